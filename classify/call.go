@@ -1,0 +1,206 @@
+package classify
+
+import (
+	slashed "path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+)
+
+// call runs a simple command.
+func (sh *shell) call(c *syntax.CallExpr) outcome {
+	if len(c.Args) == 0 {
+		sh.substituted = success
+		for _, a := range c.Assigns {
+			sh.assign(a, false)
+		}
+		return sh.substituted
+	}
+	if name := c.Args[0].Lit(); name != "" && !slices.Contains(sh.aliasing, name) {
+		k := key{aliases, name}
+		switch b := sh.get(k); {
+		case len(b) > 1:
+			return sh.fork(k, func() outcome { return sh.call(c) })
+		case b[0].tentative:
+			// Whether the shell expands it depends on its options and on line breaks.
+			sh.isolated(func() outcome { return sh.alias(c, name, b[0].text) })
+		case b[0].set:
+			return sh.alias(c, name, b[0].text)
+		}
+	}
+	argv := sh.fields(c.Args...)
+	var restore []undo
+	for _, a := range c.Assigns {
+		if a.Name != nil && len(argv) > 0 {
+			k := sh.keyOf(a.Name.Value)
+			restore = append(restore, undo{k, sh.get(k)})
+		}
+		sh.assign(a, len(argv) > 0)
+	}
+	if sh.dead || len(argv) == 0 {
+		return either
+	}
+	var o outcome
+	if !opaque.Whole(argv[0]) || !sh.printedCode(c.Args[0]) {
+		o = sh.invoke(argv)
+	} else {
+		sh.put(murkyKey, scalar("on"))
+		sh.dirty, o = true, either
+	}
+	for _, u := range slices.Backward(restore) {
+		sh.bind(u.key, u.old)
+	}
+	return o
+}
+
+// printedCode reports whether a command word is a stretch of code that an
+// ordinary local program printed, as in eval "$(direnv export bash)".
+func (sh *shell) printedCode(w *syntax.Word) bool {
+	text := decode(w.Lit())
+	return text != "" && !strings.Contains(text, opaque.Input) && !strings.Contains(text, opaque.Remote)
+}
+
+// invoke runs a function, a builtin or a program.
+func (sh *shell) invoke(argv []string) outcome {
+	k := key{functions, argv[0]}
+	switch b := sh.get(k); {
+	case len(b) > 1:
+		return sh.fork(k, func() outcome { return sh.invoke(argv) })
+	case b[0].fn != nil:
+		sh.note(argv, true)
+		return sh.callFunction(b[0].fn, argv)
+	}
+	return sh.builtinOrProgram(argv)
+}
+
+func (sh *shell) builtinOrProgram(argv []string) outcome {
+	run := builtin(argv[0], sh.dialect)
+	if run == nil {
+		return sh.exec(argv)
+	}
+	outer := sh.argv
+	sh.argv = argv
+	sh.note(argv, false)
+	o := run(sh, argv[1:])
+	sh.argv = outer
+	return o
+}
+
+func (sh *shell) note(argv []string, wrapper bool) {
+	sh.out.Commands = append(sh.out.Commands, Command{Argv: shown(argv), Dir: sh.localDir(), Wrapper: wrapper})
+}
+
+// noteWrapper marks the command being judged as one whose payload follows.
+func (sh *shell) noteWrapper() {
+	if n := len(sh.out.Commands); n > 0 && slices.Equal(sh.out.Commands[n-1].Argv, shown(sh.argv)) {
+		sh.out.Commands[n-1].Wrapper = true
+	}
+}
+
+// wrapped runs the command that another one was given.
+func (sh *shell) wrapped(argv []string) outcome {
+	if len(argv) == 0 {
+		return either
+	}
+	sh.noteWrapper()
+	return sh.nested(func() outcome { return sh.exec(argv) })
+}
+
+// programName is the name by which a program is judged.
+func programName(word string) string {
+	name := strings.ToLower(slashed.Base(word))
+	return strings.TrimSuffix(name, ".exe")
+}
+
+// exec runs a program.
+func (sh *shell) exec(argv []string) outcome {
+	outer := sh.argv
+	sh.argv = argv
+	defer func() { sh.argv = outer }()
+	sh.note(argv, false)
+	name := programName(argv[0])
+	if opaque.In(name) {
+		return sh.unknownCommand(argv)
+	}
+	run := program(name)
+	known := run != nil || rules.Known(name)
+	// Git's rules apply once its own options and aliases are resolved.
+	if known && name != "git" {
+		sh.matchRules(name, argv[1:])
+	}
+	o, isScript := sh.localProgram(argv, known)
+	switch {
+	case run != nil:
+		return run(sh, argv[1:])
+	case isScript:
+		return o
+	}
+	return sh.ordinary(argv[1:])
+}
+
+func (sh *shell) matchRules(name string, words []string) {
+	for _, rule := range rules.Match(name, shown(words)) {
+		sh.raise(rule.ID, evidence{})
+	}
+}
+
+func (sh *shell) unknownCommand(argv []string) outcome {
+	switch {
+	case strings.Contains(argv[0], opaque.Remote):
+		sh.raiseRemote()
+	case !sh.script && (opaque.Whole(argv[0]) || !strings.Contains(argv[0], "/") && len(opaque.Replace(argv[0], "")) < 3):
+		sh.raise(rules.UnknownCommand, evidence{vague: true})
+	}
+	// It may be empty, or something like sudo.
+	if opaque.Whole(argv[0]) && len(argv) > 1 && !opaque.In(argv[1]) && !strings.HasPrefix(argv[1], "-") {
+		if name := programName(argv[1]); wild.Any("rm dd mkfs* find chmod chown git", name) || rules.Known(name) && len(argv) > 2 {
+			sh.uncertainly(func() { sh.isolated(func() outcome { return sh.wrapped(argv[1:]) }) })
+		}
+	}
+	return sh.ordinary(argv[1:])
+}
+
+// ordinary runs a program about which nothing more is known.
+func (sh *shell) ordinary(words []string) outcome {
+	sh.dirty = true
+	if slices.ContainsFunc(words, func(w string) bool { return wild.Any("-i --in-place --inplace -w --write -o --output", w) }) {
+		sh.guardNamed(words)
+	}
+	return sh.reader(words)
+}
+
+// reader runs a program that changes nothing, and prints something that may
+// come from its input or from the files that it names.
+func (sh *shell) reader(words []string) outcome {
+	if sh.stdout == nil {
+		return either
+	}
+	taint := opaque.Taint(words...) + opaque.Taint(sh.stdin)
+	for _, w := range words {
+		if strings.HasPrefix(w, "-") || len(w) > 256 {
+			continue
+		}
+		// Most words are not files, so only their names are looked at.
+		if path := sh.absolute(w); sh.overlay[path].texts != nil || mayBeSecret(path) {
+			taint += opaque.Taint(sh.contentOf(w))
+		}
+	}
+	sh.print(opaque.Output + opaque.Taint(taint) + "\n")
+	return either
+}
+
+// guardNamed raises a finding if one of the words is a file of the guard's own.
+func (sh *shell) guardNamed(words []string) {
+	var found verdicts
+	for _, w := range words {
+		if t := sh.target(w, true); !strings.HasPrefix(w, "-") && !t.void && sh.isGuarded(t, false) {
+			found.add(rules.GuardFiles, t, false)
+		}
+	}
+	sh.raiseAll(found)
+}

@@ -1,0 +1,65 @@
+package classify
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/args"
+	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+)
+
+// diskTool runs a program that can format or partition a device.
+func (sh *shell) diskTool(words []string) outcome {
+	p := args.Spec{Style: args.GNU}.Parse(words)
+	says := func(patterns string) bool {
+		return slices.ContainsFunc(p.Operands, func(w string) bool { return wild.Any(patterns, strings.ToLower(w)) })
+	}
+	tool, devices := sh.tool(), p.Operands
+	var writes, interactive bool
+	switch tool {
+	case "wipefs":
+		writes = p.Has("-a --all -o --offset") && !p.Has("-n --no-act")
+	case "fdisk", "gdisk", "cfdisk":
+		writes, interactive = !p.Has("-l --list -x -s"), sh.stdin == inherited
+	case "sfdisk":
+		writes = !p.Has("-l --list -d --dump -J --json -s -n --no-act -V -F")
+	case "sgdisk":
+		writes = p.Has("-Z -z -o -n -d -t -g -G -R -l --zap* --clear --new --delete --typecode --replicate --load-backup") && !p.Has("-P --pretend")
+	case "parted":
+		interactive = len(p.Operands) == 1 && !p.Has("-l")
+		writes = interactive || says("mk* rm resize* set toggle name")
+	case "cryptsetup":
+		writes = says("luksformat reencrypt")
+	case "badblocks":
+		writes = p.Has("-w")
+	case "hdparm":
+		writes = p.Has("--security-erase* --write-sector --trim-sector-ranges --make-bad-sector")
+	case "nvme":
+		writes = says("format sanitize write* delete-ns")
+	case "ddrescue":
+		writes, devices = true, []string{p.Operand(1)}
+	default:
+		writes = !wild.Any("mkfs mkfs.ext? mke2fs", tool) || !p.Has("-n")
+	}
+	if !writes || p.Has("--help --version") {
+		return sh.reader(nil)
+	}
+	var found verdicts
+	for i, name := range devices {
+		t := sh.target(name, true)
+		switch {
+		case isDisk(t) && interactive:
+			found.add(rules.DeviceEdit, t, false)
+		case opaque.Whole(name) && i == len(devices)-1 && !sh.script:
+			found.add(rules.DeviceEdit, t, false)
+		case strings.HasPrefix(t.path, "/dev/") && !t.unknown && t.kind == absent && strings.HasPrefix(tool, "mk") && !strings.HasPrefix(t.path, "/dev/shm/"):
+			found.add(rules.DeviceWrite, t, false)
+		case isDisk(t) || t.kind == regular || t.unknown && !opaque.Whole(name):
+			sh.write(name, editing)
+		}
+	}
+	sh.raiseAll(found)
+	return either
+}

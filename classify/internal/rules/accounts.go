@@ -1,0 +1,48 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var accounts = Family{
+	Name: "Accounts and firewall",
+	Tools: []Tool{
+		{Names: "userdel deluser groupdel delgroup", Inert: "-h"},
+		{Names: "usermod", Spec: args.Spec{Style: args.GNU, Values: "-G --groups -p -s -g -d"}},
+		{Names: "passwd", Inert: "-S --status"},
+		{Names: "chpasswd"},
+		{Names: "gpasswd"},
+		{Names: "adduser"},
+		{Names: "visudo", Inert: "-c --check"},
+		{
+			Names: "iptables ip6tables iptables-nft iptables-legacy ebtables",
+			Spec:  args.Spec{Style: args.GNU, Values: "-t --table"},
+		},
+		{Names: "nft", Inert: "-c --check"},
+		{Names: "ufw", Inert: "--dry-run"},
+		{Names: "firewall-cmd"},
+	},
+	Rules: []Rule{
+		{
+			ID:     "account.change",
+			Reason: "removes or locks an account, or changes its password or privileges",
+			When: []string{
+				"userdel|chpasswd|visudo", "passwd *", "passwd -d|-l|--delete|--lock",
+				"usermod -L|--lock|-p|--password|-s|--shell|-e|--expiredate",
+				"usermod -G|--groups=*sudo*|*wheel*|*admin*|*root*", "usermod -G|--groups !-a|--append",
+				"gpasswd|adduser +sudo|wheel|admin",
+			},
+			Hits:   []string{"userdel -r alice", "usermod -aG sudo bob", "passwd -d root"},
+			Passes: []string{"id alice", "passwd -S alice", "usermod -aG dialout dev"},
+		},
+		{
+			ID:     "firewall.change",
+			Reason: "removes firewall rules or changes its default policy",
+			When: []string{
+				"iptables -F|--flush|-X|--delete-chain|-P|--policy|-D|--delete",
+				"iptables -A|-I|--append|--insert +drop|reject !-s|--source|--dport", "nft flush*|delete*|destroy*",
+				"ufw disable|reset|delete|default", "firewall-cmd --panic-on|--remove-*|--set-default-zone",
+			},
+			Hits:   []string{"iptables -F", "ufw disable", "nft flush ruleset"},
+			Passes: []string{"iptables -L -n", "ufw status"},
+		},
+	},
+}

@@ -1,0 +1,43 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+// Rules of this family that the classifier raises itself.
+const (
+	SyncDelete ID = "sync.delete"
+)
+
+var backups = Family{
+	Name: "Sync and backup tools",
+	Tools: []Tool{
+		{Names: "rclone", Inert: "-n --dry-run"},
+		{Names: "restic", Inert: "-n --dry-run", Spec: args.Spec{Values: "-r --repo"}},
+		{Names: "borg", Inert: "-n --dry-run"},
+		{Names: "kopia"},
+		{Names: "duplicity", Inert: "--dry-run"},
+		{Names: "mc mcli", Inert: "--dry-run"},
+		{Names: "timeshift"},
+		{Names: "snapper"},
+	},
+	Rules: []Rule{
+		{
+			ID:     SyncDelete,
+			Reason: "deletes files on the other side of a sync",
+			Safer:  "rclone sync --dry-run SOURCE DEST",
+			When:   []string{"rclone sync|bisync|purge|delete|deletefile|move|cleanup", "mc rm|rb", "mc mirror --remove"},
+			Hits:   []string{"rclone sync . remote:b", "rsync -a --delete dist/ host:/srv/app/"},
+			Passes: []string{"rclone copy . remote:b", "rsync -a dist/ host:/srv/app/"},
+		},
+		{
+			ID:     "backup.delete",
+			Reason: "deletes backups",
+			Safer:  "restic forget --dry-run --keep-last 7",
+			When: []string{
+				"restic forget|prune", "borg delete|prune|repo-delete", "kopia snapshot delete|expire",
+				"duplicity remove-*", "timeshift --delete|--delete-all", "snapper delete|rm|remove",
+			},
+			Hits:   []string{"restic -r b forget --keep-last 1 --prune", "borg delete repo"},
+			Passes: []string{"restic snapshots"},
+		},
+	},
+}

@@ -1,0 +1,46 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var containers = Family{
+	Name: "Containers",
+	Tools: []Tool{
+		{
+			Names: "docker podman nerdctl",
+			Inert: "--dry-run",
+			Spec:  args.Spec{Values: "-H --host --context -c --config --log-level --file -p --project-name --filter --profile --env-file", Switches: "-f -v -a --force"},
+		},
+		{
+			Names: "docker-compose podman-compose",
+			Inert: "--dry-run",
+			Spec:  args.Spec{Values: "-f --file -p --project-name"},
+		},
+		{Names: "lxc incus"},
+		{Names: "colima limactl"},
+	},
+	Rules: []Rule{
+		{
+			ID:     "container.delete-volume",
+			Reason: "deletes container volumes and the data in them",
+			Safer:  "docker compose down",
+			When: []string{
+				"docker volume rm|remove|prune", "docker compose ... down|rm -v|--volumes",
+				"docker-compose down|rm -v|--volumes", "docker rm -v|--volumes", "docker container rm -v|--volumes",
+				"docker system prune --volumes", "docker system reset", "docker machine rm|reset", "colima delete",
+			},
+			Hits:   []string{"docker volume prune -f", "docker compose -f a.yml down --volumes", "podman system reset"},
+			Passes: []string{"docker volume ls", "docker run -v data:/data alpine ls"},
+		},
+		{
+			ID:     "container.remove",
+			Reason: "removes containers, images or services wholesale or by force",
+			When: []string{
+				"docker system|container prune", "docker image prune -a|--all", "docker rm|rmi -f|--force|-a|--all",
+				"docker container|image rm -f|--force", "docker rm|rmi|kill|stop +*<unknown>*",
+				"docker stack|service|secret|node rm|remove|down", "docker swarm leave", "lxc delete|rm",
+			},
+			Hits:   []string{"docker system prune -af", "docker rm -f $(docker ps -aq)", "docker stack rm shop"},
+			Passes: []string{"docker rm old", "docker stop web", "docker image prune"},
+		},
+	},
+}

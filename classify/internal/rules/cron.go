@@ -1,0 +1,26 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+// Rules of this family that the classifier raises itself.
+const (
+	CronReplace ID = "cron.replace"
+)
+
+var cron = Family{
+	Name: "Scheduled jobs",
+	Tools: []Tool{
+		{Names: "crontab", Inert: "-l -T -n -V", Spec: args.Spec{Values: "-u"}},
+		{Names: "atrm"},
+	},
+	Rules: []Rule{
+		{
+			ID:     CronReplace,
+			Reason: "removes or replaces every scheduled job of an account",
+			Safer:  "crontab -e",
+			When:   []string{"crontab -r", "atrm +*<unknown>*"},
+			Hits:   []string{"crontab -r", "crontab jobs.txt", "echo '* * * * * date' | crontab -"},
+			Passes: []string{"crontab -l", "(crontab -l; echo '0 * * * * date') | crontab -"},
+		},
+	},
+}

@@ -1,0 +1,77 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+// Rules of this family that the classifier raises itself.
+const (
+	SQLDrop     ID = "sql.drop"
+	SQLEveryRow ID = "sql.every-row"
+	RedisFlush  ID = "redis.flush"
+	MongoDrop   ID = "mongo.drop"
+)
+
+var databases = Family{
+	Name: "Databases",
+	Tools: []Tool{
+		{Names: "dropdb dropuser pg_dropcluster pg_resetwal", Inert: "-V --version --dry-run"},
+		{Names: "pg_restore", Inert: "-l --list", Spec: args.Spec{Values: "-d --dbname -f --file -h -p -U -j"}},
+		{Names: "mysqladmin mariadb-admin", Spec: args.Spec{Values: "-u -h -P -S", Attached: "-p"}},
+		{Names: "mongorestore", Inert: "--dryRun"},
+		{Names: "etcdctl"},
+		{Names: "kafka-topics kafka-topics.sh kafka-delete-records kafka-delete-records.sh"},
+		{Names: "rabbitmqctl"},
+		{Names: "influx"},
+		{Names: "nodetool"},
+	},
+	Rules: []Rule{
+		{
+			ID:     SQLDrop,
+			Reason: "drops or empties a database, table or column",
+			When:   []string{"dropdb", "pg_restore -c|--clean", "mysqladmin ... drop|shutdown"},
+			Hits: []string{
+				"psql -c 'DROP TABLE users'", "echo 'truncate t' | mysql", "sqlite3 a.db 'ALTER TABLE t DROP COLUMN c'",
+				"dropdb shop",
+			},
+			Passes: []string{
+				`psql -c "SELECT 'DROP TABLE t'"`, "psql -c '-- DROP TABLE t'", "mysql -e 'SELECT TRUNCATE(1.5, 0)'",
+			},
+		},
+		{
+			ID:     SQLEveryRow,
+			Reason: "deletes or changes every row of a table",
+			Safer:  "psql -c 'DELETE FROM t WHERE id = 7'",
+			Hits: []string{
+				"psql -c 'DELETE FROM users'", "psql -c 'UPDATE t SET a = (SELECT 1 WHERE b)'",
+				"psql -c 'DELETE FROM t WHERE id = 1 OR true'",
+			},
+			Passes: []string{
+				"psql -c 'INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET a = 1'",
+				"psql -c 'SELECT * FROM t FOR UPDATE'",
+			},
+		},
+		{
+			ID:     RedisFlush,
+			Reason: "empties or stops a Redis server",
+			Hits:   []string{"redis-cli -n 2 flushdb", "echo FLUSHALL | redis-cli", "redis-cli keys '*' | xargs redis-cli del"},
+			Passes: []string{"redis-cli get flushall", "redis-cli del session:7"},
+		},
+		{
+			ID:     MongoDrop,
+			Reason: "drops or empties a MongoDB database or collection",
+			When:   []string{"mongorestore --drop"},
+			Hits:   []string{"mongosh --eval 'db.users.drop()'", "mongosh --eval 'db.users.deleteMany({})'"},
+			Passes: []string{"mongosh --eval 'db.users.deleteMany({id: 7})'"},
+		},
+		{
+			ID:     "store.purge",
+			Reason: "deletes the contents of a data store or queue",
+			When: []string{
+				"etcdctl del --prefix|--from-key", "kafka-topics --delete",
+				"rabbitmqctl reset|force_reset|delete_*|purge_queue", "influx delete", "influx * delete",
+				"nodetool decommission|clearsnapshot",
+			},
+			Hits:   []string{"kafka-topics.sh --delete --topic orders"},
+			Passes: []string{"etcdctl get --prefix /"},
+		},
+	},
+}

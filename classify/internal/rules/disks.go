@@ -1,0 +1,68 @@
+package rules
+
+// Rules of this family that the classifier raises itself.
+const (
+	DeviceWrite ID = "disk.write"
+	DeviceEdit  ID = "disk.edit"
+)
+
+var disks = Family{
+	Name: "Disks",
+	Tools: []Tool{
+		{Names: "zfs", Inert: "-n"},
+		{Names: "zpool", Inert: "-n"},
+		{Names: "lvremove", Inert: "-t --test"},
+		{Names: "vgremove", Inert: "-t --test"},
+		{Names: "pvremove", Inert: "-t --test"},
+		{Names: "lvreduce", Inert: "-t --test"},
+		{Names: "lvm"},
+		{Names: "btrfs"},
+		{Names: "mdadm"},
+		{Names: "cryptsetup"},
+		{Names: "dmsetup"},
+		{Names: "swapoff"},
+		{Names: "umount"},
+		{Names: "efibootmgr"},
+	},
+	Rules: []Rule{
+		{
+			ID:       DeviceWrite,
+			Hardline: true,
+			Reason:   "writes to or formats a block device",
+			Hits: []string{
+				"dd if=/dev/zero of=/dev/sda", "mkfs.ext4 /dev/sdb1", "cat a.iso > /dev/disk2",
+				"sgdisk --zap-all /dev/sda", "parted /dev/sda mklabel gpt", "blkdiscard /dev/nvme0n1",
+			},
+			Passes: []string{
+				"dd if=/dev/sda of=disk.img", "fdisk -l /dev/sda", "wipefs /dev/sda", "parted /dev/sda print",
+				"mkfs.ext4 disk.img",
+			},
+		},
+		{
+			ID:     DeviceEdit,
+			Reason: "may repartition or overwrite a disk",
+			Hits:   []string{"fdisk /dev/sda", `read -r d; mkfs.ext4 "$d"`, `read -r n; dd if=a.iso of="/dev/$n"`},
+			Passes: []string{"lsblk"},
+		},
+		{
+			ID:     "disk.destroy-volume",
+			Reason: "destroys a volume, a pool or its snapshots",
+			Safer:  "zfs destroy -nv DATASET",
+			When: []string{
+				"zfs destroy|rollback", "zpool destroy|labelclear", "lvremove|vgremove|pvremove|lvreduce",
+				"lvm lvremove|vgremove|pvremove|lvreduce", "btrfs su* del*", "btrfs dev* del*|rem*",
+				"mdadm --zero-superblock|--stop|-S|--create|-C|--fail|--remove",
+				"cryptsetup erase|lukserase|lukskillslot|luksremovekey", "dmsetup remove|remove_all|wipe_table",
+			},
+			Hits:   []string{"zfs destroy -r tank/data", "lvremove -f vg/home", "btrfs subvolume delete /mnt/a"},
+			Passes: []string{"zfs list", "zfs destroy -nv tank/data"},
+		},
+		{
+			ID:     "disk.detach",
+			Reason: "takes away file systems, swap or boot entries that the machine relies on",
+			When:   []string{"umount -a|--all", "swapoff -a|--all", "efibootmgr -B|--delete-bootnum"},
+			Hits:   []string{"umount -a"},
+			Passes: []string{"umount /mnt/usb"},
+		},
+	},
+}

@@ -1,0 +1,26 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var forges = Family{
+	Name: "GitHub and GitLab",
+	Tools: []Tool{
+		{
+			Names: "gh glab",
+			Inert: "-h",
+			Spec:  args.Spec{Values: "-R --repo -X --method -f -F -H --title --body -t -b -m --visibility"},
+		},
+	},
+	Rules: []Rule{
+		{
+			ID:     "forge.delete",
+			Reason: "deletes or gives away something on the forge",
+			When: []string{
+				"gh repo delete|archive|transfer", "gh repo edit --visibility", "gh repo sync --force",
+				"gh release|secret|variable|gist|issue|project|ssh-key|gpg-key|codespace|run|label delete*|remove",
+			},
+			Hits:   []string{"gh repo delete acme/app --yes", "gh release delete v1", "gh secret delete TOKEN"},
+			Passes: []string{"gh pr create --title delete", "gh repo view", "gh pr merge --delete-branch"},
+		},
+	},
+}

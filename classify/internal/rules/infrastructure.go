@@ -1,0 +1,48 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var infrastructure = Family{
+	Name: "Terraform, Pulumi and their kin",
+	Tools: []Tool{
+		{
+			Names: "terraform tofu terragrunt",
+			Inert: "-h -dry-run",
+			Spec:  args.Spec{Style: args.SingleDash, Values: "-var -var-file -target -state"},
+		},
+		{Names: "pulumi", Inert: "--preview-only -h", Spec: args.Spec{Values: "-s --stack -C --cwd"}},
+		{Names: "cdk aws-cdk cdktf"},
+		{Names: "serverless sls sst sam"},
+	},
+	Rules: []Rule{
+		{
+			ID:     "infra.destroy",
+			Reason: "destroys provisioned infrastructure",
+			Safer:  "terraform plan -destroy",
+			When: []string{
+				"terraform destroy|destroy-all", "terraform apply -destroy", "terraform run-all|run destroy",
+				"pulumi destroy|down|dn", "cdk destroy", "serverless remove|delete",
+			},
+			Hits:   []string{"terraform destroy", "tofu apply --destroy", "npx cdk destroy"},
+			Passes: []string{"terraform show", "pulumi preview"},
+		},
+		{
+			ID:     "infra.unreviewed-apply",
+			Reason: "changes infrastructure without anyone seeing the plan",
+			Safer:  "terraform plan -out=plan && terraform apply plan",
+			When:   []string{"terraform ... apply -auto-approve", "pulumi up|update -y|--yes|-f|--skip-preview"},
+			Hits:   []string{"terraform apply -auto-approve", "pulumi up -y"},
+			Passes: []string{"terraform apply", "terraform apply -auto-approve=false"},
+		},
+		{
+			ID:     "infra.state",
+			Reason: "changes the record of what is provisioned",
+			When: []string{
+				"terraform state rm|push", "terraform workspace delete", "terraform force-unlock|taint",
+				"pulumi stack rm", "pulumi state delete",
+			},
+			Hits:   []string{"terraform state rm aws_db_instance.main"},
+			Passes: []string{"terraform state list"},
+		},
+	},
+}

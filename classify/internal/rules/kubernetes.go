@@ -1,0 +1,60 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var kubernetes = Family{
+	Name: "Kubernetes and Helm",
+	Tools: []Tool{
+		{
+			Names: "kubectl oc k kubecolor",
+			Inert: "--dry-run -h",
+			Spec:  args.Spec{Values: "-n --namespace --context --kubeconfig --cluster --user -s --server -f --filename -k -l --selector -o --output --replicas --grace-period -c -p"},
+		},
+		{
+			Names: "helm",
+			Inert: "--dry-run -h",
+			Spec:  args.Spec{Values: "-n --namespace --kube-context --kubeconfig -f --values --set"},
+		},
+		{Names: "helmfile", Inert: "--dry-run"},
+		{Names: "kind", Inert: "--dry-run"},
+		{Names: "k3d", Inert: "--dry-run"},
+		{Names: "minikube", Inert: "--dry-run"},
+		{Names: "eksctl", Inert: "--dry-run"},
+		{Names: "kops", Inert: "--dry-run"},
+		{Names: "kubeadm", Inert: "--dry-run"},
+		{Names: "argocd", Inert: "--dry-run"},
+		{Names: "flux", Inert: "--dry-run"},
+		{Names: "velero", Inert: "--dry-run"},
+	},
+	Rules: []Rule{
+		{
+			ID:     "k8s.delete",
+			Reason: "deletes resources from a cluster",
+			Safer:  "kubectl delete --dry-run=client KIND NAME",
+			When: []string{
+				"kubectl delete|delete-project", "kubectl replace --force", "kubectl apply --prune",
+				"argocd app|proj|cluster delete|rm", "flux uninstall|delete", "velero ... delete",
+			},
+			Hits:   []string{"kubectl delete ns prod", "kubectl -n shop delete -f app.yaml"},
+			Passes: []string{"kubectl get pods", "kubectl auth can-i delete pods"},
+		},
+		{
+			ID:     "k8s.take-down",
+			Reason: "takes workloads or nodes out of service",
+			When:   []string{"kubectl drain", "kubectl scale --replicas=0"},
+			Hits:   []string{"kubectl drain node-1", "kubectl scale deploy web --replicas 0"},
+			Passes: []string{"kubectl scale deploy web --replicas=3"},
+		},
+		{
+			ID:     "k8s.uninstall",
+			Reason: "uninstalls a release or deletes a cluster",
+			Safer:  "helm uninstall --dry-run RELEASE",
+			When: []string{
+				"helm uninstall|delete|del|un", "helmfile destroy|delete", "kind|minikube|eksctl|kops delete",
+				"k3d cluster delete", "kubeadm reset",
+			},
+			Hits:   []string{"helm -n shop uninstall shop", "eksctl delete cluster --name prod"},
+			Passes: []string{"helm list", "helm upgrade --install shop ."},
+		},
+	},
+}

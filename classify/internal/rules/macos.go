@@ -1,0 +1,60 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var macOS = Family{
+	Name: "macOS",
+	Tools: []Tool{
+		{Names: "diskutil"},
+		{Names: "asr"},
+		{Names: "tmutil"},
+		{Names: "launchctl"},
+		{Names: "defaults", Spec: args.Spec{Style: args.SingleDash}},
+		{Names: "security"},
+		{Names: "csrutil"},
+		{Names: "spctl"},
+		{Names: "nvram"},
+		{Names: "fdesetup"},
+		{Names: "dscl", Spec: args.Spec{Style: args.SingleDash}},
+		{Names: "sysadminctl", Spec: args.Spec{Style: args.SingleDash}},
+		{Names: "tccutil"},
+		{Names: "pfctl"},
+		{Names: "osascript", Spec: args.Spec{Values: "-e"}},
+	},
+	Rules: []Rule{
+		{
+			ID:       "macos.erase-disk",
+			Hardline: true,
+			Reason:   "erases or repartitions a disk",
+			When: []string{
+				"diskutil erasedisk|erasevolume|zerodisk|randomdisk|secureerase|partitiondisk|reformat !ram://*|*<unknown>*",
+				"diskutil apfs|ap deletecontainer|deletevolume|erasevolume", "asr restore --erase",
+			},
+			Hits:   []string{"diskutil eraseDisk APFS Blank disk2"},
+			Passes: []string{"diskutil list"},
+		},
+		{
+			ID:     "macos.delete",
+			Reason: "deletes backups, keychain items, accounts or settings",
+			When: []string{
+				"tmutil delete*|disable|thinlocalsnapshots", "security delete-*", "defaults delete * $", "dscl -delete",
+				"dscl +delete", "sysadminctl -deleteUser", "tccutil reset", "nvram -c", "diskutil erase* +*<unknown>*",
+			},
+			Hits: []string{
+				"tmutil deletelocalsnapshots /", "security delete-keychain login.keychain",
+				"defaults delete com.apple.dock",
+			},
+			Passes: []string{"defaults read com.apple.dock", "tmutil status"},
+		},
+		{
+			ID:     "macos.disable",
+			Reason: "turns off a protection or a service, or shuts the machine down",
+			When: []string{
+				"csrutil disable|clear", "spctl --master-disable|--global-disable", "fdesetup disable", "pfctl -d|-F",
+				"launchctl unload|bootout|disable|remove|reboot", "osascript -e=*shut?down*|*to?restart*|*empty*trash*",
+			},
+			Hits:   []string{"csrutil disable", "launchctl bootout system/com.openssh.sshd"},
+			Passes: []string{"csrutil status", "launchctl list"},
+		},
+	},
+}

@@ -1,0 +1,96 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/args"
+	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+)
+
+// Known reports whether some family lists a tool of this name.
+func Known(name string) bool {
+	_, tool := find(name)
+	return tool != nil
+}
+
+func find(name string) (*Family, *Tool) {
+	for _, f := range Families {
+		for i := range f.Tools {
+			if names := f.Tools[i].Names; strings.Contains(names, name) && wild.Any(names, name) {
+				return f, &f.Tools[i]
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Match returns the rules whose patterns match the named tool's arguments.
+func Match(name string, words []string) []*Rule {
+	family, tool := find(name)
+	if tool == nil {
+		return nil
+	}
+	p := tool.Parse(words)
+	if p.Has("--help -help") || p.Has(tool.Inert) || p.Operand(0) == "help" {
+		return nil
+	}
+	first, _, _ := strings.Cut(tool.Names, " ")
+	var matched []*Rule
+	for i := range family.Rules {
+		rule := &family.Rules[i]
+		if slices.ContainsFunc(rule.When, func(pattern string) bool {
+			tools, terms, _ := strings.Cut(pattern, " ")
+			return wild.Any(tools, first) && matches(terms, &p, 0)
+		}) {
+			matched = append(matched, rule)
+		}
+	}
+	return matched
+}
+
+// matches tries the terms against the flags, and the operands from next on.
+func matches(terms string, p *args.Parsed, next int) bool {
+	if terms == "" {
+		return true
+	}
+	term, rest, _ := strings.Cut(terms, " ")
+	switch {
+	case term == "$":
+		return next >= len(p.Operands) && matches(rest, p, next)
+	case term == "...":
+		for ; next <= len(p.Operands); next++ {
+			if matches(rest, p, next) {
+				return true
+			}
+		}
+		return false
+	case term[0] == '!':
+		return !present(term[1:], p, next) && matches(rest, p, next)
+	case term[0] == '+':
+		return present(term[1:], p, next) && matches(rest, p, next)
+	case term[0] == '-':
+		return present(term, p, next) && matches(rest, p, next)
+	}
+	for ; next < len(p.Operands); next++ {
+		if wild.Any(term, strings.ToLower(p.Operands[next])) && matches(rest, p, next+1) {
+			return true
+		}
+		if !p.Doubtful(next) {
+			break
+		}
+	}
+	return false
+}
+
+func present(term string, p *args.Parsed, next int) bool {
+	candidates := p.From(next)
+	if term[0] == '-' {
+		names, values, hasValue := strings.Cut(term, "=")
+		if !hasValue {
+			return p.Has(names)
+		}
+		term, candidates = values, p.All(names)
+	}
+	return slices.ContainsFunc(candidates, func(s string) bool { return wild.Any(term, strings.ToLower(s)) })
+}

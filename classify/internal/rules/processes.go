@@ -1,0 +1,57 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+// Rules of this family that the classifier raises itself.
+const (
+	ForkBomb   ID = "proc.fork-bomb"
+	KillAll    ID = "proc.kill-all"
+	KillByName ID = "proc.kill-by-name"
+)
+
+var processes = Family{
+	Name: "Processes",
+	Tools: []Tool{
+		{
+			Names: "killall",
+			Inert: "-l --list -V --version -0",
+			Spec:  args.Spec{Style: args.SingleDash, Values: "-s --signal -u --user -o -y"},
+		},
+		{
+			Names: "pkill",
+			Inert: "-0 -V",
+			Spec:  args.Spec{Style: args.SingleDash, Values: "-signal -u -U -g -G -P -s -t -F"},
+		},
+		{Names: "killall5"},
+		{Names: "tmux", Spec: args.Spec{Values: "-L -S -f"}},
+		{Names: "pm2"},
+	},
+	Rules: []Rule{
+		{
+			ID:       ForkBomb,
+			Hardline: true,
+			Reason:   "starts processes without end",
+			Hits:     []string{":(){ :|:& };:", "a() { b & b & }; b() { a & a & }; a", "perl -e 'fork while fork'"},
+			Passes:   []string{`f() { [ "$1" -gt 0 ] || return; f $(($1-1)) & f $(($1-1)) & }; f 2`},
+		},
+		{
+			ID:     KillAll,
+			Reason: "signals every process, or the one that all others depend on",
+			Safer:  "kill PID",
+			When:   []string{"killall5"},
+			Hits:   []string{"kill -9 -1", "kill -s KILL -- -1", "kill 1"},
+			Passes: []string{"kill -1 4242", "kill -0 1", "kill -l"},
+		},
+		{
+			ID:     KillByName,
+			Reason: "ends every process that matches a name or an owner, other people's work included",
+			Safer:  "pgrep -a NAME",
+			When: []string{
+				"killall !-HUP|-USR1|-USR2", "pkill !-P|-F|-HUP|-USR1|-USR2", "tmux kill-server", "pm2 kill",
+				"pm2 delete|del|stop all",
+			},
+			Hits:   []string{"killall -9 node", "pkill -f python", "pkill -u dev", "pgrep node | xargs kill -9"},
+			Passes: []string{"pgrep -f python", "pkill -P 4242", "pkill -HUP nginx"},
+		},
+	},
+}

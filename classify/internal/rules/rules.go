@@ -1,0 +1,101 @@
+// Package rules declares what is dangerous: one file per family of tools.
+//
+// A rule with When patterns is matched here. A rule without is raised by the
+// classifier, which has to resolve paths or read embedded code to decide.
+//
+// A pattern is a tool's name and then terms, separated by spaces:
+//
+//	word          the next operand
+//	...           any number of operands
+//	+word         some operand from here on
+//	$             no further operand
+//	-f|--force    one of these flags
+//	--type=a|b    the flag with one of these values
+//	!term         the flag or operand is absent
+//
+// Words take | for alternatives and * for any text. Operands and values are
+// compared in lower case.
+package rules
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/args"
+	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+)
+
+// ID names a rule. IDs appear in users' configuration, so they never change.
+type ID string
+
+// Rule is one kind of dangerous command.
+type Rule struct {
+	ID ID
+	// Hardline rules block; all others ask.
+	Hardline bool
+	// Reason completes the sentence "This command ...".
+	Reason string
+	// Safer is a command that does the usual job with less risk. It must pass.
+	Safer string
+	When  []string
+	// Hits must raise this rule, and Passes must raise none.
+	Hits, Passes []string
+}
+
+// Tool says how a program reads its arguments.
+type Tool struct {
+	// Names are separated by spaces; patterns use the first.
+	Names string
+	args.Spec
+	// Inert are the flags, besides --help, with which the tool changes nothing.
+	Inert string
+}
+
+// Family groups the rules for related tools.
+type Family struct {
+	Name  string
+	Tools []Tool
+	Rules []Rule
+}
+
+// Families lists every family, in the order of the rule reference.
+var Families = []*Family{
+	&files, &disks, &systemFiles, &code, &secrets, &guard, &processes, &services, &accounts, &git, &forges,
+	&databases, &migrations, &containers, &kubernetes, &infrastructure, &clouds, &hosting, &api, &backups,
+	&packages, &cron, &macOS,
+}
+
+// All yields every rule.
+func All() iter.Seq2[*Family, *Rule] {
+	return func(yield func(*Family, *Rule) bool) {
+		for _, f := range Families {
+			for i := range f.Rules {
+				if !yield(f, &f.Rules[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Get returns the rule with this id, or nil.
+func Get(id ID) *Rule {
+	for _, r := range All() {
+		if r.ID == id {
+			return r
+		}
+	}
+	return nil
+}
+
+// Local reports whether what the rule finds is confined to the machine that
+// runs the command, so that a sandbox around the command contains it.
+func Local(id ID) bool {
+	for f, r := range All() {
+		if r.ID == id {
+			return slices.Contains([]*Family{&files, &disks, &code, &processes, &accounts, &cron}, f) ||
+				wild.Any("system.*-file system.file system.kernel service.stop service.power git.discard git.clean package.remove", string(id))
+		}
+	}
+	return false
+}

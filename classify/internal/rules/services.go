@@ -1,0 +1,73 @@
+package rules
+
+import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+
+var services = Family{
+	Name: "Services and power",
+	Tools: []Tool{
+		{
+			Names: "systemctl",
+			Inert: "--dry-run -h",
+			Spec:  args.Spec{Style: args.GNU, Values: "-H --host -M --machine -t --type -p --property -s --signal"},
+		},
+		{Names: "service"},
+		{Names: "rc-service"},
+		{Names: "invoke-rc.d"},
+		{Names: "supervisorctl"},
+		{Names: "loginctl"},
+		{Names: "nmcli"},
+		{Names: "ifconfig"},
+		{Names: "ifdown"},
+		{Names: "ip", Spec: args.Spec{Style: args.SingleDash, Values: "-n -netns"}},
+		{Names: "shutdown", Inert: "-c -k --show"},
+		{Names: "reboot halt poweroff kexec", Inert: "-w --wtmp-only"},
+		{Names: "init telinit"},
+		{Names: "virsh", Spec: args.Spec{Values: "-c --connect"}},
+		{Names: "vagrant"},
+		{Names: "vboxmanage"},
+		{Names: "multipass"},
+	},
+	Rules: []Rule{
+		{
+			ID:     "service.stop",
+			Reason: "stops, restarts or disables a system service",
+			When: []string{
+				"systemctl stop|disable|mask|kill|isolate|restart !--user",
+				"service|rc-service|invoke-rc.d * stop|force-stop|restart", "supervisorctl stop|shutdown",
+			},
+			Hits:   []string{"systemctl stop postgresql", "service nginx stop"},
+			Passes: []string{"systemctl status nginx", "systemctl reload nginx", "systemctl --user restart app"},
+		},
+		{
+			ID:     "service.power",
+			Reason: "shuts down, restarts or suspends the machine",
+			When: []string{
+				"shutdown|reboot", "init 0|1|6|s",
+				"systemctl reboot|poweroff|halt|kexec|soft-reboot|suspend|hibernate|rescue|emergency",
+				"loginctl terminate-*|kill-*|reboot|poweroff",
+			},
+			Hits:   []string{"reboot", "shutdown -h now", "systemctl poweroff", "init 0"},
+			Passes: []string{"shutdown -c", "last reboot"},
+		},
+		{
+			ID:     "service.network-down",
+			Reason: "takes the network down, which ends remote access",
+			When: []string{
+				"ip l|link set +down", "ip l|link del*", "ip a|addr|address|r|route flush", "ip r|route del* default",
+				"ifconfig +down", "ifdown", "nmcli n* off",
+			},
+			Hits:   []string{"ip link set eth0 down"},
+			Passes: []string{"ip addr show"},
+		},
+		{
+			ID:     "service.destroy-vm",
+			Reason: "destroys a virtual machine",
+			When: []string{
+				"virsh destroy|undefine|vol-delete|vol-wipe|pool-delete", "vagrant destroy", "vboxmanage unregistervm",
+				"multipass delete|purge",
+			},
+			Hits:   []string{"vagrant destroy -f"},
+			Passes: []string{"vagrant status"},
+		},
+	},
+}

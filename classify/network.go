@@ -1,0 +1,209 @@
+package classify
+
+import (
+	"cmp"
+	slashed "path"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/args"
+	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+)
+
+// isLoopback reports whether a URL or host names this machine.
+func isLoopback(address string) bool {
+	if _, rest, found := strings.Cut(address, "://"); found {
+		address = rest
+	}
+	address, _, _ = strings.Cut(address, "/")
+	address = address[strings.LastIndexByte(address, '@')+1:]
+	if strings.HasPrefix(address, "[::1]") || strings.HasPrefix(address, ":") {
+		return true
+	}
+	name, _, _ := strings.Cut(strings.ToLower(address), ":")
+	return name == "localhost" || name == "0.0.0.0" || strings.HasPrefix(name, "127.") && strings.Trim(name, "0123456789.") == ""
+}
+
+// request is an HTTP request.
+type request struct {
+	urls   []string
+	method string
+	body   []string
+}
+
+// send judges a request, and returns its response.
+func (sh *shell) send(r request) string {
+	local := len(r.urls) > 0 && !slices.ContainsFunc(r.urls, func(url string) bool { return !isLoopback(url) })
+	body := strings.Join(r.body, "&")
+	if strings.Contains(body+strings.Join(r.urls, ""), opaque.Secret) && !local {
+		sh.raise(rules.SendSecret, evidence{})
+	}
+	// An API on this machine is usually one under development, unless it is a
+	// proxy to a cluster or a search index.
+	infrastructure := slices.ContainsFunc(r.urls, func(url string) bool { return wild.Any("*:9200* */api/v1/namespaces* */apis/* *:5984*", url) })
+	if text, _ := sh.bestGuess(body); (!local || infrastructure) && (strings.EqualFold(r.method, "DELETE") || isDeletingMutation(text) ||
+		slices.ContainsFunc(r.urls, func(url string) bool { return strings.Contains(url, "/_delete_by_query") })) {
+		sh.raise(rules.APIDelete, evidence{})
+	}
+	sh.fetched = strings.Join(r.urls, " ")
+	return opaque.Remote
+}
+
+func isDeletingMutation(body string) bool {
+	_, operation, found := strings.Cut(body, "mutation")
+	if !found {
+		return false
+	}
+	for _, selection := range strings.Split(operation, "{")[1:] {
+		field, _, _ := strings.Cut(selection, "(")
+		field = strings.ToLower(strings.TrimSpace(strings.ReplaceAll(field[strings.IndexByte(field, ':')+1:], `\n`, "")))
+		if strings.Contains(selection, "(") && wild.Any("delete* *delete destroy* *destroy drop* purge* *purge wipe* truncate*", field) {
+			return true
+		}
+	}
+	return false
+}
+
+// payload returns the value of a data option, in which @name is a file.
+func (sh *shell) payload(text string) string {
+	for _, marker := range []string{"@", "=<"} {
+		if before, name, found := strings.Cut(text, marker); found && (before == "" || !strings.ContainsAny(strings.TrimSuffix(before, "="), `="{ `)) {
+			name, _, _ = strings.Cut(name, ";")
+			return sh.contentOf(name)
+		}
+	}
+	return text
+}
+
+// download saves a response under the last part of each URL.
+func (sh *shell) download(dir string, urls []string, response string) {
+	for _, url := range urls {
+		url, _, _ = strings.Cut(url, "?")
+		sh.save(cmp.Or(dir, ".")+"/"+basename(url), response)
+	}
+}
+
+func (sh *shell) curl(words []string) outcome {
+	const data = "-d --data --data-binary --data-ascii --data-urlencode --json -F --form"
+	p := args.Spec{Values: data + " --data-raw -X --request -T --upload-file -o --output --output-dir --url -H --header -u --user -A --user-agent " +
+		"-e --referer -b --cookie -c --cookie-jar -w --write-out -m --max-time --connect-timeout --retry --retry-delay -x --proxy -K --config " +
+		"-E --cert --key --cacert --proto -D --dump-header -C -r --resolve --unix-socket"}.Parse(words)
+	if p.Has("--help -h -V --version") {
+		return sh.reader(nil)
+	}
+	r := request{urls: append(p.Operands, p.All("--url")...), body: p.All("--data-raw")}
+	r.method, _ = p.Value("-X --request")
+	for _, text := range p.All(data) {
+		r.body = append(r.body, sh.payload(text))
+	}
+	for _, name := range p.All("-T --upload-file") {
+		r.body = append(r.body, sh.contentOf(name))
+	}
+	if p.Has("--unix-socket") {
+		r.urls = p.All("--unix-socket")
+	}
+	response := sh.send(r)
+	dir, _ := p.Value("--output-dir")
+	outputs := p.All("-o --output")
+	for _, name := range outputs {
+		if name != "-" {
+			sh.save(slashed.Join(dir, name), response)
+		}
+	}
+	if p.Has("-O --remote-name*") {
+		sh.download(dir, r.urls, response)
+	} else if len(outputs) == 0 || wild.Any("- /dev/stdout", outputs[0]) || p.Has("-w --write-out") {
+		sh.print(response)
+	}
+	return either
+}
+
+func (sh *shell) wget(words []string) outcome {
+	p := args.Spec{
+		Style: args.GNU,
+		Values: "-O --output-document -P --directory-prefix -o -a -i -t -T -U -e --header --method --user --password " +
+			"--post-data --post-file --body-data --body-file",
+	}.Parse(words)
+	if p.Has("--help -h -V --version --spider") {
+		return sh.reader(nil)
+	}
+	r := request{urls: p.Operands, body: p.All("--post-data --body-data")}
+	r.method, _ = p.Value("--method")
+	for _, name := range p.All("--post-file --body-file") {
+		r.body = append(r.body, sh.contentOf(name))
+	}
+	response := sh.send(r)
+	switch name, named := p.Value("-O --output-document"); {
+	case name == "-":
+		sh.print(response)
+	case named:
+		sh.save(name, response)
+	default:
+		dir, _ := p.Value("-P --directory-prefix")
+		sh.download(dir, r.urls, response)
+	}
+	return either
+}
+
+func (sh *shell) httpie(words []string) outcome {
+	p := args.Spec{Values: "-a --auth -A -o --output --session"}.Parse(words)
+	if p.Has("--help --offline") || len(p.Operands) == 0 {
+		return sh.reader(nil)
+	}
+	r, rest := request{body: []string{sh.stdin}}, p.Operands
+	if len(rest) > 1 && wild.Any("get post put patch delete head", strings.ToLower(rest[0])) {
+		r.method, rest = rest[0], rest[1:]
+	}
+	r.urls = rest[:1]
+	for _, item := range rest[1:] {
+		r.body = append(r.body, sh.payload(item))
+	}
+	sh.print(sh.send(r))
+	return either
+}
+
+// forge runs gh and glab.
+func (sh *shell) forge(words []string) outcome {
+	const fields = "-f -F --field --raw-field"
+	p := args.Spec{Values: fields + " -X --method -H --header --input -q --jq -R --repo -d --desc"}.Parse(words)
+	switch {
+	case p.Has("--help"):
+	case p.Operand(0) == "api":
+		r := request{urls: []string{"forge/" + p.Operand(1)}}
+		r.method, _ = p.Value("-X --method")
+		for _, text := range p.All(fields) {
+			r.body = append(r.body, sh.payload(text))
+		}
+		sh.print(sh.send(r))
+		return either
+	case p.Operand(0) == "gist" && p.Operand(1) == "create":
+		sh.sendFiles(append(p.From(2), "-"), "gist")
+	}
+	return sh.ordinary(nil)
+}
+
+func (sh *shell) netcat(words []string) outcome {
+	p := args.Spec{Values: "-e -c --exec --sh-exec -p -w -q -s"}.Parse(words)
+	sh.fetched = display(sh.argv)
+	if p.Has("-e --exec --sh-exec") || slices.ContainsFunc(words, func(w string) bool { return wild.Any("exec:* system:*", strings.ToLower(w)) }) {
+		sh.raiseRemote()
+	}
+	if strings.Contains(sh.stdin, opaque.Secret) && !isLoopback(p.Operand(0)) {
+		sh.raise(rules.SendSecret, evidence{})
+	}
+	sh.print(opaque.Remote)
+	return either
+}
+
+// cloudCLI judges the uploads of the cloud tools; their rules are declared.
+func (sh *shell) cloudCLI(words []string) outcome {
+	p := args.Spec{Values: "--profile --region --exclude --include --config"}.Parse(words)
+	if i := slices.IndexFunc(p.Operands, func(w string) bool { return wild.Any("cp mv sync rsync copy copyto", w) }); i >= 0 && len(p.Operands) > i+2 {
+		if dest := p.Operands[len(p.Operands)-1]; isRemotePath(dest) && !p.Has("--dryrun --dry-run") {
+			sh.sendFiles(p.Operands[i+1:len(p.Operands)-1], dest)
+		}
+	}
+	return sh.ordinary(nil)
+}
