@@ -9,7 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // call runs a simple command.
@@ -92,7 +92,7 @@ func (sh *shell) builtinOrProgram(argv []string) outcome {
 }
 
 func (sh *shell) note(argv []string, wrapper bool) {
-	sh.out.Commands = append(sh.out.Commands, Command{Argv: shown(argv), Dir: sh.localDir(), Wrapper: wrapper})
+	sh.out.Commands = append(sh.out.Commands, Command{Argv: shown(argv), Dir: sh.localDir(), Depth: sh.depth, Wrapper: wrapper})
 }
 
 // noteWrapper marks the command being judged as one whose payload follows.

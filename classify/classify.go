@@ -56,6 +56,18 @@ func (s *Session) Classify(text string) (Result, *Session) {
 	return result, &Session{in: s.in, state: sh.state, hints: sh.hints, temps: sh.tempEntries(), dirty: sh.dirty}
 }
 
+// Dir returns the working folder, or "" when it is not known.
+func (s *Session) Dir() string { return s.start("").localDir() }
+
+// In returns the session as it is once the caller has learnt its working folder
+// and that folder's project.
+func (s *Session) In(dir, project string) *Session {
+	sh, moved := s.start(""), *s
+	sh.put(dirKey, scalar(dir))
+	moved.in.Dir, moved.in.Project, moved.state, moved.dirty = dir, project, sh.state, false
+	return &moved
+}
+
 func (s *Session) start(text string) *shell {
 	r := &run{
 		in: s.in, top: text, budget: baseBudget, dirty: s.dirty,

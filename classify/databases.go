@@ -9,7 +9,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/sqltext"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // sqlClient runs a program that sends SQL to a database.

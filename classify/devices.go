@@ -7,7 +7,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // diskTool runs a program that can format or partition a device.

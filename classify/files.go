@@ -9,8 +9,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
 	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // gnu parses the arguments of a coreutils-like program. It reports false when

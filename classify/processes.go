@@ -7,7 +7,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 func (sh *shell) kill(words []string) outcome {

@@ -62,6 +62,8 @@ type Command struct {
 	Argv []string
 	// Dir is where it would run; empty when that is unknown or on another machine.
 	Dir string
+	// Depth counts the wrappers, functions and scripts that it is inside.
+	Depth int
 	// Wrapper marks a command, such as sudo or sh -c, whose payload follows it.
 	Wrapper bool
 	// Shell marks a shell that would take its commands from the terminal.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // This file works out what the programs that only compute would print.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // wrapper is a program that runs the command which follows its own arguments.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
 	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // roots are the folders of the surroundings, with their links resolved.
@@ -209,28 +209,23 @@ const outputNames = "node_modules build _build dist out output target obj bin ge
 
 // isOwnOutput reports whether a script that deletes t is cleaning up after itself.
 func (sh *shell) isOwnOutput(t target) bool {
-	if sh.inTemp(t) && !sh.inProject(t) {
-		return true
-	}
-	if sh.isRepository(t) || t.away {
+	base := sh.known().project
+	switch {
+	case sh.isRepository(t) || t.away:
 		return false
+	case sh.inProject(t):
+	case paths.Beneath(t.path, sh.localDir()) && sh.localDir() != "/":
+		base = sh.localDir()
+	case sh.inTemp(t):
+		base = dirname(t.path)
+	default:
+		return strings.HasPrefix(sh.inHome(t), ".cache/")
 	}
 	real, copied := sh.onDisk(t.path)
 	if copied || sh.lstatNow(real) != directory {
-		return sh.inProject(t) || paths.Beneath(t.path, sh.localDir())
+		return true
 	}
-	if real != t.path {
-		return false
-	}
-	inside := strings.HasPrefix(sh.inHome(t), ".cache/")
-	base := sh.known().project
-	if !sh.inProject(t) {
-		base = sh.localDir()
-	}
-	if paths.Beneath(t.path, base) && base != "/" {
-		for name := range strings.SplitSeq(t.path[len(base)+1:], "/") {
-			inside = inside || wild.Any(outputNames, name) || wild.Match("conf[0-9]*", name)
-		}
-	}
-	return inside
+	return real == t.path && slices.ContainsFunc(strings.Split(t.path[len(base):], "/"), func(name string) bool {
+		return wild.Any(outputNames, name) || wild.Match("conf[0-9]*", name)
+	})
 }

@@ -5,7 +5,7 @@ package args
 import (
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // Style is a family of option parsers.

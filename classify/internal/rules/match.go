@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // Known reports whether some family lists a tool of this name.

@@ -22,7 +22,7 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/args"
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // ID names a rule. IDs appear in users' configuration, so they never change.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/classify/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // Kind is what a statement does.

@@ -1,0 +1,79 @@
+// Package durable writes files so that a crash or a second process never
+// leaves one half written.
+package durable
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// WriteFile replaces a file in one step. Its temporary file is made in
+// tempDir, which must be on the same file system.
+func WriteFile(path, tempDir string, data []byte, perm fs.FileMode) error {
+	f, err := os.CreateTemp(tempDir, ".tmp-*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(perm), Sync(f), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// Sync flushes a file. Some network and FUSE file systems cannot, and say so
+// with EINVAL or ENOTSUP; what they hold is then as safe as it can be made.
+func Sync(f *os.File) error {
+	if err := f.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.ENOTSUP) {
+		return err
+	}
+	return nil
+}
+
+// SyncDir makes the names in a folder last.
+func SyncDir(dir string) error {
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(Sync(f), f.Close())
+}
+
+// Mode is how a lock is held.
+type Mode int
+
+// The modes.
+const (
+	Shared    Mode = syscall.LOCK_SH
+	Exclusive Mode = syscall.LOCK_EX
+)
+
+// Lock waits for the lock on a file, which it creates with its folder. The
+// kernel lets go of it when the process ends, so it is never stale.
+func Lock(path string, mode Mode) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Flock(int(f.Fd()), int(mode))
+	}
+	if err != nil {
+		return nil, errors.Join(&fs.PathError{Op: "lock", Path: path, Err: err}, f.Close())
+	}
+	return func() { _ = f.Close() }, nil
+}
+
+// IsFull reports whether err says that the disk or a quota is full.
+func IsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
+}

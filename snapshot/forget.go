@@ -1,0 +1,88 @@
+package snapshot
+
+import (
+	"errors"
+	"os"
+
+	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
+)
+
+// Forget purges from every checkpoint what it holds at an absolute path, and
+// the same content under any other name. Damaged stores that were set aside
+// cannot be edited, so they are deleted.
+func (s *Store) Forget(path string) (Pruned, error) {
+	rewritten := 0
+	result, err := s.rewrite(func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
+		p := purger{repo: r, w: w, secret: map[gitobj.ID]bool{}, done: map[gitobj.ID]gitobj.ID{}}
+		for _, c := range all {
+			for _, step := range c.Steps {
+				if err := p.collect(step.tree, path); err != nil {
+					return nil, err
+				}
+			}
+		}
+		delete(p.secret, gitobj.Sum(gitobj.Blob, nil))
+		rewritten = 0
+		for _, c := range all {
+			changed := false
+			for i, step := range c.Steps {
+				id, err := p.purge(step.tree)
+				if err != nil {
+					return nil, err
+				}
+				c.Steps[i].tree, changed = id, changed || id != step.tree
+			}
+			if changed {
+				rewritten++
+			}
+		}
+		return all, nil
+	})
+	for _, aside := range s.setAsides() {
+		err = errors.Join(err, os.RemoveAll(aside))
+	}
+	result.Checkpoints = rewritten
+	return result, err
+}
+
+type purger struct {
+	*repo
+	w      *gitobj.Writer
+	secret map[gitobj.ID]bool
+	done   map[gitobj.ID]gitobj.ID
+}
+
+func (p *purger) collect(tree gitobj.ID, path string) error {
+	n, _, err := p.lookup(storedRoot(tree), path)
+	if n == nil {
+		return err
+	}
+	err = p.openAll(n)
+	n.walk(path, func(_ string, n *node) {
+		if n.kind != folder {
+			p.secret[n.id] = true
+		}
+	})
+	return err
+}
+
+// purge returns a tree without the secret content. The files stay noted as
+// omitted, so that a rollback does not take them for newcomers.
+func (p *purger) purge(tree gitobj.ID) (gitobj.ID, error) {
+	if id, ok := p.done[tree]; ok {
+		return id, nil
+	}
+	n := storedRoot(tree)
+	err := p.open(n)
+	n.omit(func(c *node) bool { return p.secret[c.id] })
+	for _, c := range n.children {
+		if c.kind == folder && err == nil {
+			c.id, err = p.purge(c.id)
+		}
+	}
+	if err == nil {
+		err = n.store(p.w)
+	}
+	p.done[tree] = n.id
+	return n.id, err
+}

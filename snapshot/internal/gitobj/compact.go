@@ -1,0 +1,124 @@
+package gitobj
+
+import (
+	"cmp"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// span is where an object lies in its pack.
+type span struct {
+	id             ID
+	offset, length int64
+	crc            uint32
+}
+
+func (p *pack) spans() []span {
+	spans := make([]span, p.count)
+	for i := range spans {
+		spans[i] = span{id: ID(p.id(i)), offset: p.offset(i), crc: p.crc(i)}
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.offset, b.offset) })
+	end := p.size - sha1.Size
+	for i := len(spans) - 1; i >= 0; i-- {
+		spans[i].length, end = end-spans[i].offset, spans[i].offset
+	}
+	return spans
+}
+
+// Costs returns the bytes that each object takes in the store.
+func (db *DB) Costs() map[ID]int64 {
+	costs := map[ID]int64{}
+	for _, p := range db.packs {
+		for _, s := range p.spans() {
+			costs[s.id] = s.length + 28
+		}
+	}
+	return costs
+}
+
+// smallPack is the size below which packs are merged.
+const smallPack = 8 << 20
+
+// Compact keeps one copy of each live object and frees all else, the leavings of
+// interrupted writers included. No one else may use the folder meanwhile, and
+// the DB is of no use afterwards.
+func (db *DB) Compact(live func(ID) bool) error {
+	type source struct {
+		*pack
+		wanted []span
+	}
+	var rewrite []source
+	var keep []string
+	seen := map[ID]bool{}
+	for _, p := range db.packs {
+		wanted := slices.DeleteFunc(p.spans(), func(s span) bool {
+			unwanted := seen[s.id] || !live(s.id)
+			seen[s.id] = true
+			return unwanted
+		})
+		switch {
+		case len(wanted) == 0:
+			continue
+		case len(wanted) < p.count || p.size < smallPack && len(db.packs) > 16:
+			rewrite = append(rewrite, source{p, wanted})
+		}
+		keep = append(keep, p.base)
+	}
+	// Freeing what needs no copying comes first, as the disk may be full.
+	if err := db.removeAllBut(keep); err != nil || len(rewrite) == 0 {
+		return err
+	}
+	w, err := db.NewWriter()
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	for _, src := range rewrite {
+		for _, s := range src.wanted {
+			err := w.append(s.id, func(out io.Writer) error {
+				_, err := io.CopyBuffer(out, io.NewSectionReader(src.file, s.offset, s.length), make([]byte, min(max(s.length, 1), 256<<10)))
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			if w.objects[s.id].crc != s.crc {
+				return fmt.Errorf("%w: object %s is corrupt", ErrDamaged, s.id)
+			}
+		}
+	}
+	before := slices.Clone(db.packs)
+	if err := w.Finish(); err != nil {
+		return err
+	}
+	for _, src := range rewrite {
+		keep = slices.DeleteFunc(keep, func(base string) bool { return base == src.base })
+	}
+	for _, p := range db.packs {
+		if !slices.Contains(before, p) {
+			keep = append(keep, p.base)
+		}
+	}
+	return db.removeAllBut(keep)
+}
+
+// removeAllBut empties the folder of all but the named packs, indexes first.
+func (db *DB) removeAllBut(bases []string) error {
+	entries, err := os.ReadDir(db.dir)
+	for _, indexes := range []bool{true, false} {
+		for _, e := range entries {
+			path := filepath.Join(db.dir, e.Name())
+			if (filepath.Ext(path) == ".idx") == indexes && !slices.Contains(bases, strings.TrimSuffix(path, filepath.Ext(path))) {
+				err = errors.Join(err, os.RemoveAll(path))
+			}
+		}
+	}
+	return err
+}

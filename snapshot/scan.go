@@ -1,0 +1,180 @@
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/internal/ignore"
+)
+
+// stamp is what changes whenever a file does.
+type stamp struct {
+	inode              uint64
+	size, mtime, ctime int64
+}
+
+func describe(dirFD int, name string) (n node, device uint64, err error) {
+	var st unix.Stat_t
+	if err := unix.Fstatat(dirFD, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return n, 0, err
+	}
+	n = node{
+		name: name, kind: special, perm: uint32(st.Mode) & 0o7777, uid: int(st.Uid), gid: int(st.Gid), //nolint:unconvert // Narrower on macOS.
+		stamp: stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()},
+	}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		n.kind = file
+	case unix.S_IFDIR:
+		n.kind = folder
+	case unix.S_IFLNK:
+		n.kind, n.perm = link, 0o755
+	}
+	return n, uint64(st.Dev), nil //nolint:unconvert // Narrower on macOS.
+}
+
+func lstat(path string) (node, error) {
+	n, _, err := describe(unix.AT_FDCWD, path)
+	return n, err
+}
+
+func isAbsent(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) }
+
+// maxEntries bounds the memory that one scan takes.
+const maxEntries = 2_000_000
+
+var errTooMany = errors.New("it has too many files")
+
+// scanner lists a tree on disk, on all processors.
+type scanner struct {
+	// store is the store's own folder, which is never saved.
+	store string
+	// project is set to leave out what is not the project's own: ignored and
+	// large files, other repositories and other file systems.
+	project  string
+	maxBytes int64
+	// exact keeps rebuildable output.
+	exact    bool
+	deadline time.Time
+	tracking *tracking
+
+	device  uint64
+	entries atomic.Int64
+	gaveUp  atomic.Bool
+	workers chan struct{}
+	wg      sync.WaitGroup
+
+	mu          sync.Mutex
+	rebuildable []string
+}
+
+func (s *scanner) scan(path string) (*node, error) {
+	n, device, err := describe(unix.AT_FDCWD, path)
+	if err != nil || n.kind != folder {
+		return &n, err
+	}
+	s.device, s.workers = device, make(chan struct{}, runtime.GOMAXPROCS(0))
+	var rules ignore.Rules
+	if s.project != "" {
+		config, _ := os.UserHomeDir()
+		config = cmp.Or(os.Getenv("XDG_CONFIG_HOME"), config+"/.config")
+		rules = withFile(withFile(nil, path, config+"/git/ignore"), path, path+"/.git/info/exclude")
+	}
+	s.folder(&n, path, rules, false)
+	if s.wg.Wait(); s.gaveUp.Load() {
+		return nil, errTooMany
+	}
+	return &n, nil
+}
+
+func withFile(rules ignore.Rules, dir, path string) ignore.Rules {
+	if n, err := lstat(path); err != nil || n.kind == special {
+		return rules
+	}
+	text, _ := os.ReadFile(path) // Without its patterns, more is saved.
+	return rules.With(dir, string(text))
+}
+
+// list reads a folder's entries into n.
+func (s *scanner) list(n *node, path string) error {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	all, err := dir.Readdirnames(-1)
+	if err != nil {
+		return err
+	}
+	slices.Sort(all)
+	nodes := make([]node, len(all))
+	n.children = make([]*node, 0, len(all))
+	for i, name := range all {
+		c, device, err := describe(fd, name)
+		switch {
+		case isAbsent(err) || name == restoreTemp:
+			continue
+		case err != nil:
+			c = node{name: name, failure: err}
+		case s.project != "" && device != s.device && c.kind == folder:
+			c.kind = special
+		}
+		nodes[i] = c
+		n.children = append(n.children, &nodes[i])
+	}
+	return nil
+}
+
+// folder scans one folder. In an ignored one, only tracked files are wanted.
+func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool) {
+	if s.entries.Load() > maxEntries || !s.deadline.IsZero() && time.Now().After(s.deadline) {
+		s.gaveUp.Store(true)
+	}
+	if s.gaveUp.Load() {
+		return
+	}
+	if n.failure = s.list(n, path); n.failure != nil {
+		return
+	}
+	s.entries.Add(int64(len(n.children)))
+	if s.project != "" && path != s.project && n.child(".git") != nil {
+		n.children, n.partial = nil, true
+		return
+	}
+	if s.project != "" && n.child(".gitignore") != nil {
+		rules = withFile(rules, path, path+"/.gitignore")
+	}
+	if !s.exact && path != s.project {
+		s.leaveOutRebuildable(n, path)
+	}
+	isIgnored := func(c *node) bool { return ignored || rules.Ignores(path, c.name, c.kind == folder) }
+	n.omit(func(c *node) bool {
+		return c.kind == special || c.kind == folder && paths.Child(path, c.name) == s.store ||
+			s.project != "" && (c.name == ".git" || c.stamp.size > s.maxBytes && c.kind == file || isIgnored(c) && !s.tracking.has(s.project, paths.Child(path, c.name)))
+	})
+	for _, c := range n.children {
+		if c.kind != folder {
+			continue
+		}
+		scan := func() { s.folder(c, paths.Child(path, c.name), rules, isIgnored(c)) }
+		select {
+		case s.workers <- struct{}{}:
+			s.wg.Go(func() {
+				scan()
+				<-s.workers
+			})
+		default:
+			scan()
+		}
+	}
+}

@@ -1,0 +1,369 @@
+package snapshot
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
+)
+
+// Request says what to save. Paths are absolute, with symbolic links resolved.
+type Request struct {
+	// Command and Dir say what is about to run, and where.
+	Command, Dir string
+	// Project is the root of the project whose files are saved as well. When
+	// empty, only the targets are.
+	Project string
+	// Turn joins the requests that share it into one checkpoint. When empty,
+	// the request is a turn of its own.
+	Turn    string
+	Targets []Target
+	// Repository, if not empty, is a git work tree whose branch, index or stash
+	// the command may change.
+	Repository string
+	// Approved says that a person agreed to the command, so that its checkpoint
+	// may give way when the store is full.
+	Approved bool
+}
+
+// Taken is the result of [Store.Take].
+type Taken struct {
+	Step
+	// Kept counts the files, links and folders of the targets that were saved.
+	Kept int
+	// PruneDue says that the store is past a limit, and [Store.Prune] should
+	// be called when no one is waiting for it.
+	PruneDue bool
+
+	project string
+	root    *node
+}
+
+// taking is one attempt at a checkpoint.
+type taking struct {
+	*repo
+	Request
+	cause Cause
+	undid []string
+	// shallow holds the target folders whose contents are not wanted.
+	shallow map[string]bool
+
+	w        *gitobj.Writer
+	tracking *tracking
+	result   Taken
+	// short is the size of the targets, if they found no room.
+	short int64
+	// mayRetry makes a shortage an error, as room can still be made.
+	mayRetry bool
+}
+
+var errShort = errors.New("room must be made first")
+
+// Take saves the targets, and the project's files if this is the turn's first
+// checkpoint there. It is no error when some targets cannot be saved: they are
+// listed in the result's Unsaved.
+func (s *Store) Take(req Request) (Taken, error) {
+	t := &taking{Request: req, cause: BeforeCommand, mayRetry: true}
+	err := s.healing(durable.Shared, t.attempt)
+	if errors.Is(err, errShort) {
+		if _, err := s.prune(t.short); err != nil {
+			return Taken{}, err
+		}
+		t.mayRetry = false
+		err = s.healing(durable.Shared, t.attempt)
+	}
+	return t.result, err
+}
+
+func newID(project, turn string) string {
+	if turn == "" {
+		turn = rand.Text()
+	}
+	id := []byte(digest(project + "\x00" + turn)[:8])
+	id[0] = 'a' + id[0]%6
+	return string(id)
+}
+
+func (t *taking) attempt(r *repo) error {
+	unlock, err := durable.Lock(r.cachePath(t.Project)+".lock", durable.Exclusive)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// Whoever held that lock may have added packs.
+	if err := r.db.Refresh(); err != nil {
+		return err
+	}
+	id := newID(t.Project, t.Turn)
+	ref := r.refPath(t.Project, id)
+	t.repo, t.tracking, t.short = r, newTracking(), 0
+	t.result = Taken{project: t.Project, root: newRoot(), Step: Step{
+		ID: id, Time: time.Now(), Cause: t.cause, Command: t.Command, Dir: t.Dir, Approved: t.Approved, undid: t.undid,
+	}}
+	var parent gitobj.ID
+	if earlier, err := r.read(ref); err == nil {
+		t.result.ID = fmt.Sprintf("%s.%d", id, len(earlier.Steps)+1)
+		parent, _ = r.readRef(ref)
+	} else if !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if t.w, err = r.db.NewWriter(); err != nil {
+		return err
+	}
+	defer t.w.Abort()
+	if err := t.saveTargets(); err != nil {
+		return err
+	}
+	if t.Project != "" && t.result.ID == id && t.cause == BeforeCommand {
+		if err := t.saveProject(); err != nil {
+			return err
+		}
+	}
+	if t.Repository != "" {
+		t.result.git = new(gitwork.Read(t.Repository))
+	}
+	return t.finish(id, parent)
+}
+
+func (t *taking) finish(id string, parent gitobj.ID) error {
+	t.w.SetLimit(math.MaxInt64)
+	if err := t.result.root.store(t.w); err != nil {
+		return err
+	}
+	t.result.tree = t.result.root.id
+	head, err := commit(t.w, t.Project, t.result.Step, parent)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(t.w.Finish(), t.setMark(inactive, id, false), t.setMark(unfinished, id, t.cause != BeforeCommand)); err != nil {
+		return err
+	}
+	if err := t.writeRef(t.refPath(t.Project, id), head); err != nil {
+		return err
+	}
+	t.result.PruneDue = t.pruneDue(t.Project)
+	return nil
+}
+
+// withJournals adds the files that a database needs beside it, and sorts the
+// targets with each folder before what is in it.
+func withJournals(targets []Target) []Target {
+	all := slices.Clone(targets)
+	for _, t := range targets {
+		journals := []string{t.Path + "-wal", t.Path + "-shm", t.Path + "-journal", t.Path + ".wal"}
+		exists := func(path string) bool {
+			_, err := lstat(path)
+			return err == nil
+		}
+		if wild.Any("*.db *.sqlite *.sqlite3 *.duckdb", t.Path) || len(targets) < 1000 && slices.ContainsFunc(journals, exists) {
+			for _, path := range journals {
+				all = append(all, Target{Path: path})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Target) int { return strings.Compare(a.Path+"/", b.Path+"/") })
+	var out []Target
+	for _, t := range all {
+		if n := len(out); n > 0 && out[n-1].Path == t.Path {
+			out[n-1].Deleted = out[n-1].Deleted || t.Deleted
+		} else {
+			out = append(out, t)
+		}
+	}
+	return out
+}
+
+func scaffoldOnDisk(path string) node {
+	n, err := lstat(path)
+	if err != nil {
+		return node{perm: 0o755, uid: owner().uid, gid: owner().gid}
+	}
+	return n
+}
+
+func (t *taking) room() int64 {
+	if t.cause != BeforeCommand {
+		// A full store must not stand in the way of getting files back.
+		return math.MaxInt64
+	}
+	used, _ := t.db.Size()
+	return t.opts.MaxBytes - used
+}
+
+func (t *taking) unsaved(path string, err error) {
+	t.result.Unsaved = append(t.result.Unsaved, Unsaved{path, err.Error()})
+}
+
+var errTooBig = errors.New("it is larger than the store")
+
+// scanTarget lists one target, or notes why it cannot be saved.
+func (t *taking) scanTarget(target *Target) *node {
+	s := scanner{store: t.dir, exact: t.cause != BeforeCommand, tracking: t.tracking}
+	var n *node
+	var err error
+	if t.shallow[target.Path] {
+		n = new(node)
+		if *n, err = lstat(target.Path); err == nil && n.kind == folder {
+			err = s.list(n, target.Path)
+			n.omit(func(*node) bool { return true })
+		}
+	} else {
+		n, err = s.scan(target.Path)
+	}
+	if target.Absent = isAbsent(err); target.Absent || err == nil && n.kind == special {
+		return nil
+	}
+	if err == nil && t.cause == BeforeCommand {
+		// Text compresses to about a quarter, so more than that cannot fit.
+		if _, size := jobsOf(n, target.Path); size > 4*t.opts.MaxBytes {
+			err = errTooBig
+		}
+		n.walk(target.Path, func(_ string, c *node) {
+			if c.kind == file && c.stamp.size > t.opts.MaxBytes {
+				c.failure = errTooBig
+			}
+		})
+	}
+	if err != nil {
+		t.unsaved(target.Path, err)
+		return nil
+	}
+	slices.Sort(s.rebuildable)
+	t.result.Rebuildable = append(t.result.Rebuildable, s.rebuildable...)
+	return n
+}
+
+func (t *taking) saveTargets() error {
+	root, covered := t.result.root, ""
+	t.result.Targets = t.Targets
+	if t.cause == BeforeCommand {
+		t.result.Targets = withJournals(t.Targets)
+	}
+	for i := range t.result.Targets {
+		target := &t.result.Targets[i]
+		if paths.Within(target.Path, covered) {
+			if n, absent, _ := t.lookup(root, target.Path); n != nil || absent {
+				target.Absent = absent
+				continue
+			}
+		}
+		if n := t.scanTarget(target); n != nil {
+			if root.graft(target.Path, n, scaffoldOnDisk); !t.shallow[target.Path] && !paths.Within(target.Path, covered) {
+				covered = target.Path
+			}
+		}
+	}
+	jobs, total := jobsOf(root, "/")
+	t.w.SetLimit(t.room())
+	if err := (&saver{repo: t.repo, w: t.w, verify: true}).save(jobs, true); err != nil {
+		return err
+	}
+	root.walk("/", func(path string, n *node) {
+		n.omit(func(c *node) bool {
+			if errors.Is(c.failure, gitobj.ErrLimit) {
+				t.short = total
+			}
+			if c.failure != nil && !isAbsent(c.failure) {
+				t.unsaved(paths.Child(path, c.name), c.failure)
+			}
+			return c.failure != nil
+		})
+		if !n.partial {
+			t.result.Kept++
+		}
+	})
+	// Nothing is evicted for the sake of targets that might not fit even then.
+	if t.short > 0 && t.short <= t.opts.MaxBytes && t.mayRetry {
+		return errShort
+	}
+	return nil
+}
+
+// saveProject adds the project's files, unless they take too long or too much.
+func (t *taking) saveProject() error {
+	tooBig := t.cachePath(t.Project) + ".too-big"
+	if info, err := os.Stat(tooBig); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
+		return nil
+	}
+	began, size, room := time.Now(), t.w.Size(), t.room()
+	deadline := began.Add(t.opts.Budget)
+	cache := make(chan statCache, 1)
+	go func() { cache <- t.readCache(t.Project) }()
+	n, err := t.projectScanner(t.Project, t.tracking, deadline).scan(t.Project)
+	s := saver{repo: t.repo, w: t.w, cache: <-cache, deadline: deadline}
+	if err != nil && !errors.Is(err, errTooMany) || err == nil && n.failure != nil {
+		return nil // The project is gone or unreadable; the targets are saved.
+	}
+	var jobs []job
+	if err == nil {
+		jobs, _ = jobsOf(n, t.Project)
+		t.w.SetLimit(room)
+		err = s.save(jobs, false)
+	}
+	switch {
+	case errors.Is(err, errTooMany), errors.Is(err, errLate), errors.Is(err, gitobj.ErrLimit):
+		// Trying again soon would cost every command the same wait.
+		if time.Since(began) > time.Second {
+			_ = os.WriteFile(tooBig, nil, 0o600)
+		}
+		return t.w.Truncate(size)
+	case err != nil:
+		return err
+	}
+	t.writeCache(t.Project, jobs, began)
+	n.omitFailed()
+	root := newRoot()
+	root.graft(t.Project, n, scaffoldOnDisk)
+	root.overlay(t.result.root)
+	t.result.root, t.result.Whole = root, true
+	return nil
+}
+
+func (n *node) omitFailed() {
+	n.omit(func(c *node) bool { return c.failure != nil })
+	for _, c := range n.children {
+		if c.kind == folder {
+			c.omitFailed()
+		}
+	}
+}
+
+func (s *Store) projectScanner(project string, tracked *tracking, deadline time.Time) *scanner {
+	return &scanner{store: s.dir, project: project, maxBytes: s.opts.MaxFileBytes, deadline: deadline, tracking: tracked}
+}
+
+// Discard takes back a step whose command is not going to run after all. It
+// does nothing if the turn has had another step since.
+func (s *Store) Discard(t Taken) error {
+	return s.with(durable.Shared, func(r *repo) error {
+		unlock, err := durable.Lock(r.cachePath(t.project)+".lock", durable.Exclusive)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		id, _, later := strings.Cut(t.ID, ".")
+		ref := r.refPath(t.project, id)
+		head, err := r.readRef(ref)
+		if err = errors.Join(err, r.db.Refresh()); err != nil {
+			return err
+		}
+		rec, parent, err := r.readCommit(head)
+		switch {
+		case err != nil || !rec.Time.Equal(t.Time):
+			return err
+		case later:
+			return r.writeRef(ref, parent)
+		}
+		return os.Remove(ref)
+	})
+}
