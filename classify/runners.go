@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/classify/internal/args"
+	"github.com/hermes-sh/hermes-sh/internal/args"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
 )

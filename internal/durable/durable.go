@@ -77,3 +77,27 @@ func Lock(path string, mode Mode) (unlock func(), err error) {
 func IsFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
+
+// Replace is WriteFile for a file of the user's. It keeps the file's mode and
+// writes through a symbolic link, which may lead into their dotfiles. A new
+// file is private.
+func Replace(path string, data []byte) error {
+	for range 40 {
+		link, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(link) {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+			link = filepath.Join(dir, link)
+		}
+		path = link
+	}
+	perm := fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		perm = info.Mode().Perm()
+	} else if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return WriteFile(path, filepath.Dir(path), data, perm)
+}

@@ -1,6 +1,6 @@
 package rules
 
-import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+import "github.com/hermes-sh/hermes-sh/internal/args"
 
 var forges = Family{
 	Name: "GitHub and GitLab",

@@ -1,6 +1,6 @@
 package rules
 
-import "github.com/hermes-sh/hermes-sh/classify/internal/args"
+import "github.com/hermes-sh/hermes-sh/internal/args"
 
 var kubernetes = Family{
 	Name: "Kubernetes and Helm",

@@ -21,7 +21,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/hermes-sh/hermes-sh/classify/internal/args"
+	"github.com/hermes-sh/hermes-sh/internal/args"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 

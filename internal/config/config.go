@@ -1,0 +1,165 @@
+// Package config reads config.yaml and .hermesrc files, and keeps the grants and
+// the trust records.
+package config
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/fnmatch"
+)
+
+// Mode says how findings are decided.
+type Mode string
+
+// The modes, from the loosest to the strictest.
+const (
+	Off    Mode = "off"
+	Smart  Mode = "smart"
+	Manual Mode = "manual"
+)
+
+// ParseMode reads a mode's name.
+func ParseMode(name string) (Mode, error) {
+	mode := Mode(strings.ToLower(name))
+	if mode != Off && mode != Smart && mode != Manual {
+		return "", fmt.Errorf("%q is not a mode: use manual, smart or off", name)
+	}
+	return mode, nil
+}
+
+// Stricter returns the stricter of two modes. The empty mode is no opinion.
+func Stricter(a, b Mode) Mode {
+	if a == Manual || a == Smart && b != Manual || b == "" {
+		return a
+	}
+	return b
+}
+
+// Allow is the level that turns a rule off.
+const Allow classify.Level = "allow"
+
+// Rule is one of the user's own rules.
+type Rule struct {
+	ID            classify.RuleID
+	Match         []fnmatch.Pattern
+	Level         classify.Level
+	Reason, Safer string
+}
+
+// Deny is a glob of approvals.deny, and the file that it came from.
+type Deny struct {
+	fnmatch.Pattern
+	File string
+}
+
+// Model is the endpoint that reviews commands.
+type Model struct {
+	BaseURL, Name, APIKey string
+	Timeout               time.Duration
+}
+
+// Checkpoints are the settings of the store.
+type Checkpoints struct {
+	Enabled                                            bool
+	MaxSnapshots, MaxTotalMB, MaxFileMB, RetentionDays float64
+}
+
+// Config is the settings in force in one folder.
+type Config struct {
+	Mode         Mode
+	Timeout      time.Duration
+	CronApproves bool
+	Deny         []Deny
+	Allowlist    []fnmatch.Pattern
+	Rules        []Rule
+	Levels       map[classify.RuleID]classify.Level
+	Grants       []Grant
+
+	SmartLocal, SmartSession bool
+	SmartPolicy              string
+	Model                    Model
+
+	NotifyCommand string
+	SlashConfirm  bool
+	Checkpoints   Checkpoints
+	Quiet         bool
+	Shell         string
+	// ExecGate is nil when no file has set it.
+	ExecGate *bool
+	// Backend applies to every way in, and RunBackend only under run.
+	Backend, RunBackend string
+	DisabledToolsets    []string
+
+	// Origins says which file and line set each key.
+	Origins []Origin
+	// Untrusted lists the settings that were ignored because they would loosen
+	// policy from a .hermesrc that is not trusted.
+	Untrusted []Origin
+	// Err is what is wrong with the files. All that could be read still applies.
+	Err error
+}
+
+// Origin is where a key was set.
+type Origin struct {
+	Key  string `json:"key"`
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func defaults() Config {
+	return Config{
+		Mode: Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, Model: Model{Timeout: 30 * time.Second},
+		Checkpoints: Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
+	}
+}
+
+// Error is a fault in a configuration file.
+type Error struct {
+	File string
+	// Line is zero when the fault is the whole file's.
+	Line  int
+	Cause error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Cause)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Cause)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Home is $HERMES_HOME, the folder shared with Hermes Agent.
+type Home string
+
+// UserHome returns the home folder, or "" when the account has none.
+func UserHome() string {
+	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
+		return filepath.Clean(home)
+	}
+	if u, err := user.Current(); err == nil {
+		return u.HomeDir
+	}
+	return ""
+}
+
+// FindHome returns the Home that the environment names.
+func FindHome() Home {
+	if dir, err := filepath.Abs(os.Getenv("HERMES_HOME")); err == nil && os.Getenv("HERMES_HOME") != "" {
+		return Home(dir)
+	}
+	return Home(filepath.Join("/", UserHome(), ".hermes"))
+}
+
+// File returns the path of config.yaml.
+func (h Home) File() string { return string(h) + "/config.yaml" }
+
+// Own returns a path in the folder that is hermes-sh's alone.
+func (h Home) Own(name string) string { return filepath.Join(string(h), "sh", name) }

@@ -1,0 +1,203 @@
+// Package guard is the middle of every way in: classify, policy, reviewer,
+// person, checkpoint and record. Start with [Guard.Decide].
+package guard
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+// RefusedStatus is the exit status of a command that was not run.
+const RefusedStatus = 126
+
+// Person is someone at a terminal.
+type Person interface {
+	// Present reports whether Ask could reach them.
+	Present() bool
+	Ask(ctx context.Context, q prompt.Question) (prompt.Answer, error)
+	// Status shows a passing line, such as progress. The empty line clears it.
+	Status(line string)
+}
+
+// Guard decides commands. It may be used concurrently.
+type Guard struct {
+	Loader *config.Loader
+	Flags  shellargs.Flags
+	// Person is nil when no one can be asked directly.
+	Person Person
+	// Session is nil outside an interactive shell or a run.
+	Session *Session
+
+	userHome string
+	realHome func() string
+}
+
+// New returns a guard with the settings of this process's environment.
+func New(flags shellargs.Flags, person Person) *Guard {
+	flags.Yolo = flags.Yolo || truthy(os.Getenv("HERMES_YOLO_MODE"))
+	flags.Cron = flags.Cron || truthy(os.Getenv("HERMES_CRON_SESSION"))
+	g := &Guard{Loader: &config.Loader{Home: config.FindHome()}, Flags: flags, Person: person, userHome: config.UserHome()}
+	g.realHome = sync.OnceValue(func() string { return project.Real(g.userHome) })
+	return g
+}
+
+func truthy(value string) bool {
+	return value == "1" || strings.EqualFold(value, "true") || strings.EqualFold(value, "yes") || strings.EqualFold(value, "on")
+}
+
+// Place is a working folder, with its links resolved, and its project.
+type Place struct{ Dir, Project string }
+
+// PlaceOf finds the project of a folder.
+func (g *Guard) PlaceOf(dir string) Place {
+	if dir == "" {
+		return Place{}
+	}
+	dir = project.Real(dir)
+	return Place{dir, project.Root(dir, g.realHome())}
+}
+
+// Config returns the settings at a place, flags included.
+func (g *Guard) Config(at Place, visited ...string) config.Config {
+	c := g.Loader.Load(config.RCFiles(at.Dir, at.Project), visited)
+	if g.Flags.Mode != "" {
+		c.Mode = config.Mode(strings.ToLower(g.Flags.Mode))
+	}
+	c.Checkpoints.Enabled = (c.Checkpoints.Enabled || g.Flags.Checkpoints) && !g.Flags.NoCheckpoints
+	c.Quiet = c.Quiet || g.Flags.Quiet
+	if g.Flags.Backend != "" {
+		c.Backend, c.RunBackend = g.Flags.Backend, g.Flags.Backend
+	}
+	if g.Session != nil {
+		c.Mode = config.Stricter(c.Mode, g.Session.Mode)
+	}
+	if c.Err != nil {
+		c.Mode = config.Manual
+	}
+	return c
+}
+
+// Log returns the audit log.
+func (g *Guard) Log() audit.Log { return audit.Log{Path: g.Loader.Home.Own("audit.jsonl")} }
+
+// Waiting returns the requests that wait for an answer from elsewhere.
+func (g *Guard) Waiting() prompt.Waiting { return prompt.Waiting(g.Loader.Home.Own("pending")) }
+
+// Surroundings describes a shell that starts in dir with an environment.
+func (g *Guard) Surroundings(dir string, at Place, getenv func(string) (string, bool)) classify.Surroundings {
+	in := classify.Surroundings{
+		Dir: dir, Home: g.userHome, Project: at.Project, Disk: classify.OSDisk{},
+		Temp: []string{"/tmp", "/var/tmp", os.TempDir()}, Guarded: []string{g.Loader.Home.File(), g.Loader.Home.Own("")},
+		Var: func(name string) (classify.Variable, bool) {
+			text, ok := getenv(name)
+			return classify.Variable{Values: []string{text}}, ok
+		},
+		Function: func(name string) (string, bool) {
+			body, ok := getenv("BASH_FUNC_" + name + "%%")
+			return name + " " + body, ok
+		},
+	}
+	return in
+}
+
+// Request is a command that is about to run.
+type Request struct {
+	Way     audit.Way
+	Text    string
+	Dialect classify.Dialect
+	At      Place
+	Result  classify.Result
+	// Config, if not nil, is what Guard.Config gives at that place.
+	Config *config.Config
+	// Turn joins commands into one checkpoint.
+	Turn string
+	// Agent says that an agent sent it, so that a warning would go unread.
+	Agent bool
+	// Cron and Manual make the session's policy stricter for this request.
+	Cron, Manual bool
+	// Within is the approved line that started this command, if any.
+	Within *Line
+	// Patience, if not zero, caps the time that a person is given.
+	Patience time.Duration
+}
+
+// Verdict is what the way in must do.
+type Verdict struct {
+	Allowed bool
+	// Message goes to stderr: the refusal, or notes on a command that may run.
+	Message string
+	// Line remembers what was approved, for the commands that this one starts.
+	Line *Line `json:"-"`
+}
+
+// Session is what lasts from one command to the next.
+type Session struct {
+	ID string
+	// Mode is the mode at its start. It may get stricter, never looser.
+	Mode config.Mode
+
+	mu     sync.Mutex
+	yolo   bool
+	grants map[string]bool
+	tally  Tally
+}
+
+// Tally counts what happened in a session.
+type Tally struct{ Blocked, Asked, Denied, Checkpoints int }
+
+// Begin starts a session, or a fresh one without the old one's grants and YOLO.
+func (g *Guard) Begin(mode config.Mode, yolo bool, grants ...string) {
+	if g.Session == nil {
+		g.Session = &Session{Mode: mode}
+	}
+	s := g.Session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ID, s.yolo, s.grants = strings.ToLower(rand.Text()[:8]), yolo, map[string]bool{}
+	for _, id := range grants {
+		s.grants[id] = true
+	}
+}
+
+func (s *Session) locked(f func()) {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		f()
+	}
+}
+
+// Yolo reports whether findings run unasked.
+func (g *Guard) Yolo() bool {
+	yolo := g.Flags.Yolo
+	g.Session.locked(func() { yolo = g.Session.yolo })
+	return yolo
+}
+
+// SetYolo turns the session's YOLO on or off.
+func (s *Session) SetYolo(on bool) { s.locked(func() { s.yolo = on }) }
+
+// Grants returns the ids of the session's grants.
+func (s *Session) Grants() (ids []string) {
+	s.locked(func() { ids = slices.Collect(maps.Keys(s.grants)) })
+	return ids
+}
+
+// Tally returns the counts so far.
+func (s *Session) Tally() (t Tally) {
+	s.locked(func() { t = s.tally })
+	return t
+}

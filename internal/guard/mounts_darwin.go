@@ -1,0 +1,12 @@
+package guard
+
+import "golang.org/x/sys/unix"
+
+func mountPoints() (points []string) {
+	table := make([]unix.Statfs_t, 256)
+	n, _ := unix.Getfsstat(table, unix.MNT_NOWAIT)
+	for _, fs := range table[:max(n, 0)] {
+		points = append(points, unix.ByteSliceToString(fs.Mntonname[:]))
+	}
+	return points
+}

@@ -1,0 +1,45 @@
+// Package secrets hides credentials in text that is logged or sent for review.
+package secrets
+
+import (
+	"regexp"
+	"sync"
+)
+
+const (
+	// value is a shell word that is not a variable or a substitution, which hold
+	// no secret themselves and may hold a command that must stay in sight.
+	value     = `(?:'[^'\n]*'|"[^"$` + "`" + `\n]*"|[^\s'"$` + "`" + `;&|()<>]+)`
+	sensitive = `(?:passw(?:or)?d|passphrase|_pwd|secret|token|api[-_]?key|access[-_]?key|private[-_]?key|credentials?|_pass|_key|_auth)`
+)
+
+// In each pattern the first group is kept and the rest is hidden.
+var patterns = sync.OnceValue(func() (list []*regexp.Regexp) {
+	for _, expr := range []string{
+		`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?`,
+		`(?i)((?:authorization|cookie|x-[a-z-]*(?:key|token)|private-token|api-key): *(?:bearer +|basic +|token +)?)[^\s'"$` + "`" + `]+`,
+		`(?i)(\bbearer +)[\w.~+/=-]{8,}`,
+		`(?i)(` + sensitive + `\w*=)` + value,
+		`(?i)(` + sensitive + `\w*\\?["']: *\\?["'])[^"'\\]+`,
+		`(?i)(--[a-z-]*` + sensitive + ` +)` + value,
+		`(?i)((?:password|identified by) +)'[^']*'`,
+		`(\b(?:mysql\w*|mariadb\S*) (?:[^;&|\n]* )?-p|\bsshpass +-p *|\bredis-cli (?:[^;&|\n]* )?-a +|\blogin (?:[^;&|\n]* )?-p +)` + value,
+		`(\bcurl (?:[^;&|\n]* )?(?:-u *|--user +)["']?[^\s:]+:)[^\s'"$]+`,
+		`()\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|` +
+			`(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|npm_\w{30,}|hf_\w{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`,
+	} {
+		list = append(list, regexp.MustCompile(expr))
+	}
+	return list
+})
+
+var inURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s/:@]*:)[^\s/'"]+@`) })
+
+// Mask replaces what looks like a password, token or key with asterisks.
+func Mask(text string) string {
+	text = inURL().ReplaceAllString(text, "${1}***@")
+	for _, p := range patterns() {
+		text = p.ReplaceAllString(text, "${1}***")
+	}
+	return text
+}

@@ -1,0 +1,103 @@
+package prompt
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// ErrNoTerminal says that there is no terminal on which this process may ask.
+var ErrNoTerminal = errors.New("there is no terminal to ask on")
+
+// openTerminal fails in the background, where using the terminal would stop the
+// process or take keys from whatever is in the foreground.
+func openTerminal() (int, error) {
+	fd, err := unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, ErrNoTerminal
+	}
+	if group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err != nil || int(int32(group)) != syscall.Getpgrp() {
+		_ = unix.Close(fd)
+		return -1, ErrNoTerminal
+	}
+	return fd, nil
+}
+
+// HasTerminal reports whether [AskTerminal] could ask.
+func HasTerminal() bool {
+	turn.Lock()
+	defer turn.Unlock()
+	fd, err := openTerminal()
+	return err == nil && unix.Close(fd) == nil
+}
+
+var turn sync.Mutex
+
+// AskTerminal asks on the controlling terminal. Questions from several processes
+// take turns, and each one's timeout starts when it is shown.
+func AskTerminal(ctx context.Context, q Question) (Answer, error) {
+	turn.Lock()
+	defer turn.Unlock()
+	fd, err := openTerminal()
+	if err != nil {
+		return Answer{}, err
+	}
+	tty := os.NewFile(uintptr(fd), "/dev/tty")
+	defer tty.Close()
+	// All terminals share the name /dev/tty, so each locks the byte at its
+	// session's id. Where a device cannot be locked, asking is still better than not.
+	session, _ := unix.Getsid(0)
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.FcntlFlock(uintptr(fd), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(session), Len: 1})
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGQUIT)
+	defer stop()
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if !signal.Ignored(sig) {
+			var stop context.CancelFunc
+			ctx, stop = signal.NotifyContext(ctx, sig)
+			defer stop()
+		}
+	}
+	before, err := term.MakeRaw(fd)
+	if err != nil {
+		return Answer{}, ErrNoTerminal
+	}
+	keys, done := make(chan []byte), make(chan struct{})
+	go readKeys(fd, keys, done)
+	answer := Dialog{Keys: keys, Out: tty}.Ask(ctx, q)
+	close(done)
+	for range keys { //nolint:revive // Waiting for the reader to stop.
+	}
+	_ = term.Restore(fd, before) // It fails only when the terminal has gone.
+	return answer, nil
+}
+
+// readKeys never waits long in a read, so that it takes no key after the answer.
+func readKeys(fd int, keys chan<- []byte, done <-chan struct{}) {
+	defer close(keys)
+	for {
+		select {
+		case <-done:
+			return
+		default:
+		}
+		var ready unix.FdSet
+		ready.Set(fd)
+		if n, _ := unix.Select(fd+1, &ready, nil, nil, &unix.Timeval{Usec: 20_000}); n <= 0 {
+			continue
+		}
+		buf := make([]byte, 4096)
+		n, err := unix.Read(fd, buf)
+		if n <= 0 && !errors.Is(err, unix.EINTR) {
+			return
+		}
+		keys <- buf[:max(n, 0)]
+	}
+}

@@ -1,0 +1,193 @@
+package prompt
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/durable"
+)
+
+// Waiting is a folder of questions that had no terminal to be asked on.
+type Waiting string
+
+// Request is a question that waits for an answer from elsewhere.
+type Request struct {
+	// ID is the same each time the same thing is asked.
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	Question
+}
+
+// answered is an answer, bound to the whole digest of what it answers.
+type answered struct {
+	Answer
+	Digest string `json:"digest"`
+}
+
+type stored struct {
+	Request
+	Digest string `json:"digest"`
+}
+
+const (
+	// lifetime is how long a request, and then its answer, lasts.
+	lifetime    = time.Hour
+	maxRequests = 200
+	poll        = 100 * time.Millisecond
+)
+
+// ErrNoRequest says that no request with this id is waiting.
+var ErrNoRequest = errors.New("no such request is waiting")
+
+func (w Waiting) path(id, kind string) string {
+	return filepath.Join(string(w), filepath.Base(id)+"."+kind)
+}
+
+func digest(subject string) string {
+	sum := sha256.Sum256([]byte(subject))
+	return hex.EncodeToString(sum[:])
+}
+
+func readFresh[T any](path string) (value T, ok bool) {
+	info, err := os.Stat(path)
+	if err != nil || time.Since(info.ModTime()) > lifetime {
+		return value, false
+	}
+	data, err := os.ReadFile(path)
+	return value, err == nil && json.Unmarshal(data, &value) == nil
+}
+
+func write[T any](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+		return err
+	}
+	return durable.WriteFile(path, filepath.Dir(path), data, 0o600)
+}
+
+// Claim uses up the answer that someone left for a subject, which is any text
+// that identifies exactly what is asked. Of several claimants, one gets it.
+func (w Waiting) Claim(subject string) (Answer, bool) {
+	sum := digest(subject)
+	a, ok := readFresh[answered](w.path(sum[:6], "answer"))
+	return a.Answer, ok && a.Digest == sum && os.Remove(w.path(sum[:6], "answer")) == nil
+}
+
+// Post leaves a question, and returns its id. If someone is watching, it waits
+// for their answer, up to the question's timeout; otherwise the answer is empty.
+func (w Waiting) Post(ctx context.Context, subject string, q Question) (id string, a Answer, err error) {
+	sum := digest(subject)
+	id = sum[:6]
+	w.sweep()
+	if err := write(w.path(id, "request"), stored{Request{id, time.Now(), q}, sum}); err != nil || !w.watched() {
+		return id, Answer{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, q.Timeout)
+	defer cancel()
+	for tick := time.Tick(poll); ; {
+		select {
+		case <-ctx.Done():
+			return id, Answer{Choice: TimedOut}, nil
+		case <-tick:
+		}
+		watched := w.watched()
+		if a, ok := w.Claim(subject); ok {
+			return id, a, nil
+		} else if !watched {
+			return id, Answer{}, nil
+		}
+	}
+}
+
+// sweep removes what has expired, and the oldest requests when there are many.
+func (w Waiting) sweep() {
+	entries, _ := os.ReadDir(string(w))
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > lifetime && !strings.HasSuffix(e.Name(), ".lock") {
+			_ = os.Remove(filepath.Join(string(w), e.Name()))
+		}
+	}
+	if len(entries) > maxRequests {
+		list := w.List()
+		for _, r := range list[:max(0, len(list)-maxRequests/2)] {
+			_ = os.Remove(w.path(r.ID, "request"))
+		}
+	}
+}
+
+// List returns the requests that have no answer, oldest first.
+func (w Waiting) List() []Request {
+	entries, _ := os.ReadDir(string(w))
+	list := []Request{}
+	for _, e := range entries {
+		if id, ok := strings.CutSuffix(e.Name(), ".request"); ok {
+			if r, ok := readFresh[stored](w.path(id, "request")); ok {
+				list = append(list, r.Request)
+			}
+		}
+	}
+	slices.SortFunc(list, func(a, b Request) int { return a.Time.Compare(b.Time) })
+	return list
+}
+
+// Answer answers a request, for the one that is waiting or its next attempt.
+func (w Waiting) Answer(id string, a Answer) (Request, error) {
+	r, ok := readFresh[stored](w.path(id, "request"))
+	if !ok {
+		return Request{}, fmt.Errorf("%w: %q", ErrNoRequest, id)
+	}
+	if err := os.Remove(w.path(id, "request")); err != nil {
+		return Request{}, err
+	}
+	return r.Request, write(w.path(id, "answer"), answered{a, r.Digest})
+}
+
+func (w Waiting) watched() bool {
+	f, err := os.Open(w.path("watch", "lock"))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// Watch makes requests wait, and asks each on the terminal until ctx ends.
+// It calls ready once they do.
+func (w Waiting) Watch(ctx context.Context, timeout time.Duration, ready func()) error {
+	if w.watched() {
+		return errors.New("another terminal is already watching")
+	}
+	unlock, err := durable.Lock(w.path("watch", "lock"), durable.Exclusive)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ready()
+	var seen time.Time
+	for tick := time.Tick(poll); ctx.Err() == nil; <-tick {
+		for _, r := range w.List() {
+			if !r.Time.After(seen) || ctx.Err() != nil {
+				continue
+			}
+			seen, r.Timeout = r.Time, timeout
+			a, err := AskTerminal(ctx, r.Question)
+			if err == nil && a.Choice != TimedOut {
+				_, err = w.Answer(r.ID, a)
+			}
+			if err != nil && !errors.Is(err, ErrNoRequest) {
+				return err
+			}
+		}
+	}
+	return nil
+}
