@@ -127,3 +127,10 @@ func levelOf(r *rules.Rule) Level {
 	}
 	return Ask
 }
+
+// Knows reports whether a program is judged by its arguments. Running any other
+// can be a finding only if it is a script, or is told to edit a guarded file.
+func Knows(path string) bool {
+	name := programName(path)
+	return program(name) != nil || rules.Known(name)
+}

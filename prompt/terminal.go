@@ -1,10 +1,12 @@
 package prompt
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -100,4 +102,21 @@ func readKeys(fd int, keys chan<- []byte, done <-chan struct{}) {
 		}
 		keys <- buf[:max(n, 0)]
 	}
+}
+
+// Confirm asks a question on the controlling terminal, and reports whether the
+// answer was yes.
+func Confirm(question string) (bool, error) {
+	fd, err := openTerminal()
+	if err != nil {
+		return false, err
+	}
+	tty := os.NewFile(uintptr(fd), "/dev/tty")
+	defer tty.Close()
+	if _, err := tty.WriteString(question + " [y/N] "); err != nil {
+		return false, err
+	}
+	line, _ := bufio.NewReader(tty).ReadString('\n') // No line is a no.
+	line = strings.ToLower(strings.TrimSpace(line))
+	return line == "y" || line == "yes", nil
 }

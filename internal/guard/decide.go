@@ -217,9 +217,8 @@ func (f Finding) entry() audit.Finding {
 func (d *decision) record(verdict audit.Verdict) {
 	if d.by == audit.ByRule && verdict == audit.Allowed {
 		for _, f := range d.Findings {
-			d.by = map[cover]audit.Decider{byMode: audit.ByMode, byCheckpoint: audit.ByCheckpoint}[f.cover]
-			if d.by = cmp.Or(d.by, audit.ByGrant); d.by == audit.ByCheckpoint {
-				break
+			if d.by != audit.ByCheckpoint {
+				d.by = f.AllowedBy()
 			}
 		}
 	}

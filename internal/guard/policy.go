@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/fnmatch"
 	"github.com/hermes-sh/hermes-sh/internal/paths"
@@ -290,4 +291,17 @@ func (l *Line) approve(findings []Finding, at Place) {
 			l.programs[path.Base(f.Argv[0])] = true
 		}
 	}
+}
+
+// AllowedBy returns what lets the finding run without a question, if anything.
+func (f Finding) AllowedBy() audit.Decider {
+	switch f.cover {
+	case uncovered:
+		return ""
+	case byMode:
+		return audit.ByMode
+	case byCheckpoint:
+		return audit.ByCheckpoint
+	}
+	return audit.ByGrant
 }

@@ -1,0 +1,11 @@
+// Command hermes-sh is a shell wrapper that judges each command before the real
+// shell runs it. See the README for its use.
+package main
+
+import (
+	"os"
+
+	"github.com/hermes-sh/hermes-sh/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args)) }

@@ -1,0 +1,8 @@
+// Package interceptor holds the ways in: each gets hold of a command before it
+// runs, has the guard decide it, and then runs it or reports the refusal.
+//
+// [Shell] stands in for a shell: -c, a script, commands on stdin, or an
+// interactive session. [Run] governs a program and all that it starts. [Hook]
+// answers an agent's pre-tool hook. Each returns the process's exit status, and
+// may replace the process instead of returning.
+package interceptor

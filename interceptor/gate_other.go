@@ -1,0 +1,19 @@
+//go:build !linux
+
+package interceptor
+
+import (
+	"errors"
+	"os/exec"
+
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+)
+
+func gated() bool { return false }
+
+func helper([]string) (status int, handled bool) { return 0, false }
+
+func (s *session) startGated(_ *exec.Cmd, launch func() error, _ *guard.Line) (finish func(), err error) {
+	warnNoGate(errors.New("it needs Linux"))
+	return func() {}, launch()
+}

@@ -1,0 +1,175 @@
+package interceptor
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/terminal"
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+// session is the supervisor of an interactive shell or a run.
+type session struct {
+	guard *guard.Guard
+	// dir is private, and holds the socket, the hooks and the links.
+	dir      string
+	listener net.Listener
+	// relay is nil when there is no terminal.
+	relay *terminal.Relay
+	isRun bool
+	// line is the interactive line that is running.
+	line atomic.Pointer[guard.Line]
+}
+
+// maxSocketDir keeps the socket's path within what the kernel accepts.
+const maxSocketDir = 60
+
+func openSession(g *guard.Guard, isRun bool) (*session, error) {
+	s := &session{guard: g, isRun: isRun}
+	var errs error
+	for _, parent := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir(), "/tmp", "/dev/shm"} {
+		if parent == "" || len(parent) > maxSocketDir {
+			continue
+		}
+		var err error
+		if s.dir, err = os.MkdirTemp(parent, "hermes-sh-"); err == nil {
+			if s.listener, err = net.Listen("unix", s.dir+"/socket"); err == nil {
+				return s, nil
+			}
+			_ = os.Remove(s.dir)
+		}
+		errs = errors.Join(errs, err)
+	}
+	return nil, errs
+}
+
+func (s *session) close() {
+	if s.relay != nil {
+		s.relay.Close()
+	}
+	_ = s.listener.Close()
+	_ = os.RemoveAll(s.dir)
+}
+
+func (s *session) serve() {
+	for {
+		conn, err := s.listener.Accept()
+		if err != nil {
+			return
+		}
+		go s.converse(conn)
+	}
+}
+
+// converse decides one client's commands. A client can only ask: no message
+// answers a question or changes the session.
+func (s *session) converse(conn net.Conn) {
+	defer conn.Close()
+	limited := &io.LimitedReader{R: conn, N: 2 * classify.MaxSize}
+	in, out := gob.NewDecoder(limited), gob.NewEncoder(conn)
+	var o origin
+	if in.Decode(&o) != nil {
+		return
+	}
+	sameScreen := s.relay != nil && o.Terminal == s.relay.Device()
+	hello := greeting{Decides: s.isRun || o.Way != audit.Interactive && (sameScreen || o.Terminal == "")}
+	if sameScreen || s.isRun {
+		hello.Mode, hello.Yolo, hello.Grants = s.guard.Session.Mode, s.guard.Yolo(), s.guard.Session.Grants()
+	}
+	if out.Encode(hello) != nil || !hello.Decides {
+		return
+	}
+	// A question is withdrawn when the process that it is about has gone.
+	ctx, cancel := context.WithCancel(context.Background())
+	submissions := make(chan submission)
+	go func() {
+		defer close(submissions)
+		defer cancel()
+		for {
+			var next submission
+			if limited.N = 2 * classify.MaxSize; in.Decode(&next) != nil {
+				return
+			}
+			submissions <- next
+		}
+	}()
+	o.Agent = o.Agent || s.isRun
+	if o.Way == audit.Interactive {
+		o.Way = audit.Stdin
+	}
+	j := newLocalJudge(ctx, s.guard, o, s.guard.PlaceOf(o.Dir))
+	for next := range submissions {
+		j.within = s.line.Load()
+		v := j.decide(next)
+		_ = out.Encode(verdictMessage{v.Allowed, v.Message}) // If the client has gone, the next read ends this.
+	}
+}
+
+// environ returns the environment of the session's program.
+func (s *session) environ(env []string, more ...string) []string {
+	cmd := exec.Cmd{Env: slices.Concat(env, []string{sessionVar + "=" + s.dir + "/socket"}, more)}
+	return cmd.Environ()
+}
+
+// child is a process that hermes-sh stays the parent of.
+type child struct {
+	pid     int
+	signals chan os.Signal
+}
+
+// forwarding must be called before the child starts, so that no signal is lost.
+func forwarding() *child {
+	c := &child{signals: make(chan os.Signal, 8)}
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) {
+			signal.Notify(c.signals, sig)
+		}
+	}
+	return c
+}
+
+// wait passes signals on, as translate maps them, until the child ends. With a
+// relay, this process stops when the child does.
+func (c *child) wait(relay *terminal.Relay, translate func(syscall.Signal) syscall.Signal) syscall.WaitStatus {
+	go func() {
+		for sig := range c.signals {
+			_ = unix.Kill(c.pid, translate(sig.(syscall.Signal)))
+		}
+	}()
+	for {
+		var status syscall.WaitStatus
+		switch _, err := syscall.Wait4(c.pid, &status, syscall.WUNTRACED, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil || !status.Stopped():
+			return status
+		case relay != nil:
+			relay.Suspend()
+			_ = unix.Kill(-c.pid, syscall.SIGCONT)
+		}
+	}
+}
+
+func unchanged(sig syscall.Signal) syscall.Signal { return sig }
+
+// sharingTerminal drops the signals that a terminal sends to its whole
+// foreground group, which the child has then had already.
+func sharingTerminal(sig syscall.Signal) syscall.Signal {
+	if (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && prompt.HasTerminal() {
+		return 0
+	}
+	return sig
+}

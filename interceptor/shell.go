@@ -1,0 +1,218 @@
+package interceptor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+const (
+	usageStatus    = 2
+	notFoundStatus = 127
+)
+
+func complain(status int, err error) int {
+	fmt.Fprintln(os.Stderr, "hermes-sh:", display.Text(err.Error()))
+	return status
+}
+
+func warn(message string) {
+	fmt.Fprintln(os.Stderr, "hermes-sh: warning: "+display.Text(message))
+}
+
+// start is what every way in begins with.
+type start struct {
+	guard  *guard.Guard
+	dir    string
+	at     guard.Place
+	config config.Config
+}
+
+func begin(flags shellargs.Flags) (*start, error) {
+	if flags.Err != nil {
+		return nil, flags.Err
+	}
+	if _, err := config.ParseMode(flags.Mode); flags.Mode != "" && err != nil {
+		return nil, err
+	}
+	s := &start{guard: guard.New(flags, ownTerminal{}), dir: project.WorkingDir()}
+	s.at = s.guard.PlaceOf(s.dir)
+	s.config = s.guard.Config(s.at)
+	return s, nil
+}
+
+// supported refuses settings that promise a containment which is not there.
+func (s *start) supported(backend string) error {
+	if backend != "" && !strings.EqualFold(backend, "local") {
+		return fmt.Errorf("the %s backend is not supported yet, and hermes-sh will not run on the host in its place; use --backend local", backend)
+	}
+	return nil
+}
+
+// Shell behaves as the real shell would with this argument list, program name
+// included, but judges its commands first.
+func Shell(argv []string) int {
+	if status, handled := helper(argv); handled {
+		return status
+	}
+	flags, words := shellargs.Own(argv[1:])
+	name, login := strings.CutPrefix(argv[0], "-")
+	dropNestedLinks()
+	s, err := begin(flags)
+	if err != nil {
+		return complain(usageStatus, err)
+	}
+	sh, err := findShell(filepath.Base(name), flags.Shell, s.config.Shell)
+	if err != nil {
+		return complain(notFoundStatus, err)
+	}
+	sh.words, sh.login = words, login
+	sh.call = shellargs.Parse(sh.name, words)
+	interactive := sh.call.Source == shellargs.Stdin && term.IsTerminal(0)
+	if err := s.supported(s.config.Backend); err != nil {
+		return refuse(guard.Failure(err))
+	}
+	switch {
+	case sh.call.NoExec:
+		return sh.exec()
+	case interactive:
+		return s.interactive(sh)
+	case sh.call.Source == shellargs.Stdin:
+		return s.piped(sh)
+	}
+	return s.once(sh)
+}
+
+func refuse(v guard.Verdict) int {
+	fmt.Fprint(os.Stderr, v.Message)
+	return guard.RefusedStatus
+}
+
+// once judges -c text or a script, and then becomes the real shell.
+func (s *start) once(sh realShell) int {
+	if gated() {
+		// The gate judges the real shell's arguments as it is executed.
+		return sh.exec()
+	}
+	origin, text := s.origin(audit.Command, sh), sh.call.Text
+	if sh.call.Source == shellargs.File {
+		var err error
+		if text, err = sh.script(); errors.Is(err, os.ErrNotExist) {
+			return sh.exec()
+		} else if err != nil {
+			return refuse(guard.Failure(err))
+		}
+		origin.Way = audit.Script
+	}
+	v := s.judge(origin).decide(submission{Text: strings.Join(append(sh.call.Prelude, text), "\n")})
+	if !v.Allowed {
+		return refuse(v)
+	}
+	if v.Message != "" {
+		fmt.Fprint(os.Stderr, v.Message)
+	}
+	if wanted := s.config.ExecGate; wanted != nil && *wanted && os.Getenv(sessionVar) == "" {
+		return s.supervise(sh.command(), supervision{gate: true, first: v.Line})
+	}
+	return sh.exec()
+}
+
+func (s *start) origin(way audit.Way, sh realShell) origin {
+	return origin{
+		Way: way, Dialect: sh.dialect(), Dir: s.dir, Args: append([]string{cmp.Or(sh.call.Name, sh.arg0)}, sh.call.Args...),
+		Options: sh.call.Options, Turn: os.Getenv("HERMES_TURN_ID"), Agent: startedByAgent(),
+		Cron: s.guard.Flags.Cron, Manual: strings.EqualFold(s.guard.Flags.Mode, string(config.Manual)),
+	}
+}
+
+func startedByAgent() bool {
+	return slices.ContainsFunc([]string{
+		"HERMES_TURN_ID", "CLAUDECODE", "GEMINI_CLI", "CODEX_THREAD_ID", "CODEX_SANDBOX", "OPENCODE", "CURSOR_AGENT", "AI_AGENT",
+	}, func(name string) bool { return os.Getenv(name) != "" })
+}
+
+// script returns the text of the script that the shell will run. One that comes
+// through a pipe can be read only once, so the shell gets a copy in its place.
+func (sh *realShell) script() (string, error) {
+	path := sh.call.Name
+	if _, err := os.Stat(path); err != nil && !strings.Contains(path, "/") {
+		for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+			if info, err := os.Stat(filepath.Join(dir, path)); err == nil && info.Mode().IsRegular() {
+				path = filepath.Join(dir, path)
+				break
+			}
+		}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", os.ErrNotExist // The shell cannot read it either, and says so itself.
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || info.IsDir() {
+		return "", os.ErrNotExist
+	}
+	data, err := io.ReadAll(io.LimitReader(f, classify.MaxSize+1))
+	if err != nil || info.Mode().IsRegular() {
+		return string(data), err
+	}
+	if len(data) > classify.MaxSize {
+		return "", fmt.Errorf("%s is a pipe with more than %d MiB of code; save it to a file", path, classify.MaxSize>>20)
+	}
+	fd, err := unnamedCopy(data)
+	if number, ok := strings.CutPrefix(strings.Replace(path, "/dev/stdin", "/dev/fd/0", 1), "/dev/fd/"); ok && err == nil {
+		if n, notNumber := strconv.Atoi(number); notNumber == nil {
+			return string(data), errors.Join(unix.Dup2(fd, n), unix.Close(fd))
+		}
+	}
+	sh.words[len(sh.words)-len(sh.call.Args)-1] = fmt.Sprint("/dev/fd/", fd)
+	return string(data), err
+}
+
+// unnamedCopy returns a descriptor, which survives exec, of a file with this content.
+func unnamedCopy(data []byte) (int, error) {
+	f, err := os.CreateTemp("", "hermes-sh-")
+	if err != nil {
+		return -1, err
+	}
+	defer f.Close()
+	_, err = f.WriteAt(data, 0)
+	if err = errors.Join(err, os.Remove(f.Name())); err != nil {
+		return -1, err
+	}
+	return unix.FcntlInt(f.Fd(), unix.F_DUPFD, 100)
+}
+
+// ownTerminal asks on this process's controlling terminal.
+type ownTerminal struct{}
+
+func (ownTerminal) Present() bool { return prompt.HasTerminal() }
+
+func (ownTerminal) Ask(ctx context.Context, q prompt.Question) (prompt.Answer, error) {
+	return prompt.AskTerminal(ctx, q)
+}
+
+func (ownTerminal) Status(line string) {
+	if term.IsTerminal(2) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K", line)
+	}
+}

@@ -1,0 +1,69 @@
+package interceptor
+
+import (
+	"os"
+	"strings"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+)
+
+// reminder is shown before each prompt while findings run unasked.
+func (l *lineServer) reminder() string {
+	switch {
+	case l.guard.Yolo():
+		return display.Colours().Paint(display.Red, "hermes-sh: YOLO is on: dangerous commands run unasked. /yolo turns it off.") + "\n"
+	case l.guard.Session.Mode == config.Off:
+		return display.Colours().Paint(display.Red, "hermes-sh: mode is off: dangerous commands run unasked.") + "\n"
+	}
+	return ""
+}
+
+// slash answers a line that is one of the session's own commands.
+func (l *lineServer) slash(line string) (reply, bool) {
+	name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+	changed := func(message string) (reply, bool) {
+		return reply{"stop", "hermes-sh: " + message + "\n", l.shell.Remind(l.reminder()) + "return 0"}, true
+	}
+	switch name {
+	case "/rollback", "/undo":
+		return l.restore(name[1:], rest), true
+	case "/yolo", "/new", "/reset", "/clear":
+		if strings.TrimSpace(rest) != "" {
+			return stop("hermes-sh: "+name+" takes no arguments\n", usageStatus), true
+		}
+	default:
+		return reply{}, false
+	}
+	switch {
+	case name != "/yolo":
+		l.guard.Begin(l.guard.Session.Mode, false)
+		return changed("a new session has started, without the last one's grants or YOLO")
+	case l.guard.Yolo():
+		l.guard.Session.SetYolo(false)
+		return changed("YOLO is off")
+	case l.underRun || !l.typed.Swap(false):
+		return stop("hermes-sh: denied: only the person at the keyboard can turn YOLO on\n", 126), true
+	}
+	l.guard.Session.SetYolo(true)
+	return changed("YOLO is on; hardline rules and deny globs still hold")
+}
+
+// restore has the shell run the subcommand, with arguments that run nothing themselves.
+func (l *lineServer) restore(command, arguments string) reply {
+	words, err := shell.Fields(arguments, os.Getenv)
+	if err != nil {
+		return stop("hermes-sh: /"+command+" takes plain words: "+display.Line(err.Error(), 200)+"\n", usageStatus)
+	}
+	if !l.guard.Config(l.guard.PlaceOf(project.WorkingDir())).SlashConfirm {
+		words = append([]string{"--yes"}, words...)
+	}
+	code := l.shell.Quote(self()) + " " + command
+	for _, word := range words {
+		code += " " + l.shell.Quote(word)
+	}
+	return reply{verb: "stop", code: code}
+}

@@ -1,0 +1,182 @@
+// Package agents speaks each coding agent's pre-tool protocol, and installs the hook.
+package agents
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+)
+
+// Agent is a coding agent with a pre-tool hook.
+type Agent struct {
+	// Name is what hermes-sh calls it, and Program what it is run as.
+	Name, Program string
+	// Its settings are at file in the folder that dirVar names, or else in dir under the home folder.
+	dirVar, dir, file string
+	// The events that come before a tool call and at the start of a turn. Without
+	// the first, the hook is a plugin.
+	toolEvent, turnEvent  string
+	shellTools, fileTools []string
+	// timeout is ten minutes, in the unit of its settings.
+	timeout int
+	// hidesDir says that its payload lacks the folder that a command runs in.
+	hidesDir bool
+	// Note says what else a person must do.
+	Note string
+}
+
+// All lists the agents.
+var All = []Agent{
+	{
+		Name: "claude-code", Program: "claude", dirVar: "CLAUDE_CONFIG_DIR", dir: ".claude", file: "settings.json",
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", timeout: 600,
+		shellTools: []string{"Bash", "Monitor"}, fileTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
+	},
+	{
+		Name: "codex", Program: "codex", dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json", toolEvent: "PreToolUse", timeout: 600,
+		shellTools: []string{"Bash"}, fileTools: []string{"apply_patch"}, hidesDir: true,
+		Note: "Codex runs a new hook only once you have trusted it: start codex and open /hooks.",
+	},
+	{
+		Name: "gemini", Program: "gemini", dir: ".gemini", file: "settings.json", toolEvent: "BeforeTool", turnEvent: "BeforeAgent", timeout: 600_000,
+		shellTools: []string{"run_shell_command"}, fileTools: []string{"write_file", "replace"},
+	},
+	{
+		Name: "opencode", Program: "opencode", dirVar: "XDG_CONFIG_HOME", dir: ".config", file: "opencode/plugins/hermes-sh.js",
+		shellTools: []string{"bash"}, fileTools: []string{"write", "edit", "multiedit", "patch", "apply_patch"},
+	},
+}
+
+// Named returns an agent by its name or its program's.
+func Named(name string) (Agent, error) {
+	var names []string
+	for _, a := range All {
+		if name == a.Name || name == a.Program || name == a.Name+"-cli" {
+			return a, nil
+		}
+		names = append(names, a.Name)
+	}
+	return Agent{}, fmt.Errorf("there is no agent %q; the agents are %s", name, strings.Join(names, ", "))
+}
+
+// Call is a tool call, as the shell text that has the same effect.
+type Call struct {
+	// Text is empty when there is nothing to judge.
+	Text       string
+	IsShell    bool
+	Dir        string
+	DirUnknown bool
+	Turn       string
+}
+
+// payload is the union of what the agents send.
+type payload struct {
+	Event   string          `json:"hook_event_name"`
+	Session string          `json:"session_id"`
+	Turn    string          `json:"turn_id"`
+	Prompt  string          `json:"prompt_id"`
+	Dir     string          `json:"cwd"`
+	Tool    string          `json:"tool_name"`
+	Input   json.RawMessage `json:"tool_input"`
+}
+
+type toolInput struct {
+	Command  *string `json:"command"`
+	Workdir  string  `json:"workdir"`
+	DirPath  string  `json:"dir_path"`
+	File     string  `json:"file_path"`
+	FileName string  `json:"filePath"`
+	Notebook string  `json:"notebook_path"`
+	Patch    string  `json:"patchText"`
+}
+
+// ReadCall reads a hook's payload.
+func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
+	var p payload
+	if err := json.NewDecoder(r).Decode(&p); err != nil {
+		return Call{}, fmt.Errorf("the hook's payload is not JSON of the expected shape: %w", err)
+	}
+	turnFile := home.Own("turns/" + filepath.Base("/"+a.Name+"-"+p.Session))
+	if p.Event != "" && p.Event == a.turnEvent {
+		startTurn(turnFile)
+		return Call{}, nil
+	}
+	call := Call{IsShell: slices.Contains(a.shellTools, p.Tool), Dir: cmp.Or(p.Dir, project.WorkingDir()), Turn: cmp.Or(p.Turn, p.Prompt)}
+	if p.Tool == "" {
+		return call, errors.New("the hook's payload names no tool")
+	} else if !call.IsShell && !slices.Contains(a.fileTools, p.Tool) {
+		return call, nil
+	}
+	var in toolInput
+	if err := json.Unmarshal(p.Input, &in); err != nil {
+		return call, fmt.Errorf("the input of %s cannot be read: %w", p.Tool, err)
+	}
+	if call.Turn == "" {
+		turn, _ := os.ReadFile(turnFile)
+		call.Turn = string(turn)
+	}
+	if !call.IsShell {
+		call.Text = in.fileCommands()
+		if call.Text == "" {
+			return call, fmt.Errorf("the input of %s names no file", p.Tool)
+		}
+		return call, nil
+	}
+	if in.Command == nil {
+		return call, fmt.Errorf("the input of %s has no command", p.Tool)
+	}
+	dir := cmp.Or(in.Workdir, in.DirPath)
+	if call.Text, call.DirUnknown = *in.Command, a.hidesDir && dir == ""; filepath.IsAbs(dir) {
+		call.Dir = dir
+	} else {
+		call.Dir = filepath.Join(call.Dir, dir)
+	}
+	return call, nil
+}
+
+// startTurn notes a new turn for an agent whose calls do not name theirs. If it
+// cannot, calls join the last turn, and each still saves its own targets.
+func startTurn(file string) {
+	dir := filepath.Dir(file)
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
+	_ = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, []byte(rand.Text()), 0o600))
+}
+
+func (in toolInput) fileCommands() string {
+	var lines []string
+	add := func(program, file string) {
+		lines = append(lines, display.Words([]string{program, "--", strings.TrimRight(file, "\r\n")}))
+	}
+	if file := cmp.Or(in.File, in.FileName, in.Notebook); file != "" {
+		add("tee", file)
+	}
+	if in.Command != nil {
+		in.Patch = *in.Command
+	}
+	for line := range strings.Lines(in.Patch) {
+		switch header, file, _ := strings.Cut(strings.TrimLeft(line, " \t"), ": "); header {
+		case "*** Delete File":
+			add("rm", file)
+		case "*** Add File", "*** Update File", "*** Move to":
+			add("tee", file)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

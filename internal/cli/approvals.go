@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+func approvals(in *invocation) error {
+	switch verb := cmp.Or(in.Operand(0), "list"); verb {
+	case "list":
+		return cmp.Or(in.atMost(1), listGrants(in))
+	case "revoke":
+		return revoke(in)
+	case "suggest":
+		return suggest(in)
+	case "pending":
+		return pending(in)
+	case "approve":
+		return answer(in, prompt.Once)
+	case "deny":
+		return answer(in, prompt.Deny)
+	default:
+		return usagef("approvals has no command %q", verb)
+	}
+}
+
+type grantReport struct {
+	config.Grant
+	LastUsed time.Time `json:"last_used,omitzero"`
+}
+
+func listGrants(in *invocation) error {
+	c := in.guard.Config(in.at)
+	if c.Err != nil {
+		return c.Err
+	}
+	used := map[string]time.Time{}
+	err := in.eachRecord(func(r audit.Record) {
+		for _, f := range r.Findings {
+			if f.Granted && r.Verdict == audit.Allowed {
+				used[f.Grant] = r.Time
+			}
+		}
+	})
+	reports, rows := []grantReport{}, [][]string{}
+	for _, g := range c.Grants {
+		age := g.Date
+		if date, err := time.ParseInLocation(time.DateOnly, g.Date, time.Local); err == nil {
+			age += " (" + display.Count(int(time.Since(date).Hours()/24), "day") + " old)"
+		}
+		reports = append(reports, grantReport{g, used[g.ID]})
+		rows = append(rows, []string{g.ID[:min(len(g.ID), 8)], string(g.Rule), g.Command, g.Project, age, ago(used[g.ID])})
+	}
+	switch {
+	case err != nil:
+		return err
+	case in.Has("--json"):
+		return printJSON(reports)
+	case len(rows) == 0:
+		fmt.Println("no standing grants")
+		return nil
+	}
+	return table([]string{"ID", "RULE", "COMMAND", "PROJECT", "GRANTED", "LAST USED"}, rows)
+}
+
+func revoke(in *invocation) error {
+	ids := in.From(1)
+	if len(ids) == 0 && !in.Has("--all") || slices.ContainsFunc(ids, func(id string) bool { return len(id) < 4 }) {
+		return usageError{errors.New("revoke needs an id from `hermes-sh approvals list`, or --all")}
+	}
+	removed, err := in.guard.Loader.Home.Revoke(func(g config.Grant) bool {
+		return in.Has("--all") || slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(g.ID, id) })
+	})
+	for _, g := range removed {
+		if err == nil {
+			fmt.Println("revoked:", display.Line(g.Command, 200))
+		}
+		ids = slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(g.ID, id) })
+	}
+	if err == nil && len(ids) > 0 {
+		return fmt.Errorf("there is no grant %s in %s; `hermes-sh approvals list` shows them", ids[0], in.guard.Loader.Home.File())
+	}
+	return err
+}
+
+const suggestAfter = 3
+
+// suggest proposes what a person has approved several times and not refused since.
+func suggest(in *invocation) error {
+	type suggestion struct {
+		config.Grant
+		Approvals int `json:"approvals"`
+	}
+	seen := map[string]suggestion{}
+	err := in.eachRecord(func(r audit.Record) {
+		for _, f := range r.Findings {
+			if r.By != audit.ByPerson || f.Grant == "" || f.Granted {
+				continue
+			}
+			grant := config.Grant{ID: f.Grant, Rule: f.Rule, Command: f.Command, Targets: f.Targets, Project: cmp.Or(r.Project, r.Dir), Date: time.Now().Format(time.DateOnly)}
+			if seen[f.Grant] = (suggestion{grant, seen[f.Grant].Approvals + 1}); r.Verdict != audit.Allowed {
+				delete(seen, f.Grant)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, g := range in.guard.Config(in.at).Grants {
+		delete(seen, g.ID)
+	}
+	list := slices.DeleteFunc(slices.AppendSeq([]suggestion{}, maps.Values(seen)), func(s suggestion) bool { return s.Approvals < suggestAfter })
+	slices.SortFunc(list, func(a, b suggestion) int { return cmp.Or(b.Approvals-a.Approvals, strings.Compare(a.ID, b.ID)) })
+	switch {
+	case in.Has("--json"):
+		return printJSON(list)
+	case len(list) == 0:
+		fmt.Printf("nothing has been approved %d times\n", suggestAfter)
+		return nil
+	}
+	fmt.Printf("# To grant one, answer `always` next time, or add its line under approvals.always in %s\n", display.Text(in.guard.Loader.Home.File()))
+	for _, s := range list {
+		fmt.Printf("- %s # approved %d times\n", s.Line(), s.Approvals)
+	}
+	return nil
+}
+
+func pending(in *invocation) error {
+	waiting := in.guard.Waiting()
+	if in.Has("--watch") {
+		if !prompt.HasTerminal() {
+			return errors.New("--watch needs a terminal to ask on")
+		}
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		return waiting.Watch(ctx, in.guard.Config(in.at).Timeout, func() { fmt.Println("watching for requests; Ctrl-C stops") })
+	}
+	list := waiting.List()
+	var rows [][]string
+	for _, r := range list {
+		var rules []string
+		for _, c := range r.Concerns {
+			rules = append(rules, c.Rule)
+		}
+		rows = append(rows, []string{r.ID, ago(r.Time), r.Dir, strings.Join(slices.Compact(rules), ", "), r.Command})
+	}
+	switch {
+	case in.Has("--json"):
+		return printJSON(list)
+	case len(rows) == 0:
+		fmt.Println("no requests are waiting")
+		return nil
+	}
+	return table([]string{"ID", "WHEN", "FOLDER", "RULES", "COMMAND"}, rows)
+}
+
+func answer(in *invocation, choice prompt.Choice) error {
+	if len(in.Operands) < 2 {
+		return usagef("%s needs an id from `hermes-sh approvals pending`", in.Operand(0))
+	}
+	if choice == prompt.Once {
+		if err := in.atMost(2); err != nil {
+			return err
+		}
+		if os.Getenv("HERMES_SH_RUN") != "" {
+			return errors.New("a request cannot be approved from inside `hermes-sh run`; use another terminal")
+		}
+	}
+	reason, _ := in.Value("--reason")
+	r, err := in.guard.Waiting().Answer(in.Operand(1), prompt.Answer{Choice: choice, Reason: cmp.Or(reason, strings.Join(in.From(2), " "))})
+	if err != nil {
+		return fmt.Errorf("%w; `hermes-sh approvals pending` lists them", err)
+	}
+	fmt.Printf("%s in %s: %s\n", map[prompt.Choice]string{prompt.Once: "approved once", prompt.Deny: "denied"}[choice], display.Line(r.Dir, 200), display.Line(r.Command, 400))
+	return nil
+}
+
+// rcFile returns the .hermesrc of the named folder, or else the nearest one.
+func (in *invocation) rcFile() string {
+	if dir := in.Operand(0); dir != "" {
+		if dir = in.path(dir); filepath.Base(dir) == config.RCName {
+			return dir
+		}
+		return filepath.Join(project.Real(dir), config.RCName)
+	}
+	for _, file := range slices.Backward(config.RCFiles(in.at.Dir, in.at.Project)) {
+		if _, err := os.Lstat(file); err == nil {
+			return file
+		}
+	}
+	return filepath.Join(in.at.Dir, config.RCName)
+}
+
+func trust(in *invocation) error {
+	if err := in.atMost(1); err != nil {
+		return err
+	}
+	loosened, err := in.guard.Loader.Home.Trust(in.rcFile())
+	if err != nil {
+		return err
+	}
+	fmt.Println("trusted, until it is edited:", display.Text(in.rcFile()))
+	for _, o := range loosened {
+		fmt.Printf("  now in force: %s (line %d)\n", o.Key, o.Line)
+	}
+	return nil
+}
+
+func untrust(in *invocation) error {
+	if err := in.atMost(1); err != nil {
+		return err
+	}
+	was, err := in.guard.Loader.Home.Untrust(in.rcFile())
+	if err == nil {
+		fmt.Println(map[bool]string{true: "no longer trusted:", false: "was not trusted:"}[was], display.Text(in.rcFile()))
+	}
+	return err
+}

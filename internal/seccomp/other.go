@@ -1,0 +1,4 @@
+//go:build !linux
+
+// Package seccomp is empty except on Linux.
+package seccomp

@@ -1,0 +1,261 @@
+// Package terminal runs a program on a pseudo-terminal, and can borrow the real
+// terminal from it to ask a question.
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+// Relay connects the real terminal, on stdin, to a pseudo-terminal.
+type Relay struct {
+	// Overlay makes a question take a screen of its own, and give the old one back.
+	Overlay bool
+	// OnEnter, if not nil, is called when Enter is passed on.
+	OnEnter func()
+
+	master, slave, out *os.File
+	masterFD           int
+	cooked             *term.State
+	drained            chan struct{}
+	progress           atomic.Int64
+
+	// screen is held while writing to the real terminal, and all through a question.
+	screen               sync.Mutex
+	pasteMode, altScreen bool
+
+	keyboard sync.Mutex
+	// borrower gets the keys while a question is open.
+	borrower chan []byte
+	hungUp   bool
+}
+
+// Open makes a pseudo-terminal like the real one.
+func Open() (*Relay, error) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return nil, err
+	}
+	r := &Relay{master: master, slave: slave, masterFD: int(master.Fd()), out: os.Stdin, drained: make(chan struct{})}
+	for _, f := range []*os.File{os.Stderr, os.Stdout} {
+		if term.IsTerminal(int(f.Fd())) {
+			r.out = f
+		}
+	}
+	settings, err := unix.IoctlGetTermios(0, getTermios)
+	if err == nil {
+		err = errors.Join(unix.IoctlSetTermios(int(slave.Fd()), setTermios, settings), pty.InheritSize(os.Stdin, master))
+	}
+	return r, err
+}
+
+// Device identifies the pseudo-terminal among devices.
+func (r *Relay) Device() string { return r.slave.Name() }
+
+// Foreground returns the process group that has the pseudo-terminal.
+func (r *Relay) Foreground() int {
+	group, _ := unix.IoctlGetInt(r.masterFD, unix.TIOCGPGRP)
+	return int(int32(group))
+}
+
+// Start starts a program on the pseudo-terminal. Output that was redirected
+// stays so. Close must be called afterwards, whatever happens.
+func (r *Relay) Start(cmd *exec.Cmd) (err error) {
+	either := func(f *os.File) *os.File {
+		if term.IsTerminal(int(f.Fd())) {
+			return r.slave
+		}
+		return f
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.slave, either(os.Stdout), either(os.Stderr)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	if r.cooked, err = term.MakeRaw(0); err != nil {
+		return err
+	}
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	err = errors.Join(cmd.Start(), r.slave.Close())
+	go r.copyOutput()
+	if err == nil {
+		go r.copyKeys()
+		go func() {
+			for range resized {
+				_ = pty.InheritSize(os.Stdin, r.master)
+			}
+		}()
+	}
+	return err
+}
+
+// copyOutput ends on any error: Linux reports EIO, not EOF, once the last
+// process has closed the other side.
+func (r *Relay) copyOutput() {
+	defer close(r.drained)
+	buf := make([]byte, 64<<10)
+	for {
+		n, err := r.master.Read(buf)
+		r.screen.Lock()
+		r.progress.Add(1)
+		r.track(buf[:n])
+		_, _ = r.out.Write(buf[:n])
+		r.screen.Unlock()
+		if err != nil {
+			return
+		}
+	}
+}
+
+// track follows the terminal modes that a question has to put back.
+func (r *Relay) track(output []byte) {
+	for found := true; found; {
+		if _, output, found = bytes.Cut(output, []byte("\x1b[?")); len(output) < 5 {
+			return
+		}
+		switch on := output[4] == 'h'; string(output[:4]) {
+		case "2004":
+			r.pasteMode = on
+		case "1049":
+			r.altScreen = on
+		}
+	}
+}
+
+func (r *Relay) copyKeys() {
+	buf := make([]byte, 4096)
+	for {
+		n, err := os.Stdin.Read(buf)
+		r.keyboard.Lock()
+		borrowed := r.borrower != nil
+		if r.hungUp = err != nil; borrowed && r.hungUp {
+			close(r.borrower)
+		} else if borrowed {
+			select {
+			case r.borrower <- bytes.Clone(buf[:n]):
+			default:
+			}
+		}
+		r.keyboard.Unlock()
+		if err != nil {
+			_ = unix.Kill(os.Getpid(), syscall.SIGHUP)
+			return
+		}
+		if !borrowed {
+			if r.OnEnter != nil && bytes.ContainsAny(buf[:n], "\r\n") {
+				r.OnEnter()
+			}
+			_, _ = r.master.Write(buf[:n])
+		}
+	}
+}
+
+// Close shows the program's last output and restores the terminal. A background
+// job can keep the pseudo-terminal open, so it does not wait for the very end.
+func (r *Relay) Close() {
+	if r.cooked == nil {
+		return
+	}
+	for seen, rounds := int64(-1), 0; seen != r.progress.Load() && rounds < 20; rounds++ {
+		seen = r.progress.Load()
+		select {
+		case <-r.drained:
+			rounds = 20
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	_ = term.Restore(0, r.cooked)
+}
+
+// Suspend gives the terminal back and stops this process until it is continued.
+func (r *Relay) Suspend() {
+	_ = term.Restore(0, r.cooked)
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	_ = unix.Kill(os.Getpid(), syscall.SIGTSTP)
+	// Without a parent that has job control, the signal is discarded.
+	select {
+	case <-continued:
+	case <-time.After(100 * time.Millisecond):
+	}
+	_, _ = term.MakeRaw(0)
+	_ = pty.InheritSize(os.Stdin, r.master)
+}
+
+func (r *Relay) write(text string) { _, _ = r.out.WriteString(text) }
+
+// Say shows a line of hermes-sh's own.
+func (r *Relay) Say(line string) {
+	r.screen.Lock()
+	defer r.screen.Unlock()
+	r.write("\r\n" + line + "\r\n")
+}
+
+// Status shows a passing line, unless the program is drawing the screen.
+func (r *Relay) Status(line string) {
+	if !r.Overlay && r.screen.TryLock() {
+		defer r.screen.Unlock()
+		if !r.altScreen {
+			r.write("\r\x1b[K" + line)
+		}
+	}
+}
+
+// Present reports that there is a terminal to ask on.
+func (r *Relay) Present() bool { return true }
+
+// lend sends the keys to a channel, or with nil to the program again.
+func (r *Relay) lend(keys chan []byte) (open bool) {
+	r.keyboard.Lock()
+	defer r.keyboard.Unlock()
+	r.borrower = keys
+	return !r.hungUp
+}
+
+// Ask holds the program's output and keys while a question is open.
+func (r *Relay) Ask(ctx context.Context, q prompt.Question) (prompt.Answer, error) {
+	// What the program has just drawn, such as a cleared line, should come first.
+	time.Sleep(20 * time.Millisecond)
+	r.screen.Lock()
+	defer r.screen.Unlock()
+	keys := make(chan []byte, 256)
+	defer r.lend(nil)
+	if !r.lend(keys) {
+		return prompt.Answer{}, prompt.ErrNoTerminal
+	}
+	switch {
+	case r.altScreen:
+		// Its content is lost on leaving it, so the program is made to redraw.
+		r.write("\x1b[?1049l\x1b[m\r\n")
+		defer r.redraw()
+		defer r.write("\x1b[?1049h")
+	case r.Overlay:
+		r.write("\x1b[?1049h\x1b[m\x1b[H\x1b[2J")
+		defer r.write("\x1b[?1049l")
+	default:
+		r.write("\r\n")
+	}
+	return prompt.Dialog{Keys: keys, Out: r.out, PasteMode: r.pasteMode}.Ask(ctx, q), nil
+}
+
+// redraw changes the size for a moment, since an unchanged one sends no signal.
+func (r *Relay) redraw() {
+	if size, err := pty.GetsizeFull(os.Stdin); err == nil && size.Cols > 1 {
+		size.Cols--
+		_ = pty.Setsize(r.master, size)
+		time.AfterFunc(150*time.Millisecond, func() { _ = pty.InheritSize(os.Stdin, r.master) })
+	}
+}

@@ -1,0 +1,117 @@
+# Hands each finished line to hermes-sh, from the keys that would execute it.
+
+function __hermes_send
+    test -p $__hermes_dir/ask; and builtin printf '%s\0' (count $argv) $argv >>$__hermes_dir/ask
+end
+
+function __hermes_describe --no-scope-shadowing
+    if test $argv[1] = variable
+        if set -qx $argv[2]
+            __hermes_send answer -x $$argv[2]
+        else if set -q $argv[2]
+            __hermes_send answer - $$argv[2]
+        else
+            __hermes_send answer ''
+        end
+        return
+    end
+    # Fish's own functions, such as its ls and cd, are judged by their names.
+    if functions -q -- $argv[2]; and not string match -q -r -- "^(embedded:|\Q$__fish_data_dir\E/)" (functions --details -- $argv[2])
+        functions --no-details -- $argv[2]
+    end >$__hermes_dir/definition
+    set -l __hermes_abbr
+    if abbr --query -- $argv[2]
+        for __hermes_entry in (abbr --show)
+            echo $__hermes_entry | read --tokenize --array __hermes_words
+            if set -l __hermes_at (contains --index -- -- $__hermes_words); and test "$__hermes_words[(math $__hermes_at + 1)]" = $argv[2]
+                set __hermes_abbr alias "$__hermes_words[(math $__hermes_at + 2)..]"
+            end
+        end
+    end
+    __hermes_send answer "$__hermes_abbr[1]" "$__hermes_abbr[2]"
+end
+
+function __hermes_ask --no-scope-shadowing
+    set -g __hermes_count (math $__hermes_count + 1)
+    if __hermes_send line $__hermes_count $PWD '' whole $argv[1]
+        while begin
+                read -zg __hermes_for; and read -zg __hermes_verb; and read -zg __hermes_text; and read -zg __hermes_code
+            end <$__hermes_dir/reply
+            test "$__hermes_for" = $__hermes_count; or continue
+            contains -- $__hermes_verb command variable; or return
+            __hermes_describe $__hermes_verb $__hermes_text
+        end
+    end
+    set -g __hermes_verb stop
+    set -g __hermes_code 'return 126'
+    set -g __hermes_text 'hermes-sh: blocked: this shell has lost its guard; leave it with Ctrl-D'\n
+end
+
+# The arguments are what the key was bound to.
+function __hermes_enter --no-scope-shadowing
+    set -g __hermes_text ''
+    if commandline --is-valid
+        __hermes_ask (commandline | string collect)
+        set -g __hermes_judged
+        if test $__hermes_verb = run
+            eval $__hermes_code
+        else
+            set -g __hermes_typed (commandline | string replace -ra '[[:cntrl:]]' '?')
+            commandline --replace ' __hermes_instead'
+        end
+    end
+    for __hermes_action in $argv
+        if contains -- $__hermes_action execute expand-abbr repaint repaint-mode
+            commandline -f $__hermes_action
+        else
+            eval $__hermes_action
+        end
+    end
+end
+
+function __hermes_instead
+    set -l prompt (fish_prompt)
+    builtin printf '\e[A\r\e[K%s%s\n%s' "$prompt[-1]" "$__hermes_typed" $__hermes_text >&2
+    eval $__hermes_code
+end
+
+function __hermes_preexec --on-event fish_preexec
+    if not set -q __hermes_judged
+        echo 'hermes-sh: warning: this line is not governed: a key binding ran it without the hook' >&2
+    else if test $__hermes_verb = run
+        builtin printf %s $__hermes_text >&2
+    end
+    set -e __hermes_judged
+    set -g __hermes_typed_last $argv[1]
+end
+
+function __hermes_bind --on-variable fish_key_bindings
+    # Presets come first, so that a binding of the user's wins as it did.
+    set -l bindings (bind --preset; bind --user)
+    for binding in (string match -r -e -- ' (\\\\[rn]|enter|ctrl-[jm]) |execute' $bindings | string match -v -r -- '-M paste')
+        echo $binding | read --tokenize --array words
+        set -e words[1]
+        argparse --stop-nonopt preset user k M= m= -- $words; or continue
+        set -l key (string unescape -- (string split ' ' -- $binding)[(math (count $words) - (count $argv) + 2)])
+        set -l action (string escape -- $argv[2..])
+        if string match -q '__hermes_enter*' -- $argv[2]
+            set action $argv[2]
+        else
+            set action "__hermes_enter $action"
+        end
+        bind $_flag_k -M (string collect $_flag_M default)[1] -m$_flag_m -- $key $action
+    end
+end
+
+function __hermes_prompt --on-event fish_prompt
+    eval $__hermes_undo
+    set -g __hermes_undo
+    if not set -q __hermes_bound; or string match -q -r 'bind|source|eval' -- "$__hermes_typed_last"; or not bind \r | string match -q '*__hermes_enter*'
+        __hermes_bind
+        set -g __hermes_bound
+    end
+    builtin printf %s "$__hermes_reminder" >&2
+    __hermes_send prompt $PWD
+end
+
+set -g __hermes_count 0

@@ -1,0 +1,77 @@
+# Hands each line to hermes-sh from preexec, which sees it with history and
+# aliases expanded. A DEBUG trap that sets errexit makes zsh skip a command, so
+# one is in force from a refusal until the next prompt.
+
+__hermes_send() {
+  [[ -p $__hermes_dir/ask ]] && builtin printf '%s\0' $# "$@" >>$__hermes_dir/ask
+}
+
+__hermes_describe() {
+  if [[ $1 == command ]]; then
+    builtin functions -- $2 >|$__hermes_dir/definition 2>/dev/null
+    __hermes_send answer "${aliases[$2]+alias}" "${aliases[$2]-}"
+  elif (( ${(P)+2} )); then
+    __hermes_send answer "-${${(M)${(Pt)2}:#*export*}:+x}" "${(@P)2}"
+  else
+    __hermes_send answer ''
+  fi
+}
+
+__hermes_ask() {
+  emulate -L zsh
+  local __hermes_for __hermes_id=$$.$((++__hermes_count)) __hermes_got
+  __hermes_send line $__hermes_id $PWD "$@" || return 0
+  while {
+    IFS= builtin read -r -d '' __hermes_for && IFS= builtin read -r -d '' __hermes_got &&
+      IFS= builtin read -r -d '' __hermes_text && IFS= builtin read -r -d '' __hermes_code
+  } <$__hermes_dir/reply; do
+    [[ $__hermes_for == $__hermes_id ]] || continue
+    if [[ $__hermes_got != (command|variable) ]]; then
+      __hermes_verb=$__hermes_got
+      return 0
+    fi
+    __hermes_describe $__hermes_got $__hermes_text
+  done
+}
+
+__hermes_preexec() {
+  builtin setopt localoptions nolocaltraps noksharrays noerrexit noerrreturn noxtrace
+  local __hermes_options=
+  [[ ! -o globdots ]] || __hermes_options+=globdots:
+  [[ ! -o shwordsplit ]] || __hermes_options+=shwordsplit:
+  [[ ! -o autocd ]] || __hermes_options+=autocd:
+  typeset -g __hermes_verb=stop __hermes_code='return 126'
+  typeset -g __hermes_text=$'hermes-sh: blocked: this shell has lost its guard; leave it with Ctrl-D\n'
+  # The user's hook arrays may be replaced at any time, but a scheduled call stays.
+  builtin sched +0 __hermes_prompt
+  {
+    __hermes_ask "$__hermes_options" whole "$3"
+    builtin print -rn -u2 -- "$__hermes_text"
+    __hermes_run_code
+    __hermes_status=$?
+  } always {
+    if [[ $__hermes_verb != run ]]; then
+      __hermes_undo+=$'\n'"trap - DEBUG"$'\n'"$(builtin functions TRAPDEBUG)"
+      builtin trap '(( $#funcstack )) || builtin setopt errexit' DEBUG
+    fi
+  }
+  return 0
+}
+
+__hermes_run_code() { builtin eval "$__hermes_code" }
+
+__hermes_prompt() {
+  builtin setopt localoptions nolocaltraps noksharrays unset noerrexit noerrreturn noxtrace
+  builtin eval "$__hermes_undo"
+  typeset -g __hermes_undo=
+  typeset -ga preexec_functions precmd_functions
+  # Last, so that nothing runs between a refusal and the line that it skips.
+  preexec_functions=("${(@)preexec_functions:#__hermes_preexec}" __hermes_preexec)
+  (( $precmd_functions[(I)__hermes_precmd] )) || precmd_functions+=(__hermes_precmd)
+  __hermes_send prompt "$PWD"
+}
+
+__hermes_precmd() { builtin print -rn -u2 -- "$__hermes_reminder" }
+
+typeset -gi __hermes_count=0
+builtin zmodload zsh/sched zsh/parameter && builtin sched +0 '__hermes_prompt; __hermes_precmd'
