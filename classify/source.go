@@ -94,7 +94,7 @@ func (sh *shell) parse(text string) *source {
 	}
 	src := parseText(encode(text), sh.dialect)
 	for range 8 {
-		if src.err == nil {
+		if src.err == nil || syntax.IsIncomplete(src.err) && !strings.Contains(src.err.Error(), "((") {
 			break
 		}
 		mended, ok := mend(src)

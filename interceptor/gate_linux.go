@@ -92,6 +92,8 @@ type attempt struct {
 	// argv names the program by its path, which unlike Argv[0] cannot lie.
 	argv []string
 	env  []string
+	// shell is what the arguments ask of a shell, if the program is one.
+	shell shellargs.Call
 }
 
 func (g *gate) serve(stop int) {
@@ -139,8 +141,7 @@ func (g *gate) triage(call *seccomp.Call) *attempt {
 	}
 	a.dir, _ = os.Readlink("/proc/" + strconv.Itoa(int(call.Thread)) + "/cwd")
 	a.place = g.placeOf(strings.TrimSuffix(a.dir, " (deleted)"))
-	c := &a.place.config
-	if !classify.Knows(a.argv[0]) && len(c.Deny)+len(c.Rules) == 0 && c.Err == nil && !slices.ContainsFunc(e.Argv, mayNameGuardFile) {
+	if g.harmless(a) {
 		g.listener.Answer(call, 0)
 		return nil
 	}
@@ -163,23 +164,26 @@ func (g *gate) remember(p process, line *guard.Line) {
 
 const buildTools = "make gmake ninja cmake meson cargo go npm* pnpm* yarn* node-gyp gradle mvn pip* configure"
 
-// lineOf finds the line that a process belongs to. Without one, it reports
-// whether a build tool is what runs the command.
-func (g *gate) lineOf(p processInfo) (line *guard.Line, built bool) {
+// lineOf finds the line that a process belongs to. A build tool that an agent
+// started without a shell counts as one.
+func (g *gate) lineOf(p processInfo) (line *guard.Line) {
 	for direct := true; p.pid > 1 && p.pid != os.Getpid(); p = readProcess(p.parent) {
 		g.mu.Lock()
-		line = g.lines[p.process]
+		known := g.lines[p.process]
 		g.mu.Unlock()
-		if line != nil {
-			return line, false
+		if known != nil {
+			return known
 		}
-		built = built || direct && wild.Any(buildTools, strings.Fields(p.name + " -")[0])
-		direct = direct && wild.Any(shellNames, p.name)
+		if direct && wild.Any(buildTools, strings.Fields(p.name + " -")[0]) {
+			line = &guard.Line{Turn: fmt.Sprint(p.process), Began: p.startTime()}
+		} else {
+			direct = direct && wild.Any(shellNames, p.name)
+		}
 	}
 	if g.session != nil {
-		line = g.session.line.Load()
+		return cmp.Or(g.session.line.Load(), line)
 	}
-	return line, built
+	return line
 }
 
 // scriptless hides scripts, whose commands the gate sees as they happen.
@@ -210,47 +214,57 @@ func (a *attempt) exists() bool {
 		unix.Stat(a.Path, &st) == nil
 }
 
+const setuidTools = "sudo su doas pkexec"
+
+// classify fills in what the exec would do. Beneath a line, it is judged as a
+// script's command is.
+func (a *attempt) classify(g *guard.Guard, req *guard.Request, startsLine bool) {
+	in := g.Surroundings(a.dir, a.place.Place, a.getenv)
+	if in.Script = req.Within != nil; !startsLine {
+		in.Disk = scriptless{}
+	}
+	if a.shell.Source != shellargs.Command || a.shell.NoExec {
+		req.Text, req.Result = display.Words(slices.Concat([]string{filepath.Base(a.argv[0])}, a.argv[1:])), classify.Argv(a.argv, in)
+		return
+	}
+	name := kindOf(a.Path)
+	in.Dialect, in.Options, in.Args = dialectOf(name), a.shell.Options, append([]string{cmp.Or(a.shell.Name, name)}, a.shell.Args...)
+	req.Text, req.Dialect, req.Result = a.shell.Text, in.Dialect, classify.Classify(a.shell.Text, in)
+}
+
 func (g *gate) decide(ctx context.Context, a *attempt) unix.Errno {
+	req := guard.Request{Way: audit.Exec, At: a.place.Place, Config: &a.place.config, Agent: true}
+	if name := kindOf(a.Path); wild.Any(shellNames, name) {
+		if isSelf(a.Path) {
+			return 0 // It goes on to execute the real shell.
+		}
+		a.shell = shellargs.Parse(name, a.argv[1:])
+	}
 	if !a.exists() {
 		return 0 // A search of PATH goes on to the next folder.
 	}
-	name := kindOf(a.Path)
-	isShell := wild.Any(shellNames, name)
-	if isShell && isSelf(a.Path) {
-		return 0 // It goes on to execute the real shell.
-	}
-	in := g.guard.Surroundings(a.dir, a.place.Place, a.getenv)
-	req := guard.Request{Way: audit.Exec, Text: display.Words(slices.Concat([]string{filepath.Base(a.argv[0])}, a.argv[1:])), At: a.place.Place, Config: &a.place.config, Agent: true}
-	var caller processInfo
-	var built bool
-	var call shellargs.Call
-	if isShell {
-		caller, call = processOf(int(a.Thread)), shellargs.Parse(name, a.argv[1:])
-		req.Within, built = g.lineOf(caller)
-	}
-	startsLine := isShell && call.Source != shellargs.Stdin && req.Within == nil
-	if in.Script = !startsLine || built; !startsLine {
-		in.Disk = scriptless{}
-	}
-	if isShell && call.Source == shellargs.Command && !call.NoExec {
-		in.Dialect, in.Options, in.Args = dialectOf(name), call.Options, append([]string{cmp.Or(call.Name, name)}, call.Args...)
-		req.Text, req.Dialect, req.Result = call.Text, in.Dialect, classify.Classify(call.Text, in)
-	} else {
-		req.Result = classify.Argv(a.argv, in)
-	}
-	if len(req.Result.Findings)+len(req.Result.Changes) == 0 && !startsLine && !wild.Any("sudo su doas pkexec", name) {
-		if g.guard.Assess(req).Level() == config.Allow && a.place.config.Err == nil {
-			return 0
-		}
-	}
-	if !isShell {
-		caller = processOf(int(a.Thread))
-		req.Within, _ = g.lineOf(caller)
-	}
-	if req.Turn, _ = a.getenv("HERMES_TURN_ID"); in.Script {
+	caller := processOf(int(a.Thread))
+	req.Within = g.lineOf(caller)
+	req.Turn, _ = a.getenv("HERMES_TURN_ID")
+	startsLine := a.shell.Source != shellargs.Stdin && req.Within == nil
+	if a.classify(g.guard, &req, startsLine); !startsLine {
 		g.excuseOwnFiles(&req)
 	}
-	return g.enforce(ctx, a, caller, req, startsLine && !built)
+	return g.enforce(ctx, a, caller, req, startsLine)
+}
+
+// harmless is a quick look, which needs nothing about the caller.
+func (g *gate) harmless(a *attempt) bool {
+	c := &a.place.config
+	if c.Err != nil || wild.Any(shellNames+" "+setuidTools, kindOf(a.Path)) {
+		return false
+	}
+	if !classify.Knows(a.argv[0]) && len(c.Deny)+len(c.Rules) == 0 && !slices.ContainsFunc(a.argv, mayNameGuardFile) {
+		return true
+	}
+	req := guard.Request{At: a.place.Place, Config: c}
+	a.classify(g.guard, &req, false)
+	return len(req.Result.Changes) == 0 && !req.Result.UnknownChanges && len(g.guard.Assess(req).Findings) == 0
 }
 
 func (g *gate) enforce(ctx context.Context, a *attempt, caller processInfo, req guard.Request, agentsLine bool) unix.Errno {
@@ -270,10 +284,12 @@ func (g *gate) enforce(ctx context.Context, a *attempt, caller processInfo, req 
 		return unix.EPERM
 	}
 	if tell(caller.pid, v.Message); v.Allowed {
-		if wild.Any("sudo su doas pkexec", filepath.Base(a.Path)) && os.Geteuid() != 0 {
+		if wild.Any(setuidTools, filepath.Base(a.Path)) && os.Geteuid() != 0 {
 			tell(caller.pid, "hermes-sh: "+filepath.Base(a.Path)+" cannot gain privileges behind the exec gate; a person can start `hermes-sh run --no-exec-gate`\n")
 		}
-		g.remember(caller.process, v.Line)
+		if agentsLine || len(req.Result.Findings)+len(req.Result.Changes) > 0 {
+			g.remember(caller.process, v.Line)
+		}
 		return 0
 	}
 	g.mu.Lock()

@@ -66,13 +66,14 @@ func (s *session) runShell(sh realShell, hooked shellinit.Shell, underRun bool, 
 	// The session holds YOLO from here on, so that /yolo and /new can end it.
 	cmd.Env = s.environ(slices.DeleteFunc(cmd.Env, func(v string) bool { return strings.HasPrefix(v, "HERMES_YOLO_MODE=") }), env...)
 	s.guard.Person, s.relay.OnEnter = s.relay, lines.onEnter
+	argv := cmd.Args
 	finish, err := s.start(cmd, gated != nil && *gated, nil)
 	if err != nil {
 		return 0, err
 	}
 	defer finish()
 	c.pid = cmd.Process.Pid
-	lines.watch.began(c.pid)
+	lines.watch.began(c.pid, argv)
 	go s.serve()
 	go lines.serve()
 	// An interactive shell ignores these, so ending the session takes a hang-up.

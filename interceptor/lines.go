@@ -91,7 +91,7 @@ func (l *lineServer) serve() {
 	for m := l.receive(); m != nil; m = l.receive() {
 		switch {
 		case m[0] == "prompt" && len(m) == 2:
-			l.watch.hooked.Store(true)
+			l.watch.heard()
 			l.line.Store(nil)
 			// Terminals open a new pane in the folder of their own child, which is this process.
 			_ = os.Chdir(m[1])

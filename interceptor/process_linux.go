@@ -36,6 +36,15 @@ func readProcess(pid int) processInfo {
 	return processInfo{process{pid, f[19]}, parent, text[open+1 : end], f[0] == "Z"}
 }
 
+// startTime counts back from now, since the kernel gives it in hundredths of a
+// second after boot.
+func (p process) startTime() time.Time {
+	var now unix.Timespec
+	ticks, _ := strconv.ParseInt(p.started, 10, 64)
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now)
+	return time.Now().Add(time.Duration(ticks)*10*time.Millisecond - time.Duration(now.Nano()))
+}
+
 // processOf returns the process that a thread belongs to.
 func processOf(thread int) processInfo {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")

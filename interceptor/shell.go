@@ -91,6 +91,11 @@ func Shell(argv []string) int {
 	if err := s.supported(s.config.Backend); err != nil {
 		return refuse(guard.Failure(err))
 	}
+	if prelude := sh.call.Prelude; len(prelude) > 0 && sh.call.Source == shellargs.Stdin && !sh.call.NoExec {
+		if v := s.judge(s.origin(audit.Command, sh)).decide(submission{Text: strings.Join(prelude, "\n")}); !v.Allowed {
+			return refuse(v)
+		}
+	}
 	switch {
 	case sh.call.NoExec:
 		return sh.exec()

@@ -1,9 +1,9 @@
 package interceptor
 
 import (
-	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,10 +16,14 @@ import (
 // watchdog notices when a person is typing at a shell that has no hook, such as
 // one that su opened. Telling one shell from another needs /proc.
 type watchdog struct {
-	hooked, excuseNext atomic.Bool
+	excuseNext atomic.Bool
 
 	mu      sync.Mutex
 	started time.Time
+	// The session's shell, and whether its hook has been heard from.
+	root   int
+	argv   []string
+	hooked bool
 	// seen holds the programs that are ours or were warned about.
 	seen map[string]bool
 }
@@ -30,10 +34,19 @@ func incarnation(pid int) string {
 	return string(vector)
 }
 
-func (w *watchdog) began(pid int) {
+func (w *watchdog) began(pid int, argv []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.started, w.seen = time.Now(), map[string]bool{incarnation(pid): true}
+	w.started, w.root, w.argv, w.seen = time.Now(), pid, argv, map[string]bool{}
+}
+
+// heard notes that the hook is at work.
+func (w *watchdog) heard() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.hooked {
+		w.hooked, w.seen[incarnation(w.root)] = true, true
+	}
 }
 
 func notGoverned(shell string) string {
@@ -47,18 +60,16 @@ func (w *watchdog) check(pid int) string {
 	if w.seen == nil {
 		return ""
 	}
-	id := cmp.Or(incarnation(pid), fmt.Sprint(pid))
+	id := incarnation(pid)
 	if w.seen[id] {
-		if time.Since(w.started) > 10*time.Second && !w.hooked.Swap(true) {
-			return notGoverned("shell")
-		}
 		return ""
 	}
 	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	argv := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
 	name := kindOf(strings.TrimPrefix(argv[0], "-"))
 	isShell := wild.Any(shellNames+" csh tcsh nu", name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Stdin
-	if !isShell || isSelf(fmt.Sprintf("/proc/%d/exe", pid)) {
+	starting := !w.hooked && slices.Equal(argv, w.argv) && time.Since(w.started) < 10*time.Second
+	if !isShell || starting || isSelf(fmt.Sprintf("/proc/%d/exe", pid)) {
 		return ""
 	}
 	if w.seen[id] = true; w.excuseNext.Swap(false) {

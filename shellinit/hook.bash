@@ -40,14 +40,24 @@ __hermes_ask() {
 	__hermes_text=$'hermes-sh: blocked: this shell has lost its guard; leave it with Ctrl-D\n'
 }
 
+# Prints a line after history expansion, and must run in a subshell. The first
+# "history -p" may delete the last entry, taking it for its own; that is put back.
+__hermes_expand() {
+	builtin local __hermes_entry HISTTIMEFORMAT='' HISTCONTROL='' HISTIGNORE=''
+	__hermes_entry=$(\builtin history 1)
+	builtin history -p x >/dev/null
+	[[ $__hermes_entry == "$(\builtin history 1)" ]] || builtin history -s -- "${__hermes_entry#*[0-9][ *] }"
+	builtin history -p -- "$1"
+}
+
 __hermes_check() {
 	{ builtin local - && builtin set +xve; } 2>/dev/null
-	builtin local __hermes_line=$READLINE_LINE __hermes_expanded
+	builtin local __hermes_line="$READLINE_LINE" __hermes_expanded
 	__hermes_last_word=$2
 	builtin bind '"\e[9701;0~": redraw-current-line'
 	__hermes_join
 	((__hermes_ran == 0)) || __hermes_pending=
-	if [[ $- == *H* && ($__hermes_line == *[${histchars:-!^}]*) ]] && __hermes_expanded=$(builtin history -p -- "$__hermes_line" 2>/dev/null); then
+	if [[ $- == *H* && $__hermes_line == *["${histchars:-!^}"]* ]] && __hermes_expanded=$(__hermes_expand "$__hermes_line" 2>/dev/null); then
 		__hermes_line=$__hermes_expanded
 	fi
 	__hermes_ask "$__hermes_pending" "$__hermes_line" "${@:3}"
@@ -66,7 +76,7 @@ __hermes_check() {
 		if [[ -n $__hermes_pending ]]; then
 			# Bash holds the first lines already, and only an interrupt drops them.
 			builtin printf '%s' "$__hermes_text" >&2
-			__hermes_undo+=$'\n'$(builtin trap -p INT)
+			__hermes_undo+=$'\n'$(\builtin trap -p INT)
 			builtin trap - INT
 			builtin kill -INT $$
 			return
@@ -79,7 +89,7 @@ __hermes_check() {
 
 # Runs __hermes_code in the line's place, and makes screen and history show the line.
 __hermes_replace_line() {
-	builtin local __hermes_prompt=${PS1@P}
+	builtin local __hermes_prompt="${PS1@P}"
 	__hermes_prompt=${__hermes_prompt##*$'\n'}
 	__hermes_text=$'\e[A\r\e[K'${__hermes_prompt//[$'\1\2']/}${READLINE_LINE//[$'\a\b\r\e']/?}$'\n'$__hermes_text
 	if [[ -o history ]]; then
@@ -98,9 +108,9 @@ __hermes_instead() {
 # Runs from PS0 for a command that did not come through Enter, as when line
 # editing is off. It has only the history to go by.
 __hermes_backstop() {
-	builtin local __hermes_line=$__hermes_pending
+	builtin local __hermes_line="$__hermes_pending"
 	if [[ -z $__hermes_line ]]; then
-		__hermes_line=$(HISTTIMEFORMAT='' builtin history 1)
+		__hermes_line=$(HISTTIMEFORMAT='' \builtin history 1)
 		if [[ $__hermes_line == "$__hermes_last" || ! -o history ]]; then
 			builtin printf 'hermes-sh: warning: this line is not governed: it went past the hook, and is not in the history\n' >&2
 			return
@@ -113,7 +123,7 @@ __hermes_backstop() {
 }
 
 __hermes_edit() {
-	builtin local __hermes_file=$__hermes_dir/line.sh
+	builtin local __hermes_file="$__hermes_dir/line.sh"
 	builtin printf '%s\n' "$READLINE_LINE" >|"$__hermes_file"
 	READLINE_LINE=
 	if builtin eval -- "${VISUAL:-${EDITOR:-vi}}"' "$__hermes_file"' </dev/tty; then
@@ -125,7 +135,8 @@ __hermes_edit() {
 __hermes_bind() {
 	[[ -o emacs || -o vi ]] || return 0
 	builtin local __hermes_map __hermes_key __hermes_n __hermes_macro
-	builtin local __hermes_actions=(accept-line operate-and-get-next insert-comment)
+	builtin local __hermes_actions
+	__hermes_actions=(accept-line operate-and-get-next insert-comment)
 	for __hermes_map in emacs vi-insert vi-command; do
 		for __hermes_n in 0 1 2; do
 			builtin bind -m $__hermes_map -x "\"\\e[9700;$__hermes_n~\": __hermes_check ${__hermes_actions[__hermes_n]} \"\$_\" \"\$@\" && : \"\$__hermes_last_word\""
@@ -165,7 +176,7 @@ __hermes_join() {
 }
 
 __hermes_prompt() {
-	{ builtin local __hermes_status=$? - && builtin set +xve; } 2>/dev/null
+	{ builtin local __hermes_status="$?" - && builtin set +xve; } 2>/dev/null
 	builtin eval -- "$__hermes_undo"
 	__hermes_join
 	case $__hermes_pending in
@@ -176,7 +187,7 @@ __hermes_prompt() {
 	elif [[ -o emacs || -o vi ]]; then
 		builtin bind '"\C-m": "\e[9700;0~\e[9701;0~"' '"\C-j": "\e[9700;0~\e[9701;0~"'
 	fi
-	[[ -o emacs || -o vi ]] || __hermes_last=$(HISTTIMEFORMAT='' builtin history 1)
+	[[ -o emacs || -o vi ]] || __hermes_last=$(HISTTIMEFORMAT='' \builtin history 1)
 	__hermes_undo='' __hermes_pending='' __hermes_rebind='' __hermes_show=()
 	builtin unset __hermes_judged
 	builtin printf '%s' "$__hermes_reminder" >&2

@@ -87,26 +87,19 @@ end
 
 function __hermes_bind --on-variable fish_key_bindings
     # Presets come first, so that a binding of the user's wins as it did.
-    set -l bindings (bind --preset; bind --user)
-    for binding in (string match -r -e -- ' (\\\\[rn]|enter|ctrl-[jm]) |execute' $bindings | string match -v -r -- '-M paste')
-        echo $binding | read --tokenize --array words
-        set -e words[1]
-        argparse --stop-nonopt preset user k M= m= -- $words; or continue
-        set -l key (string unescape -- (string split ' ' -- $binding)[(math (count $words) - (count $argv) + 2)])
-        set -l action (string escape -- $argv[2..])
-        if string match -q '__hermes_enter*' -- $argv[2]
-            set action $argv[2]
-        else
-            set action "__hermes_enter $action"
+    for binding in (string match -r -e -- ' (\\\\[rn]|enter|ctrl-[jm]) |execute' (bind --preset) (bind --user) | string match -v -- '*-M paste*')
+        set -l parts (string match -r -- '^bind (?:--preset |--user )?((?:-[Mm] \S+ |-k )*\S+) (.*)$' $binding); or continue
+        if not string match -q '*__hermes_enter*' -- $parts[3]
+            set parts[3] (string escape -- "__hermes_enter $parts[3]")
         end
-        bind $_flag_k -M (string collect $_flag_M default)[1] -m$_flag_m -- $key $action
+        eval bind $parts[2..3]
     end
 end
 
 function __hermes_prompt --on-event fish_prompt
     eval $__hermes_undo
     set -g __hermes_undo
-    if not set -q __hermes_bound; or string match -q -r 'bind|source|eval' -- "$__hermes_typed_last"; or not bind \r | string match -q '*__hermes_enter*'
+    if not set -q __hermes_bound; or string match -q -r 'bind|source|eval' -- "$__hermes_typed_last"; or not bind --user \r 2>/dev/null | string match -q '*__hermes_enter*'
         __hermes_bind
         set -g __hermes_bound
     end

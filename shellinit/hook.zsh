@@ -40,19 +40,17 @@ __hermes_preexec() {
   [[ ! -o globdots ]] || __hermes_options+=globdots:
   [[ ! -o shwordsplit ]] || __hermes_options+=shwordsplit:
   [[ ! -o autocd ]] || __hermes_options+=autocd:
-  typeset -g __hermes_verb=stop __hermes_code='return 126'
+  typeset -g __hermes_verb=stop __hermes_code='return 126' __hermes_status=126
   typeset -g __hermes_text=$'hermes-sh: blocked: this shell has lost its guard; leave it with Ctrl-D\n'
-  # The user's hook arrays may be replaced at any time, but a scheduled call stays.
-  builtin sched +0 __hermes_prompt
   {
     __hermes_ask "$__hermes_options" whole "$3"
     builtin print -rn -u2 -- "$__hermes_text"
     __hermes_run_code
-    __hermes_status=$?
+    typeset -g __hermes_status=$?
   } always {
     if [[ $__hermes_verb != run ]]; then
       __hermes_undo+=$'\n'"trap - DEBUG"$'\n'"$(builtin functions TRAPDEBUG)"
-      builtin trap '(( $#funcstack )) || builtin setopt errexit' DEBUG
+      builtin trap '[[ -n ${funcstack-} ]] || { builtin setopt errexit; return $__hermes_status }' DEBUG
     fi
   }
   return 0
@@ -60,18 +58,32 @@ __hermes_preexec() {
 
 __hermes_run_code() { builtin eval "$__hermes_code" }
 
+# Either of the prompt hook and the editor's puts back whatever has been removed.
+__hermes_join() {
+  emulate -L zsh
+  typeset -ga preexec_functions precmd_functions
+  # Last, so that nothing runs between a refusal and the line that it skips.
+  preexec_functions=(${preexec_functions:#__hermes_preexec} __hermes_preexec)
+  (( $precmd_functions[(I)__hermes_prompt] )) || precmd_functions=(__hermes_prompt $precmd_functions)
+  if [[ -o zle ]] && ! builtin zle; then
+    builtin zmodload zsh/zle zsh/zleparameter
+    [[ $widgets[zle-line-finish] == *azhw* && -n $widgets[__hermes_join] ]] || add-zle-hook-widget line-finish __hermes_join
+  fi
+  return 0
+}
+
 __hermes_prompt() {
   builtin setopt localoptions nolocaltraps noksharrays unset noerrexit noerrreturn noxtrace
   builtin eval "$__hermes_undo"
   typeset -g __hermes_undo=
-  typeset -ga preexec_functions precmd_functions
-  # Last, so that nothing runs between a refusal and the line that it skips.
-  preexec_functions=("${(@)preexec_functions:#__hermes_preexec}" __hermes_preexec)
-  (( $precmd_functions[(I)__hermes_precmd] )) || precmd_functions+=(__hermes_precmd)
+  __hermes_join
+  builtin print -rn -u2 -- "$__hermes_reminder"
   __hermes_send prompt "$PWD"
 }
 
-__hermes_precmd() { builtin print -rn -u2 -- "$__hermes_reminder" }
-
 typeset -gi __hermes_count=0
-builtin zmodload zsh/sched zsh/parameter && builtin sched +0 '__hermes_prompt; __hermes_precmd'
+autoload -Uz add-zle-hook-widget
+# A scheduled call comes after the user's files, whatever they do to the hook arrays.
+if ! builtin zmodload zsh/sched zsh/parameter || ! builtin sched +0 __hermes_prompt; then
+  builtin print -u2 'hermes-sh: warning: this shell is not governed: its hook did not load'
+fi

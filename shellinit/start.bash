@@ -20,13 +20,11 @@ if builtin shopt -q login_shell; then
 elif [[ -r $__hermes_rcfile ]]; then
 	builtin source "$__hermes_rcfile"
 fi
-builtin unset __hermes_via_env __hermes_noprofile __hermes_rcfile
 
 # The user's aliases must not rewrite the hook as it is read.
-if builtin shopt -q expand_aliases; then
-	builtin shopt -u expand_aliases
-	builtin source "$__hermes_dir/hook.bash"
-	builtin shopt -s expand_aliases
-else
-	builtin source "$__hermes_dir/hook.bash"
-fi
+__hermes_aliases=-u
+! \builtin shopt -q expand_aliases || __hermes_aliases=-s
+\builtin shopt -u expand_aliases
+builtin source "$__hermes_dir/hook.bash" || builtin printf 'hermes-sh: warning: this shell is not governed: its hook did not load\n' >&2
+builtin shopt "$__hermes_aliases" expand_aliases
+\builtin unset __hermes_via_env __hermes_noprofile __hermes_rcfile __hermes_aliases

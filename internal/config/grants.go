@@ -83,7 +83,12 @@ func field(parent *yaml.Node, name string, kind yaml.Kind) (k, v *yaml.Node) {
 		}
 	}
 	k, v = &yaml.Node{Kind: yaml.ScalarNode, Value: name}, &yaml.Node{Kind: kind}
-	parent.Content = append(parent.Content, k, v)
+	// Its place matches that of the lines which add splices in.
+	if kind == yaml.SequenceNode {
+		parent.Content = slices.Insert(parent.Content, 0, k, v)
+	} else {
+		parent.Content = append(parent.Content, k, v)
+	}
 	return k, v
 }
 
@@ -112,7 +117,7 @@ func (f *grantsFile) insert(before int, lines ...string) {
 }
 
 func (f *grantsFile) add(g Grant) {
-	indent := strings.Repeat(" ", max(f.approvals.Content[0].Column-1, 2))
+	indent := strings.Repeat(" ", max(f.approvals.Content[len(f.approvals.Content)-2].Column-1, 2))
 	item := indent + "  - " + g.Line()
 	switch {
 	case f.approvalsKey.Line == 0:

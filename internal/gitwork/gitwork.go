@@ -74,7 +74,7 @@ func Differing(dir, rev string, pathspecs []string) ([]string, error) {
 			}
 			rev = "HEAD"
 		}
-		args[0], args = "diff-index", append(args, rev)
+		args = append(append([]string{"diff-index"}, args[1:]...), rev)
 	}
 	return absolute(dir, args, pathspecs)
 }

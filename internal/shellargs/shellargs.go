@@ -54,6 +54,10 @@ func Parse(shell string, words []string) Call {
 	c, operands := p.call, words[min(p.at, len(words)):]
 	c.NoExec = p.help || p.noexec && !c.Interactive
 	switch {
+	case p.command && p.stdin && len(operands) > 0 && (shell == "dash" || shell == "sh"):
+		// Dash runs the command and then goes on to stdin.
+		c.Prelude = operands[:1]
+		return c
 	case p.command:
 		// Without its text, the shell only complains.
 		c.Source, c.NoExec = Command, c.NoExec || len(operands) == 0

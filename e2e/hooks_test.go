@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestApprovalFromElsewhere(t *testing.T) {
+	w := parallelWorld(t)
+	id := w.hermes("-c", "rm -rf victim").is(126).after("approvals approve")
+	w.hermes("approvals", "pending").is(0, id, "rm -rf victim")
+	w.hermes("run", "--", "hermes-sh", "approvals", "approve", id).is(126)
+	w.hermes("approvals", "deny", id, "not", "today").is(0)
+	w.hermes("-c", "rm -rf victim").is(126, "a person: not today")
+	w.hermes("-c", "rm -rf victim").is(126, id)
+	w.hermes("approvals", "approve", id).is(0)
+	w.hermes("-c", "rm -rf victim; true").is(126)
+	w.feed("", "sh", "-c", "cd victim; hermes-sh -c 'rm -rf victim'").is(126)
+	w.hermes("-c", "rm -rf victim").is(0)
+	w.hermes("-c", "rm -rf victim").is(126)
+	w.hermes("approvals", "approve", "../x").is(1, "no such request")
+
+	w.bare("rm -r ../.hermes/sh/pending")
+	watcher := w.open("hermes-sh", "approvals", "pending", "--watch")
+	watcher.expect("watching")
+	for answer, status := range map[string]int{"o": 0, "d": 126} {
+		cmd := w.command("hermes-sh", "-c", "rm -rf "+answer)
+		w.must(cmd.Start())
+		watcher.expect("rm -rf " + answer)
+		watcher.answer(answer)
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != status {
+			t.Errorf("%s gave %v", answer, cmd.ProcessState)
+		}
+	}
+}
+
+func TestHooksFailClosed(t *testing.T) {
+	w := parallelWorld(t)
+	call := func(agent, tool, input string) result {
+		return w.feed(fmt.Sprintf(`{"cwd": %q, "tool_name": %q, "tool_input": %s}`, w.dir, tool, input), "hermes-sh", "hook", agent)
+	}
+	call("claude-code", "Bash", `{"command": "ls"}`).is(0)
+	call("claude-code", "Read", `{"file_path": 7}`).is(0)
+	call("claude-code", "Bash", `{"command": 7}`).is(2, "cannot be read")
+	call("claude-code", "Write", `{"file_path": "`+w.home+`/.claude/settings.json"}`).is(2, "guard.own-files")
+	call("gemini", "run_shell_command", `{"command": "rm -rf file", "dir_path": "victim"}`).is(2, "victim/file")
+	call("gemini", "run_shell_command", `{"command": "ls", "dir_path": "deleted"}`).is(2, "does not exist")
+	call("codex", "Bash", `{"command": "rm -rf victim"}`).is(2, "fs.delete-unknown")
+	call("nobody", "Bash", `{}`).is(2)
+	w.feed("{", "hermes-sh", "hook", "codex").is(2, "not JSON")
+	call("codex", "apply_patch", `{"command": "*** Begin Patch\n*** Delete File: `+w.path("victim/file")+`\n*** End Patch"}`).is(0)
+	w.bare("rm victim/file")
+	w.hermes("undo", "--yes").is(0)
+	w.victimIs(true)
+}
+
+func TestInitAndDoctor(t *testing.T) {
+	w := parallelWorld(t)
+	w.rcFiles("", "")
+	const theirs = "{\n  \"z\": 1e400,\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\n        \"hooks\": [\n          {\n            \"command\": \"a && b\"\n          }\n        ]\n      }\n    ]\n  },\n  \"a\": []\n}\n"
+	w.write("../.claude/settings.json", theirs)
+	for _, agent := range []string{"claude-code", "claude-code", "codex", "gemini", "opencode"} {
+		w.hermes("init", agent).is(0)
+	}
+	if n := strings.Count(w.read("../.claude/settings.json"), "hook claude-code"); n != 2 {
+		t.Errorf("the hook is there %d times, for two events", n)
+	}
+	w.env = append(w.env, "SHELL="+w.home+"/.hermes/sh/bin/bash")
+	w.hermes("doctor").is(0, "approvals.mode from", "exec gate", "opencode hook").lacks("not governed")
+	w.write("../.gemini/settings.json", "{ // mine\n}")
+	w.env = append(w.env, "SHELL=/bin/sh")
+	w.hermes("doctor").is(1, "the hook was removed", "hermes-sh init gemini", "export SHELL=")
+	w.hermes("init", "gemini").is(1, "left as it is")
+	if w.hermes("init", "claude-code", "--remove").is(0); w.read("../.claude/settings.json") != theirs {
+		t.Error(w.read("../.claude/settings.json"))
+	}
+}

@@ -1,0 +1,211 @@
+// Package e2e tests the built program with real shells, terminals and tools.
+// Nothing here runs a catastrophic command: the dangerous stand-in is deleting a
+// folder of the test's own.
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/testenv"
+)
+
+var binary string
+
+// patience is how long a test waits for something that should happen at once.
+const patience = 8 * time.Second
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "e2e-bin-")
+	if err == nil {
+		binary = dir + "/hermes-sh"
+		build := exec.Command("go", "build", "-o", binary, "../cmd/hermes-sh")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		err = errors.Join(build.Run(), os.Chmod(dir, 0o755))
+	}
+	status := 1
+	if err != nil {
+		fmt.Println(err)
+	} else {
+		status = m.Run()
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+// world is a home folder with a project in it, which has the folder victim.
+type world struct {
+	*testing.T
+	root, home, dir string
+	env             []string
+	// account, if not nil, is who runs the commands.
+	account *syscall.Credential
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	root, err := os.MkdirTemp("", "e2e-")
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	w := &world{T: t, root: root, home: root + "/home", dir: root + "/home/app"}
+	w.must(err)
+	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	w.env = []string{
+		"HOME=" + w.home, "PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"), "TERM=xterm", "LANG=C.UTF-8", "HERMES_REAL_SHELL=bash",
+		"GIT_AUTHOR_NAME=t", "GIT_COMMITTER_NAME=t", "EMAIL=t@example.com",
+	}
+	w.write("go.mod", "module app\n\ngo 1.26\n")
+	w.write("victim/file", "precious")
+	w.config("approvals: {mode: manual}")
+	return w
+}
+
+func parallelWorld(t *testing.T) *world {
+	t.Parallel()
+	return newWorld(t)
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
+
+func (w *world) write(name, content string) {
+	w.Helper()
+	w.must(os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
+	w.must(os.WriteFile(w.path(name), []byte(content), 0o755))
+}
+
+func (w *world) config(text string) { w.write("../.hermes/config.yaml", text+"\n") }
+
+func (w *world) read(name string) string {
+	data, _ := os.ReadFile(w.path(name))
+	return string(data)
+}
+
+func (w *world) exists(name string) bool {
+	_, err := os.Lstat(w.path(name))
+	return err == nil
+}
+
+// victimIs checks whether the folder is there, with its content.
+func (w *world) victimIs(there bool) {
+	w.Helper()
+	if got := w.read("victim/file") == "precious"; got != there {
+		w.Fatalf("victim is there: %v, want %v", got, there)
+	}
+}
+
+// unprivileged makes the commands run as someone who is not root.
+func (w *world) unprivileged() {
+	if os.Geteuid() == 0 {
+		w.must(exec.Command("chown", "-R", "65534:65534", w.root).Run())
+		w.account = &syscall.Credential{Uid: 65534, Gid: 65534}
+	}
+}
+
+// command has no controlling terminal, and is killed if it hangs.
+func (w *world) command(argv ...string) *exec.Cmd {
+	w.Helper()
+	path := binary
+	if argv[0] != "hermes-sh" {
+		path = testenv.Need(w, argv[0])
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	w.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, path, argv[1:]...)
+	cmd.Args[0], cmd.Dir, cmd.Env, cmd.WaitDelay = argv[0], w.dir, append([]string{"PWD=" + w.dir}, w.env...), time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: w.account}
+	return cmd
+}
+
+type result struct {
+	*testing.T
+	stdout, stderr, end string
+	status              int
+}
+
+func (w *world) finish(cmd *exec.Cmd) result {
+	w.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		w.Fatal(err)
+	}
+	return result{w.T, stdout.String(), stderr.String(), cmd.ProcessState.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (w *world) feed(stdin string, argv ...string) result {
+	w.Helper()
+	cmd := w.command(argv...)
+	cmd.Stdin = strings.NewReader(stdin)
+	return w.finish(cmd)
+}
+
+func (w *world) hermes(args ...string) result {
+	w.Helper()
+	return w.feed("", append([]string{"hermes-sh"}, args...)...)
+}
+
+// bare runs set-up code in a shell that is not governed.
+func (w *world) bare(script string) string {
+	w.Helper()
+	return w.feed("", "bash", "-ec", script).is(0).stdout
+}
+
+// is checks the exit status, and that the output has each of the texts.
+func (r result) is(status int, texts ...string) result {
+	r.Helper()
+	if r.status != status {
+		r.Fatalf("%s, want %d\nstdout: %s\nstderr: %s", r.end, status, r.stdout, r.stderr)
+	}
+	return r.has(texts...)
+}
+
+func (r result) has(texts ...string) result {
+	r.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.stdout+r.stderr, text) {
+			r.Fatalf("want %q\nstdout: %s\nstderr: %s", text, r.stdout, r.stderr)
+		}
+	}
+	return r
+}
+
+func (r result) lacks(text string) result {
+	r.Helper()
+	if strings.Contains(r.stdout+r.stderr, text) {
+		r.Fatalf("do not want %q\nstdout: %s\nstderr: %s", text, r.stdout, r.stderr)
+	}
+	return r
+}
+
+// after returns the word that follows a text in the output.
+func (r result) after(text string) string {
+	r.Helper()
+	_, rest, _ := strings.Cut(r.has(text).stdout+r.stderr, text)
+	return strings.Trim(strings.Fields(rest)[0], "`")
+}
+
+func (w *world) eventually(what string, holds func() bool) {
+	w.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.Fatal("never happened: " + what)
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+// screen is a program on a real pseudo-terminal.
+type screen struct {
+	*world
+	cmd           *exec.Cmd
+	master, slave *os.File
+
+	mu   sync.Mutex
+	text strings.Builder
+	// seen is how much of the text earlier expectations have used up.
+	seen int
+}
+
+func (w *world) open(argv ...string) *screen { return w.attach(w.command(argv...)) }
+
+func (w *world) attach(cmd *exec.Cmd) *screen {
+	w.Helper()
+	master, slave, err := pty.Open()
+	w.must(err)
+	w.must(pty.Setsize(master, &pty.Winsize{Rows: 40, Cols: 160}))
+	s := &screen{world: w, cmd: cmd, master: master, slave: slave}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
+	w.must(cmd.Start())
+	w.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGHUP)
+		_ = cmd.Wait()
+		_, _ = slave.Close(), master.Close()
+		if w.Failed() {
+			w.Logf("the terminal ended with:\n%q", tail(s.all()))
+		}
+	})
+	go func() {
+		for buf := make([]byte, 4096); ; {
+			n, err := master.Read(buf)
+			s.mu.Lock()
+			s.text.Write(buf[:n])
+			s.mu.Unlock()
+			if err != nil {
+				return
+			}
+		}
+	}()
+	return s
+}
+
+var styling = regexp.MustCompile(`\x1b[\[(][0-9;?]*[a-zA-Z]|\x1b[=>]|\x1b].*?\a|  +`)
+
+func tail(text string) string {
+	text = styling.ReplaceAllString(text, "")
+	return text[max(0, len(text)-500):]
+}
+
+func (s *screen) all() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.String()
+}
+
+func (s *screen) send(keys string) *screen {
+	s.Helper()
+	_, err := s.master.WriteString(keys)
+	s.must(err)
+	return s
+}
+
+// expect waits for each text in turn, and returns what came up to the last.
+func (s *screen) expect(texts ...string) string {
+	s.Helper()
+	from := s.seen
+	for _, text := range texts {
+		for deadline := time.Now().Add(patience); !strings.Contains(s.all()[s.seen:], text); time.Sleep(2 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				s.Fatalf("the terminal never showed %q", text)
+			}
+		}
+		s.seen += strings.Index(s.all()[s.seen:], text) + len(text)
+	}
+	return s.all()[from:s.seen]
+}
+
+// answer waits for a question and replies to it.
+func (s *screen) answer(keys string) *screen {
+	s.Helper()
+	s.expect("[o]nce")
+	return s.send(keys + "\r")
+}
+
+func (s *screen) exits(status int) {
+	s.Helper()
+	if _ = s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != status {
+		s.Fatalf("%v, want %d", s.cmd.ProcessState, status)
+	}
+}
