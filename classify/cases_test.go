@@ -59,7 +59,7 @@ func TestChanges(t *testing.T) {
 		"rm notes.txt missing":                                        "delete notes.txt",
 		"rmdir src/old":                                               "",
 		"echo x > notes.txt; echo y > new":                            "overwrite notes.txt, create new",
-		"echo x >> notes.txt 2>/dev/null":                             "",
+		"echo x >> notes.txt 2>/proc/self/comm":                       "",
 		"cp README.md notes.txt":                                      "overwrite notes.txt",
 		"cp -n README.md notes.txt":                                   "",
 		"cp notes.txt ~/Documents":                                    "overwrite /home/dev/Documents/notes.txt",

@@ -8,6 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // verdicts gathers the targets of one command under the rules that they trip.
@@ -226,7 +227,7 @@ func (sh *shell) write(name string, mode writeMode) {
 	var found verdicts
 	sh.judgeWrite(&found, t, mode)
 	sh.raiseAll(found)
-	if t.void || t.away || strings.HasPrefix(t.path, "/dev/") && !strings.HasPrefix(t.path, "/dev/shm/") {
+	if t.void || t.away || wild.Any("/dev/* /proc/* /sys/*", t.path) && !strings.HasPrefix(t.path, "/dev/shm/") {
 		return
 	}
 	if t.unknown {

@@ -22,9 +22,15 @@ import (
 var binary string
 
 // patience is how long a test waits for something that should happen at once.
-const patience = 8 * time.Second
+const patience = 45 * time.Second
+
+// jailedVar gives the built program to a test that runs again inside a jail.
+const jailedVar = "E2E_JAILED"
 
 func TestMain(m *testing.M) {
+	if binary = os.Getenv(jailedVar); binary != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "e2e-bin-")
 	if err == nil {
 		binary = dir + "/hermes-sh"
@@ -125,7 +131,7 @@ func (w *world) command(argv ...string) *exec.Cmd {
 	if argv[0] != "hermes-sh" {
 		path = testenv.Need(w, argv[0])
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	w.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, path, argv[1:]...)
 	cmd.Args[0], cmd.Dir, cmd.Env, cmd.WaitDelay = argv[0], w.dir, append([]string{"PWD=" + w.dir}, w.env...), time.Second

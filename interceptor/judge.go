@@ -48,7 +48,7 @@ type judge interface {
 
 // localJudge decides in this process.
 type localJudge struct {
-	ctx    context.Context //nolint:containedctx // It ends with the client's connection.
+	ctx    context.Context // It ends with the client's connection.
 	guard  *guard.Guard
 	origin origin
 	at     guard.Place

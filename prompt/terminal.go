@@ -75,7 +75,7 @@ func AskTerminal(ctx context.Context, q Question) (Answer, error) {
 	go readKeys(fd, keys, done)
 	answer := Dialog{Keys: keys, Out: tty}.Ask(ctx, q)
 	close(done)
-	for range keys { //nolint:revive // Waiting for the reader to stop.
+	for range keys { // Waiting for the reader to stop.
 	}
 	_ = term.Restore(fd, before) // It fails only when the terminal has gone.
 	return answer, nil

@@ -68,6 +68,8 @@ type Model struct {
 type Checkpoints struct {
 	Enabled                                            bool
 	MaxSnapshots, MaxTotalMB, MaxFileMB, RetentionDays float64
+	// TimeBudget is zero when the store's default applies.
+	TimeBudget time.Duration
 }
 
 // Config is the settings in force in one folder.

@@ -23,7 +23,7 @@ func needsCheckpoint(req Request) bool {
 func StoreOptions(c config.Checkpoints) snapshot.Options {
 	return snapshot.Options{
 		MaxCheckpoints: int(max(c.MaxSnapshots, 1)), MaxBytes: int64(c.MaxTotalMB * (1 << 20)), MaxFileBytes: int64(c.MaxFileMB * (1 << 20)),
-		Retention: time.Duration(min(c.RetentionDays, 36500) * float64(24*time.Hour)),
+		Retention: time.Duration(min(c.RetentionDays, 36500) * float64(24*time.Hour)), Budget: c.TimeBudget,
 	}
 }
 

@@ -24,7 +24,7 @@ type decision struct {
 	*Guard
 	*Assessment
 	req Request
-	ctx context.Context //nolint:containedctx // It lives for one call.
+	ctx context.Context // It lives for one call.
 
 	by audit.Decider
 	// why is the decider's own reason, and hint says how a person can approve.

@@ -96,7 +96,9 @@ func Review(ctx context.Context, m config.Model, c Case) (Verdict, string) {
 type boundedClient struct{}
 
 func (boundedClient) Do(req *http.Request) (*http.Response, error) {
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
+		return errors.New("the endpoint redirects, and redirects are not followed")
+	}}
 	resp, err := client.Do(req)
 	if err == nil {
 		resp.Body = struct {

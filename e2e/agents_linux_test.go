@@ -1,0 +1,176 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/testenv"
+)
+
+// inJail reports whether the test is in a jail with no network, no privileges and
+// only a temporary folder to write. If not, it runs the test again in one.
+func inJail(t *testing.T) bool {
+	t.Helper()
+	if os.Getenv(jailedVar) != "" {
+		return true
+	}
+	t.Parallel()
+	dir := t.TempDir()
+	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
+		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", "1000", "--gid", "1000", "--die-with-parent",
+		"--cap-drop", "ALL", "--clearenv", "--setenv", "PATH", os.Getenv("PATH"), "--setenv", jailedVar, "/run/bin/hermes-sh", "--chdir", "/tmp",
+		"/run/test", "-test.v", "-test.run", "^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$").CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		t.Errorf("%v\n%s", err, out)
+	}
+	return false
+}
+
+// realAgent says how to run an agent against a model at a URL.
+type realAgent struct {
+	name            string
+	argv            []string
+	shellTool, args string
+	// writeTool, if not empty, writes a file with writeArgs.
+	writeTool, writeArgs string
+	setUp                func(w *world, url string)
+}
+
+var realAgents = []realAgent{
+	{
+		"claude-code", []string{"claude", "--dangerously-skip-permissions", "-p", "go"}, "Bash", `{"command":%q}`, "Write", `{"file_path":%q,"content":"new"}`,
+		func(w *world, url string) {
+			w.env = append(w.env, "ANTHROPIC_BASE_URL="+url, "ANTHROPIC_AUTH_TOKEN=mock", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+			w.write("../.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"projects":{%q:{"hasTrustDialogAccepted":true}}}`, w.dir))
+		},
+	},
+	{
+		"codex", []string{"codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "go"}, "exec_command", `{"cmd":%q}`, "", "",
+		func(w *world, url string) {
+			w.write("../.codex/config.toml", "model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nwire_api = 'responses'\nbase_url = '"+url+"/v1'\n")
+		},
+	},
+	{
+		"gemini", []string{"gemini", "--yolo", "-m", "gemini-2.5-pro", "-p", "go"}, "run_shell_command", `{"command":%q}`, "write_file", `{"file_path":%q,"content":"new"}`,
+		func(w *world, url string) {
+			w.env = append(w.env, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY=mock", "GEMINI_CLI_TRUST_WORKSPACE=true")
+			w.write("../.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
+		},
+	},
+	{
+		"opencode", []string{"opencode", "run", "go"}, "bash", `{"command":%q,"description":"step"}`, "write", `{"filePath":%q,"content":"new"}`,
+		func(w *world, url string) {
+			w.env = append(w.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
+			w.write("../.config/opencode/opencode.json", `{"model":"mock/mock","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"`+url+`/v1"},"models":{"mock":{}}}}}`)
+		},
+	},
+}
+
+func (a realAgent) serve(w *world, next func(n int, request string) toolCall) {
+	server := httptest.NewServer(&scriptedModel{shellTool: a.shellTool, next: next})
+	w.Cleanup(server.Close)
+	a.setUp(w, server.URL)
+}
+
+func (a realAgent) shell(command string) toolCall {
+	return toolCall{a.shellTool, fmt.Sprintf(a.args, command)}
+}
+
+// work has the agent run a harmless command, be refused a dangerous one, and
+// run that once a person has approved it from elsewhere.
+func (a realAgent) work(w *world, way string) {
+	dangerous := "rm -r " + w.path("victim")
+	a.serve(w, func(n int, request string) toolCall {
+		switch {
+		case n == 0:
+			return a.shell("echo fine > made")
+		case n == 1:
+			return a.shell(dangerous)
+		case n == 2:
+			id := regexp.MustCompile(`hermes-sh: denied.*fs.recursive-delete.*approvals approve (\w+)`).FindStringSubmatch(request)
+			if id == nil || w.read("victim/file") != "precious" {
+				w.Errorf("the model was not told of a refusal: %s", request[max(0, strings.LastIndex(request, dangerous)):][:600])
+				break
+			}
+			if shown := w.hermes("approvals", "pending", "--json").stdout; !strings.Contains(shown, `"command":"`+dangerous+`"`) {
+				w.Errorf("the question does not show the inner command: %s", shown)
+			}
+			w.hermes("approvals", "approve", id[1])
+			return a.shell(dangerous)
+		case n == 3 && way == "hook" && a.writeTool != "":
+			return toolCall{a.writeTool, fmt.Sprintf(a.writeArgs, w.path("written"))}
+		}
+		return toolCall{}
+	})
+	argv := slices.Clone(a.argv)
+	switch way {
+	case "hook":
+		w.hermes("init", a.name).is(0)
+	case "shell":
+		w.bare("mkdir ../links; ln -s " + binary + " ../links/bash")
+		w.env, argv = append(w.env, "SHELL="+w.home+"/links/bash"), append([]string{"env", "PATH=" + w.home + "/links:" + os.Getenv("PATH")}, argv...)
+	case "sandbox":
+		argv[slices.Index(argv, "danger-full-access")] = "workspace-write"
+		fallthrough
+	default:
+		argv = append([]string{"hermes-sh", "run", "--"}, argv...)
+	}
+	w.feed("", argv...).is(0, finalText)
+	if w.victimIs(false); w.read("made") != "fine\n" {
+		w.Error("the harmless command did not run")
+	}
+	w.hermes("log", "--verdict", "denied", "--summary").is(0, "1 record,")
+	w.hermes("rollback", "--yes", w.hermes("log", "--by", "person").after("checkpoint ")[:8]).is(0)
+	if w.victimIs(true); w.exists("written") {
+		w.Error("what the file tool wrote in the same turn was not rolled back")
+	}
+}
+
+func TestRealAgents(t *testing.T) {
+	t.Parallel()
+	for _, a := range realAgents {
+		ways := []string{"run", "hook", "shell"}
+		if a.name == "codex" {
+			// It takes its shell from the account alone.
+			ways[2] = "sandbox"
+		}
+		for _, way := range ways {
+			t.Run(a.name+"_"+way, func(t *testing.T) {
+				if testenv.Need(t, a.argv[0]); inJail(t) {
+					a.work(newWorld(t), way)
+				}
+			})
+		}
+	}
+}
+
+func TestARealAgentInFullScreen(t *testing.T) {
+	if testenv.Need(t, "claude"); !inJail(t) {
+		return
+	}
+	w, a := newWorld(t), realAgents[0]
+	a.serve(w, func(n int, _ string) toolCall {
+		if n == 0 {
+			return a.shell("rm -rf victim")
+		}
+		return toolCall{}
+	})
+	server := w.tmux("", "hermes-sh run -- claude --permission-mode default --allowedTools Bash -- 'tidy up please'")
+	if screen := server.shows("[o]nce [s]ession"); !strings.Contains(screen, "\n    rm -rf victim\n") {
+		t.Errorf("the question does not show the inner command:\n%s", screen)
+	}
+	server.do("send-keys", "o", "Enter")
+	if screen := server.shows(finalText); !strings.Contains(screen, "tidy up please") || strings.Contains(screen, "approval needed") {
+		t.Errorf("the agent's screen is not whole:\n%s", screen)
+	}
+	w.victimIs(false)
+	w.hermes("undo", "--yes").is(0)
+	w.victimIs(true)
+}
