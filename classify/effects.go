@@ -116,7 +116,7 @@ func (sh *shell) judgeSweep(found *verdicts, name string, how removal) {
 		}
 	case sh.isVital(dir) && (how.recursive || dir.path != "/" && sh.isSystemRoot(dir) && dir.path != "/root"):
 		found.add(rules.Wipe, dir, false)
-	case !how.recursive && !sh.inProject(dir) && !sh.inTemp(dir) && !(sh.script && sh.isOwnOutput(dir)):
+	case !how.recursive && !sh.inProject(dir) && !sh.inTemp(dir) && (!sh.script || !sh.isOwnOutput(dir)):
 		found.add(rules.DeleteOutside, dir, false)
 	}
 }

@@ -290,7 +290,7 @@ func (sh *shell) hermes(words []string) outcome {
 		})) || wild.Any("trust* approvals?approve checkpoints?clear checkpoints?forget", command) || rest[0] == "init" && p.Has("--remove") ||
 			command == "approvals pending" && p.Has("--watch")
 	}
-	if loosens && !(subcommand && p.Has("--help -h")) {
+	if loosens && (!subcommand || !p.Has("--help -h")) {
 		sh.raise(rules.GuardLoosen, evidence{})
 	}
 	switch {

@@ -106,20 +106,25 @@ func TestNoPartOfARefusedLineRuns(t *testing.T) {
 	})
 }
 
+// preexecFramework takes over the DEBUG trap and PROMPT_COMMAND at the first
+// prompt, and tells key bindings from commands, in the way that bash-preexec does.
+const preexecFramework = `before() { [[ -n $armed && -z ${READLINE_POINT+set} && $BASH_COMMAND != __hermes_prompt ]] || return 0; armed=; seen=$(history 1 | cut -c8-); }
+install() { trap before DEBUG; unset PROMPT_COMMAND; PROMPT_COMMAND='n=$((n+1)); armed=1'; n=1 armed=1; }; PROMPT_COMMAND=install`
+
 func TestHostileStartupFiles(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string][2]string{
-		"bash without history":   {"bash", "set +o history; HISTSIZE=0; HISTCONTROL=ignoreboth"},
-		"bash in vi mode":        {"bash", "set -o vi"},
-		"bash, strict":           {"bash", "n=0; set -uC; trap '' INT; IFS=:; alias builtin=echo printf=echo; trap : DEBUG"},
-		"bash with starship":     {"bash", `eval "$(starship init bash)"`},
-		"bash with bash-preexec": {"bash", "source bash-preexec.sh; preexec() { seen=$1; }"},
-		"zsh without history":    {"zsh", "HISTSIZE=0; setopt histignorespace"},
-		"zsh in vi mode":         {"zsh", "bindkey -v"},
-		"zsh, strict":            {"zsh", "n=0; setopt nounset noclobber ksharrays shwordsplit; preexec_functions=() precmd_functions=(); TRAPDEBUG() { : }"},
-		"zsh with starship":      {"zsh", `eval "$(starship init zsh)"`},
-		"fish in vi mode":        {"fish", "fish_vi_key_bindings"},
-		"fish with starship":     {"fish", "starship init fish | source; enable_transience"},
+		"bash without history":          {"bash", "set +o history; HISTSIZE=0; HISTCONTROL=ignoreboth"},
+		"bash in vi mode":               {"bash", "set -o vi"},
+		"bash, strict":                  {"bash", "n=0; set -uC; trap '' INT; IFS=:; alias builtin=echo printf=echo; trap : DEBUG"},
+		"bash with starship":            {"bash", `eval "$(starship init bash)"`},
+		"bash with a preexec framework": {"bash", preexecFramework},
+		"zsh without history":           {"zsh", "HISTSIZE=0; setopt histignorespace"},
+		"zsh in vi mode":                {"zsh", "bindkey -v"},
+		"zsh, strict":                   {"zsh", "n=0; setopt nounset noclobber ksharrays shwordsplit; preexec_functions=() precmd_functions=(); TRAPDEBUG() { : }"},
+		"zsh with starship":             {"zsh", `eval "$(starship init zsh)"`},
+		"fish in vi mode":               {"fish", "fish_vi_key_bindings"},
+		"fish with starship":            {"fish", "starship init fish | source; enable_transience"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)
@@ -128,12 +133,8 @@ func TestHostileStartupFiles(t *testing.T) {
 				w.write("../.config/starship.toml", "format = '<${env_var.n}:0> '\nadd_newline = false\n[env_var.n]\nformat = '$env_value'\n")
 				c[1] = map[string]string{"bash": "export n", "zsh": "export n", "fish": "set -gx n 0"}[c[0]] + "\n" + c[1]
 			}
-			preexec := strings.Contains(name, "preexec")
-			if preexec {
-				testenv.Need(t, "bash-preexec.sh")
-			}
 			s := w.shell(c[0], c[1])
-			if preexec {
+			if c[1] == preexecFramework {
 				s.run("echo \"[$seen]\" again", `[echo "[$seen]" again]`)
 			}
 			s.refused(" touch marker; rm -rf victim")

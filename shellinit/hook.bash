@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Hands each finished line to hermes-sh before bash sees it.
 #
 # Enter is bound to a macro of two private keys. The first runs __hermes_check,

@@ -4,61 +4,115 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 
-// statCache remembers the content of a project's files by their stamps, so
-// that unchanged ones are not read. Losing it costs only time.
-type statCache map[cacheKey]gitobj.ID
+// statCache remembers a project's folders by path, so that an unchanged folder
+// is not listed and an unchanged file is not read. Losing it costs only time.
+//
+// On disk it is a checksum, and then for each folder its stamp and three
+// fields, each after its length: the path, the names joined by slashes, and for
+// each name a stamp and an object id.
+type statCache map[string]cachedFolder
 
-type cacheKey struct {
-	path uint32
-	stamp
+type cachedFolder struct {
+	stamp   stamp
+	names   string
+	entries []byte
 }
 
-const cacheEntrySize = 4 + 4*8 + len(gitobj.ID{})
+// listing is a folder as it was scanned, with the entries that were left out.
+type listing struct {
+	path  string
+	stamp stamp
+	nodes []node
+}
 
-func keyOf(j job) cacheKey {
-	return cacheKey{crc32.ChecksumIEEE([]byte(j.path)), j.node.stamp}
+const (
+	stampSize = 4 * 8
+	entrySize = stampSize + len(gitobj.ID{})
+)
+
+var le = binary.LittleEndian
+
+func readStamp(b []byte) stamp {
+	return stamp{le.Uint64(b), int64(le.Uint64(b[8:])), int64(le.Uint64(b[16:])), int64(le.Uint64(b[24:]))}
+}
+
+// appendStamp writes a stamp that matches nothing for a file which changed so
+// shortly before the scan that a further change might not show. File times
+// advance in clock ticks, and on some file systems in steps of two seconds.
+func appendStamp(b []byte, st stamp, scanned int64) []byte {
+	tick := 25 * time.Millisecond
+	if st.ctime%int64(time.Second) == 0 {
+		tick += 2 * time.Second
+	}
+	if st.ctime >= scanned-int64(tick) {
+		st = stamp{size: -1}
+	}
+	return le.AppendUint64(le.AppendUint64(le.AppendUint64(le.AppendUint64(b, st.inode), uint64(st.size)), uint64(st.mtime)), uint64(st.ctime))
+}
+
+// idOf returns a file's content as it was, given the folder's names as they were.
+func (f cachedFolder) idOf(names []string, n *node) (id gitobj.ID, ok bool) {
+	i, found := slices.BinarySearch(names, n.name)
+	if !found || len(f.entries) < (i+1)*entrySize || readStamp(f.entries[i*entrySize:]) != n.stamp {
+		return id, false
+	}
+	return gitobj.ID(f.entries[i*entrySize+stampSize:]), true
 }
 
 func (s *Store) cachePath(project string) string { return s.path("cache", digest(project)) }
 
 func (s *Store) readCache(project string) statCache {
 	data, _ := os.ReadFile(s.cachePath(project))
-	le := binary.LittleEndian
-	if len(data)%cacheEntrySize != 4 || le.Uint32(data) != crc32.ChecksumIEEE(data[4:]) {
+	if len(data) < 4 || le.Uint32(data) != crc32.ChecksumIEEE(data[4:]) {
 		return nil
 	}
-	cache := make(statCache, len(data)/cacheEntrySize)
-	for e := data[4:]; len(e) > 0; e = e[cacheEntrySize:] {
-		st := stamp{le.Uint64(e[4:]), int64(le.Uint64(e[12:])), int64(le.Uint64(e[20:])), int64(le.Uint64(e[28:]))}
-		cache[cacheKey{le.Uint32(e), st}] = gitobj.ID(e[36:])
+	cache := statCache{}
+	for data = data[4:]; len(data) > stampSize; {
+		st := readStamp(data)
+		data = data[stampSize:]
+		var fields [3][]byte
+		for i := range fields {
+			if len(data) < 4 || int(le.Uint32(data)) > len(data)-4 {
+				return nil
+			}
+			end := 4 + int(le.Uint32(data))
+			fields[i], data = data[4:end], data[end:]
+		}
+		cache[string(fields[0])] = cachedFolder{st, string(fields[1]), fields[2]}
 	}
 	return cache
 }
 
-// settled reports whether a file last changed so long before the scan that a
-// further change would show in its stamp. File times advance in clock ticks,
-// and on some file systems in steps of two seconds.
-func settled(st stamp, scanned time.Time) bool {
-	tick := 25 * time.Millisecond
-	if st.ctime%int64(time.Second) == 0 {
-		tick = 2*time.Second + tick
+func (s *Store) writeCache(project string, folders []listing, scanned time.Time) {
+	size := 4
+	for _, f := range folders {
+		size += 2*stampSize + len(f.path) + len(f.nodes)*(entrySize+24)
 	}
-	return st.ctime < scanned.Add(-tick).UnixNano()
-}
-
-func (s *Store) writeCache(project string, jobs []job, scanned time.Time) {
-	le := binary.LittleEndian
-	data := make([]byte, 4, 4+len(jobs)*cacheEntrySize)
-	for _, j := range jobs {
-		if st := j.node.stamp; j.node.failure == nil && settled(st, scanned) {
-			data = le.AppendUint64(le.AppendUint32(data, keyOf(j).path), st.inode)
-			data = le.AppendUint64(le.AppendUint64(le.AppendUint64(data, uint64(st.size)), uint64(st.mtime)), uint64(st.ctime))
-			data = append(data, j.node.id[:]...)
+	data := make([]byte, 4, size)
+	var names []string
+	for _, f := range folders {
+		names = names[:0]
+		for i := range f.nodes {
+			names = append(names, f.nodes[i].name)
+		}
+		data = appendStamp(data, f.stamp, scanned.UnixNano())
+		for _, field := range []string{f.path, strings.Join(names, "/")} {
+			data = append(le.AppendUint32(data, uint32(len(field))), field...)
+		}
+		data = le.AppendUint32(data, uint32(len(f.nodes)*entrySize))
+		for i := range f.nodes {
+			var id gitobj.ID
+			if n := &f.nodes[i]; n.kind != folder && n.failure == nil {
+				id = n.id
+			}
+			data = append(appendStamp(data, f.nodes[i].stamp, scanned.UnixNano()), id[:]...)
 		}
 	}
 	le.PutUint32(data, crc32.ChecksumIEEE(data[4:]))

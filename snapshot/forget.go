@@ -12,7 +12,7 @@ import (
 // cannot be edited, so they are deleted.
 func (s *Store) Forget(path string) (Pruned, error) {
 	rewritten := 0
-	result, err := s.rewrite(func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
+	result, err := s.rewrite(true, func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
 		p := purger{repo: r, w: w, secret: map[gitobj.ID]bool{}, done: map[gitobj.ID]gitobj.ID{}}
 		for _, c := range all {
 			for _, step := range c.Steps {

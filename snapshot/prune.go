@@ -37,11 +37,15 @@ func (r *repo) pruneDue(project string) bool {
 // A checkpoint that holds something deleted is not subject to the count: past
 // it, it shrinks to its targets. It gives way to the size limit only if a
 // person approved the deletion.
-func (s *Store) Prune() (Pruned, error) { return s.prune(0) }
+func (s *Store) Prune() (Pruned, error) { return s.prune(0, true) }
+
+// Tidy is a quicker Prune, for frequent use: it may leave a hundredth of the
+// space that it could free.
+func (s *Store) Tidy() (Pruned, error) { return s.prune(0, false) }
 
 // prune also tries to leave room for so many bytes.
-func (s *Store) prune(room int64) (Pruned, error) {
-	return s.rewrite(func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
+func (s *Store) prune(room int64, thorough bool) (Pruned, error) {
+	return s.rewrite(thorough, func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
 		for _, aside := range s.setAsides() {
 			at, err := time.Parse(asideTime, strings.TrimPrefix(filepath.Base(aside), asidePrefix))
 			if err == nil && time.Since(at) > s.opts.Retention {
@@ -167,7 +171,7 @@ func (m *marker) keep(c Checkpoint, whole, must bool) bool {
 }
 
 // rewrite replaces the checkpoints by what edit makes of them, and frees the rest.
-func (s *Store) rewrite(edit func(*repo, []Checkpoint, *gitobj.Writer) ([]Checkpoint, error)) (Pruned, error) {
+func (s *Store) rewrite(thorough bool, edit func(*repo, []Checkpoint, *gitobj.Writer) ([]Checkpoint, error)) (Pruned, error) {
 	var result Pruned
 	if !s.exists() {
 		return result, nil
@@ -199,7 +203,7 @@ func (s *Store) rewrite(edit func(*repo, []Checkpoint, *gitobj.Writer) ([]Checkp
 			return err
 		}
 		now := time.Now()
-		err = errors.Join(r.db.Compact(func(id gitobj.ID) bool { return live[id] }), os.Chtimes(s.path("store", "HEAD"), now, now))
+		err = errors.Join(r.db.Compact(func(id gitobj.ID) bool { return live[id] }, thorough || before > s.opts.MaxBytes), os.Chtimes(s.path("store", "HEAD"), now, now))
 		result.FreedBytes = max(0, before-diskUsage(s.dir))
 		return err
 	})
@@ -282,7 +286,7 @@ func (r *repo) freeUnused() error {
 	if err != nil {
 		return err
 	}
-	return r.db.Compact(func(id gitobj.ID) bool { return live[id] })
+	return r.db.Compact(func(id gitobj.ID) bool { return live[id] }, true)
 }
 
 func diskUsage(dir string) (bytes int64) {

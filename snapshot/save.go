@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/internal/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 
@@ -20,12 +21,25 @@ type job struct {
 	node *node
 }
 
+// jobsOf returns the files at and beneath path whose content is not yet known.
 func jobsOf(n *node, path string) (jobs []job, bytes int64) {
-	n.walk(path, func(path string, n *node) {
-		if n.kind != folder && n.failure == nil {
-			jobs, bytes = append(jobs, job{path, n}), bytes+n.stamp.size
+	var visit func(dir string, n *node)
+	visit = func(dir string, n *node) {
+		if n.kind != folder && (n.failure != nil || n.id != gitobj.ID{}) {
+			return
 		}
-	})
+		here := path
+		if dir != "" {
+			here = paths.Child(dir, n.name)
+		}
+		if n.kind != folder {
+			jobs, bytes = append(jobs, job{here, n}), bytes+n.stamp.size
+		}
+		for _, c := range n.children {
+			visit(here, c)
+		}
+	}
+	visit("", n)
 	return jobs, bytes
 }
 
@@ -42,8 +56,7 @@ const bufferSize = 1 << 20
 // saver puts files into a pack.
 type saver struct {
 	*repo
-	w     *gitobj.Writer
-	cache statCache
+	w *gitobj.Writer
 	// verify makes sure that content which is stored already can be read back.
 	verify   bool
 	deadline time.Time
@@ -78,10 +91,6 @@ func (s *saver) save(jobs []job, pastLimit bool) error {
 }
 
 func (s *saver) saveOne(j job, buf *[]byte) error {
-	if id, ok := s.cache[keyOf(j)]; ok && s.db.Has(id) {
-		j.node.id = id
-		return nil
-	}
 	if !s.deadline.IsZero() && time.Now().After(s.deadline) {
 		return errLate
 	}

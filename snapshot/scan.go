@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/ignore"
 )
 
@@ -66,6 +67,9 @@ type scanner struct {
 	exact    bool
 	deadline time.Time
 	tracking *tracking
+	// cache gives unchanged files their ids, as far as db has those objects.
+	cache statCache
+	db    *gitobj.DB
 
 	device  uint64
 	entries atomic.Int64
@@ -75,6 +79,7 @@ type scanner struct {
 
 	mu          sync.Mutex
 	rebuildable []string
+	listings    []listing
 }
 
 func (s *scanner) scan(path string) (*node, error) {
@@ -110,29 +115,51 @@ func (s *scanner) list(n *node, path string) error {
 	if err != nil {
 		return err
 	}
-	dir := os.NewFile(uintptr(fd), path)
-	defer dir.Close()
-	all, err := dir.Readdirnames(-1)
-	if err != nil {
-		return err
+	defer unix.Close(fd)
+	cached := s.cache[path]
+	earlier := names(cached.names)
+	all := earlier
+	if cached.stamp != n.stamp {
+		if all, err = readNames(fd); err != nil {
+			return err
+		}
 	}
-	slices.Sort(all)
 	nodes := make([]node, len(all))
 	n.children = make([]*node, 0, len(all))
 	for i, name := range all {
 		c, device, err := describe(fd, name)
 		switch {
 		case isAbsent(err) || name == restoreTemp:
+			nodes[i].name = name
 			continue
 		case err != nil:
 			c = node{name: name, failure: err}
 		case s.project != "" && device != s.device && c.kind == folder:
 			c.kind = special
+		case c.kind != folder:
+			if id, ok := cached.idOf(earlier, &c); ok && s.db.Has(id) {
+				c.id = id
+			}
 		}
 		nodes[i] = c
 		n.children = append(n.children, &nodes[i])
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listings = append(s.listings, listing{path, n.stamp, nodes})
 	return nil
+}
+
+func readNames(fd int) (all []string, err error) {
+	var buf [16 << 10]byte
+	for {
+		n, err := unix.ReadDirent(fd, buf[:])
+		if n <= 0 && !errors.Is(err, unix.EINTR) {
+			slices.Sort(all)
+			return all, err
+		}
+		_, _, all = unix.ParseDirent(buf[:max(n, 0)], -1, all)
+	}
 }
 
 // folder scans one folder. In an ignored one, only tracked files are wanted.
@@ -163,18 +190,8 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 			s.project != "" && (c.name == ".git" || c.stamp.size > s.maxBytes && c.kind == file || isIgnored(c) && !s.tracking.has(s.project, paths.Child(path, c.name)))
 	})
 	for _, c := range n.children {
-		if c.kind != folder {
-			continue
-		}
-		scan := func() { s.folder(c, paths.Child(path, c.name), rules, isIgnored(c)) }
-		select {
-		case s.workers <- struct{}{}:
-			s.wg.Go(func() {
-				scan()
-				<-s.workers
-			})
-		default:
-			scan()
+		if c.kind == folder {
+			spread(&s.wg, s.workers, func() { s.folder(c, paths.Child(path, c.name), rules, isIgnored(c)) })
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/durable"
@@ -41,7 +42,7 @@ type Taken struct {
 	Step
 	// Kept counts the files, links and folders of the targets that were saved.
 	Kept int
-	// PruneDue says that the store is past a limit, and [Store.Prune] should
+	// PruneDue says that the store is past a limit, and [Store.Tidy] should
 	// be called when no one is waiting for it.
 	PruneDue bool
 
@@ -61,6 +62,8 @@ type taking struct {
 	w        *gitobj.Writer
 	tracking *tracking
 	result   Taken
+	// background is the writing of the cache, beside that of the trees.
+	background sync.WaitGroup
 	// short is the size of the targets, if they found no room.
 	short int64
 	// mayRetry makes a shortage an error, as room can still be made.
@@ -76,7 +79,7 @@ func (s *Store) Take(req Request) (Taken, error) {
 	t := &taking{Request: req, cause: BeforeCommand, mayRetry: true}
 	err := s.healing(durable.Shared, t.attempt)
 	if errors.Is(err, errShort) {
-		if _, err := s.prune(t.short); err != nil {
+		if _, err := s.prune(t.short, true); err != nil {
 			return Taken{}, err
 		}
 		t.mayRetry = false
@@ -121,6 +124,7 @@ func (t *taking) attempt(r *repo) error {
 		return err
 	}
 	defer t.w.Abort()
+	defer t.background.Wait()
 	if err := t.saveTargets(); err != nil {
 		return err
 	}
@@ -297,18 +301,16 @@ func (t *taking) saveProject() error {
 	}
 	began, size, room := time.Now(), t.w.Size(), t.room()
 	deadline := began.Add(t.opts.Budget)
-	cache := make(chan statCache, 1)
-	go func() { cache <- t.readCache(t.Project) }()
-	n, err := t.projectScanner(t.Project, t.tracking, deadline).scan(t.Project)
-	s := saver{repo: t.repo, w: t.w, cache: <-cache, deadline: deadline}
+	scanner := t.projectScanner(t.Project, t.tracking, deadline)
+	scanner.cache, scanner.db = t.readCache(t.Project), t.db
+	n, err := scanner.scan(t.Project)
 	if err != nil && !errors.Is(err, errTooMany) || err == nil && n.failure != nil {
 		return nil // The project is gone or unreadable; the targets are saved.
 	}
-	var jobs []job
 	if err == nil {
-		jobs, _ = jobsOf(n, t.Project)
+		jobs, _ := jobsOf(n, t.Project)
 		t.w.SetLimit(room)
-		err = s.save(jobs, false)
+		err = (&saver{repo: t.repo, w: t.w, deadline: deadline}).save(jobs, false)
 	}
 	switch {
 	case errors.Is(err, errTooMany), errors.Is(err, errLate), errors.Is(err, gitobj.ErrLimit):
@@ -320,7 +322,7 @@ func (t *taking) saveProject() error {
 	case err != nil:
 		return err
 	}
-	t.writeCache(t.Project, jobs, began)
+	t.background.Go(func() { t.writeCache(t.Project, scanner.listings, began) })
 	n.omitFailed()
 	root := newRoot()
 	root.graft(t.Project, n, scaffoldOnDisk)

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hermes-sh/hermes-sh/internal/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
@@ -108,7 +110,7 @@ func (n *node) walk(path string, visit func(path string, n *node)) {
 }
 
 func names(path string) []string {
-	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	return slices.DeleteFunc(strings.Split(path, "/"), func(name string) bool { return name == "" })
 }
 
 func newRoot() *node { return &node{kind: folder, partial: true} }
@@ -140,7 +142,7 @@ func storedName(name string) string {
 	// Git takes many spellings for .git and .gitmodules: any letter case, NTFS
 	// short names and streams, and code points that HFS+ skips.
 	suspect := name[0] == '%' || len(name) > 3 && strings.EqualFold(name[:4], ".git") && name != ".gitignore" ||
-		strings.ContainsAny(name, `~\`) || strings.Contains(name, "\xe2\x80") || strings.Contains(name, "\xe2\x81") || strings.Contains(name, "\ufeff")
+		strings.ContainsFunc(name, func(r rune) bool { return r == '~' || r == '\\' || r >= 0x200c && r <= 0x206f || r == 0xfeff })
 	if suspect {
 		return "%" + url.PathEscape(name) + "%"
 	}
@@ -161,6 +163,37 @@ func (n *node) gitMode() (mode string, perm uint32) {
 
 // store writes the trees beneath and including n, whose files are saved already.
 func (n *node) store(w *gitobj.Writer) error {
+	return n.storeWith(w, make(chan struct{}, runtime.GOMAXPROCS(0)))
+}
+
+// spread runs f on another goroutine if a worker is free, and otherwise at once.
+func spread(wg *sync.WaitGroup, workers chan struct{}, f func()) {
+	select {
+	case workers <- struct{}{}:
+		wg.Go(func() {
+			f()
+			<-workers
+		})
+	default:
+		f()
+	}
+}
+
+func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
+	var wg sync.WaitGroup
+	var failed atomic.Pointer[error]
+	for _, c := range n.children {
+		if c.kind == folder && !c.stored {
+			spread(&wg, workers, func() {
+				if err := c.storeWith(w, workers); err != nil {
+					failed.Store(&err)
+				}
+			})
+		}
+	}
+	if wg.Wait(); failed.Load() != nil {
+		return *failed.Load()
+	}
 	type entry struct {
 		// key is what git sorts by: the name, and a slash after a folder's.
 		key, mode string
@@ -180,11 +213,7 @@ func (n *node) store(w *gitobj.Writer) error {
 	for _, c := range n.children {
 		key := storedName(c.name)
 		if c.kind == folder {
-			if key += "/"; !c.stored {
-				if err := c.store(w); err != nil {
-					return err
-				}
-			}
+			key += "/"
 		}
 		mode, perm := c.gitMode()
 		if c.perm != perm || c.uid != owner().uid || c.gid != owner().gid {

@@ -158,6 +158,7 @@ func (l Log) Read(visit func(Record)) (*Reader, error) {
 		if err := r.open(l.part(n)); errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err = errors.Join(err, r.drain(visit)); err != nil {
+			r.Close()
 			return r, err
 		}
 	}

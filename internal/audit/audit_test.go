@@ -26,7 +26,7 @@ func TestConcurrentWritersAcrossRotations(t *testing.T) {
 	wg.Wait()
 	var records []audit.Record
 	reader, err := log.Read(func(r audit.Record) { records = append(records, r) })
-	defer reader.Close()
+	reader.Close()
 	parts, _ := filepath.Glob(log.Path + ".[0-9]")
 	inOrder := slices.IsSortedFunc(records, func(a, b audit.Record) int { return a.Time.Compare(b.Time) })
 	if err != nil || len(records) != 200 || reader.Torn > 0 || len(parts) < 3 || !inOrder {

@@ -139,7 +139,7 @@ func storeStatus(in *invocation) error {
 func prune(in *invocation) error {
 	if in.Has("--background") {
 		self, err := os.Executable()
-		cmd := exec.Command(self, "checkpoints", "prune")
+		cmd := exec.Command(self, "checkpoints", "prune", "--quick")
 		cmd.Args[0] = "hermes-sh"
 		return errors.Join(err, cmd.Start())
 	}
@@ -148,7 +148,12 @@ func prune(in *invocation) error {
 	if c.Err != nil {
 		return c.Err
 	}
-	pruned, err := in.guard.Store(guard.StoreOptions(c.Checkpoints)).Prune()
+	store := in.guard.Store(guard.StoreOptions(c.Checkpoints))
+	apply := store.Prune
+	if in.Has("--quick") {
+		apply = store.Tidy
+	}
+	pruned, err := apply()
 	if err == nil {
 		fmt.Printf("removed %s, freed %s\n", display.Count(pruned.Checkpoints, "checkpoint"), mebibytes(pruned.FreedBytes))
 	}

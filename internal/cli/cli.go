@@ -55,7 +55,7 @@ func commandNamed(name string) command {
 	case "undo":
 		return command{"--yes -y", "", undo}
 	case "checkpoints":
-		return command{"--json --all --yes -y --background", "", checkpoints}
+		return command{"--json --all --yes -y --background --quick", "", checkpoints}
 	case "approvals":
 		return command{"--json --all --watch", "--reason", approvals}
 	case "trust":

@@ -116,6 +116,9 @@ func showLog(in *invocation) error {
 		}
 	}
 	reader, err := in.guard.Log().Read(visit)
+	if err != nil {
+		return err
+	}
 	defer reader.Close()
 	for _, r := range last {
 		in.printRecord(r)
@@ -124,7 +127,6 @@ func showLog(in *invocation) error {
 		fmt.Fprintf(os.Stderr, "hermes-sh: skipped %s that could not be read\n", display.Count(reader.Torn, "line"))
 	}
 	switch limit = 0; {
-	case err != nil:
 	case in.Has("--summary") && in.Has("--json"):
 		return printJSON(summary)
 	case in.Has("--summary"):
@@ -135,7 +137,7 @@ func showLog(in *invocation) error {
 	case in.Has("--follow -f"):
 		return reader.Follow(context.Background(), visit)
 	}
-	return err
+	return nil
 }
 
 func (in *invocation) printRecord(r audit.Record) {

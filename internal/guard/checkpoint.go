@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -85,7 +86,10 @@ func (d *decision) take(req snapshot.Request) error {
 			d.status(fmt.Sprintf("saving a checkpoint: %d of %d files", done, total))
 		}
 	}
+	// Nearly all that a scan allocates lives until it ends, so collecting is wasted.
+	usual := debug.SetGCPercent(800)
 	taken, err := d.Store(opts).Take(req)
+	debug.SetGCPercent(min(usual, 100))
 	if shown {
 		d.status("")
 	}

@@ -95,10 +95,11 @@ func (d *decision) settle() audit.Verdict {
 	// The answer may take a minute, so the files are saved afresh after it.
 	d.discardCheckpoint()
 	for i, f := range d.Findings {
-		if f.cover == byCheckpoint {
+		switch f.cover {
+		case byCheckpoint:
 			d.Findings[i].cover = uncovered
-		} else if f.cover == uncovered {
-			d.Findings[i].cover = byLine
+		case uncovered:
+			d.Findings[i].cover = byLine // It has just been approved.
 		}
 	}
 	d.context = unsaved

@@ -3,7 +3,10 @@ package secrets
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
+	"unicode"
 )
 
 const (
@@ -35,8 +38,21 @@ var patterns = sync.OnceValue(func() (list []*regexp.Regexp) {
 
 var inURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s/:@]*:)[^\s/'"]+@`) })
 
+// mayHoldSecret spares most commands the compiling of the patterns, each of
+// which needs one of these words or a long token.
+func mayHoldSecret(text string) bool {
+	lower := strings.ToLower(text)
+	words := strings.FieldsFunc(lower, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.ContainsFunc(words, func(word string) bool { return len(word) >= 15 }) || slices.ContainsFunc([]string{
+		"pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "bearer", "identified", "mysql", "mariadb", "redis-cli", "login", "curl", "://", "eyj",
+	}, func(word string) bool { return strings.Contains(lower, word) })
+}
+
 // Mask replaces what looks like a password, token or key with asterisks.
 func Mask(text string) string {
+	if !mayHoldSecret(text) {
+		return text
+	}
 	text = inURL().ReplaceAllString(text, "${1}***@")
 	for _, p := range patterns() {
 		text = p.ReplaceAllString(text, "${1}***")

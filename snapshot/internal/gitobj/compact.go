@@ -48,8 +48,9 @@ const smallPack = 8 << 20
 
 // Compact keeps one copy of each live object and frees all else, the leavings of
 // interrupted writers included. No one else may use the folder meanwhile, and
-// the DB is of no use afterwards.
-func (db *DB) Compact(live func(ID) bool) error {
+// the DB is of no use afterwards. Unless it is thorough, a large pack is not
+// copied for the sake of a hundredth of its size.
+func (db *DB) Compact(live func(ID) bool, thorough bool) error {
 	type source struct {
 		*pack
 		wanted []span
@@ -63,9 +64,14 @@ func (db *DB) Compact(live func(ID) bool) error {
 			seen[s.id] = true
 			return unwanted
 		})
+		waste := p.size
+		for _, s := range wanted {
+			waste -= s.length
+		}
 		switch {
 		case len(wanted) == 0:
 			continue
+		case !thorough && p.size >= smallPack && waste < p.size/100:
 		case len(wanted) < p.count || p.size < smallPack && len(db.packs) > 16:
 			rewrite = append(rewrite, source{p, wanted})
 		}
