@@ -8,6 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/internal/args"
 	"github.com/hermes-sh/hermes-sh/internal/paths"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
@@ -370,4 +371,25 @@ func (sh *shell) writeSet(set *fileSet, mode writeMode) {
 		}
 	}
 	sh.raiseAll(found)
+}
+
+// fd is translated into the find command that covers it.
+func (sh *shell) fd(words []string) outcome {
+	at := slices.IndexFunc(words, func(w string) bool { return wild.Any("-x -X --exec --exec-batch", w) })
+	if at < 0 {
+		at = len(words)
+	}
+	p := args.Spec{Values: "-t --type -e --extension -E --exclude -d --max-depth"}.Parse(words[:at])
+	find := slices.Clone(p.From(1))
+	if pattern := p.Operand(0); pattern != "" && pattern != "." || len(p.Flags) > 0 {
+		find = append(find, "-regex", pattern)
+	}
+	find = append(find, "-mindepth", "1")
+	if at+1 < len(words) {
+		find = append(append(find, "-exec"), words[at+1:]...)
+		if !slices.Contains(find, "{}") {
+			find = append(find, "{}")
+		}
+	}
+	return sh.find(find)
 }

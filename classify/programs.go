@@ -76,9 +76,15 @@ func program(name string) handler {
 		return (*shell).rsync
 	case "tar", "gtar", "bsdtar":
 		return (*shell).tar
-	case "chmod", "chown", "chgrp":
+	case "unzip":
+		return (*shell).unzip
+	case "ssh-keygen":
+		return (*shell).sshKeygen
+	case "chmod", "chown", "chgrp", "chattr":
 		return (*shell).permissions
-	case "vi", "vim", "nvim", "nano", "emacs", "ed", "ex", "code", "sudoedit", "micro", "hx", "patch", "chattr":
+	case "setfacl":
+		return (*shell).setfacl
+	case "vi", "vim", "nvim", "nano", "emacs", "ed", "ex", "code", "sudoedit", "micro", "hx", "patch":
 		return (*shell).edit
 	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "wipefs", "blkdiscard", "fdisk", "sfdisk", "cfdisk", "gdisk", "sgdisk", "parted",
 		"cryptsetup", "pvcreate", "badblocks", "hdparm", "nvme", "ddrescue":

@@ -35,7 +35,7 @@ var rewrites = []func(text string) string{
 func respell(rng *rand.Rand, text string) string {
 	name, rest, _ := strings.Cut(text, " ")
 	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") != "" || len(name) < 2 ||
-		strings.Contains(" for while if case function time coproc declare export alias ", " "+name+" ") {
+		strings.Contains(" for while until if case function time coproc declare export alias ", " "+name+" ") {
 		return text
 	}
 	return []string{

@@ -64,6 +64,14 @@ func TestRunAsksOnItsOwnTerminal(t *testing.T) {
 	w.victimIs(true)
 }
 
+func TestAShellKeptOpenOnAPipeIsAskedOnce(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("commands", "rm -rf victim\necho status $?\n")
+	s := w.open(w.agent("/usr/bin/python3|-c|import os; os.dup2(os.open('commands', 0), 0); os.execlp(*['bash'] * 2)")...)
+	s.answer("o").expect("status 0", "1 asked")
+	w.victimIs(false)
+}
+
 func TestAFullScreenProgramGetsItsScreenBack(t *testing.T) {
 	w := parallelWorld(t)
 	w.write("text", "the first line\nthe second line\n")

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -92,6 +93,7 @@ func (s *session) startGated(cmd *exec.Cmd, launch func() error, first *guard.Li
 	}
 	g := newGate(s.guard, seccomp.Listener(fds[0]))
 	g.session, g.root, g.first, g.rootJudged = s, cmd.Process.Pid, first, first != nil || !s.isRun
+	s.allowed = func(client net.Conn, line *guard.Line) { g.remember(peerOf(client), line) }
 	served := make(chan struct{})
 	go func() {
 		g.serve(int(stop.Fd()))

@@ -2,6 +2,7 @@ package interceptor
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -51,6 +52,18 @@ func processOf(thread int) processInfo {
 	_, rest, _ := strings.Cut(string(status), "\nTgid:")
 	_, _ = fmt.Sscan(rest[:min(len(rest), 16)], &thread)
 	return readProcess(thread)
+}
+
+// peerOf returns the process at the other end of a Unix socket.
+func peerOf(conn net.Conn) (p process) {
+	if raw, err := conn.(*net.UnixConn).SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+				p = readProcess(int(peer.Pid)).process
+			}
+		})
+	}
+	return p
 }
 
 // tell writes to a process's stderr, if that can be done without waiting.

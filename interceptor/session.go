@@ -33,6 +33,8 @@ type session struct {
 	isRun bool
 	// line is the interactive line that is running.
 	line atomic.Pointer[guard.Line]
+	// allowed, if not nil, tells the exec gate what a client has been allowed.
+	allowed func(client net.Conn, line *guard.Line)
 }
 
 // maxSocketDir keeps the socket's path within what the kernel accepts.
@@ -112,9 +114,14 @@ func (s *session) converse(conn net.Conn) {
 		o.Way = audit.Stdin
 	}
 	j := newLocalJudge(ctx, s.guard, o, s.guard.PlaceOf(o.Dir))
+	var lines *guard.Line
 	for next := range submissions {
 		j.within = s.line.Load()
 		v := j.decide(next)
+		if v.Allowed && s.allowed != nil && o.Way == audit.Stdin {
+			lines = v.Line.After(lines)
+			s.allowed(conn, lines)
+		}
 		_ = out.Encode(verdictMessage{v.Allowed, v.Message}) // If the client has gone, the next read ends this.
 	}
 }

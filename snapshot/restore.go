@@ -248,7 +248,7 @@ func (w *restorer) place(e Edit, name string) error {
 // better restored under the wrong owner than not at all.
 func (w *restorer) chown(name string, want *node) {
 	if (account{want.uid, want.gid}) != owner() {
-		_ = unix.Fchownat(w.dirFD, name, want.uid, want.gid, unix.AT_SYMLINK_NOFOLLOW)
+		_ = unix.Fchownat(w.dirFD, name, int(want.uid), int(want.gid), unix.AT_SYMLINK_NOFOLLOW)
 	}
 }
 

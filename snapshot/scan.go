@@ -29,7 +29,7 @@ func describe(dirFD int, name string) (n node, device uint64, err error) {
 		return n, 0, err
 	}
 	n = node{
-		name: name, kind: special, perm: uint32(st.Mode) & 0o7777, uid: int(st.Uid), gid: int(st.Gid), //nolint:unconvert // Narrower on macOS.
+		name: name, kind: special, perm: uint32(st.Mode) & 0o7777, uid: st.Uid, gid: st.Gid, //nolint:unconvert // Narrower on macOS.
 		stamp: stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()},
 	}
 	switch st.Mode & unix.S_IFMT {

@@ -307,8 +307,10 @@ func (t *taking) saveProject() error {
 	if err != nil && !errors.Is(err, errTooMany) || err == nil && n.failure != nil {
 		return nil // The project is gone or unreadable; the targets are saved.
 	}
+	var jobs []job
+	var read int64
 	if err == nil {
-		jobs, _ := jobsOf(n, t.Project)
+		jobs, read = jobsOf(n, t.Project)
 		t.w.SetLimit(room)
 		err = (&saver{repo: t.repo, w: t.w, deadline: deadline}).save(jobs, false)
 	}
@@ -322,7 +324,10 @@ func (t *taking) saveProject() error {
 	case err != nil:
 		return err
 	}
-	t.background.Go(func() { t.writeCache(t.Project, scanner.listings, began) })
+	// Reading a few files again next time costs less than rewriting a large cache.
+	if len(jobs)*20 > len(scanner.listings) || read > bufferSize || len(scanner.cache) != len(scanner.listings) {
+		t.background.Go(func() { t.writeCache(t.Project, scanner.listings, began) })
+	}
 	n.omitFailed()
 	root := newRoot()
 	root.graft(t.Project, n, scaffoldOnDisk)

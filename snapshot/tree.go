@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,18 +37,17 @@ const (
 
 // node is a file, in the store or on its way there.
 type node struct {
-	name     string
-	kind     nodeKind
-	perm     uint32
-	uid, gid int
-	id       gitobj.ID
+	name           string
+	perm, uid, gid uint32
+	id             gitobj.ID
+	kind           nodeKind
 
 	// stored marks a folder whose fields below are yet to be read from id.
-	stored bool
+	stored  bool
+	partial bool
 	// children are sorted by name.
 	children []*node
 	omitted  []string
-	partial  bool
 
 	// stamp and failure are set only on a node that was scanned from disk.
 	stamp   stamp
@@ -197,7 +195,7 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 	type entry struct {
 		// key is what git sorts by: the name, and a slash after a folder's.
 		key, mode string
-		id        gitobj.ID
+		id        *gitobj.ID
 	}
 	entries := make([]entry, 0, len(n.children)+1)
 	var notes []byte
@@ -219,14 +217,14 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 		if c.perm != perm || c.uid != owner().uid || c.gid != owner().gid {
 			notes = fmt.Appendf(notes, "mode %o %d %d %s\n", c.perm, c.uid, c.gid, url.PathEscape(c.name))
 		}
-		entries = append(entries, entry{key, mode, c.id})
+		entries = append(entries, entry{key, mode, &c.id})
 	}
 	if notes != nil {
 		id, err := w.Add(gitobj.Blob, notes)
 		if err != nil {
 			return err
 		}
-		entries = append(entries, entry{notesName, "100644", id})
+		entries = append(entries, entry{notesName, "100644", &id})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
 	data := make([]byte, 0, 48*len(entries))
@@ -239,9 +237,9 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 	return err
 }
 
-type account struct{ uid, gid int }
+type account struct{ uid, gid uint32 }
 
-var owner = sync.OnceValue(func() account { return account{os.Geteuid(), os.Getegid()} })
+var owner = sync.OnceValue(func() account { return account{uint32(os.Geteuid()), uint32(os.Getegid())} })
 
 func storedRoot(id gitobj.ID) *node { return &node{kind: folder, id: id, stored: true} }
 
@@ -303,10 +301,9 @@ func (r *repo) open(n *node) error {
 			n.omitted = append(n.omitted, unescape(f[1]))
 		case len(f) == 5 && n.child(unescape(f[4])) != nil:
 			c := n.child(unescape(f[4]))
-			perm, _ := strconv.ParseUint(f[1], 8, 32)
-			c.perm = uint32(perm)
-			c.uid, _ = strconv.Atoi(f[2])
-			c.gid, _ = strconv.Atoi(f[3])
+			if _, err := fmt.Sscanf(line, "mode %o %d %d", &c.perm, &c.uid, &c.gid); err != nil {
+				return fmt.Errorf("%w: tree %s has the note %q", gitobj.ErrDamaged, n.id, line)
+			}
 		}
 	}
 	n.stored = false

@@ -96,7 +96,6 @@ type Config struct {
 	ExecGate *bool
 	// Backend applies to every way in, and RunBackend only under run.
 	Backend, RunBackend string
-	DisabledToolsets    []string
 
 	// Origins says which file and line set each key.
 	Origins []Origin

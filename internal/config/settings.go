@@ -85,11 +85,6 @@ var settings = []setting{
 	{"checkpoints.max_file_size_mb", func(c *Config, v value) error { return v.positive(&c.Checkpoints.MaxFileMB) }, nil},
 	{"checkpoints.retention_days", func(c *Config, v value) error { return v.positive(&c.Checkpoints.RetentionDays) }, nil},
 	{"checkpoints.time_budget", func(c *Config, v value) error { return v.seconds(&c.Checkpoints.TimeBudget) }, nil},
-	{"disabled_toolsets", func(c *Config, v value) error {
-		names, err := v.list()
-		c.DisabledToolsets = slices.Concat(c.DisabledToolsets, names)
-		return err
-	}, always},
 	{"terminal.backend", func(c *Config, v value) error {
 		err := v.text(&c.RunBackend)
 		if !v.shared {

@@ -278,6 +278,20 @@ func (l *Line) covers(f Finding, at Place) bool {
 	return l.approved[identity(f.Finding, at)] || len(f.Argv) > 0 && l.programs[path.Base(f.Argv[0])] && !f.loosens() || l.outer.covers(f, at)
 }
 
+// After returns l with what an earlier line approved and saved as well, for a
+// shell that may still be running that one.
+func (l *Line) After(earlier *Line) *Line {
+	if earlier == nil {
+		return l
+	}
+	if len(l.approved)+len(l.saved) == 0 {
+		return earlier
+	}
+	joined := *l
+	joined.outer = earlier
+	return &joined
+}
+
 // Saved reports whether the line's checkpoint holds a path.
 func (l *Line) Saved(path string) bool {
 	return l != nil && (slices.ContainsFunc(l.saved, func(dir string) bool { return paths.Within(path, dir) }) || l.outer.Saved(path))
