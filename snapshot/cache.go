@@ -57,9 +57,13 @@ func appendStamp(b []byte, st stamp, scanned int64) []byte {
 	return le.AppendUint64(le.AppendUint64(le.AppendUint64(le.AppendUint64(b, st.inode), uint64(st.size)), uint64(st.mtime)), uint64(st.ctime))
 }
 
-// idOf returns a file's content as it was, given the folder's names as they were.
-func (f cachedFolder) idOf(names []string, n *node) (id gitobj.ID, ok bool) {
-	i, found := slices.BinarySearch(names, n.name)
+// idOf returns a file's content as it was, given the folder's names as they were
+// and the file's likely place among them.
+func (f cachedFolder) idOf(names []string, i int, n *node) (id gitobj.ID, ok bool) {
+	found := i < len(names) && names[i] == n.name
+	if !found {
+		i, found = slices.BinarySearch(names, n.name)
+	}
 	if !found || len(f.entries) < (i+1)*entrySize || readStamp(f.entries[i*entrySize:]) != n.stamp {
 		return id, false
 	}

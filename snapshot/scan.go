@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -87,7 +86,7 @@ func (s *scanner) scan(path string) (*node, error) {
 	if err != nil || n.kind != folder {
 		return &n, err
 	}
-	s.device, s.workers = device, make(chan struct{}, runtime.GOMAXPROCS(0))
+	s.device, s.workers = device, newWorkers()
 	var rules ignore.Rules
 	if s.project != "" {
 		config, _ := os.UserHomeDir()
@@ -111,12 +110,15 @@ func withFile(rules ignore.Rules, dir, path string) ignore.Rules {
 
 // list reads a folder's entries into n.
 func (s *scanner) list(n *node, path string) error {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	cached, access := s.cache[path], unix.O_RDONLY
+	if cached.stamp == n.stamp {
+		access = searchOnly
+	}
+	fd, err := unix.Open(path, access|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(fd)
-	cached := s.cache[path]
 	earlier := names(cached.names)
 	all := earlier
 	if cached.stamp != n.stamp {
@@ -137,7 +139,7 @@ func (s *scanner) list(n *node, path string) error {
 		case s.project != "" && device != s.device && c.kind == folder:
 			c.kind = special
 		case c.kind != folder:
-			if id, ok := cached.idOf(earlier, &c); ok && s.db.Has(id) {
+			if id, ok := cached.idOf(earlier, i, &c); ok && s.db.Has(id) {
 				c.id = id
 			}
 		}
@@ -151,9 +153,9 @@ func (s *scanner) list(n *node, path string) error {
 }
 
 func readNames(fd int) (all []string, err error) {
-	var buf [16 << 10]byte
+	buf := make([]byte, 4<<10)
 	for {
-		n, err := unix.ReadDirent(fd, buf[:])
+		n, err := unix.ReadDirent(fd, buf)
 		if n <= 0 && !errors.Is(err, unix.EINTR) {
 			slices.Sort(all)
 			return all, err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -161,8 +160,12 @@ func (n *node) gitMode() (mode string, perm uint32) {
 
 // store writes the trees beneath and including n, whose files are saved already.
 func (n *node) store(w *gitobj.Writer) error {
-	return n.storeWith(w, make(chan struct{}, runtime.GOMAXPROCS(0)))
+	return n.storeWith(w, newWorkers())
 }
+
+// newWorkers allows many more goroutines than processors. Most folders are small,
+// and a processor that finds no backlog spends longer asleep than at work.
+func newWorkers() chan struct{} { return make(chan struct{}, 64) }
 
 // spread runs f on another goroutine if a worker is free, and otherwise at once.
 func spread(wg *sync.WaitGroup, workers chan struct{}, f func()) {
@@ -197,7 +200,7 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 		key, mode string
 		id        *gitobj.ID
 	}
-	entries := make([]entry, 0, len(n.children)+1)
+	entries := make([]entry, 0, 32)
 	var notes []byte
 	if n.partial {
 		notes = append(notes, "partial\n"...)
@@ -227,15 +230,20 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 		entries = append(entries, entry{notesName, "100644", &id})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
-	data := make([]byte, 0, 48*len(entries))
+	buf := treeBuffers.Get().(*[]byte)
+	defer treeBuffers.Put(buf)
+	data := (*buf)[:0]
 	for _, e := range entries {
 		data = append(append(append(data, e.mode...), ' '), strings.TrimSuffix(e.key, "/")...)
 		data = append(append(data, 0), e.id[:]...)
 	}
 	var err error
+	*buf = data
 	n.id, err = w.Add(gitobj.Tree, data)
 	return err
 }
+
+var treeBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 type account struct{ uid, gid uint32 }
 

@@ -18,7 +18,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -203,8 +202,19 @@ func (p *pack) offset(i int) int64 {
 func (db *DB) find(id ID) (*pack, int) {
 	for _, p := range db.packs {
 		from, to := min(p.fanout(int(id[0])-1), p.count), min(p.fanout(int(id[0])), p.count)
-		if i, found := sort.Find(max(to-from, 0), func(i int) int { return bytes.Compare(id[:], p.id(from+i)) }); found {
-			return p, from + i
+		if from >= to {
+			continue
+		}
+		// Names are spread evenly, so the second byte says closely where one is.
+		i := from + (to-from)*int(id[1])/256
+		for i > from && bytes.Compare(p.id(i), id[:]) > 0 {
+			i--
+		}
+		for i < to-1 && bytes.Compare(p.id(i), id[:]) < 0 {
+			i++
+		}
+		if ID(p.id(i)) == id {
+			return p, i
 		}
 	}
 	return nil, 0

@@ -213,13 +213,20 @@ func (w *Writer) Finish() error {
 	if _, err := w.file.WriteAt(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(w.objects))), 0); err != nil {
 		return err
 	}
+	// Flushing the bulk while it is being hashed leaves little for the last flush.
+	flushed := make(chan error, 1)
+	if w.size > smallPack {
+		go func() { flushed <- durable.Sync(w.file) }()
+	} else {
+		close(flushed)
+	}
 	h := sha1.New()
 	if _, err := io.CopyBuffer(h, io.NewSectionReader(w.file, 0, w.size), make([]byte, min(w.size, 256<<10))); err != nil {
 		return err
 	}
 	sum := ID(h.Sum(nil))
 	_, err := w.file.Write(sum[:])
-	if err = errors.Join(err, durable.Sync(w.file)); err != nil {
+	if err = errors.Join(err, <-flushed, durable.Sync(w.file)); err != nil {
 		return err
 	}
 	base := filepath.Join(w.db.dir, packPrefix+sum.String())
