@@ -106,10 +106,12 @@ func TestNoPartOfARefusedLineRuns(t *testing.T) {
 	})
 }
 
-// preexecFramework takes over the DEBUG trap and PROMPT_COMMAND at the first
-// prompt, and tells key bindings from commands, in the way that bash-preexec does.
-const preexecFramework = `before() { [[ -n $armed && -z ${READLINE_POINT+set} && $BASH_COMMAND != __hermes_prompt ]] || return 0; armed=; seen=$(history 1 | cut -c8-); }
-install() { trap before DEBUG; unset PROMPT_COMMAND; PROMPT_COMMAND='n=$((n+1)); armed=1'; n=1 armed=1; }; PROMPT_COMMAND=install`
+// preexecFramework stands in for bash-preexec, with the names that the hook knows
+// it by: at the first prompt it takes over the DEBUG trap and PROMPT_COMMAND, and
+// it takes the first command after a prompt for the user's.
+const preexecFramework = `__bp_preexec_interactive_mode=; __bp_interactive_mode() { __bp_preexec_interactive_mode=on; }
+before() { [[ -n $__bp_preexec_interactive_mode ]] || return 0; __bp_preexec_interactive_mode=; seen=$(history 1 | cut -c8-); }
+install() { trap before DEBUG; PROMPT_COMMAND='n=$((n+1)); __bp_interactive_mode'; n=1; __bp_interactive_mode; }; PROMPT_COMMAND=install`
 
 func TestHostileStartupFiles(t *testing.T) {
 	t.Parallel()
@@ -224,6 +226,13 @@ func TestAShellWithoutAHookSaysSo(t *testing.T) {
 
 func TestBashWithoutLineEditing(t *testing.T) {
 	parallelWorld(t).shell("bash", "", "--noediting").refused("touch marker; rm -rf victim")
+}
+
+func TestInputForReadIsNotACommand(t *testing.T) {
+	s := parallelWorld(t).shell("bash", "")
+	s.send("read -ep 'say'': ' x; echo \"[$x]\"\r").expect("say: ")
+	s.run("rm -rf victim", "[rm -rf victim]")
+	s.refused("rm -rf victim")
 }
 
 func TestEditedLinesAreJudged(t *testing.T) {

@@ -55,6 +55,14 @@ __hermes_check() {
 	builtin local __hermes_line="$READLINE_LINE" __hermes_expanded
 	__hermes_last_word=$2
 	builtin bind '"\e[9701;0~": redraw-current-line'
+	if ((__hermes_ran > 0)) && [[ ${PROMPT_COMMAND[*]-} == *__hermes_prompt* ]]; then
+		# No prompt has come since the last command, so this is its "read -e".
+		# Should the text run after all, the backstop judges it.
+		builtin unset __hermes_judged
+		__hermes_pending=$__hermes_line
+		builtin bind "\"\\e[9701;0~\": $1"
+		return
+	fi
 	__hermes_join
 	((__hermes_ran == 0)) || __hermes_pending=
 	if [[ $- == *H* && $__hermes_line == *["${histchars:-!^}"]* ]] && __hermes_expanded=$(__hermes_expand "$__hermes_line" 2>/dev/null); then
@@ -169,9 +177,16 @@ __hermes_join() {
 			PROMPT_COMMAND[0]=$'__hermes_prompt\n'${PROMPT_COMMAND[0]-}
 		fi
 	fi
+	if [[ ${__bp_preexec_interactive_mode+loaded} ]]; then
+		# bash-preexec takes the first command after a prompt for the user's, which
+		# would be this hook. It is armed from PS0 instead, once a line is accepted.
+		# shellcheck disable=SC2317 # bash-preexec calls it.
+		__bp_interactive_mode() { builtin :; }
+		__bp_preexec_interactive_mode='' __hermes_arm=__bp_preexec_interactive_mode=1
+	fi
 	if [[ ${PS0-} != *__hermes_judged* ]] && builtin shopt -q promptvars; then
 		# shellcheck disable=SC2016 # The prompt expands it.
-		PS0='${__hermes_show[__hermes_ran++]-}${__hermes_judged-$(__hermes_backstop)}'${PS0-}
+		PS0='${__hermes_show[__hermes_arm,__hermes_ran++]-}${__hermes_judged-$(__hermes_backstop)}'${PS0-}
 	fi
 }
 
@@ -188,14 +203,14 @@ __hermes_prompt() {
 		builtin bind '"\C-m": "\e[9700;0~\e[9701;0~"' '"\C-j": "\e[9700;0~\e[9701;0~"'
 	fi
 	[[ -o emacs || -o vi ]] || __hermes_last=$(HISTTIMEFORMAT='' \builtin history 1)
-	__hermes_undo='' __hermes_pending='' __hermes_rebind='' __hermes_show=()
+	__hermes_undo='' __hermes_pending='' __hermes_rebind='' __hermes_ran=0 __hermes_show=()
 	builtin unset __hermes_judged
 	builtin printf '%s' "$__hermes_reminder" >&2
 	__hermes_send prompt "$PWD"
 	return "$__hermes_status"
 }
 
-__hermes_count=0 __hermes_ran=0 __hermes_pending='' __hermes_undo='' __hermes_last='' __hermes_rebind=yes __hermes_show=()
+__hermes_count=0 __hermes_arm=0 __hermes_ran=0 __hermes_pending='' __hermes_undo='' __hermes_last='' __hermes_rebind=yes __hermes_show=()
 : "${__hermes_dir:?}" "${__hermes_reminder=}"
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 	__hermes_join
