@@ -51,7 +51,7 @@ func (e sourceError) Unwrap() error { return e.error }
 var errLate = errors.New("the time budget is spent")
 
 // bufferSize is the size up to which a file is read in one piece.
-const bufferSize = 1 << 20
+const bufferSize = 4 << 20
 
 // saver puts files into a pack.
 type saver struct {
@@ -68,7 +68,7 @@ func (s *saver) save(jobs []job, pastLimit bool) error {
 	var next atomic.Int64
 	var fatal atomic.Pointer[error]
 	var wg sync.WaitGroup
-	for worker := range min(runtime.GOMAXPROCS(0), 8, len(jobs)) {
+	for worker := range min(runtime.GOMAXPROCS(0)+1, 8, len(jobs)) {
 		wg.Go(func() {
 			var buf []byte
 			for i := int(next.Add(1)) - 1; i < len(jobs) && fatal.Load() == nil; i = int(next.Add(1)) - 1 {

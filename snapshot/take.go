@@ -325,7 +325,7 @@ func (t *taking) saveProject() error {
 		return err
 	}
 	// Reading a few files again next time costs less than rewriting a large cache.
-	if len(jobs)*20 > len(scanner.listings) || read > bufferSize || len(scanner.cache) != len(scanner.listings) {
+	if len(jobs)*20 > len(scanner.listings) || read > 1<<20 || len(scanner.cache) != len(scanner.listings) {
 		t.background.Go(func() { t.writeCache(t.Project, scanner.listings, began) })
 	}
 	n.omitFailed()

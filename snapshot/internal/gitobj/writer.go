@@ -42,6 +42,10 @@ type Writer struct {
 	size    int64
 	limit   int64
 	objects map[ID]placed
+
+	// flushing has the result of a flush that was begun at the size flushedAt.
+	flushing  chan error
+	flushedAt int64
 }
 
 // NewWriter starts a pack. Call Abort when done, even after Finish.
@@ -176,7 +180,22 @@ func (w *Writer) append(id ID, write func(io.Writer) error) error {
 		return errors.Join(err, w.cut(start))
 	}
 	w.objects[id] = placed{start, entry.crc}
-	return nil
+	// The disk works while the processors do, which leaves little for the last flush.
+	if w.size-w.flushedAt < smallPack || w.flushing != nil && len(w.flushing) == 0 {
+		return nil
+	}
+	err, flushing := w.flushed(), make(chan error, 1)
+	w.flushing, w.flushedAt = flushing, w.size
+	go func() { flushing <- durable.Sync(w.file) }()
+	return err
+}
+
+// flushed waits for the flush that is under way, if any.
+func (w *Writer) flushed() (err error) {
+	if w.flushing != nil {
+		err, w.flushing = <-w.flushing, nil
+	}
+	return err
 }
 
 func (w *Writer) cut(size int64) error {
@@ -213,20 +232,13 @@ func (w *Writer) Finish() error {
 	if _, err := w.file.WriteAt(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(w.objects))), 0); err != nil {
 		return err
 	}
-	// Flushing the bulk while it is being hashed leaves little for the last flush.
-	flushed := make(chan error, 1)
-	if w.size > smallPack {
-		go func() { flushed <- durable.Sync(w.file) }()
-	} else {
-		close(flushed)
-	}
 	h := sha1.New()
 	if _, err := io.CopyBuffer(h, io.NewSectionReader(w.file, 0, w.size), make([]byte, min(w.size, 256<<10))); err != nil {
 		return err
 	}
 	sum := ID(h.Sum(nil))
 	_, err := w.file.Write(sum[:])
-	if err = errors.Join(err, <-flushed, durable.Sync(w.file)); err != nil {
+	if err = errors.Join(err, w.flushed(), durable.Sync(w.file)); err != nil {
 		return err
 	}
 	base := filepath.Join(w.db.dir, packPrefix+sum.String())
