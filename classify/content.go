@@ -178,10 +178,26 @@ func (sh *shell) feed(name, text string) {
 	}
 	if e, ok := sh.overlay[t.path]; ok && len(e.texts) > 0 {
 		last := len(e.texts) - 1
-		if len(e.texts[last]) > 1<<20 && sh.script {
-			return
-		}
-		e.texts = append(e.texts[:last:last], sh.bounded(e.texts[last]+text))
+		e.texts = append(e.texts[:last:last], sh.extend(t.path, e.texts[last], text))
 		sh.record(t.path, e)
 	}
+}
+
+// extend joins two texts, without copying the first again when it is what the
+// last write to the same file gave.
+func (r *run) extend(path, text, more string) string {
+	if text == "" {
+		return more
+	}
+	b := r.growing[path]
+	if b == nil || b.String() != text {
+		b, more = &strings.Builder{}, text+more
+		if r.growing == nil {
+			r.growing = map[string]*strings.Builder{}
+		}
+		r.growing[path] = b
+	}
+	r.spend(len(more) / 64)
+	b.WriteString(more)
+	return b.String()
 }

@@ -192,10 +192,6 @@ func (sh *shell) erase(found *verdicts, t target, how removal) {
 				lose(path)
 			}
 		}
-		// A program that ran earlier may have moved things in as well.
-		if sh.lstatNow(t.path) == absent && !sh.inFreshTemp(t.path) && sh.dirty && !sh.script {
-			sh.out.UnknownChanges = true
-		}
 	}
 	if sh.doubt == 0 && t.kind != absent && t.kind != directory && !sh.inFreshTemp(t.path) {
 		sh.record(t.path, entry{})

@@ -109,3 +109,10 @@ func FuzzClassify(f *testing.F) {
 		}
 	})
 }
+
+func TestManyAppendsStayWithinTheLimits(t *testing.T) {
+	text := strings.Repeat("echo 'date # a line of a long script' >> new.sh\n", 50_000) + "echo 'rm -rf /' >> new.sh; sh new.sh"
+	if r := classify.Classify(text, sample()); verdict(r) != "block" {
+		t.Error(summary(r))
+	}
+}

@@ -48,6 +48,7 @@ type run struct {
 	overlay map[string]entry
 	stats   map[string]fileKind
 	scripts map[string]string
+	growing map[string]*strings.Builder
 	swept   map[string]*sweep
 	// dirty says that a program has run whose effect on the disk is unknown.
 	dirty bool

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -28,6 +29,12 @@ const patience = 45 * time.Second
 const jailedVar = "E2E_JAILED"
 
 func TestMain(m *testing.M) {
+	// The shells under test must not inherit these as ignored, as they would under nohup.
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 	if binary = os.Getenv(jailedVar); binary != "" {
 		os.Exit(m.Run())
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	// blockStatus makes each agent refuse the call and show stderr to its model.
-	// Any other failure would let the call through.
+	// Any other failure would let the call through. A Go panic exits with it too.
 	blockStatus = 2
 	// hookDeadline is within the shortest of the agents' default timeouts, a minute.
 	hookDeadline = 55 * time.Second
@@ -26,11 +26,6 @@ const (
 func Hook(agent string) int {
 	verdict := make(chan guard.Verdict, 1)
 	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				verdict <- guard.Failure(fmt.Errorf("internal error: %v", cause))
-			}
-		}()
 		v, err := judgeCall(agent)
 		if err != nil {
 			v = guard.Failure(err)

@@ -110,12 +110,7 @@ func stop(message string, status int) reply {
 	return reply{"stop", message, fmt.Sprint("return ", status)}
 }
 
-func (l *lineServer) answer(t typedLine) (r reply) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			r = stop(guard.Failure(fmt.Errorf("internal error: %v", cause)).Message, guard.RefusedStatus)
-		}
-	}()
+func (l *lineServer) answer(t typedLine) reply {
 	if t.earlier != "whole" {
 		t.text = t.earlier + t.text
 		var complete []bool

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 )
 
@@ -46,7 +47,7 @@ func (l *lineServer) slash(line string) (reply, bool) {
 		l.guard.Session.SetYolo(false)
 		return changed("YOLO is off")
 	case l.underRun || !l.typed.Swap(false):
-		return stop("hermes-sh: denied: only the person at the keyboard can turn YOLO on\n", 126), true
+		return stop("hermes-sh: denied: only the person at the keyboard can turn YOLO on\n", guard.RefusedStatus), true
 	}
 	l.guard.Session.SetYolo(true)
 	return changed("YOLO is on; hardline rules and deny globs still hold")

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,14 +16,13 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
-	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
 func approvals(in *invocation) error {
 	switch verb := cmp.Or(in.Operand(0), "list"); verb {
 	case "list":
-		return cmp.Or(in.atMost(1), listGrants(in))
+		return listGrants(in)
 	case "revoke":
 		return revoke(in)
 	case "suggest":
@@ -47,8 +45,8 @@ type grantReport struct {
 
 func listGrants(in *invocation) error {
 	c := in.guard.Config(in.at)
-	if c.Err != nil {
-		return c.Err
+	if err := cmp.Or(in.atMost(1), c.Err); err != nil {
+		return err
 	}
 	used := map[string]time.Time{}
 	err := in.eachRecord(func(r audit.Record) {
@@ -189,46 +187,4 @@ func answer(in *invocation, choice prompt.Choice) error {
 	}
 	fmt.Printf("%s in %s: %s\n", map[prompt.Choice]string{prompt.Once: "approved once", prompt.Deny: "denied"}[choice], display.Line(r.Dir, 200), display.Line(r.Command, 400))
 	return nil
-}
-
-// rcFile returns the .hermesrc of the named folder, or else the nearest one.
-func (in *invocation) rcFile() string {
-	if dir := in.Operand(0); dir != "" {
-		if dir = in.path(dir); filepath.Base(dir) == config.RCName {
-			return dir
-		}
-		return filepath.Join(project.Real(dir), config.RCName)
-	}
-	for _, file := range slices.Backward(config.RCFiles(in.at.Dir, in.at.Project)) {
-		if _, err := os.Lstat(file); err == nil {
-			return file
-		}
-	}
-	return filepath.Join(in.at.Dir, config.RCName)
-}
-
-func trust(in *invocation) error {
-	if err := in.atMost(1); err != nil {
-		return err
-	}
-	loosened, err := in.guard.Loader.Home.Trust(in.rcFile())
-	if err != nil {
-		return err
-	}
-	fmt.Println("trusted, until it is edited:", display.Text(in.rcFile()))
-	for _, o := range loosened {
-		fmt.Printf("  now in force: %s (line %d)\n", o.Key, o.Line)
-	}
-	return nil
-}
-
-func untrust(in *invocation) error {
-	if err := in.atMost(1); err != nil {
-		return err
-	}
-	was, err := in.guard.Loader.Home.Untrust(in.rcFile())
-	if err == nil {
-		fmt.Println(map[bool]string{true: "no longer trusted:", false: "was not trusted:"}[was], display.Text(in.rcFile()))
-	}
-	return err
 }

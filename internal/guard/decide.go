@@ -40,7 +40,13 @@ type decision struct {
 }
 
 // Decide takes a request through the whole decision, and records it.
-func (g *Guard) Decide(ctx context.Context, req Request) Verdict {
+// A fault of its own refuses the command, and leaves the session running.
+func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			v = Failure(fmt.Errorf("internal error: %v", cause))
+		}
+	}()
 	line := &Line{Turn: req.Turn, Began: time.Now(), outer: req.Within}
 	if req.Within != nil {
 		line.Turn, line.Began = req.Within.Turn, req.Within.Began

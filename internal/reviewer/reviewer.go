@@ -73,10 +73,10 @@ func Review(ctx context.Context, m config.Model, c Case) (Verdict, string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, m.Timeout)
 	defer cancel()
-	settings := openai.DefaultConfig(os.ExpandEnv(m.APIKey))
-	if !strings.HasPrefix(m.APIKey, "$") {
-		settings = openai.DefaultConfig(m.APIKey)
+	if strings.HasPrefix(m.APIKey, "$") {
+		m.APIKey = os.ExpandEnv(m.APIKey)
 	}
+	settings := openai.DefaultConfig(m.APIKey)
 	settings.BaseURL, settings.HTTPClient = strings.TrimRight(m.BaseURL, "/"), boundedClient{}
 	// Reasoning models reject max_tokens and a temperature, so neither is sent.
 	reply, err := openai.NewClientWithConfig(settings).CreateChatCompletion(ctx, openai.ChatCompletionRequest{

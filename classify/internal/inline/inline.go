@@ -78,6 +78,9 @@ type program struct {
 	listed  string
 	effects []Effect
 	depth   int
+
+	// Without these modules, drop and exec mean something else.
+	usesMongo, usesProcesses bool
 }
 
 // Scan returns a program's effects, in the order of its text.
@@ -87,6 +90,7 @@ func Scan(language Language, code string, env Env) []Effect {
 
 func scan(language Language, code string, env Env, depth int) []Effect {
 	p := program{language: language, env: env, tokens: lex(language, code), vars: map[string][]string{}, renamed: map[string]string{}, depth: depth}
+	p.usesMongo, p.usesProcesses = language == Mongo || p.mentions("*ongo*"), strings.Contains(code, "child_process")
 	for i, t := range p.tokens {
 		from := len(p.effects)
 		switch t.kind {
@@ -123,10 +127,6 @@ func (p *program) mentions(names string) bool {
 	return slices.ContainsFunc(p.tokens, func(t token) bool { return t.kind == identifier && wild.Any(names, t.text) })
 }
 
-func (p *program) imports(module string) bool {
-	return slices.ContainsFunc(p.tokens, func(t token) bool { return strings.HasSuffix(t.text, module) })
-}
-
 // name looks at the identifier at i, which may be assigned to or called.
 func (p *program) name(i int) {
 	name := p.tokens[i].text
@@ -137,7 +137,7 @@ func (p *program) name(i int) {
 		p.vars[name], _ = p.expression(i+2, 0)
 	case p.is(i-1, "for") && p.is(i+1, "in"):
 		p.vars[name] = []string{opaque.Input}
-	case name == "fork" && p.loopsForever():
+	case name == "fork" && len(p.tokens) < 40 && p.loopsForever():
 		p.add(ForkBomb, name)
 	case !p.is(i-1, "def function sub import"):
 		p.call(i, cmp.Or(p.renamed[name], name))
@@ -151,7 +151,7 @@ func (p *program) loopsForever() bool {
 			condition++
 		}
 		if p.is(i, "while") && p.is(condition, "True true 1 fork") || p.is(i, "loop") {
-			return len(p.tokens) < 40 && !p.mentions("break exit _exit wait waitpid last")
+			return !p.mentions("break exit _exit wait waitpid last")
 		}
 	}
 	return false
@@ -235,7 +235,7 @@ func (p *program) call(i int, name string) {
 
 func (p *program) dataCall(name, owner, first, all string) bool {
 	everything := all == "" || strings.HasPrefix(all, "{}")
-	mongo := p.language == Mongo || p.mentions("*ongo*")
+	mongo := p.usesMongo
 	switch {
 	case wild.Any("dropDatabase drop_database dropCollection drop_collection", name), mongo && name == "drop" && all == "",
 		mongo && everything && wild.Any("deleteMany delete_many remove updateMany update_many", name):
@@ -262,7 +262,7 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 		} else if p.depth < 8 {
 			p.effects = append(p.effects, scan(p.language, first[0], p.env, p.depth+1)...)
 		}
-	case p.language == JavaScript && !p.imports("child_process"):
+	case p.language == JavaScript && !p.usesProcesses:
 		return false
 	case wild.Any("execFile* spawn spawnSync", name) && len(args) > 1 && !strings.Contains(all, "shell:true"):
 		p.add(Exec, slices.Concat(first, args[1])...)

@@ -47,7 +47,7 @@ func lex(language Language, code string) []token {
 			code = code[1:]
 			continue
 		case c == '#' && !slashComments, slashComments && strings.HasPrefix(code, "//"):
-			code = code[strings.IndexByte(code+"\n", '\n'):]
+			code = code[len(line(code)):]
 			continue
 		case slashComments && strings.HasPrefix(code, "/*"):
 			_, code, _ = strings.Cut(code[2:], "*/")
@@ -73,7 +73,7 @@ func lex(language Language, code string) []token {
 			}
 			t.text, n = quoted(code, start, strings.NewReplacer("(", ")", "{", "}", "[", "]").Replace(code[start-1:start]))
 		case c == '/' && language != Python && startsRegexp(tokens):
-			_, n = quoted(code[:strings.IndexByte(code+"\n", '\n')], 1, "/")
+			_, n = quoted(line(code[:min(len(code), 1024)]), 1, "/")
 			t.kind, t.text = identifier, opaque.Input
 		case isNameByte(c):
 			for n < len(code) && isNameByte(code[n]) {
@@ -90,6 +90,11 @@ func lex(language Language, code string) []token {
 		tokens, code = append(tokens, t), code[n:]
 	}
 	return tokens
+}
+
+func line(code string) string {
+	first, _, _ := strings.Cut(code, "\n")
+	return first
 }
 
 // quoteOperator returns the length of an opener such as qx( or %q{, or zero.

@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hermes-sh/hermes-sh/internal/config"
+)
+
+// Session is what lasts from one command to the next.
+type Session struct {
+	ID string
+	// Mode is the mode at its start. It may get stricter, never looser.
+	Mode config.Mode
+
+	mu     sync.Mutex
+	yolo   bool
+	grants map[string]bool
+	tally  Tally
+}
+
+// Tally counts what happened in a session.
+type Tally struct{ Blocked, Asked, Denied, Checkpoints int }
+
+// Begin starts a session, or a fresh one without the old one's grants and YOLO.
+func (g *Guard) Begin(mode config.Mode, yolo bool, grants ...string) {
+	if g.Session == nil {
+		g.Session = &Session{Mode: mode}
+	}
+	s := g.Session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ID, s.yolo, s.grants = strings.ToLower(rand.Text()[:8]), yolo, map[string]bool{}
+	for _, id := range grants {
+		s.grants[id] = true
+	}
+}
+
+func (s *Session) locked(f func()) {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		f()
+	}
+}
+
+// Yolo reports whether findings run unasked.
+func (g *Guard) Yolo() bool {
+	yolo := g.Flags.Yolo
+	g.Session.locked(func() { yolo = g.Session.yolo })
+	return yolo
+}
+
+// SetYolo turns the session's YOLO on or off.
+func (s *Session) SetYolo(on bool) { s.locked(func() { s.yolo = on }) }
+
+// Grants returns the ids of the session's grants.
+func (s *Session) Grants() (ids []string) {
+	s.locked(func() { ids = slices.Collect(maps.Keys(s.grants)) })
+	return ids
+}
+
+// Tally returns the counts so far.
+func (s *Session) Tally() (t Tally) {
+	s.locked(func() { t = s.tally })
+	return t
+}
