@@ -43,7 +43,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 			w.copyGoSource(copies)
 			w.sh("mkdir ../.hermes; echo 'checkpoints: {max_total_size_mb: 5000, time_budget: 600}' > ../.hermes/config.yaml")
 			ours := func() time.Duration { return w.time("hermes-sh", "-c", ": > f") }
-			w.compare("first", max(1, 3/copies), func() time.Duration {
+			w.compare("first", 3, func() time.Duration {
 				w.sh("rm -rf ../.hermes/sh; sync")
 				return ours()
 			}, func() time.Duration {

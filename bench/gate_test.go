@@ -25,7 +25,7 @@ func BenchmarkGateExecLoop(b *testing.B) {
 
 func BenchmarkGateBuild(b *testing.B) {
 	w := newWorkshop(b)
-	for n := range 100 {
+	for n := range 40 {
 		text := "#include <stdio.h>\n#include <stdlib.h>\n"
 		for f := range 8 {
 			text += fmt.Sprintf("int f%d_%d(int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i] * i %% %d; return printf(\"%%d\", s); }\n", n, f, f+2)
@@ -33,5 +33,5 @@ func BenchmarkGateBuild(b *testing.B) {
 		check(b, os.WriteFile(fmt.Sprint(w.root, "/home/app/", n, ".c"), []byte(text), 0o644))
 	}
 	w.sh(`printf 'CFLAGS = -O2\nall: $(patsubst %%.c,%%.o,$(wildcard *.c))\n' > Makefile`)
-	w.gated("make", 7, "rm -f *.o", "make -s -j$(nproc)")
+	w.gated("make", 21, "rm -f *.o", "make -s -j$(nproc)")
 }
