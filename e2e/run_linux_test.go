@@ -39,6 +39,15 @@ func TestTheGateSeesEveryDescendant(t *testing.T) {
 	w.hermes("run", "--no-exec-gate", "--", "/bin/sh", "-c", "$SHELL -c 'rm -rf victim'; bash -c 'rm -rf victim'; rm -rf list; exit 9").is(9, "2 denied")
 }
 
+func TestAFolderMadeJustBeforeALineIsNotItsOwn(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("Makefile", "all:\n\trm -rf fresh\n")
+	for _, command := range []string{"make", "/bin/sh|-c|make"} {
+		w.feed("", w.agent("mkdir|-p|fresh", command)...).has("hermes-sh: denied")
+		w.must(os.Remove(w.path("fresh")))
+	}
+}
+
 func TestBuildsAskNothing(t *testing.T) {
 	w := parallelWorld(t)
 	w.write("a_test.go", "package app\nimport \"testing\"\nfunc TestA(t *testing.T) { t.TempDir() }\n")

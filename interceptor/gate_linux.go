@@ -53,6 +53,8 @@ type gate struct {
 
 	mu    sync.Mutex
 	lines map[process]*guard.Line
+	// builds holds when each build tool was executed.
+	builds map[process]time.Time
 	// refused spares a second question when a caller tries the next folder of PATH.
 	refused map[process]string
 }
@@ -66,7 +68,7 @@ type gatePlace struct {
 func newGate(g *guard.Guard, l seccomp.Listener) *gate {
 	return &gate{
 		guard: g, listener: l, began: time.Now(), entered: make(chan struct{}),
-		places: map[string]*gatePlace{}, lines: map[process]*guard.Line{}, refused: map[process]string{},
+		places: map[string]*gatePlace{}, lines: map[process]*guard.Line{}, builds: map[process]time.Time{}, refused: map[process]string{},
 	}
 }
 
@@ -109,6 +111,7 @@ func (g *gate) serve(stop int) {
 		}
 		if n == 0 && g.root != 0 && g.rootJudged {
 			g.remember(readProcess(g.root).process, g.first)
+			awaitFileClock(g.began)
 			g.listener.Answer(call, 0)
 			time.Sleep(5 * time.Millisecond)
 		} else if a := g.triage(call); a != nil {
@@ -141,6 +144,9 @@ func (g *gate) triage(call *seccomp.Call) *attempt {
 	}
 	a.dir, _ = os.Readlink("/proc/" + strconv.Itoa(int(call.Thread)) + "/cwd")
 	a.place = g.placeOf(strings.TrimSuffix(a.dir, " (deleted)"))
+	if wild.Any(buildTools, name) && a.exists() {
+		g.noteBuild(processOf(int(call.Thread)).process)
+	}
 	if g.harmless(a) {
 		g.listener.Answer(call, 0)
 		return nil
@@ -153,8 +159,9 @@ func mayNameGuardFile(word string) bool { return wild.Any("*.hermesrc *.yaml *.j
 func (g *gate) remember(p process, line *guard.Line) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.lines)+len(g.refused) > 512 {
+	if len(g.lines)+len(g.builds)+len(g.refused) > 512 {
 		maps.DeleteFunc(g.lines, func(p process, _ *guard.Line) bool { return readProcess(p.pid).process != p })
+		maps.DeleteFunc(g.builds, func(p process, _ time.Time) bool { return readProcess(p.pid).process != p })
 		clear(g.refused)
 	}
 	if line != nil {
@@ -164,18 +171,26 @@ func (g *gate) remember(p process, line *guard.Line) {
 
 const buildTools = "make gmake ninja cmake meson cargo go npm* pnpm* yarn* node-gyp gradle mvn pip* configure"
 
+func (g *gate) noteBuild(p process) {
+	now := time.Now()
+	g.mu.Lock()
+	g.builds[p] = now
+	g.mu.Unlock()
+	awaitFileClock(now)
+}
+
 // lineOf finds the line that a process belongs to. A build tool that an agent
 // started without a shell counts as one.
 func (g *gate) lineOf(p processInfo) (line *guard.Line) {
 	for direct := true; p.pid > 1 && p.pid != os.Getpid(); p = readProcess(p.parent) {
 		g.mu.Lock()
-		known := g.lines[p.process]
+		known, began := g.lines[p.process], g.builds[p.process]
 		g.mu.Unlock()
 		if known != nil {
 			return known
 		}
-		if direct && wild.Any(buildTools, strings.Fields(p.name + " -")[0]) {
-			line = &guard.Line{Turn: fmt.Sprint(p.process), Began: p.startTime()}
+		if direct && !began.IsZero() {
+			line = &guard.Line{Turn: fmt.Sprint(p.process), Began: began}
 		} else {
 			direct = direct && wild.Any(shellNames, p.name)
 		}
@@ -289,6 +304,7 @@ func (g *gate) enforce(ctx context.Context, a *attempt, caller processInfo, req 
 		}
 		if agentsLine || len(req.Result.Findings)+len(req.Result.Changes) > 0 {
 			g.remember(caller.process, v.Line)
+			awaitFileClock(v.Line.Began)
 		}
 		return 0
 	}
@@ -318,8 +334,6 @@ func (g *gate) cancelIfGone(ctx context.Context, call *seccomp.Call, cancel func
 // excuseOwnFiles drops the deletion of what the line itself made, and leaves out
 // of the checkpoint both that and what the line has saved already.
 func (g *gate) excuseOwnFiles(req *guard.Request) {
-	// File times come from a clock that runs up to a tick behind.
-	const tick = 10 * time.Millisecond
 	own := func(path string) bool {
 		scratch := wild.Any("/tmp/* /var/tmp/* */.cache/* */.npm/*", path) || paths.Beneath(path, os.TempDir())
 		since := g.began
@@ -330,7 +344,7 @@ func (g *gate) excuseOwnFiles(req *guard.Request) {
 			scratch = req.Within != nil
 		}
 		made, _ := fileTimes(path)
-		return scratch && made.After(since.Add(-tick)) && !holdsOlder(path, since.Add(-tick))
+		return scratch && made.After(since) && !holdsOlder(path, since)
 	}
 	req.Result.Findings = slices.DeleteFunc(req.Result.Findings, func(f classify.Finding) bool {
 		return f.Level == classify.Ask && wild.Any("fs.recursive-delete fs.delete-* fs.world-writable git.discard git.clean", string(f.Rule)) &&
@@ -345,7 +359,7 @@ func (g *gate) excuseOwnFiles(req *guard.Request) {
 // holdsOlder reports whether something older was moved into a new folder.
 func holdsOlder(dir string, since time.Time) (older bool) {
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		if made, _ := fileTimes(path); made.Before(since) {
+		if made, _ := fileTimes(path); !made.After(since) {
 			older = true
 			return filepath.SkipAll
 		}

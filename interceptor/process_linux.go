@@ -37,13 +37,14 @@ func readProcess(pid int) processInfo {
 	return processInfo{process{pid, f[19]}, parent, text[open+1 : end], f[0] == "Z"}
 }
 
-// startTime counts back from now, since the kernel gives it in hundredths of a
-// second after boot.
-func (p process) startTime() time.Time {
+// awaitFileClock waits until every new file is stamped later than t. Files are
+// stamped by a clock that runs up to a tick behind, and allowing for that in
+// the comparison instead would take an older file for a new one.
+func awaitFileClock(t time.Time) {
 	var now unix.Timespec
-	ticks, _ := strconv.ParseInt(p.started, 10, 64)
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now)
-	return time.Now().Add(time.Duration(ticks)*10*time.Millisecond - time.Duration(now.Nano()))
+	for tries := 0; tries < 50 && unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) == nil && now.Nano() <= t.UnixNano(); tries++ {
+		time.Sleep(250 * time.Microsecond)
+	}
 }
 
 // processOf returns the process that a thread belongs to.
