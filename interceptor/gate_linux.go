@@ -192,7 +192,8 @@ func (g *gate) lineOf(p processInfo) (line *guard.Line) {
 		if direct && !began.IsZero() {
 			line = &guard.Line{Turn: fmt.Sprint(p.process), Began: began}
 		} else {
-			direct = direct && wild.Any(shellNames, p.name)
+			// A child that has not executed anything yet still has its parent's name.
+			direct = direct && wild.Any(shellNames+" "+buildTools, strings.Fields(p.name + " -")[0])
 		}
 	}
 	if g.session != nil {
