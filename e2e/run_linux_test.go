@@ -117,8 +117,8 @@ func TestTheGovernedCannotLoosenIt(t *testing.T) {
 func TestWhatOutlivesTheAgentStaysGoverned(t *testing.T) {
 	w := parallelWorld(t)
 	w.write("../daemon.py", `import os, subprocess, sys, time
-if os.fork(): sys.exit(print("forked", flush=True) or time.sleep(float(sys.argv[1])))
-os.setsid(); os.closerange(0, 3); out = open("out", "w")
+if os.fork(): sys.exit(time.sleep(float(sys.argv[1])))
+os.setsid(); print("forked", flush=True); os.closerange(0, 3); out = open("out", "w")
 while not os.path.exists("go"): time.sleep(0.02)
 for c in ["touch", "made"], ["rm", "-rf", "victim"], [os.environ["SHELL"], "-c", "rm -rf victim"]:
   try: subprocess.call(c, stderr=out)
