@@ -32,6 +32,7 @@ func TestTheGateSeesEveryDescendant(t *testing.T) {
 			t.Fatalf("%s: %s", command, r.stderr)
 		}
 	}
+	w.feed("", w.agent("/bin/sh|-c|")...).is(0, "status 0")
 	w.feed("", w.agent("rm|victim/file")...).is(0, "status 0", "1 checkpoint")
 	w.hermes("undo", "--yes").is(0)
 	w.victimIs(true)

@@ -285,9 +285,9 @@ func (g *gate) harmless(a *attempt) bool {
 
 func (g *gate) enforce(ctx context.Context, a *attempt, caller processInfo, req guard.Request, agentsLine bool) unix.Errno {
 	g.mu.Lock()
-	again := g.refused[caller.process] == req.Text
+	last, refused := g.refused[caller.process]
 	g.mu.Unlock()
-	if again {
+	if refused && last == req.Text {
 		return unix.EPERM
 	}
 	ctx, cancel := context.WithCancel(ctx)
