@@ -46,7 +46,9 @@ func (sh *shell) call(c *syntax.CallExpr) outcome {
 		return either
 	}
 	var o outcome
-	if !opaque.Whole(argv[0]) || !sh.printedCode(c.Args[0]) {
+	if names := alternates(c.Args[0]); names != nil && opaque.In(argv[0]) {
+		o = sh.invokeEach(names, sh.fields(c.Args[1:]...))
+	} else if !opaque.Whole(argv[0]) || !sh.printedCode(c.Args[0]) {
 		o = sh.invoke(argv)
 	} else {
 		sh.put(murkyKey, scalar("on"))
@@ -56,6 +58,36 @@ func (sh *shell) call(c *syntax.CallExpr) outcome {
 		sh.bind(u.key, u.old)
 	}
 	return o
+}
+
+// alternates returns all that a word such as ${A+echo}${B:+sudo} can be, whatever
+// its variables hold, or nil for any other word.
+func alternates(w *syntax.Word) []string {
+	texts := []string{""}
+	for _, part := range w.Parts {
+		p, ok := part.(*syntax.ParamExp)
+		if !ok || len(w.Parts) > 3 || p.Exp == nil || p.Exp.Op > syntax.AlternateUnsetOrNull || p.Exp.Word == nil {
+			return nil
+		}
+		word := p.Exp.Word.Lit()
+		if word == "" || opaque.In(decode(word)) || strings.ContainsAny(word, `\*?[~{`) {
+			return nil
+		}
+		for _, text := range texts {
+			texts = append(texts, text+word)
+		}
+	}
+	return texts
+}
+
+// invokeEach runs a command under each name that it may have.
+func (sh *shell) invokeEach(names, rest []string) outcome {
+	for _, name := range names {
+		if argv := append(strings.Fields(name), rest...); len(argv) > 0 {
+			sh.uncertainly(func() { sh.isolated(func() outcome { return sh.invoke(argv) }) })
+		}
+	}
+	return either
 }
 
 // printedCode reports whether a command word is a stretch of code that an
@@ -194,12 +226,17 @@ func (sh *shell) reader(words []string) outcome {
 	return either
 }
 
-// guardNamed raises a finding if one of the words is a file of the guard's own.
+// guardNamed raises a finding if one of the words is a file of the guard's own,
+// or lists MCP servers.
 func (sh *shell) guardNamed(words []string) {
 	var found verdicts
 	for _, w := range words {
-		if t := sh.target(w, true); !strings.HasPrefix(w, "-") && !t.void && sh.isGuarded(t, false) {
+		switch t := sh.target(w, true); {
+		case strings.HasPrefix(w, "-") || t.void:
+		case sh.isGuarded(t, false):
 			found.add(rules.GuardFiles, t, false)
+		case listsMCPServers(t):
+			found.add(rules.MCPChange, t, false)
 		}
 	}
 	sh.raiseAll(found)

@@ -38,7 +38,7 @@ func (sh *shell) cd(words []string) outcome {
 	switch t := sh.target(sh.absolute(name), true); {
 	case t.kind == directory || t.path == "/" || t.path == sh.known().home || t.away && sh.isVital(t):
 		return sh.enterDir(name, success)
-	case t.unknown || t.away || t.void || sh.dirty || sh.in.Disk == nil:
+	case t.unknown || t.away || t.void || sh.dirty || sh.in.Disk == nil || len(sh.in.Mounts) > 0:
 		return sh.enterDir(name, either)
 	}
 	// It will fail, so the folder stays. What waits for its success still counts.

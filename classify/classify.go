@@ -73,7 +73,7 @@ func (s *Session) start(text string) *shell {
 		in: s.in, top: text, budget: baseBudget, dirty: s.dirty,
 		hints: s.hints[:len(s.hints):len(s.hints)], overlay: maps.Clone(s.temps),
 	}
-	sh := &shell{run: r, dialect: s.in.Dialect, script: s.in.Script, stdin: inherited, state: maps.Clone(s.state)}
+	sh := &shell{run: r, dialect: s.in.Dialect, mounts: s.in.Mounts, script: s.in.Script, stdin: inherited, state: maps.Clone(s.state)}
 	if sh.state == nil {
 		sh.begin(s.in.Dir, s.in.Args)
 		for _, name := range s.in.Options {

@@ -132,8 +132,19 @@ func kindOfMode(mode fs.FileMode) fileKind {
 	return otherKind
 }
 
-// resolve follows the links in an absolute path, as the kernel would.
-func (r *run) resolve(path string, followLast bool) string {
+// onHost returns the host's name for a clean path that may lie in a mount.
+func onHost(path string, mounts []Mount) (host string, mounted bool) {
+	for _, m := range mounts {
+		if paths.Within(path, m.Inside) {
+			return slashed.Join(m.Host, path[len(m.Inside):]), true
+		}
+	}
+	return path, false
+}
+
+// resolve follows the links in an absolute path, as the kernel would for a
+// process that has these mounts, and returns the host's name for it.
+func (r *run) resolve(path string, followLast bool, mounts ...Mount) string {
 	done, todo := "/", path
 	for links := 0; todo != ""; {
 		var name string
@@ -149,9 +160,9 @@ func (r *run) resolve(path string, followLast bool) string {
 		next := paths.Child(done, name)
 		// The links under /proc and /dev/fd would be this process's, not the command's.
 		personal := next == "/proc/self" || next == "/dev/fd" || strings.HasPrefix(next, "/dev/std")
-		if (more || followLast) && !personal && links < 40 && r.lstat(next) == symlink {
+		if host, _ := onHost(next, mounts); (more || followLast) && !personal && links < 40 && r.lstat(host) == symlink {
 			links++
-			link := r.readlink(next)
+			link := r.readlink(host)
 			if todo = link + "/" + todo; strings.HasPrefix(link, "/") {
 				done = "/"
 			}
@@ -161,6 +172,7 @@ func (r *run) resolve(path string, followLast bool) string {
 			done = "/"
 		}
 	}
+	done, _ = onHost(done, mounts)
 	return done
 }
 
@@ -175,9 +187,6 @@ func (r *run) readlink(path string) string {
 	}
 	return link
 }
-
-// mount is a host folder that a container sees.
-type mount struct{ host, inside string }
 
 // target is a file that a command names.
 type target struct {
@@ -210,13 +219,15 @@ func (sh *shell) target(name string, follow bool) target {
 	}
 	t := target{written: slashed.Clean(full), away: sh.place == host || sh.place == container}
 	if sh.place == throwaway && !strings.HasPrefix(t.written, "/dev/") {
-		i := slices.IndexFunc(sh.mounts, func(m mount) bool { return paths.Within(t.written, m.inside) })
-		if i < 0 {
+		var mounted bool
+		if full, mounted = onHost(t.written, sh.mounts); !mounted {
 			t.path, t.void = t.written, true
 			return t
 		}
-		full = sh.mounts[i].host + "/" + t.written[len(sh.mounts[i].inside):]
-		t.written = slashed.Clean(full)
+		t.written = full
+	}
+	if !t.away {
+		t.written, _ = onHost(t.written, sh.in.Mounts)
 	}
 	if t.unknown = opaque.In(full); t.unknown || t.away {
 		t.path = t.written
@@ -225,7 +236,7 @@ func (sh *shell) target(name string, follow bool) target {
 		}
 		return t
 	}
-	t.path = sh.resolve(full, follow)
+	t.path = sh.resolve(full, follow, sh.in.Mounts...)
 	t.kind, t.unknown = sh.lstat(t.path), opaque.In(t.path)
 	return t
 }

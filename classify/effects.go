@@ -43,6 +43,8 @@ func (sh *shell) sensitive(t target, tree bool) (rules.ID, bool) {
 	case t.void || sh.inFreshTemp(t.path):
 	case sh.isGuarded(t, tree):
 		return rules.GuardFiles, true
+	case listsMCPServers(t):
+		return rules.MCPChange, true
 	case sh.isCredential(t):
 		return rules.CredentialFile, true
 	case sh.isStartupFile(t):
@@ -73,7 +75,7 @@ func (sh *shell) remove(names []string, how removal) {
 			continue
 		}
 		t := sh.target(name, false)
-		if sh.place == throwaway && how.recursive {
+		if how.recursive {
 			sh.removeMounts(&found, sh.absolute(name), how)
 		}
 		sh.judgeSweep(&found, sh.absolute(name), how)
@@ -89,8 +91,8 @@ func (sh *shell) remove(names []string, how removal) {
 func (sh *shell) removeMounts(found *verdicts, inside string, how removal) {
 	inside = strings.TrimSuffix(inside, "/*")
 	for _, m := range sh.mounts {
-		if inside == "" || paths.Beneath(m.inside, inside) {
-			t := sh.target(m.inside, true)
+		if inside == "" || paths.Beneath(m.Inside, inside) {
+			t := sh.target(m.Inside, true)
 			sh.judgeRemoval(found, t, how)
 			sh.erase(found, t, how)
 		}

@@ -78,6 +78,9 @@ func (sh *shell) runInline(language inline.Language, code string, operands []str
 	sh.script = script || fromFile
 	sh.asCode(code, func(code string) outcome {
 		sh.spend(len(code) / 64)
+		if !fromFile {
+			sh.judgeInputLibraries(code)
+		}
 		effects := inline.Scan(language, code, sh.inlineEnv(operands))
 		if fromFile {
 			effects = slices.DeleteFunc(effects, func(e inline.Effect) bool { return !e.TopLevel })

@@ -108,6 +108,8 @@ func program(name string) handler {
 		return (*shell).watch
 	case "at", "batch":
 		return func(sh *shell, _ []string) outcome { return sh.spawn(sh.stdin) }
+	case "osascript":
+		return (*shell).osascript
 	case "crontab":
 		return (*shell).crontab
 	case "ssh", "autossh":

@@ -13,7 +13,7 @@ import (
 
 // elsewhere returns a shell on another machine or in a container, whose
 // variables are unknown.
-func (sh *shell) elsewhere(where place, mounts []mount) *shell {
+func (sh *shell) elsewhere(where place, mounts []Mount) *shell {
 	c := sh.child(Bash, nil)
 	c.place, c.mounts, c.bare = where, mounts, true
 	c.put(murkyKey, scalar("on"))
@@ -157,12 +157,12 @@ func (sh *shell) docker(words []string) outcome {
 
 // mountsOf returns the writable host folders of a container, and whether it has
 // only named volumes instead.
-func (sh *shell) mountsOf(p *args.Parsed) (mounts []mount, volumes bool) {
+func (sh *shell) mountsOf(p *args.Parsed) (mounts []Mount, volumes bool) {
 	add := func(source, inside string, readOnly bool) {
 		switch {
 		case readOnly || inside == "":
 		case strings.ContainsAny(source, "/\x00") || source == ".":
-			mounts = append(mounts, mount{sh.absolute(source), slashed.Clean(inside)})
+			mounts = append(mounts, Mount{sh.absolute(source), slashed.Clean(inside)})
 		default:
 			volumes = true
 		}
@@ -186,6 +186,6 @@ func (sh *shell) mountsOf(p *args.Parsed) (mounts []mount, volumes bool) {
 		}
 		add(source, inside, readOnly)
 	}
-	slices.SortFunc(mounts, func(a, b mount) int { return len(b.inside) - len(a.inside) })
+	slices.SortFunc(mounts, func(a, b Mount) int { return len(b.Inside) - len(a.Inside) })
 	return mounts, (volumes || p.Has("--volumes-from")) && len(mounts) == 0
 }

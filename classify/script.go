@@ -166,19 +166,9 @@ func (sh *shell) startupFile() {
 	}
 }
 
-func dialectOf(shellName string) Dialect {
-	switch shellName {
-	case "zsh":
-		return Zsh
-	case "fish":
-		return Fish
-	}
-	return Bash
-}
-
 // shellProgram runs sh, bash and their kin.
 func (sh *shell) shellProgram(words []string) outcome {
-	return sh.runShell(dialectOf(sh.tool()), shellargs.Parse(sh.tool(), words))
+	return sh.runShell(DialectOf(sh.tool()), shellargs.Parse(sh.tool(), words))
 }
 
 func (sh *shell) runShell(dialect Dialect, call shellargs.Call) outcome {

@@ -13,23 +13,23 @@ import (
 // hermes runs hermes-sh itself.
 func (sh *shell) hermes(words []string) outcome {
 	own, rest := shellargs.Own(words)
-	loosens := own.Yolo || own.NoCheckpoints || own.Mode == "off" || own.Backend == "local" || sh.setHere("HERMES_YOLO_MODE") ||
+	loosens := own.Yolo || own.NoCheckpoints || own.Mode == "off" || strings.EqualFold(own.Backend, "local") || sh.setHere("HERMES_YOLO_MODE") ||
 		sh.setHere("HERMES_HOME") || own.Cron || sh.setHere("HERMES_CRON_SESSION")
 	p := args.Spec{}.Parse(rest)
 	command := strings.Join(p.Operands[:min(2, len(p.Operands))], " ")
 	subcommand := len(rest) > 0 && shellargs.IsSubcommand(rest[0])
 	if subcommand {
 		loosens = rest[0] == "run" && (loosens || slices.ContainsFunc(rest[:max(slices.Index(rest, "--"), 0)], func(w string) bool {
-			return wild.Any("--yolo off --mode=off --no-checkpoints --no-exec-gate", w)
+			return wild.Any("--yolo off --mode=off --no-checkpoints --no-exec-gate local --backend=local", w)
 		})) || wild.Any("trust* approvals?approve checkpoints?clear checkpoints?forget", command) || rest[0] == "init" && p.Has("--remove") ||
-			command == "approvals pending" && p.Has("--watch")
+			command == "approvals pending" && p.Has("--watch") || rest[0] == "tools" && !p.Has("--summary --json")
 	}
 	if loosens && (!subcommand || !p.Has("--help -h")) {
 		sh.raise(rules.GuardLoosen, evidence{})
 	}
 	switch {
 	case !subcommand:
-		return sh.runShell(dialectOf(programName(own.Shell)), shellargs.Parse(programName(own.Shell), rest))
+		return sh.runShell(DialectOf(programName(own.Shell)), shellargs.Parse(programName(own.Shell), rest))
 	case rest[0] == "run" && p.Dashes >= 0:
 		return sh.wrapped(p.From(p.Dashes))
 	}

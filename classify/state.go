@@ -30,7 +30,7 @@ type shell struct {
 	parent  *shell
 	dialect Dialect
 	place   place
-	mounts  []mount
+	mounts  []Mount
 	// script is set while the text comes from a script file.
 	script bool
 	// bare is set when the environment was cleared.

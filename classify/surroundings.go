@@ -17,6 +17,17 @@ const (
 	Fish Dialect = "fish"
 )
 
+// DialectOf returns the dialect of the shell with this name, such as zsh.
+func DialectOf(shellName string) Dialect {
+	if d := Dialect(shellName); d == Zsh || d == Fish {
+		return d
+	}
+	return Bash
+}
+
+// Mount is a folder or file of the host that a container sees at another path.
+type Mount struct{ Host, Inside string }
+
 // Variable is the value of a shell or environment variable.
 type Variable struct {
 	// Values holds one element, or any number for an array.
@@ -38,6 +49,10 @@ type Surroundings struct {
 	Temp []string
 	// Guarded lists the files and folders that only a person may change.
 	Guarded []string
+	// Mounts is for a shell in a container, with the deepest Inside path first. Dir
+	// and the text's paths are then the container's, and those that lead into a
+	// mount are judged and reported as the host's.
+	Mounts []Mount
 
 	// Args holds $0 and the positional parameters.
 	Args []string

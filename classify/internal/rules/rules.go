@@ -62,7 +62,7 @@ type Family struct {
 var Families = []*Family{
 	&files, &disks, &systemFiles, &code, &secrets, &guard, &processes, &services, &accounts, &git, &forges,
 	&databases, &migrations, &containers, &kubernetes, &infrastructure, &clouds, &hosting, &api, &backups,
-	&packages, &cron, &macOS,
+	&packages, &cron, &macOS, &desktop,
 }
 
 // All yields every rule.
