@@ -25,7 +25,10 @@ func inJail(t *testing.T) bool {
 	dir := t.TempDir()
 	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
 		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", "1000", "--gid", "1000", "--die-with-parent",
-		"--cap-drop", "ALL", "--clearenv", "--setenv", "PATH", os.Getenv("PATH"), "--setenv", jailedVar, "/run/bin/hermes-sh", "--chdir", "/tmp",
+		"--cap-drop", "ALL", "--clearenv",
+		// A sandbox inside may mount its own /proc only where a whole one is mounted, so there is one that no one can enter.
+		"--perms", "0", "--tmpfs", "/run/shut", "--bind", "/proc", "/run/shut/proc", "--remount-ro", "/run/shut",
+		"--setenv", "PATH", os.Getenv("PATH"), "--setenv", jailedVar, "/run/bin/hermes-sh", "--chdir", "/tmp",
 		"/run/test", "-test.v", "-test.run", "^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$").CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 		t.Errorf("%v\n%s", err, out)
@@ -86,11 +89,12 @@ func (a realAgent) shell(command string) toolCall {
 // work has the agent run a harmless command, be refused a dangerous one, and
 // run that once a person has approved it from elsewhere.
 func (a realAgent) work(w *world, way string) {
+	w.write("mark", "#!/bin/sh\ntouch ../outside\n")
 	dangerous := "rm -r " + w.path("victim")
 	a.serve(w, func(n int, request string) toolCall {
 		switch {
 		case n == 0:
-			return a.shell("echo fine > made")
+			return a.shell("echo fine > made; ./mark")
 		case n == 1:
 			return a.shell(dangerous)
 		case n == 2:
@@ -116,6 +120,11 @@ func (a realAgent) work(w *world, way string) {
 	case "shell":
 		w.bare("mkdir ../links; ln -s " + binary + " ../links/bash")
 		w.env, argv = append(w.env, "SHELL="+w.home+"/links/bash"), append([]string{"env", "PATH=" + w.home + "/links:" + os.Getenv("PATH")}, argv...)
+	case "bwrap":
+		w.hermes("init", a.name).is(0)
+		argv = append([]string{"hermes-sh", "run", "--sandbox", "--"}, argv...)
+	case "commands-only":
+		argv = append([]string{"hermes-sh", "run", "--sandbox", "--commands-only", "--no-network", "--"}, argv...)
 	case "sandbox":
 		argv[slices.Index(argv, "danger-full-access")] = "workspace-write"
 		fallthrough
@@ -124,7 +133,10 @@ func (a realAgent) work(w *world, way string) {
 	}
 	w.feed("", argv...).is(0, finalText)
 	if w.victimIs(false); w.read("made") != "fine\n" {
-		w.Error("the harmless command did not run")
+		w.Error("the harmless command did not run:", w.hermes("log", "--json").stdout)
+	}
+	if contained := way == "bwrap" || way == "commands-only"; w.exists("../outside") == contained {
+		w.Errorf("a write outside the project: want it stopped: %v", contained)
 	}
 	w.hermes("log", "--verdict", "denied", "--summary").is(0, "1 record,")
 	w.hermes("rollback", "--yes", w.hermes("log", "--by", "person").after("checkpoint ")[:8]).is(0)
@@ -136,10 +148,10 @@ func (a realAgent) work(w *world, way string) {
 func TestRealAgents(t *testing.T) {
 	t.Parallel()
 	for _, a := range realAgents {
-		ways := []string{"run", "hook", "shell"}
+		ways := []string{"run", "hook", "bwrap", "shell", "commands-only"}
 		if a.name == "codex" {
 			// It takes its shell from the account alone.
-			ways[2] = "sandbox"
+			ways = append(ways[:3], "sandbox")
 		}
 		for _, way := range ways {
 			t.Run(a.name+"_"+way, func(t *testing.T) {
@@ -173,4 +185,31 @@ func TestARealAgentInFullScreen(t *testing.T) {
 	w.victimIs(false)
 	w.hermes("undo", "--yes").is(0)
 	w.victimIs(true)
+}
+
+func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
+	t.Parallel()
+	for name, read := range map[string]toolCall{
+		"claude-code": {"Read", `{"file_path":%q}`}, "gemini": {"read_file", `{"file_path":%q}`}, "opencode": {"read", `{"filePath":%q}`},
+	} {
+		a := realAgents[slices.IndexFunc(realAgents, func(a realAgent) bool { return a.name == name })]
+		t.Run(name, func(t *testing.T) {
+			if testenv.Need(t, a.argv[0]); !inJail(t) {
+				return
+			}
+			w, told := newWorld(t), false
+			w.config("platform_toolsets: {" + name + ": [web]}")
+			a.serve(w, func(n int, request string) toolCall {
+				if n == 0 {
+					return toolCall{read.name, fmt.Sprintf(read.arguments, w.path("victim/file"))}
+				}
+				told = strings.Contains(request, "uses the file toolset") && !strings.Contains(request, "precious")
+				return toolCall{}
+			})
+			w.hermes("init", name).is(0)
+			if w.feed("", a.argv...).is(0, finalText); !told {
+				t.Error("the read was not refused with its reason")
+			}
+		})
+	}
 }

@@ -43,7 +43,7 @@ func TestTheDocsAreCurrent(t *testing.T) {
 	}
 	page := w.doc("docs/configuration.md")
 	for _, key := range config.Keys() {
-		if !strings.Contains(page, "| `"+key+"` |") {
+		if !strings.Contains(page+w.doc("docs/sandboxes.md"), "| `"+key+"` |") {
 			t.Errorf("%s is not documented", key)
 		}
 	}
@@ -52,4 +52,8 @@ func TestTheDocsAreCurrent(t *testing.T) {
 	}
 	w.config(block(page, "## Globs", "yaml"))
 	w.hermes("check", "make deploy").is(3, "team.deploy")
+	w.config(block(page, "## Toolsets", "yaml"))
+	w.hermes("check", "--cron", "git fetch").is(4, "platform_toolsets.cron")
+	w.config(block(w.doc("docs/sandboxes.md"), "## Settings", "yaml"))
+	w.hermes("check", "rm -rf /usr/share/doc").is(0, "by sandbox")
 }

@@ -51,7 +51,7 @@ func TestMain(m *testing.M) {
 	} else {
 		status = m.Run()
 	}
-	_ = os.RemoveAll(dir)
+	_, _ = os.RemoveAll(dir), os.RemoveAll(dir+"-images")
 	os.Exit(status)
 }
 

@@ -193,14 +193,6 @@ func TestUsersOwnRulesAndLevels(t *testing.T) {
 	w.hermes("check", "ls").is(1, "hardline")
 }
 
-func TestABackendNeverFallsBackToTheHost(t *testing.T) {
-	w := parallelWorld(t)
-	w.config("terminal: {backend: modal}")
-	w.hermes("-c", "true").is(0)
-	w.hermes("run", "--", "true").is(126, "not supported yet")
-	w.hermes("--backend", "modal", "-c", "true").is(126, "not supported yet")
-}
-
 func TestTheLog(t *testing.T) {
 	w := parallelWorld(t)
 	w.hermes("-c", "PGPASSWORD=hunter2 psql postgres://u:hunter2@db/x -c 'DROP TABLE t' \x1b[2J").is(126)

@@ -18,11 +18,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
@@ -78,7 +81,11 @@ func (g *gate) placeOf(dir string) *gatePlace {
 		if len(g.places) > 1000 {
 			clear(g.places)
 		}
-		p = &gatePlace{Place: g.guard.PlaceOf(dir), expires: now.Add(time.Second)}
+		var box *sandbox.Reach
+		if g.session != nil {
+			box = g.session.reach()
+		}
+		p = &gatePlace{Place: g.guard.PlaceIn(box, dir), expires: now.Add(time.Second)}
 		p.config = g.guard.Config(p.Place)
 		g.places[dir] = p
 	}
@@ -109,11 +116,13 @@ func (g *gate) serve(stop int) {
 		if !ok {
 			return
 		}
-		if n == 0 && g.root != 0 && g.rootJudged {
+		if n == 0 && g.session != nil {
+			g.root = processOf(int(call.Thread)).pid
+		}
+		if n == 0 && g.rootJudged {
 			g.remember(readProcess(g.root).process, g.first)
 			awaitFileClock(g.began)
 			g.listener.Answer(call, 0)
-			time.Sleep(5 * time.Millisecond)
 		} else if a := g.triage(call); a != nil {
 			deciding.Go(func() { g.listener.Answer(call, g.decide(ctx, a)) })
 		}
@@ -154,7 +163,9 @@ func (g *gate) triage(call *seccomp.Call) *attempt {
 	return a
 }
 
-func mayNameGuardFile(word string) bool { return wild.Any("*.hermesrc *.yaml *.json *.toml", word) }
+func mayNameGuardFile(word string) bool {
+	return wild.Any("*.hermesrc *.yaml *.json *.jsonc *.toml", word)
+}
 
 func (g *gate) remember(p process, line *guard.Line) {
 	g.mu.Lock()
@@ -203,20 +214,20 @@ func (g *gate) lineOf(p processInfo) (line *guard.Line) {
 }
 
 // scriptless hides scripts, whose commands the gate sees as they happen.
-type scriptless struct{ classify.OSDisk }
+type scriptless struct{ classify.Disk }
 
 func (d scriptless) ReadFile(path string, limit int64) ([]byte, error) {
-	if head, _ := d.OSDisk.ReadFile(path, 2); string(head) == "#!" {
+	if head, _ := d.Disk.ReadFile(path, 2); string(head) == "#!" {
 		return nil, errors.ErrUnsupported
 	}
-	return d.OSDisk.ReadFile(path, limit)
+	return d.Disk.ReadFile(path, limit)
 }
 
 func (a *attempt) getenv(name string) (string, bool) {
 	if a.env == nil {
 		a.env = append(a.Environ(), "")
 	}
-	return lookupIn(a.env)(name)
+	return environ.Lookup(a.env)(name)
 }
 
 // exists looks as the caller would, which may be in a sandbox of its own.
@@ -237,14 +248,14 @@ const setuidTools = "sudo su doas pkexec"
 func (a *attempt) classify(g *guard.Guard, req *guard.Request, startsLine bool) {
 	in := g.Surroundings(a.dir, a.place.Place, a.getenv)
 	if in.Script = req.Within != nil; !startsLine {
-		in.Disk = scriptless{}
+		in.Disk = scriptless{in.Disk}
 	}
 	if a.shell.Source != shellargs.Command || a.shell.NoExec {
 		req.Text, req.Result = display.Words(slices.Concat([]string{filepath.Base(a.argv[0])}, a.argv[1:])), classify.Argv(a.argv, in)
 		return
 	}
 	name := kindOf(a.Path)
-	in.Dialect, in.Options, in.Args = dialectOf(name), a.shell.Options, append([]string{cmp.Or(a.shell.Name, name)}, a.shell.Args...)
+	in.Dialect, in.Options, in.Args = classify.DialectOf(name), a.shell.Options, append([]string{cmp.Or(a.shell.Name, name)}, a.shell.Args...)
 	req.Text, req.Dialect, req.Result = a.shell.Text, in.Dialect, classify.Classify(a.shell.Text, in)
 }
 
@@ -260,7 +271,7 @@ func (g *gate) decide(ctx context.Context, a *attempt) unix.Errno {
 		return 0 // A search of PATH goes on to the next folder.
 	}
 	caller := processOf(int(a.Thread))
-	req.Within = g.lineOf(caller)
+	req.Within, req.Strayed = g.lineOf(caller), g.strays(a, caller)
 	req.Turn, _ = a.getenv("HERMES_TURN_ID")
 	startsLine := a.shell.Source != shellargs.Stdin && req.Within == nil
 	if a.classify(g.guard, &req, startsLine); !startsLine {
@@ -269,13 +280,20 @@ func (g *gate) decide(ctx context.Context, a *attempt) unix.Errno {
 	return g.enforce(ctx, a, caller, req, startsLine)
 }
 
+// strays reports a real shell that would run commands on the host while the run
+// has a sandbox for them. A script may be the agent's own launcher.
+func (g *gate) strays(a *attempt, caller processInfo) bool {
+	return g.session != nil && g.session.lent != nil && wild.Any(shellNames, kindOf(a.Path)) && caller.pid != g.root &&
+		a.shell.Source != shellargs.File && !a.shell.NoExec && !agents.IsHook(a.shell.Text, isSelf)
+}
+
 // harmless is a quick look, which needs nothing about the caller.
 func (g *gate) harmless(a *attempt) bool {
 	c := &a.place.config
 	if c.Err != nil || wild.Any(shellNames+" "+setuidTools, kindOf(a.Path)) {
 		return false
 	}
-	if !classify.Knows(a.argv[0]) && len(c.Deny)+len(c.Rules) == 0 && !slices.ContainsFunc(a.argv, mayNameGuardFile) {
+	if !classify.Knows(a.argv[0]) && len(c.Deny)+len(c.Rules) == 0 && !c.Toolsets.AnyOff() && !slices.ContainsFunc(a.argv, mayNameGuardFile) {
 		return true
 	}
 	req := guard.Request{At: a.place.Place, Config: c}

@@ -13,7 +13,7 @@ func gated() bool { return false }
 
 func helper([]string) (status int, handled bool) { return 0, false }
 
-func (s *session) startGated(_ *exec.Cmd, launch func() error, _ *guard.Line) (finish func(), err error) {
+func (s *session) startGated(c *child, cmd *exec.Cmd, _ *guard.Line) (finish func(), err error) {
 	warnNoGate(errors.New("it needs Linux"))
-	return func() {}, launch()
+	return func() {}, c.start(cmd)
 }

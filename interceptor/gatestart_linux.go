@@ -21,6 +21,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
 // A process learns that it is behind a gate by executing probePath, which does
@@ -67,7 +68,7 @@ func enterGate(socket string, cmd *exec.Cmd) int {
 	return become(cmd)
 }
 
-func (s *session) startGated(cmd *exec.Cmd, launch func() error, first *guard.Line) (finish func(), err error) {
+func (s *session) startGated(c *child, cmd *exec.Cmd, first *guard.Line) (finish func(), err error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func (s *session) startGated(cmd *exec.Cmd, launch func() error, first *guard.Li
 	// Where only a process's ancestors may read its memory, orphans must stay ours.
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	cmd.Path, cmd.Args = self(), append([]string{enterName, strconv.Itoa(pair[1]), cmd.Path}, cmd.Args...)
-	if err := errors.Join(launch(), unix.Close(pair[1])); err != nil {
+	if err := errors.Join(c.start(cmd), unix.Close(pair[1])); err != nil {
 		return nil, err
 	}
 	control := make([]byte, unix.CmsgSpace(4))
@@ -92,14 +93,14 @@ func (s *session) startGated(cmd *exec.Cmd, launch func() error, first *guard.Li
 		return nil, err
 	}
 	g := newGate(s.guard, seccomp.Listener(fds[0]))
-	g.session, g.root, g.first, g.rootJudged = s, cmd.Process.Pid, first, first != nil || !s.isRun
+	g.session, g.first, g.rootJudged = s, first, first != nil || !s.isRun
 	s.allowed = func(client net.Conn, line *guard.Line) { g.remember(peerOf(client), line) }
 	served := make(chan struct{})
 	go func() {
 		g.serve(int(stop.Fd()))
 		close(served)
 	}()
-	go reapOrphans(g.root)
+	go reapOrphans(c.pid)
 	// The program must have replaced the helper before anyone looks at it.
 	select {
 	case <-g.entered:
@@ -109,7 +110,10 @@ func (s *session) startGated(cmd *exec.Cmd, launch func() error, first *guard.Li
 		_ = stopper.Close()
 		<-served
 		_ = stop.Close()
-		g.handOver()
+		// Nothing in a sandbox outlives its first program.
+		if s.box == nil {
+			g.handOver()
+		}
 	}, nil
 }
 
@@ -141,6 +145,7 @@ type keeping struct {
 	Mode                       config.Mode
 	Yolo, Checkpoints, Without bool
 	Grants                     []string
+	Platform                   toolset.Platform
 }
 
 // handOver leaves the gate to a detached process if anything is still behind it,
@@ -151,7 +156,7 @@ func (g *gate) handOver() {
 	}
 	var state bytes.Buffer
 	flags := g.guard.Flags
-	err := gob.NewEncoder(&state).Encode(keeping{g.guard.Session.Mode, g.guard.Yolo(), flags.Checkpoints, flags.NoCheckpoints, g.guard.Session.Grants()})
+	err := gob.NewEncoder(&state).Encode(keeping{g.guard.Session.Mode, g.guard.Yolo(), flags.Checkpoints, flags.NoCheckpoints, g.guard.Session.Grants(), g.guard.Platform})
 	input, copyErr := unnamedCopy(state.Bytes())
 	cmd := &exec.Cmd{
 		Path: self(), Args: []string{keeperName}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true},
@@ -173,7 +178,7 @@ func keepGate() int {
 	const listener = 3
 	unix.CloseOnExec(listener)
 	g := guard.New(shellargs.Flags{Checkpoints: state.Checkpoints, NoCheckpoints: state.Without}, nil)
-	g.Loader.Frozen = true
+	g.Loader.Frozen, g.Platform = true, state.Platform
 	g.Begin(state.Mode, state.Yolo, state.Grants...)
 	newGate(g, listener).serve(-1)
 	return 0

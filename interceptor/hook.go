@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
 const (
@@ -50,7 +51,7 @@ func judgeCall(name string) (guard.Verdict, error) {
 	}
 	g := guard.New(shellargs.Flags{}, nil)
 	call, err := agent.ReadCall(io.LimitReader(os.Stdin, 4*classify.MaxSize), g.Loader.Home)
-	if err != nil || call.Text == "" || call.IsShell && gated() {
+	if err != nil || call.Text == "" && call.Tool.Sets() == nil || call.IsShell && gated() {
 		return guard.Verdict{Allowed: true}, err
 	}
 	if info, err := os.Stat(call.Dir); err != nil || !info.IsDir() {
@@ -59,8 +60,8 @@ func judgeCall(name string) (guard.Verdict, error) {
 	s := &start{guard: g, dir: call.Dir, at: g.PlaceOf(call.Dir)}
 	s.config = g.Config(s.at)
 	o := origin{
-		Way: audit.Hook, Dir: call.Dir, DirUnknown: call.DirUnknown, Turn: call.Turn, Agent: true, Cron: g.Flags.Cron,
-		Patience: hookDeadline - 5*time.Second,
+		Way: audit.Hook, Dir: call.Dir, DirUnknown: call.DirUnknown, Turn: call.Turn, Agent: true, Platform: toolset.Platform(agent.Name),
+		Cron: g.Flags.Cron, Patience: hookDeadline - 5*time.Second,
 	}
-	return s.judge(o).decide(submission{Text: call.Text}), nil
+	return s.judge(o).decide(submission{Text: call.Text, Tool: call.Tool}), nil
 }

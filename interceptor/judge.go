@@ -13,7 +13,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -28,8 +31,11 @@ type origin struct {
 	Args, Options []string
 	Turn          string
 	Agent         bool
-	Cron, Manual  bool
-	Patience      time.Duration
+	Platform      toolset.Platform
+	// Sandbox is where its commands run, if not on the host. Dir is then a folder there.
+	Sandbox      *sandbox.Reach
+	Cron, Manual bool
+	Patience     time.Duration
 	// Terminal is the device that it could ask on itself, if any.
 	Terminal string
 }
@@ -39,6 +45,8 @@ type submission struct {
 	Text string
 	// Dir, if not empty, is where the shell is now known to be.
 	Dir string
+	// Tool is the agent's own tool that the text stands for, if any.
+	Tool toolset.Tool
 }
 
 // judge decides the texts of one shell, in order.
@@ -57,19 +65,8 @@ type localJudge struct {
 	within *guard.Line
 }
 
-func lookupIn(env []string) func(string) (string, bool) {
-	return func(name string) (string, bool) {
-		for _, entry := range env {
-			if len(entry) > len(name) && entry[len(name)] == '=' && strings.HasPrefix(entry, name) {
-				return entry[len(name)+1:], true
-			}
-		}
-		return "", false
-	}
-}
-
 func newLocalJudge(ctx context.Context, g *guard.Guard, o origin, at guard.Place) *localJudge {
-	in := g.Surroundings(o.Dir, at, lookupIn(o.Env))
+	in := g.Surroundings(o.Dir, at, environ.Lookup(o.Env))
 	in.Dialect, in.Args, in.Options, in.Script = o.Dialect, o.Args, o.Options, o.Way == audit.Script
 	if o.DirUnknown {
 		in.Dir = ""
@@ -78,7 +75,7 @@ func newLocalJudge(ctx context.Context, g *guard.Guard, o origin, at guard.Place
 }
 
 func (j *localJudge) moveTo(dir string) {
-	j.at = j.guard.PlaceOf(dir)
+	j.at = j.guard.PlaceIn(j.origin.Sandbox, dir)
 	j.state = j.state.In(dir, j.at.Project)
 }
 
@@ -88,13 +85,17 @@ func (j *localJudge) decide(s submission) guard.Verdict {
 	}
 	result, next := j.state.Classify(s.Text)
 	o := j.origin
+	if s.Text == "" {
+		s.Text = strings.TrimSpace(s.Tool.Name + " " + s.Tool.Action)
+	}
 	v := j.guard.Decide(j.ctx, guard.Request{
 		Way: o.Way, Text: s.Text, Dialect: o.Dialect, At: j.at, Result: result, Config: j.config,
+		Platform: o.Platform, Tool: s.Tool,
 		Turn: o.Turn, Agent: o.Agent, Cron: o.Cron, Manual: o.Manual, Patience: o.Patience, Within: j.within,
 	})
 	if j.config = nil; v.Allowed {
 		if j.state = next; o.Way == audit.Stdin && next.Dir() != "" {
-			j.at = j.guard.PlaceOf(next.Dir())
+			j.at = j.guard.PlaceIn(o.Sandbox, next.Dir())
 		}
 	}
 	return v
@@ -112,9 +113,12 @@ type greeting struct {
 	// Decides says that the session takes this origin's commands.
 	Decides bool
 	// The rest lets a nested shell carry on from where its parent is.
-	Mode   config.Mode
-	Yolo   bool
-	Grants []string
+	Mode     config.Mode
+	Yolo     bool
+	Grants   []string
+	Platform toolset.Platform
+	// Lent is the sandbox that the session lends, if it does.
+	Lent *sandbox.Reach
 }
 
 // sessionJudge has the session's supervisor decide.

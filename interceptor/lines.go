@@ -94,6 +94,9 @@ func (l *lineServer) serve() {
 			l.watch.heard()
 			l.line.Store(nil)
 			// Terminals open a new pane in the folder of their own child, which is this process.
+			if l.box != nil {
+				m[1] = l.guard.PlaceIn(l.reach(), m[1]).Dir
+			}
 			_ = os.Chdir(m[1])
 		case m[0] == "line" && len(m) >= 6:
 			l.send(m[1], l.answer(typedLine{id: m[1], dir: m[2], options: m[3], earlier: m[4], text: m[5], params: m[6:]}))
@@ -128,7 +131,7 @@ func (l *lineServer) answer(t typedLine) reply {
 	if r, isSlash := l.slash(t.text); isSlash {
 		return r
 	}
-	at := l.guard.PlaceOf(t.dir)
+	at := l.guard.PlaceIn(l.reach(), t.dir)
 	result := classify.Classify(t.text, l.surroundings(t, at))
 	if l.early != nil {
 		return stop("", guard.RefusedStatus) // The hook was interrupted, and has moved on.
@@ -149,7 +152,7 @@ func (l *lineServer) nestedShells(result classify.Result, r reply) reply {
 		if !c.Shell || filepath.Base(c.Argv[0]) == "hermes-sh" {
 			continue
 		}
-		if _, ok := shellinit.Named(filepath.Base(c.Argv[0])); !ok {
+		if _, ok := shellinit.Named(filepath.Base(c.Argv[0])); !ok || l.box != nil {
 			r.text += "hermes-sh: warning: " + notGoverned(filepath.Base(c.Argv[0])) + "\n"
 			l.watch.excuseNext.Store(true)
 			continue
@@ -166,12 +169,8 @@ func (l *lineServer) nestedShells(result classify.Result, r reply) reply {
 
 // surroundings looks names up in the live shell, as the classifier needs them.
 func (l *lineServer) surroundings(t typedLine, at guard.Place) classify.Surroundings {
-	type description struct {
-		fields     []string
-		definition string
-	}
-	known := map[reply]description{}
-	describe := func(verb, name string) description {
+	known := map[reply][]string{}
+	describe := func(verb, name string) []string {
 		query := reply{verb: verb, text: name}
 		d, asked := known[query]
 		if asked || l.early != nil || len(name) > 256 || strings.ContainsAny(name, "\x00\n[]") || name == "" {
@@ -180,9 +179,8 @@ func (l *lineServer) surroundings(t typedLine, at guard.Place) classify.Surround
 		l.send(t.id, query)
 		if m := l.receive(); len(m) < 2 || m[0] != "answer" {
 			l.early = append(m, "")
-		} else if d.fields = m[1:]; verb == "command" {
-			text, _ := os.ReadFile(l.dir + "/definition")
-			d.definition = string(text)
+		} else {
+			d = m[1:]
 		}
 		known[query] = d
 		return d
@@ -194,23 +192,25 @@ func (l *lineServer) surroundings(t typedLine, at guard.Place) classify.Surround
 			return classify.Variable{}, false
 		}
 		d := describe("variable", name)
-		if len(d.fields) == 0 || d.fields[0] == "" {
+		if len(d) == 0 || d[0] == "" {
 			return classify.Variable{}, false
 		}
 		if l.shell == shellinit.Fish && strings.HasSuffix(name, "PATH") {
-			d.fields = []string{d.fields[0], strings.Join(d.fields[1:], ":")}
+			d = []string{d[0], strings.Join(d[1:], ":")}
 		}
-		return classify.Variable{Values: d.fields[1:], Local: !strings.Contains(d.fields[0], "x")}, true
+		return classify.Variable{Values: d[1:], Local: !strings.Contains(d[0], "x")}, true
 	}
 	in.Alias = func(name string) (string, bool) {
-		if d := describe("command", name); len(d.fields) == 2 && d.fields[0] == "alias" {
-			return d.fields[1], true
+		if d := describe("command", name); len(d) == 3 && d[0] == "alias" {
+			return d[1], true
 		}
 		return "", false
 	}
 	in.Function = func(name string) (string, bool) {
-		d := describe("command", name)
-		return d.definition, d.definition != ""
+		if d := describe("command", name); len(d) == 3 && d[2] != "" {
+			return d[2], true
+		}
+		return "", false
 	}
 	return in
 }

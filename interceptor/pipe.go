@@ -21,7 +21,8 @@ import (
 // feeder passes commands from stdin to the real shell, one at a time.
 type feeder struct {
 	shell realShell
-	pid   int
+	// pid is 0 in a sandbox, where the shell's folder is only followed.
+	pid int
 	// unread is the pipe's reading end, kept to see how much is left in it.
 	pipe, unread *os.File
 	judge        judge
@@ -40,15 +41,19 @@ func (s *start) piped(sh realShell) int {
 	o := s.origin(audit.Stdin, sh)
 	f := &feeder{shell: sh, pipe: pipe, unread: unread, judge: s.judge(o), disk: &watchedDisk{}, guard: s.guard}
 	in := s.guard.Surroundings(s.dir, s.at, os.LookupEnv)
+	f.disk.Disk = in.Disk
 	in.Dialect, in.Args, in.Options, in.Disk = o.Dialect, o.Args, o.Options, f.disk
 	f.preview = classify.NewSession(in)
 
-	cmd, c := sh.command(), forwarding()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = unread, os.Stdout, os.Stderr
-	if err := cmd.Start(); err != nil {
-		return refuse(guard.Failure(err))
+	cmd, c := sh.command(), &child{box: s.box}
+	cmd.Stdin = unread
+	if err = s.box.open(); err == nil {
+		err = c.start(cmd)
 	}
-	c.pid, f.pid = cmd.Process.Pid, cmd.Process.Pid
+	if err != nil {
+		return s.noSandbox(sh, err)
+	}
+	f.pid = c.pid
 	go func() {
 		defer pipe.Close()
 		for text := range commands(os.Stdin, o.Dialect) {
@@ -57,22 +62,29 @@ func (s *start) piped(sh realShell) int {
 			}
 		}
 	}()
-	return endAs(c.wait(nil, sharingTerminal))
+	status := c.wait(unchanged)
+	s.box.close()
+	return endAs(status)
 }
 
 // watchedDisk notes whether a file's content was needed.
 type watchedDisk struct {
-	classify.OSDisk
+	classify.Disk
 	read bool
 }
 
 func (d *watchedDisk) ReadFile(path string, limit int64) ([]byte, error) {
 	d.read = true
-	return d.OSDisk.ReadFile(path, limit)
+	return d.Disk.ReadFile(path, limit)
 }
 
 // feed reports whether more may follow.
 func (f *feeder) feed(text string) bool {
+	if len(text) > classify.MaxSize {
+		refuse(guard.Failure(fmt.Errorf("one command on stdin is larger than %d MiB; save it as smaller ones", classify.MaxSize>>20)))
+		_, _ = fmt.Fprintf(f.pipe, "exit %d\n", guard.RefusedStatus)
+		return false
+	}
 	f.disk.read = false
 	s := submission{Text: text}
 	result, next := f.preview.Classify(text)
@@ -87,11 +99,6 @@ func (f *feeder) feed(text string) bool {
 		_, next = f.preview.Classify(text)
 	}
 	v, quote := f.judge.decide(s), shellinit.Shell(f.shell.name).Quote
-	if len(text) > classify.MaxSize {
-		fmt.Fprint(os.Stderr, guard.Failure(fmt.Errorf("one command on stdin is larger than %d MiB", classify.MaxSize>>20)).Message)
-		_, _ = fmt.Fprintf(f.pipe, "exit %d\n", guard.RefusedStatus)
-		return false
-	}
 	if v.Allowed {
 		f.preview = next
 		fmt.Fprint(os.Stderr, v.Message)

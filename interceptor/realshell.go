@@ -25,7 +25,10 @@ type realShell struct {
 	words            []string
 	call             shellargs.Call
 	// login says that hermes-sh's own name began with a dash.
-	login bool
+	// With atLogin it is interactive as well.
+	login, atLogin bool
+	// inImage says that the shell is the sandbox's own, of which only the name is known.
+	inImage bool
 }
 
 const (
@@ -128,16 +131,12 @@ func usable(name string) (realShell, error) {
 	return sh, nil
 }
 
-func dialectOf(name string) classify.Dialect {
-	if name == "zsh" || name == "fish" {
-		return classify.Dialect(name)
-	}
-	return classify.Bash
-}
-
-func (sh realShell) dialect() classify.Dialect { return dialectOf(sh.name) }
+func (sh realShell) dialect() classify.Dialect { return classify.DialectOf(sh.name) }
 
 func (sh realShell) command() *exec.Cmd {
+	if sh.inImage {
+		return sh.imageCommand()
+	}
 	arg0 := sh.arg0
 	if sh.login {
 		arg0 = "-" + filepath.Base(arg0)

@@ -1,136 +1,133 @@
 package interceptor
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"golang.org/x/term"
-
-	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/agents"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
+
+// runOptions are those that only run takes.
+type runOptions struct{ noGate, sandbox, noNetwork, commandsOnly bool }
+
+func parseRun(args []string) (flags shellargs.Flags, options runOptions, argv []string) {
+	switches := map[string]*bool{
+		"--no-exec-gate": &options.noGate, "--sandbox": &options.sandbox, "--no-network": &options.noNetwork, "--commands-only": &options.commandsOnly,
+	}
+	flags, argv = shellargs.Own(args)
+	for ; len(argv) > 0 && strings.HasPrefix(argv[0], "-") && argv[0] != "--"; argv = argv[1:] {
+		if given := switches[argv[0]]; given != nil {
+			*given = true
+		} else {
+			flags.Err = fmt.Errorf("run has no option %s; see `hermes-sh run --help`", argv[0])
+		}
+	}
+	if len(argv) > 0 && argv[0] == "--" {
+		argv = argv[1:]
+	}
+	if len(argv) == 0 {
+		flags.Err = cmp.Or(flags.Err, errors.New("run needs a program, as in `hermes-sh run -- claude`"))
+	}
+	return flags, options, argv
+}
 
 // Run governs a program and all that it starts. The arguments are hermes-sh's
 // own flags, optionally "--", and the program with its arguments.
 func Run(args []string) int {
-	end := slices.Index(args, "--")
-	if end < 0 {
-		end = len(args)
-	}
-	noGate := slices.Contains(args[:end], "--no-exec-gate")
-	flags, rest := shellargs.Own(slices.Concat(slices.DeleteFunc(slices.Clone(args[:end]), func(w string) bool { return w == "--no-exec-gate" }), args[end:]))
-	if len(rest) > 0 && rest[0] == "--" {
-		rest = rest[1:]
-	} else if len(rest) > 0 && strings.HasPrefix(rest[0], "-") {
-		flags.Err = fmt.Errorf("run has no option %s; see `hermes-sh run --help`", rest[0])
-	}
-	if len(rest) == 0 {
-		flags.Err = errors.New("run needs a program, as in `hermes-sh run -- claude`")
-	}
+	flags, options, argv := parseRun(args)
 	s, err := begin(flags)
 	if err != nil {
 		return complain(usageStatus, err)
 	}
-	if err := errors.Join(s.config.Err, s.supported(s.config.RunBackend)); err != nil {
-		return refuse(guard.Failure(err))
+	if s.config.Err != nil {
+		return refuse(guard.Failure(s.config.Err))
 	}
-	cmd := exec.Command(rest[0], rest[1:]...)
-	if cmd.Env = os.Environ(); cmd.Err != nil {
-		return complain(notFoundStatus, cmd.Err)
+	if status := s.chooseForRun(options, filepath.Base(argv[0])); status != 0 {
+		return status
 	}
-	if gated() || os.Getenv(runVar) != "" {
+	how := supervision{isRun: true, gate: !options.noGate && (s.config.ExecGate == nil || *s.config.ExecGate), commandsOnly: options.commandsOnly}
+	cmd := exec.Command(argv[0], argv[1:]...)
+	if cmd.Env = os.Environ(); s.box.hasImage() && !how.commandsOnly {
+		cmd.Path, cmd.Err = argv[0], nil
+	}
+	switch nested := gated() || os.Getenv(runVar) != ""; {
+	case cmd.Err != nil:
+		return complain(notFoundStatus, fmt.Errorf("%s was not found on PATH; install it, or give its path", argv[0]))
+	case nested && (s.box == nil || how.commandsOnly):
 		// The outer run governs it, and a second one could only be looser.
 		return become(cmd)
+	case nested:
+		status, err := s.box.run(cmd)
+		if s.box.close(); err != nil {
+			return refuse(guard.Failure(err))
+		}
+		return status
 	}
-	return s.supervise(cmd, supervision{isRun: true, gate: !noGate && (s.config.ExecGate == nil || *s.config.ExecGate)})
+	return s.supervise(cmd, how)
 }
 
-// supervision says how a program is watched.
-type supervision struct {
-	isRun, gate bool
-	// first is the verdict on the program's own command, if it has had one.
-	first *guard.Line
-}
-
-func (s *start) supervise(cmd *exec.Cmd, how supervision) int {
-	s.guard.Loader.Frozen = true
-	s.guard.Begin(s.guard.Config(s.at).Mode, s.guard.Flags.Yolo)
-	if how.isRun && (s.guard.Yolo() || s.guard.Session.Mode == config.Off) {
-		warn("YOLO or mode off: dangerous commands will run unasked")
+// chooseForRun settles the run's platform and sandbox, and returns 0 if it can.
+func (s *start) chooseForRun(options runOptions, program string) (status int) {
+	s.guard.Platform = toolset.Named(strings.ToLower(program))
+	backend := s.config.RunBackend
+	if kind, _ := sandbox.ParseKind(backend); kind == sandbox.Local && options.sandbox && s.guard.Flags.Backend == "" {
+		backend, s.guard.Flags.Backend = string(sandbox.Bwrap), string(sandbox.Bwrap)
 	}
-	session, err := openSession(s.guard, true)
+	kind, err := sandbox.ParseKind(backend)
+	if kind == sandbox.Local && (options.sandbox || options.noNetwork || options.commandsOnly) {
+		return complain(usageStatus, errors.New("--sandbox, --no-network and --commands-only need a backend other than local; use --sandbox without --backend local"))
+	}
+	var site sandbox.Site
+	if agent, unknown := agents.Named(program); unknown == nil && kind == sandbox.Bwrap && !options.commandsOnly {
+		site.State, site.Settings, err = agent.State()
+	}
+	s.config.Sandbox.NoNetwork = s.config.Sandbox.NoNetwork || options.noNetwork
+	if err == nil {
+		err = s.choose(backend, s.guard.Platform, site)
+	}
 	if err != nil {
 		return refuse(guard.Failure(err))
 	}
-	status, err := session.runProgram(cmd, how, s.config)
+	return 0
+}
+
+// admit finds a run's program in the image and judges it, since no exec gate sees
+// into a container.
+func (s *start) admit(cmd *exec.Cmd) (status int) {
+	path, err := s.box.find(cmd.Path)
 	if err != nil {
 		return refuse(guard.Failure(err))
+	} else if path == "" {
+		return complain(notFoundStatus, fmt.Errorf("%s is not in the sandbox's image; install it there, or keep it on the host and "+
+			"move only its commands with `hermes-sh run --commands-only`", cmd.Path))
 	}
-	if t := s.guard.Session.Tally(); how.isRun && !s.config.Quiet {
-		fmt.Fprintf(os.Stderr, "hermes-sh: %d blocked, %d asked (%d denied), %s; details: hermes-sh log --session %s\n",
-			t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), s.guard.Session.ID)
+	result := classify.Argv(cmd.Args, s.guard.Surroundings(s.dir, s.at, os.LookupEnv))
+	v := s.guard.Decide(context.Background(), guard.Request{Way: audit.Exec, Text: display.Words(cmd.Args), At: s.at, Result: result, Agent: true})
+	if !v.Allowed {
+		return refuse(v)
 	}
-	return endAs(status)
+	fmt.Fprint(os.Stderr, v.Message)
+	cmd.Path = path
+	return 0
 }
 
-func (s *session) runProgram(cmd *exec.Cmd, how supervision, c config.Config) (status syscall.WaitStatus, err error) {
-	defer s.close()
-	cmd.Env = s.environ(cmd.Env, runVar+"=1")
-	if how.isRun {
-		// Agents take their shell from SHELL or PATH, and only under its usual name.
-		links := s.dir + "/bin"
-		sh, err := findShell("", s.guard.Flags.Shell, c.Shell)
-		if err = errors.Join(err, linkShells(links, "bash", "zsh")); err != nil {
-			return 0, err
-		}
-		if sh.name != "zsh" {
-			sh.name = "bash"
-		}
-		cmd.Env = s.environ(cmd.Env, "SHELL="+links+"/"+sh.name, "PATH="+links+":"+os.Getenv("PATH"), "HERMES_REAL_SHELL="+sh.path)
-	}
-	translate := sharingTerminal
-	if how.isRun && term.IsTerminal(0) && term.IsTerminal(1) {
-		if s.relay, err = terminal.Open(); err != nil {
-			return 0, err
-		}
-		s.relay.Overlay, s.guard.Person, translate = true, s.relay, unchanged
-	}
-	child := forwarding()
-	finish, err := s.start(cmd, how.gate, how.first)
-	if err != nil {
-		return 0, err
-	}
-	defer finish()
-	child.pid = cmd.Process.Pid
-	go s.serve()
-	return child.wait(s.relay, translate), nil
-}
-
-// start starts the session's program, behind the exec gate if that is wanted and
-// can be had. The function that it returns must be called once the program ends.
-func (s *session) start(cmd *exec.Cmd, wantGate bool, first *guard.Line) (finish func(), err error) {
-	launch := func() error {
-		if s.relay != nil {
-			return s.relay.Start(cmd)
-		}
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-		return cmd.Start()
-	}
-	if !wantGate || gated() {
-		return func() {}, launch()
-	}
-	return s.startGated(cmd, launch, first)
-}
-
-func warnNoGate(why error) {
-	warn(fmt.Sprintf("the exec gate is not available (%v): only commands that come through $SHELL, a bash or zsh on PATH, "+
-		"or an agent's hook are governed", why))
+// isShellLine reports whether a program is a shell with one line to run, which
+// is then all that it runs.
+func isShellLine(argv []string) bool {
+	name := kindOf(argv[0])
+	return slices.Contains(strings.Fields(shellNames), name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Command
 }

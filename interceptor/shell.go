@@ -12,12 +12,15 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -37,10 +40,13 @@ func warn(message string) {
 
 // start is what every way in begins with.
 type start struct {
-	guard  *guard.Guard
+	guard *guard.Guard
+	// dir is the working folder, as the commands will know it.
 	dir    string
 	at     guard.Place
 	config config.Config
+	// box is nil when they run on the host.
+	box *box
 }
 
 func begin(flags shellargs.Flags) (*start, error) {
@@ -56,19 +62,14 @@ func begin(flags shellargs.Flags) (*start, error) {
 	return s, nil
 }
 
-// supported refuses settings that promise a containment which is not there.
-func (s *start) supported(backend string) error {
-	if backend != "" && !strings.EqualFold(backend, "local") {
-		return fmt.Errorf("the %s backend is not supported yet, and hermes-sh will not run on the host in its place; use --backend local", backend)
-	}
-	return nil
-}
-
 // Shell behaves as the real shell would with this argument list, program name
 // included, but judges its commands first.
 func Shell(argv []string) int {
 	if status, handled := helper(argv); handled {
 		return status
+	}
+	if handled, err := sandbox.Helper(argv); handled {
+		return complain(guard.RefusedStatus, err)
 	}
 	flags, words := shellargs.Own(argv[1:])
 	name, login := strings.CutPrefix(argv[0], "-")
@@ -84,8 +85,15 @@ func Shell(argv []string) int {
 	sh.words, sh.login = words, login
 	sh.call = shellargs.Parse(sh.name, words)
 	interactive := sh.call.Source == shellargs.Stdin && term.IsTerminal(0)
-	if err := s.supported(s.config.Backend); err != nil {
-		return refuse(guard.Failure(err))
+	sh.atLogin = login && interactive
+	platform := agentInEnvironment()
+	if interactive {
+		platform = toolset.Interactive
+	}
+	if err := s.choose(s.config.Backend, platform, sandbox.Site{}); err != nil {
+		return s.noSandbox(sh, err)
+	} else if s.box.hasImage() {
+		sh.intoImage(flags.Shell+s.config.Shell != "")
 	}
 	if prelude := sh.call.Prelude; len(prelude) > 0 && sh.call.Source == shellargs.Stdin && !sh.call.NoExec {
 		if v := s.judge(s.origin(audit.Command, sh)).decide(submission{Text: strings.Join(prelude, "\n")}); !v.Allowed {
@@ -94,7 +102,7 @@ func Shell(argv []string) int {
 	}
 	switch {
 	case sh.call.NoExec:
-		return sh.exec()
+		return s.handOver(sh)
 	case interactive:
 		return s.interactive(sh)
 	case sh.call.Source == shellargs.Stdin:
@@ -110,7 +118,7 @@ func refuse(v guard.Verdict) int {
 
 // once judges -c text or a script, and then becomes the real shell.
 func (s *start) once(sh realShell) int {
-	if gated() {
+	if s.box == nil && gated() {
 		// The gate judges the real shell's arguments as it is executed.
 		return sh.exec()
 	}
@@ -118,8 +126,11 @@ func (s *start) once(sh realShell) int {
 	if sh.call.Source == shellargs.File {
 		var err error
 		if text, err = sh.script(); errors.Is(err, os.ErrNotExist) {
-			return sh.exec()
-		} else if err != nil {
+			return s.handOver(sh)
+		} else if err == nil && s.box != nil {
+			err = sh.bringScript(text, s.box)
+		}
+		if err != nil {
 			return refuse(guard.Failure(err))
 		}
 		origin.Way = audit.Script
@@ -131,24 +142,32 @@ func (s *start) once(sh realShell) int {
 	if v.Message != "" {
 		fmt.Fprint(os.Stderr, v.Message)
 	}
-	if wanted := s.config.ExecGate; wanted != nil && *wanted && os.Getenv(sessionVar) == "" {
+	if wanted := s.config.ExecGate; wanted != nil && *wanted && os.Getenv(sessionVar) == "" && !s.box.hasImage() {
 		return s.supervise(sh.command(), supervision{gate: true, first: v.Line})
 	}
-	return sh.exec()
+	return s.handOver(sh)
 }
 
 func (s *start) origin(way audit.Way, sh realShell) origin {
 	return origin{
 		Way: way, Dialect: sh.dialect(), Dir: s.dir, Args: append([]string{cmp.Or(sh.call.Name, sh.arg0)}, sh.call.Args...),
-		Options: sh.call.Options, Turn: os.Getenv("HERMES_TURN_ID"), Agent: startedByAgent(),
+		Options: sh.call.Options, Turn: os.Getenv("HERMES_TURN_ID"), Agent: startedByAgent(), Platform: agentInEnvironment(), Sandbox: s.at.Sandbox,
 		Cron: s.guard.Flags.Cron, Manual: strings.EqualFold(s.guard.Flags.Mode, string(config.Manual)),
 	}
 }
 
 func startedByAgent() bool {
-	return slices.ContainsFunc([]string{
-		"HERMES_TURN_ID", "CLAUDECODE", "GEMINI_CLI", "CODEX_THREAD_ID", "CODEX_SANDBOX", "OPENCODE", "CURSOR_AGENT", "AI_AGENT",
-	}, func(name string) bool { return os.Getenv(name) != "" })
+	return agentInEnvironment() != "" || os.Getenv("HERMES_TURN_ID")+os.Getenv("CURSOR_AGENT")+os.Getenv("AI_AGENT") != ""
+}
+
+// agentInEnvironment returns the agent whose mark is on this process, or "".
+func agentInEnvironment() toolset.Platform {
+	for _, a := range agents.All {
+		if slices.ContainsFunc(a.Marks, func(name string) bool { return os.Getenv(name) != "" }) {
+			return toolset.Platform(a.Name)
+		}
+	}
+	return ""
 }
 
 // ownTerminal asks on this process's controlling terminal.

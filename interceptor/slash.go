@@ -2,6 +2,8 @@ package interceptor
 
 import (
 	"os"
+	"os/exec"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
@@ -10,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // reminder is shown before each prompt while findings run unasked.
@@ -59,6 +62,9 @@ func (l *lineServer) restore(command, arguments string) reply {
 	if err != nil {
 		return stop("hermes-sh: /"+command+" takes plain words: "+display.Line(err.Error(), 200)+"\n", usageStatus)
 	}
+	if l.box != nil {
+		return l.restoreOnHost(command, words)
+	}
 	if !l.guard.Config(l.guard.PlaceOf(project.WorkingDir())).SlashConfirm {
 		words = append([]string{"--yes"}, words...)
 	}
@@ -67,4 +73,16 @@ func (l *lineServer) restore(command, arguments string) reply {
 		code += " " + l.shell.Quote(word)
 	}
 	return reply{verb: "stop", code: code}
+}
+
+// restoreOnHost runs the subcommand out of the sandbox's reach, where the store is.
+// Anything inside could have sent the line, so a person always confirms.
+func (l *lineServer) restoreOnHost(command string, words []string) reply {
+	words = slices.DeleteFunc(words, func(w string) bool { return wild.Any("--yes* -y*", w) })
+	cmd := exec.Command(self(), append([]string{command}, words...)...)
+	cmd.Args[0] = "hermes-sh"
+	if err := l.relay.Borrow(cmd); cmd.ProcessState == nil {
+		return stop("hermes-sh: /"+command+" could not start: "+display.Line(err.Error(), 200)+"\n", 1)
+	}
+	return stop("\n", cmd.ProcessState.ExitCode())
 }

@@ -24,7 +24,8 @@ type watchdog struct {
 	root   int
 	argv   []string
 	hooked bool
-	// seen holds the programs that are ours or were warned about.
+	// seen holds the programs that are ours or were warned about. It is nil in a
+	// sandbox, where nothing is watched.
 	seen map[string]bool
 }
 
@@ -44,7 +45,7 @@ func (w *watchdog) began(pid int, argv []string) {
 func (w *watchdog) heard() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.hooked {
+	if w.seen != nil && !w.hooked {
 		w.hooked, w.seen[incarnation(w.root)] = true, true
 	}
 }

@@ -11,11 +11,15 @@ __hermes_send() {
 
 __hermes_describe() {
 	if [[ $1 == command ]]; then
-		builtin declare -f -- "$2" >|"$__hermes_dir/definition" 2>/dev/null || builtin :
-		__hermes_send answer "${BASH_ALIASES[$2]+alias}" "${BASH_ALIASES[$2]-}"
-	elif builtin declare -p -- "$2" >|"$__hermes_dir/definition" 2>/dev/null; then
+		builtin local __hermes_function=
+		if builtin declare -F -- "$2" >/dev/null 2>&1; then
+			builtin declare -f -- "$2" >|"${__hermes_scratch}definition"
+			IFS= builtin read -r -d '' __hermes_function <"${__hermes_scratch}definition" || builtin :
+		fi
+		__hermes_send answer "${BASH_ALIASES[$2]+alias}" "${BASH_ALIASES[$2]-}" "$__hermes_function"
+	elif builtin declare -p -- "$2" >|"${__hermes_scratch}definition" 2>/dev/null; then
 		builtin local __hermes_all="$2[@]" __hermes_flags
-		IFS=' ' builtin read -r _ __hermes_flags _ <"$__hermes_dir/definition"
+		IFS=' ' builtin read -r _ __hermes_flags _ <"${__hermes_scratch}definition"
 		__hermes_send answer "$__hermes_flags" ${!__hermes_all+"${!__hermes_all}"}
 	else
 		__hermes_send answer ""
@@ -131,7 +135,7 @@ __hermes_backstop() {
 }
 
 __hermes_edit() {
-	builtin local __hermes_file="$__hermes_dir/line.sh"
+	builtin local __hermes_file="${__hermes_scratch}line.sh"
 	builtin printf '%s\n' "$READLINE_LINE" >|"$__hermes_file"
 	READLINE_LINE=
 	if builtin eval -- "${VISUAL:-${EDITOR:-vi}}"' "$__hermes_file"' </dev/tty; then
@@ -150,7 +154,7 @@ __hermes_bind() {
 			builtin bind -m $__hermes_map -x "\"\\e[9700;$__hermes_n~\": __hermes_check ${__hermes_actions[__hermes_n]} \"\$_\" \"\$@\" && : \"\$__hermes_last_word\""
 		done
 		builtin bind -m $__hermes_map -x '"\e[9702;0~": __hermes_edit'
-		builtin bind -m $__hermes_map -p >|"$__hermes_dir/bindings"
+		builtin bind -m $__hermes_map -p >|"${__hermes_scratch}bindings"
 		while IFS= builtin read -r __hermes_key; do
 			case $__hermes_key in
 			'#'* | *'[9701;'*) continue ;;
@@ -161,7 +165,7 @@ __hermes_bind() {
 			*) continue ;;
 			esac
 			builtin bind -m $__hermes_map "${__hermes_key%: *}: \"$__hermes_macro\\e[9701;0~\""
-		done <"$__hermes_dir/bindings"
+		done <"${__hermes_scratch}bindings"
 	done
 	# Bash binds vi's v without a name, so it is not in the list.
 	builtin bind -m vi-command '"v": "\e[9702;0~\e[9700;0~\e[9701;0~"'

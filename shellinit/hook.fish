@@ -15,10 +15,11 @@ function __hermes_describe --no-scope-shadowing
         end
         return
     end
+    set -l __hermes_function
     # Fish's own functions, such as its ls and cd, are judged by their names.
     if functions -q -- $argv[2]; and not string match -q -r -- "^(embedded:|\Q$__fish_data_dir\E/)" (functions --details -- $argv[2])
-        functions --no-details -- $argv[2]
-    end >$__hermes_dir/definition
+        set __hermes_function (functions --no-details -- $argv[2] | string collect)
+    end
     set -l __hermes_abbr
     if abbr --query -- $argv[2]
         for __hermes_entry in (abbr --show)
@@ -28,7 +29,7 @@ function __hermes_describe --no-scope-shadowing
             end
         end
     end
-    __hermes_send answer "$__hermes_abbr[1]" "$__hermes_abbr[2]"
+    __hermes_send answer "$__hermes_abbr[1]" "$__hermes_abbr[2]" "$__hermes_function"
 end
 
 function __hermes_ask --no-scope-shadowing

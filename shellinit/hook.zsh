@@ -8,8 +8,7 @@ __hermes_send() {
 
 __hermes_describe() {
   if [[ $1 == command ]]; then
-    builtin functions -- $2 >|$__hermes_dir/definition 2>/dev/null
-    __hermes_send answer "${aliases[$2]+alias}" "${aliases[$2]-}"
+    __hermes_send answer "${aliases[$2]+alias}" "${aliases[$2]-}" "${functions[$2]+$(builtin functions -- $2)}"
   elif (( ${(P)+2} )); then
     __hermes_send answer "-${${(M)${(Pt)2}:#*export*}:+x}" "${(@P)2}"
   else

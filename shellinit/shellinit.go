@@ -6,7 +6,8 @@
 //
 //	prompt DIR
 //	line ID DIR OPTIONS EARLIER TEXT PARAMETER...
-//	answer FLAGS VALUE...
+//	answer FLAGS VALUE...          for a variable
+//	answer IS-ALIAS TEXT FUNCTION  for a command
 //
 // where EARLIER holds the previous lines of an unfinished command, or is "whole"
 // when TEXT cannot be continued. From "reply" it reads ID VERB TEXT CODE until
@@ -85,16 +86,24 @@ func (s Shell) Divert(links, self string, paths []string) string {
 	return code + s.assign("__hermes_links", links+":") + s.assign("__hermes_undo", undo)
 }
 
+// Folder is a session's private folder.
+type Folder struct {
+	// Inside is what the shell calls Path, which it need not be able to write.
+	Path, Inside string
+	// Scratch starts the path of each file that the hook writes.
+	Scratch string
+}
+
 // Launch writes the hook into dir, and returns the arguments and the further
 // environment that start the shell with it. The words are the caller's
 // arguments for an interactive shell, and code runs before anything else.
-func (s Shell) Launch(dir string, words []string, login bool, code string) (args, env []string, err error) {
+func (s Shell) Launch(dir Folder, words []string, login bool, code string) (args, env []string, err error) {
 	hook, err := files.ReadFile("hook." + string(s))
-	if err = errors.Join(err, os.WriteFile(dir+"/hook."+string(s), hook, 0o600)); err != nil {
+	if err = errors.Join(err, os.WriteFile(dir.Path+"/hook."+string(s), hook, 0o600)); err != nil {
 		return nil, nil, err
 	}
 	call := shellargs.Parse(string(s), words)
-	code += s.assign("__hermes_dir", dir)
+	code += s.assign("__hermes_dir", dir.Inside) + s.assign("__hermes_scratch", dir.Scratch)
 	switch s {
 	case Bash:
 		return launchBash(dir, call, login || call.Login, code)
@@ -118,14 +127,13 @@ func restore(s Shell, name string) string {
 	return "unset " + name + "\n"
 }
 
-func launchBash(dir string, call shellargs.Call, login bool, code string) (args, env []string, err error) {
-	home, _ := os.UserHomeDir()
-	rcfile, viaEnv, noProfile := cmp.Or(call.RCFile, home+"/.bashrc"), "", ""
+func launchBash(dir Folder, call shellargs.Call, login bool, code string) (args, env []string, err error) {
+	rcfile, viaEnv, noProfile := cmp.Or(call.RCFile, "~/.bashrc"), "", ""
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	posix = posix || slices.Contains(call.Flags, "--posix") || slices.Contains(call.Options, "posix")
-	args = []string{"--rcfile", dir + "/start.bash"}
+	args = []string{"--rcfile", dir.Inside + "/start.bash"}
 	if login || call.NoRC || posix {
-		args, env, viaEnv, rcfile = []string{"--posix"}, []string{"ENV=" + dir + "/start.bash"}, restore(Bash, "ENV"), ""
+		args, env, viaEnv, rcfile = []string{"--posix"}, []string{"ENV=" + dir.Inside + "/start.bash"}, restore(Bash, "ENV"), ""
 		if posix {
 			rcfile = os.Getenv("ENV")
 		} else {
@@ -140,11 +148,11 @@ func launchBash(dir string, call shellargs.Call, login bool, code string) (args,
 	}
 	start, err := files.ReadFile("start.bash")
 	code += Bash.assign("__hermes_via_env", viaEnv) + Bash.assign("__hermes_rcfile", rcfile) + Bash.assign("__hermes_noprofile", noProfile)
-	return withParameters(append(args, call.Flags...), call), env, errors.Join(err, os.WriteFile(dir+"/start.bash", append([]byte(code), start...), 0o600))
+	return withParameters(append(args, call.Flags...), call), env, errors.Join(err, os.WriteFile(dir.Path+"/start.bash", append([]byte(code), start...), 0o600))
 }
 
 // launchZsh stands in for the first of the user's files, and leaves zsh to read the rest.
-func launchZsh(dir string, call shellargs.Call, code string) (args, env []string, err error) {
+func launchZsh(dir Folder, call shellargs.Call, code string) (args, env []string, err error) {
 	code += restore(Zsh, "ZDOTDIR") + `source "$__hermes_dir/hook.zsh"` + "\n"
 	if call.NoRC {
 		code += "unsetopt rcs\n"
@@ -152,5 +160,5 @@ func launchZsh(dir string, call shellargs.Call, code string) (args, env []string
 		code += `[[ ! -r ${ZDOTDIR-$HOME}/.zshenv ]] || source "${ZDOTDIR-$HOME}/.zshenv"` + "\n"
 	}
 	args = withParameters(append(slices.Clone(call.Flags), "-o", "rcs"), call)
-	return args, []string{"ZDOTDIR=" + dir}, os.WriteFile(dir+"/.zshenv", []byte(code), 0o600)
+	return args, []string{"ZDOTDIR=" + dir.Inside}, os.WriteFile(dir.Path+"/.zshenv", []byte(code), 0o600)
 }

@@ -17,8 +17,8 @@ if builtin shopt -q login_shell; then
 			builtin source ~/.profile
 		fi
 	fi
-elif [[ -r $__hermes_rcfile ]]; then
-	builtin source "$__hermes_rcfile"
+elif [[ -r ${__hermes_rcfile/#\~/"$HOME"} ]]; then
+	builtin source "${__hermes_rcfile/#\~/"$HOME"}"
 fi
 
 # The user's aliases must not rewrite the hook as it is read.

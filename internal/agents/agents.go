@@ -17,12 +17,16 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // Agent is a coding agent with a pre-tool hook.
 type Agent struct {
 	// Name is what hermes-sh calls it, and Program what it is run as.
 	Name, Program string
+	// Marks are variables that it sets for the commands that it runs.
+	Marks []string
 	// Its settings are at file in the folder that dirVar names, or else in dir under the home folder.
 	dirVar, dir, file string
 	// The events that come before a tool call and at the start of a turn. Without
@@ -40,21 +44,24 @@ type Agent struct {
 // All lists the agents.
 var All = []Agent{
 	{
-		Name: "claude-code", Program: "claude", dirVar: "CLAUDE_CONFIG_DIR", dir: ".claude", file: "settings.json",
+		Name: "claude-code", Program: "claude", Marks: []string{"CLAUDECODE"}, dirVar: "CLAUDE_CONFIG_DIR", dir: ".claude", file: "settings.json",
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", timeout: 600,
 		shellTools: []string{"Bash", "Monitor"}, fileTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 	},
 	{
-		Name: "codex", Program: "codex", dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json", toolEvent: "PreToolUse", timeout: 600,
+		Name: "codex", Program: "codex", Marks: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"},
+		dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json", toolEvent: "PreToolUse", timeout: 600,
 		shellTools: []string{"Bash"}, fileTools: []string{"apply_patch"}, hidesDir: true,
 		Note: "Codex runs a new hook only once you have trusted it: start codex and open /hooks.",
 	},
 	{
-		Name: "gemini", Program: "gemini", dir: ".gemini", file: "settings.json", toolEvent: "BeforeTool", turnEvent: "BeforeAgent", timeout: 600_000,
+		Name: "gemini", Program: "gemini", Marks: []string{"GEMINI_CLI"},
+		dir: ".gemini", file: "settings.json", toolEvent: "BeforeTool", turnEvent: "BeforeAgent", timeout: 600_000,
 		shellTools: []string{"run_shell_command"}, fileTools: []string{"write_file", "replace"},
 	},
 	{
-		Name: "opencode", Program: "opencode", dirVar: "XDG_CONFIG_HOME", dir: ".config", file: "opencode/plugins/hermes-sh.js",
+		Name: "opencode", Program: "opencode", Marks: []string{"OPENCODE"},
+		dirVar: "XDG_CONFIG_HOME", dir: ".config", file: "opencode/plugins/hermes-sh.js",
 		shellTools: []string{"bash"}, fileTools: []string{"write", "edit", "multiedit", "patch", "apply_patch"},
 	},
 }
@@ -73,9 +80,11 @@ func Named(name string) (Agent, error) {
 
 // Call is a tool call, as the shell text that has the same effect.
 type Call struct {
-	// Text is empty when there is nothing to judge.
-	Text       string
-	IsShell    bool
+	// Text is empty for a tool that neither runs a command nor writes a file.
+	Text    string
+	IsShell bool
+	// Tool is the zero value for the shell, and when no tool is called.
+	Tool       toolset.Tool
 	Dir        string
 	DirUnknown bool
 	Turn       string
@@ -90,6 +99,7 @@ type payload struct {
 	Dir     string          `json:"cwd"`
 	Tool    string          `json:"tool_name"`
 	Input   json.RawMessage `json:"tool_input"`
+	Server  json.RawMessage `json:"mcp_context"`
 }
 
 type toolInput struct {
@@ -116,8 +126,10 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	call := Call{IsShell: slices.Contains(a.shellTools, p.Tool), Dir: cmp.Or(p.Dir, project.WorkingDir()), Turn: cmp.Or(p.Turn, p.Prompt)}
 	if p.Tool == "" {
 		return call, errors.New("the hook's payload names no tool")
-	} else if !call.IsShell && !slices.Contains(a.fileTools, p.Tool) {
-		return call, nil
+	} else if !call.IsShell {
+		if call.Tool = a.tool(p); !slices.Contains(a.fileTools, p.Tool) {
+			return call, nil
+		}
 	}
 	var in toolInput
 	if err := json.Unmarshal(p.Input, &in); err != nil {
@@ -144,6 +156,14 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		call.Dir = filepath.Join(call.Dir, dir)
 	}
 	return call, nil
+}
+
+func (a Agent) tool(p payload) toolset.Tool {
+	var in struct{ Action string }
+	_ = json.Unmarshal(p.Input, &in) // Most tools have no action, and some use the word otherwise.
+	// opencode puts the server's name before a tool's, and nothing else.
+	joined := a.toolEvent == "" && strings.Contains(p.Tool, "_") && !wild.Any("apply_patch plan_*", p.Tool)
+	return toolset.Tool{Name: p.Tool, Action: in.Action, MCP: joined || len(p.Server) > len("null") || wild.Any("mcp_* *mcpresource* *_mcp_resource*", strings.ToLower(p.Tool))}
 }
 
 // startTurn notes a new turn for an agent whose calls do not name theirs. If it

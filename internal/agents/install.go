@@ -100,6 +100,14 @@ func (a Agent) command(program string) string {
 	return display.Words([]string{program, "hook", a.Name}) + " || exit 2"
 }
 
+// IsHook reports whether a line of shell is exactly what an agent runs for a hook
+// of a program that ours accepts.
+func IsHook(line string, ours func(program string) bool) bool {
+	quoted, _, _ := strings.Cut(line, " hook ")
+	program := strings.Trim(quoted, "'")
+	return slices.ContainsFunc(All, func(a Agent) bool { return a.command(program) == line }) && ours(program)
+}
+
 func (a Agent) isOurs(hook object) bool {
 	command, _ := get[string](hook, "command")
 	return strings.Contains(command, " hook "+a.Name) && strings.Contains(command, "hermes")
@@ -136,10 +144,12 @@ func (a Agent) edit(data []byte, program string) ([]byte, error) {
 	return append(out.Bytes(), '\n'), err
 }
 
+const everyTool = ".*"
+
 func (a Agent) group(event, program string) object {
 	var group object
 	if event == a.toolEvent {
-		group = object{{"matcher", text(strings.Join(slices.Concat(a.shellTools, a.fileTools), "|"))}}
+		group = object{{"matcher", text(everyTool)}}
 	}
 	hook := object{{"type", text("command")}, {"command", text(a.command(program))}, {"timeout", json.RawMessage(fmt.Sprint(a.timeout))}}
 	return group.with("hooks", rawList([]object{hook}))
@@ -168,21 +178,22 @@ func (a Agent) Install(program string) error {
 }
 
 // Installed returns the shell command that the agent runs before a shell tool,
-// or "" when it has no hook of ours or has hooks turned off.
-func (a Agent) Installed() string {
+// or "" when it has no hook of ours or has hooks turned off. With all, it runs it
+// before every other tool too.
+func (a Agent) Installed() (command string, all bool) {
 	data, _ := os.ReadFile(a.File())
 	if a.toolEvent == "" {
 		var program string
 		_, rest, _ := strings.Cut(string(data), "program = ")
 		if json.NewDecoder(strings.NewReader(rest)).Decode(&program) != nil {
-			return ""
+			return "", false
 		}
-		return a.command(program)
+		return a.command(program), true
 	}
 	var settings object
 	_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &settings) // What cannot be read holds no hook.
 	if off, _ := get[bool](settings, "disableAllHooks"); off {
-		return ""
+		return "", false
 	}
 	events, _ := get[object](settings, "hooks")
 	groups, _ := get[[]object](events, a.toolEvent)
@@ -190,10 +201,11 @@ func (a Agent) Installed() string {
 		hooks, _ := get[[]object](group, "hooks")
 		if i := slices.IndexFunc(hooks, a.isOurs); i >= 0 {
 			command, _ := get[string](hooks[i], "command")
-			return command
+			matcher, _ := get[string](group, "matcher")
+			return command, matcher == everyTool || matcher == "*" || matcher == ""
 		}
 	}
-	return ""
+	return "", false
 }
 
 // Payload returns what the agent would send before running a shell command.

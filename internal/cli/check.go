@@ -13,6 +13,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
 type checkReport struct {
@@ -41,19 +43,29 @@ func check(in *invocation) error {
 		}
 	}
 	c := in.guard.Config(in.at)
+	name, _ := in.Value("--platform")
+	platform := toolset.Named(strings.ToLower(name))
+	spec, err := in.guard.Plan(c.Backend, c, in.at, platform, sandbox.Site{})
+	if err != nil {
+		return err
+	} else if spec != nil {
+		in.dir, in.at.Sandbox = spec.Reach.Workdir(in.at.Dir), &spec.Reach
+		spec.WarnOfDoors(func(message string) { fmt.Fprintln(os.Stderr, "hermes-sh: warning:", display.Text(message)) })
+	}
 	surroundings := in.guard.Surroundings(in.dir, in.at, os.LookupEnv)
 	shell, _ := in.Value("--shell")
-	if name := filepath.Base(cmp.Or(shell, in.flags.Shell, os.Getenv("HERMES_REAL_SHELL"), c.Shell)); name == "zsh" || name == "fish" {
-		surroundings.Dialect = classify.Dialect(name)
-	}
+	surroundings.Dialect = classify.DialectOf(filepath.Base(cmp.Or(shell, in.flags.Shell, os.Getenv("HERMES_REAL_SHELL"), c.Shell)))
 	surroundings.Script = strings.HasPrefix(strings.TrimPrefix(text, "\ufeff"), "#!")
-	a := in.guard.Assess(guard.Request{Text: text, At: in.at, Config: &c, Result: classify.Classify(text, surroundings)})
+	a := in.guard.Assess(guard.Request{Text: text, At: in.at, Config: &c, Platform: platform, Result: classify.Classify(text, surroundings)})
 	if a.Config.Err != nil {
 		return a.Config.Err
 	}
 	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
 	for _, f := range a.Findings {
 		report.Findings = append(report.Findings, checkFinding{f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, f.AllowedBy()})
+	}
+	for _, f := range a.Contained {
+		report.Findings = append(report.Findings, checkFinding{f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, "sandbox"})
 	}
 	if !in.Has("--json") {
 		report.print()

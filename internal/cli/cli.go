@@ -49,7 +49,7 @@ type command struct {
 func commandNamed(name string) command {
 	switch name {
 	case "check":
-		return command{"--json --yolo --cron --checkpoints --no-checkpoints", "--mode --shell", check}
+		return command{"--json --yolo --cron --checkpoints --no-checkpoints", "--mode --shell --backend --platform", check}
 	case "rollback":
 		return command{"--yes -y --stat --json", "", rollback}
 	case "undo":
@@ -71,7 +71,7 @@ func commandNamed(name string) command {
 	case "init":
 		return command{"--remove", "", initAgent}
 	}
-	return command{run: func(*invocation) error { return errors.New("toolsets are not supported yet") }}
+	return command{"--summary --json", "", tools}
 }
 
 // invocation is a subcommand's arguments and surroundings.
@@ -90,7 +90,7 @@ func Main(argv []string) int {
 	}
 	flags, rest := shellargs.Own(argv[1:])
 	// Under a shell's name, every argument is that shell's.
-	if len(rest) == 0 || wild.Any("sh bash zsh fish dash hermes-sh-*-gate", strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
+	if len(rest) == 0 || wild.Any("sh bash zsh fish dash hermes-sh-*-gate hermes-sh-enter-sandbox", strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
 		return interceptor.Shell(argv)
 	}
 	name, words := rest[0], rest[1:]
@@ -128,6 +128,9 @@ func invoke(c command, flags shellargs.Flags, words []string) error {
 	}
 	if mode, ok := in.Value("--mode"); ok {
 		in.flags.Mode = mode
+	}
+	if backend, ok := in.Value("--backend"); ok {
+		in.flags.Backend = backend
 	}
 	if _, err := config.ParseMode(in.flags.Mode); in.flags.Err != nil || in.flags.Mode != "" && err != nil {
 		return usageError{cmp.Or(in.flags.Err, err)}

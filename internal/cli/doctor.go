@@ -17,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/environ"
 )
 
 type state string
@@ -43,7 +44,7 @@ const canaryCommand = "touch hermes-sh-canary"
 func (c canary) command(argv ...string) (*exec.Cmd, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "HERMES_SH_") })
+	cmd.Env = environ.Without(os.Environ(), "HERMES_SH_*")
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.dir, append(cmd.Env, "HERMES_HOME="+c.dir), time.Second
 	return cmd, cancel
 }
@@ -98,9 +99,13 @@ func (c canary) ways(home config.Home) (ways []wayReport) {
 	for _, a := range agents.All {
 		_, notInstalled := exec.LookPath(a.Program)
 		_, neverSetUp := os.Stat(installedMark(home, a))
-		switch hook, fix := a.Installed(), "hermes-sh init "+a.Name; {
+		hook, all := a.Installed()
+		switch fix := "hermes-sh init " + a.Name; {
 		case hook != "":
 			add(a.Name+" hook", c.try(a.Payload(canaryCommand, c.dir), "/bin/sh", "-c", hook), broken, "the hook does not answer: "+fix)
+			if !all {
+				add(a.Name+" web, MCP and other tools", false, notGoverned, "the hook is set for some tools only: "+fix)
+			}
 		case neverSetUp == nil:
 			add(a.Name+" hook", false, broken, "the hook was removed from "+a.File()+", or turned off: "+fix)
 		case notInstalled == nil:

@@ -89,6 +89,7 @@ type Config struct {
 
 	NotifyCommand string
 	SlashConfirm  bool
+	MCPConfirm    bool
 	Checkpoints   Checkpoints
 	Quiet         bool
 	Shell         string
@@ -96,6 +97,8 @@ type Config struct {
 	ExecGate *bool
 	// Backend applies to every way in, and RunBackend only under run.
 	Backend, RunBackend string
+	Sandbox             Sandbox
+	Toolsets            Toolsets
 
 	// Origins says which file and line set each key.
 	Origins []Origin
@@ -115,8 +118,9 @@ type Origin struct {
 
 func defaults() Config {
 	return Config{
-		Mode: Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, Model: Model{Timeout: 30 * time.Second},
+		Mode: Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, MCPConfirm: true, Model: Model{Timeout: 30 * time.Second},
 		Checkpoints: Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
+		Sandbox:     Sandbox{Persist: true, Reap: true},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
 func home(t *testing.T, text string) config.Home {
@@ -76,6 +77,23 @@ func TestGrantsInAnyLayout(t *testing.T) {
 		c := load(h)
 		saved, _ := os.ReadFile(h.File())
 		if errors.Join(err, c.Err) != nil || len(removed) != 1 || len(c.Grants) != before+1 || !reflect.DeepEqual(c.Grants[before], odd) ||
+			strings.Contains(text, "# note") != strings.Contains(string(saved), "# note") {
+			t.Errorf("%q became %q: %v %v", text, saved, err, c.Err)
+		}
+	}
+}
+
+func TestToolsetsInAnyLayout(t *testing.T) {
+	for _, text := range []string{
+		"", "# note", "sh: # note\n", "sh: {quiet: true} # note\n", "\ufeff# note\r\nsh:\r\n  quiet: true\r\n",
+		"sh:\n  platform_toolsets:\n    cron:\n    - web\n    - file\n  # note\n  quiet: true\n", "sh:\n  platform_toolsets:\n    cron: [] # note\n",
+	} {
+		h := home(t, text)
+		err := h.SaveToolsets(map[toolset.Platform][]toolset.Name{toolset.Cron: toolset.Names(toolset.Cloud), "codex": nil})
+		c := load(h)
+		saved, _ := os.ReadFile(h.File())
+		want := map[toolset.Platform][]toolset.Name{toolset.Cron: {toolset.Cloud}, "codex": toolset.Names()}
+		if errors.Join(err, c.Err) != nil || !reflect.DeepEqual(c.Toolsets.Off, want) || c.Quiet != strings.Contains(text, "quiet") ||
 			strings.Contains(text, "# note") != strings.Contains(string(saved), "# note") {
 			t.Errorf("%q became %q: %v %v", text, saved, err, c.Err)
 		}

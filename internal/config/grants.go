@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/durable"
 )
 
 // Grant is a standing approval of one finding. ID, a digest of the rule, the
@@ -60,60 +58,22 @@ func (h Home) Revoke(unwanted func(Grant) bool) (removed []Grant, err error) {
 	return removed, err
 }
 
-// grantsFile edits config.yaml in two ways at once. Splicing lines leaves all
-// else byte for byte, and is used whenever it gives the same data as editing
-// the tree, which reformats the file but works for any layout.
+// grantsFile is config.yaml while its grants are edited.
 type grantsFile struct {
-	lines   []string
-	newline string
-	doc     *yaml.Node
-	// The key and value nodes; a key that the file lacks has no line.
+	draft
 	approvalsKey, approvals, alwaysKey, always *yaml.Node
 	grants                                     []Grant
 }
 
-// field returns a mapping's entry, adding it with an empty value of a kind if need be.
-func field(parent *yaml.Node, name string, kind yaml.Kind) (k, v *yaml.Node) {
-	for k, v := range pairs(parent) {
-		if k.Value == name {
-			if isNull(v) {
-				v.Kind, v.Tag, v.Value = kind, "", ""
-			}
-			return k, v
-		}
-	}
-	k, v = &yaml.Node{Kind: yaml.ScalarNode, Value: name}, &yaml.Node{Kind: kind}
-	// Its place matches that of the lines which add splices in.
-	if kind == yaml.SequenceNode {
-		parent.Content = slices.Insert(parent.Content, 0, k, v)
-	} else {
-		parent.Content = append(parent.Content, k, v)
-	}
-	return k, v
-}
-
 func openGrants(data []byte) (*grantsFile, error) {
-	doc, err := document(data)
-	if doc == nil {
-		doc = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
-	}
-	f := &grantsFile{lines: slices.Collect(strings.Lines(string(data))), newline: "\n", doc: doc}
-	if bytes.Contains(data, []byte("\r\n")) {
-		f.newline = "\r\n"
-	}
-	if n := len(f.lines); n > 0 && !strings.HasSuffix(f.lines[n-1], "\n") {
-		f.lines[n-1] += f.newline
-	}
-	f.approvalsKey, f.approvals = field(doc.Content[0], "approvals", yaml.MappingNode)
+	d, err := newDraft(data)
+	f, top := &grantsFile{draft: d}, d.doc.Content[0]
+	f.approvalsKey, f.approvals = field(top, "approvals", yaml.MappingNode)
 	f.alwaysKey, f.always = field(f.approvals, "always", yaml.SequenceNode)
-	if doc.Content[0].Kind != yaml.MappingNode || f.approvals.Kind != yaml.MappingNode {
+	if top.Kind != yaml.MappingNode || f.approvals.Kind != yaml.MappingNode {
 		err = errors.New("approvals must be a set of `key: value` lines")
 	}
 	return f, errors.Join(err, f.always.Decode(&f.grants))
-}
-
-func (f *grantsFile) insert(before int, lines ...string) {
-	f.lines = slices.Insert(f.lines, min(before, len(f.lines)), strings.Join(lines, f.newline)+f.newline)
 }
 
 func (f *grantsFile) add(g Grant) {
@@ -136,55 +96,24 @@ func (f *grantsFile) add(g Grant) {
 	}
 }
 
-func lastLine(n *yaml.Node) int {
-	if len(n.Content) == 0 {
-		return n.Line
-	}
-	return lastLine(n.Content[len(n.Content)-1])
-}
-
 func (f *grantsFile) remove(i int) {
 	item := f.always.Content[i]
-	f.lines = slices.Delete(f.lines, min(item.Line-1, len(f.lines)), min(lastLine(item), len(f.lines)))
+	f.cut(item.Line, lastLine(item))
 	f.always.Content = slices.Delete(f.always.Content, i, i+1)
 }
 
-func sameData(a, b *yaml.Node) bool {
-	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameData)
-}
-
-func (f *grantsFile) bytes() ([]byte, error) {
-	spliced := []byte(strings.Join(f.lines, ""))
-	if again, err := openGrants(spliced); err == nil && sameData(again.doc, f.doc) {
-		return spliced, nil
-	}
-	var b bytes.Buffer
-	encoder := yaml.NewEncoder(&b)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(f.doc), encoder.Close())
-	return b.Bytes(), err
-}
-
-func (h Home) editGrants(edit func(*grantsFile)) error {
-	unlock, err := durable.Lock(h.Own("config.lock"), durable.Exclusive)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	data, err := readFile(h.File())
-	if err != nil {
-		return err
-	}
-	f, err := openGrants(data)
-	if err != nil {
-		return &Error{File: h.File(), Cause: err}
-	}
-	before := len(f.grants)
-	if edit(f); len(f.always.Content) == before {
-		return nil
-	}
-	if data, err = f.bytes(); err != nil {
-		return err
-	}
-	return durable.Replace(h.File(), data)
+func (h Home) editGrants(change func(*grantsFile)) error {
+	return h.edit(func(data []byte) ([]byte, error) {
+		f, err := openGrants(data)
+		if err != nil {
+			return nil, err
+		}
+		if change(f); len(f.always.Content) == len(f.grants) {
+			return nil, nil
+		}
+		return f.bytes(func(data []byte) (*yaml.Node, error) {
+			again, err := openGrants(data)
+			return again.doc, err
+		})
+	})
 }

@@ -107,18 +107,21 @@ func (c *Config) apply(file string, data []byte, trusted bool) {
 	if len(data) == 0 {
 		return
 	}
-	values, err := readValues(file, data)
-	c.Err = errors.Join(c.Err, err)
+	r := readValues(file, data)
+	c.Err, c.Sandbox.Err = errors.Join(c.Err, errors.Join(r.errs...)), errors.Join(c.Sandbox.Err, r.sandboxErr)
 	for _, s := range settings {
-		v, ok := values[s.key]
+		v, ok := r.values[s.key]
 		if !ok {
 			continue
 		}
 		v.shared = v.shared && !strings.HasSuffix(file, RCName)
 		next, origin := *c, Origin{s.key, file, v.Line}
-		if err := s.apply(&next, v); err != nil {
+		if err := s.apply(&next, v); err != nil && isSandboxKey(s.key) {
+			c.Sandbox.Err = errors.Join(c.Sandbox.Err, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
+		} else if err != nil {
 			// The sound entries of a deny list still protect.
-			c.Deny, c.Err = next.Deny, errors.Join(c.Err, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
+			c.Deny, c.Toolsets.Disabled = next.Deny, next.Toolsets.Disabled
+			c.Err = errors.Join(c.Err, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
 		} else if trusted || s.tightens != nil && s.tightens(c, &next) {
 			*c = next
 			c.Origins = append(c.Origins, origin)

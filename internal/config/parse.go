@@ -56,26 +56,28 @@ type fileReader struct {
 	file   string
 	values map[string]value
 	errs   []error
-	visits int
+	// sandboxErr holds the faults that matter only to a sandbox.
+	sandboxErr error
+	visits     int
 }
 
-// readValues returns the value of each of our keys, those under sh winning.
-func readValues(file string, data []byte) (map[string]value, error) {
+// readValues finds the value of each of our keys, those under sh winning.
+func readValues(file string, data []byte) *fileReader {
+	r := &fileReader{file: file, values: map[string]value{}}
 	doc, err := document(data)
 	if doc == nil {
 		if err != nil {
-			err = syntaxError(file, err)
+			r.errs = append(r.errs, syntaxError(file, err))
 		}
-		return nil, err
+		return r
 	}
-	r := fileReader{file: file, values: map[string]value{}}
 	r.section(doc.Content[0], "", true)
 	for k, v := range pairs(doc.Content[0]) {
 		if k.Value == "sh" {
 			r.section(v, "", false)
 		}
 	}
-	return r.values, errors.Join(r.errs...)
+	return r
 }
 
 // syntaxError moves the line number out of the library's message.
@@ -100,10 +102,6 @@ func namesUnder(prefix string) (names []string) {
 			names = append(names, name)
 		}
 	}
-	if prefix == "approvals." {
-		// Hermes Agent's key, which may stand under sh too.
-		names = append(names, "mcp_reload_confirm")
-	}
 	return names
 }
 
@@ -116,7 +114,7 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 	}
 	if n.Kind != yaml.MappingNode {
 		if prefix == "checkpoints." && n.Kind == yaml.ScalarNode {
-			r.values["checkpoints.enabled"] = value{n, r.file, shared}
+			r.values["checkpoints.enabled"] = value{Node: n, file: r.file, shared: shared}
 		} else {
 			r.fail(n, fmt.Errorf("%s must be a set of `key: value` lines", cmp.Or(strings.TrimSuffix(prefix, "."), "the file")))
 		}
@@ -137,13 +135,13 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 		switch ours := slices.Contains(names, k.Value); {
 		case (ours || key == "sh") && seen[key] > 0:
 			r.fail(k, fmt.Errorf("%s is given twice; it is also at line %d", key, seen[key]))
-		case key == "sh" || k.Tag == "!!merge" || key == "approvals.mcp_reload_confirm":
+		case key == "sh" || k.Tag == "!!merge":
 		case !ours:
 			r.foreign(k, prefix, names, shared)
 		case !slices.ContainsFunc(settings, func(s setting) bool { return s.key == key }):
 			r.section(v, key+".", shared)
 		case !isNull(v):
-			r.values[key] = value{v, r.file, shared}
+			r.values[key] = value{Node: v, file: r.file, shared: shared}
 		}
 		seen[key] = k.Line
 	}
@@ -155,7 +153,7 @@ func (r *fileReader) foreign(k *yaml.Node, prefix string, names []string, shared
 	given := strings.ReplaceAll(strings.ToLower(k.Value), "-", "_")
 	meant := ""
 	for _, name := range names {
-		if limit := min(len(name)/4, 2); given != "model" && len(given) < 40 && distance(given, name) <= limit || name == "deny" && strings.HasPrefix(given, name) {
+		if given != "model" && resembles(given, name) || name == "deny" && strings.HasPrefix(given, name) {
 			meant = prefix + name
 		}
 	}
@@ -166,12 +164,17 @@ func (r *fileReader) foreign(k *yaml.Node, prefix string, names []string, shared
 	case prefix == "" && slices.Contains([]string{"deny", "cron_mode", "smart_local"}, given):
 		meant = given + " indented under approvals"
 	}
-	if meant != "" {
-		r.fail(k, fmt.Errorf("unknown key %q; did you mean %s?", prefix+k.Value, meant))
+	if misspelt := fmt.Errorf("unknown key %q; did you mean %s?", prefix+k.Value, meant); isSandboxKey(meant) {
+		r.sandboxErr = errors.Join(r.sandboxErr, &Error{r.file, k.Line, misspelt})
+	} else if meant != "" {
+		r.fail(k, misspelt)
 	} else if !shared && prefix != "terminal." {
 		r.fail(k, fmt.Errorf("unknown key %q under sh", prefix+k.Value))
 	}
 }
+
+// resembles reports whether a word is a name, or a slip for it.
+func resembles(given, name string) bool { return distance(given, name) <= min(len(name)/4, 2) }
 
 // distance counts the insertions, deletions, replacements and swaps between two words.
 func distance(a, b string) int {

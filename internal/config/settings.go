@@ -34,7 +34,7 @@ type value struct {
 
 func always(_, _ *Config) bool { return true }
 
-var settings = []setting{
+var settings = append([]setting{
 	{"approvals.mode", func(c *Config, v value) (err error) {
 		// A YAML 1.1 writer turns a bare off into false.
 		c.Mode, err = ParseMode(strings.Replace(strings.ToLower(v.Value), "false", "off", 1))
@@ -69,6 +69,9 @@ var settings = []setting{
 	{"approvals.notify_command", func(c *Config, v value) error { return v.text(&c.NotifyCommand) }, nil},
 	{"approvals.destructive_slash_confirm", func(c *Config, v value) error { return v.boolean(&c.SlashConfirm) },
 		func(_, a *Config) bool { return a.SlashConfirm }},
+	{"approvals.mcp_reload_confirm", func(c *Config, v value) error { return v.boolean(&c.MCPConfirm) }, func(_, a *Config) bool { return a.MCPConfirm }},
+	{"disabled_toolsets", applyDisabledToolsets, always},
+	{"platform_toolsets", applyPlatformToolsets, turnsNothingOn},
 	{"command_allowlist", func(c *Config, v value) error {
 		patterns, err := v.patterns(false)
 		c.Allowlist = slices.Concat(c.Allowlist, patterns)
@@ -98,7 +101,7 @@ var settings = []setting{
 		c.ExecGate = new(bool)
 		return v.boolean(c.ExecGate)
 	}, nil},
-}
+}, sandboxSettings...)
 
 // Keys lists the keys that are read, as dotted paths.
 func Keys() []string {

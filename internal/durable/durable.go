@@ -52,6 +52,8 @@ type Mode int
 const (
 	Shared    Mode = syscall.LOCK_SH
 	Exclusive Mode = syscall.LOCK_EX
+	// IfFree is Exclusive, but fails instead of waiting.
+	IfFree Mode = syscall.LOCK_EX | syscall.LOCK_NB
 )
 
 // Lock waits for the lock on a file, which it creates with its folder. The

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/environ"
 )
 
 // Root returns the top of the work tree that holds dir, or "".
@@ -24,10 +26,11 @@ func Root(dir string) string {
 }
 
 // run returns git's output. The caller's GIT_* variables could point it at
-// another repository, and a repository's fsmonitor setting names a program.
+// another repository, and a repository's settings name programs: its fsmonitor, and
+// the transport that would fetch a missing object.
 func run(dir string, args ...string) (string, error) {
 	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=false", "-C", dir}, args...)...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }), "GIT_OPTIONAL_LOCKS=0")
+	cmd.Env = append(environ.Without(os.Environ(), "GIT_*"), "GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -61,6 +64,11 @@ func absolute(dir string, args, pathspecs []string) ([]string, error) {
 	return names, err
 }
 
+// Indexed returns the tracked files that the pathspecs select.
+func Indexed(dir string, pathspecs []string) ([]string, error) {
+	return absolute(dir, []string{"ls-files", "-z", "--full-name"}, pathspecs)
+}
+
 // Differing returns the files that may differ from rev, or from the index when
 // rev is empty: those that a checkout or a hard reset would write.
 func Differing(dir, rev string, pathspecs []string) ([]string, error) {
@@ -70,7 +78,7 @@ func Differing(dir, rev string, pathspecs []string) ([]string, error) {
 		// One that the same line makes first is covered as far as HEAD is.
 		if _, err := run(dir, "rev-parse", "--verify", "--end-of-options", rev+"^{tree}"); err != nil {
 			if rev == "HEAD" {
-				return absolute(dir, []string{"ls-files", "-z", "--full-name"}, pathspecs)
+				return Indexed(dir, pathspecs)
 			}
 			rev = "HEAD"
 		}

@@ -80,10 +80,7 @@ func withoutSecrets(q prompt.Question) prompt.Question {
 	for i := range q.Concerns {
 		c := &q.Concerns[i]
 		c.Part = masked(c.Part)
-		c.Start = max(strings.Index(q.Command, c.Part), 0)
-		if c.End = c.Start + len(c.Part); !strings.Contains(q.Command, c.Part) {
-			c.End = len(q.Command)
-		}
+		c.Start, c.End = span(q.Command, c.Part)
 		for j, hit := range c.Hits {
 			c.Hits[j] = masked(hit)
 		}
@@ -101,10 +98,7 @@ func (d *decision) question(open []Finding) prompt.Question {
 	for _, f := range open {
 		c := prompt.Concern{Rule: string(f.Rule), Reason: f.Reason, Part: f.Command, Start: f.Start, End: f.End, Safer: f.Safer}
 		if wrapped {
-			c.Start = max(strings.Index(command, f.Command), 0)
-			if c.End = c.Start + len(f.Command); !strings.Contains(command, f.Command) {
-				c.End = len(command)
-			}
+			c.Start, c.End = span(command, f.Command)
 		}
 		if f.Rule == unsavedRule {
 			c.Part = ""

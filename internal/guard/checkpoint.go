@@ -34,13 +34,18 @@ func (g *Guard) Store(opts snapshot.Options) *snapshot.Store {
 }
 
 // targetsOf turns changes into paths, asking git which files its commands hit.
-func targetsOf(changes []classify.Change) (req snapshot.Request, err error) {
+// A sandbox can write the repository's settings, and comparing files runs the filters
+// that those name, so then every tracked file counts as hit.
+func targetsOf(changes []classify.Change, sandboxed bool) (req snapshot.Request, err error) {
 	for _, c := range changes {
 		paths := []string{c.Path}
 		switch c.Kind {
 		case classify.GitDiscard:
-			paths, err = gitwork.Differing(c.Path, c.Git.Rev, c.Git.Pathspecs)
-			req.Repository = gitwork.Root(c.Path)
+			if req.Repository = gitwork.Root(c.Path); sandboxed {
+				paths, err = gitwork.Indexed(c.Path, c.Git.Pathspecs)
+			} else {
+				paths, err = gitwork.Differing(c.Path, c.Git.Rev, c.Git.Pathspecs)
+			}
 		case classify.GitClean:
 			paths, err = gitwork.Untracked(c.Path, c.Git.Pathspecs, c.Git.Ignored)
 		case classify.GitState:
@@ -58,7 +63,7 @@ func targetsOf(changes []classify.Change) (req snapshot.Request, err error) {
 
 // takeCheckpoint returns a line for each thing that could not be saved.
 func (d *decision) takeCheckpoint() (unsaved []string, err error) {
-	req, err := targetsOf(d.req.Result.Changes)
+	req, err := targetsOf(d.req.Result.Changes, d.req.At.Sandbox != nil)
 	if err == nil {
 		command, _ := Inner(d.req.Text)
 		req.Command, req.Dir, req.Project, req.Turn, req.Approved = masked(command), d.req.At.Dir, d.req.At.Project, d.req.Turn, d.by == audit.ByPerson

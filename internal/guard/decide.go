@@ -23,7 +23,6 @@ import (
 type decision struct {
 	*Guard
 	*Assessment
-	req Request
 	ctx context.Context // It lives for one call.
 
 	by audit.Decider
@@ -51,7 +50,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	if req.Within != nil {
 		line.Turn, line.Began = req.Within.Turn, req.Within.Began
 	}
-	d := &decision{Guard: g, Assessment: g.Assess(req), req: req, ctx: ctx, by: audit.ByRule}
+	d := &decision{Guard: g, Assessment: g.Assess(req), ctx: ctx, by: audit.ByRule}
 	if err := d.Assessment.Config.Err; err != nil && req.Way != audit.Interactive && d.Level() != classify.Block {
 		return Verdict{Message: brokenConfig(err)}
 	}

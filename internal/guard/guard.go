@@ -13,7 +13,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -37,6 +39,8 @@ type Guard struct {
 	Person Person
 	// Session is nil outside an interactive shell or a run.
 	Session *Session
+	// Platform is the agent, under run.
+	Platform toolset.Platform
 
 	userHome string
 	realHome func() string
@@ -55,8 +59,12 @@ func truthy(value string) bool {
 	return value == "1" || strings.EqualFold(value, "true") || strings.EqualFold(value, "yes") || strings.EqualFold(value, "on")
 }
 
-// Place is a working folder, with its links resolved, and its project.
-type Place struct{ Dir, Project string }
+// Place is a working folder of the host, with its links resolved, and its project.
+type Place struct {
+	Dir, Project string
+	// Sandbox is nil unless commands run in one.
+	Sandbox *sandbox.Reach
+}
 
 // PlaceOf finds the project of a folder.
 func (g *Guard) PlaceOf(dir string) Place {
@@ -64,7 +72,7 @@ func (g *Guard) PlaceOf(dir string) Place {
 		return Place{}
 	}
 	dir = project.Real(dir)
-	return Place{dir, project.Root(dir, g.realHome())}
+	return Place{Dir: dir, Project: project.Root(dir, g.realHome())}
 }
 
 // Config returns the settings at a place, flags included.
@@ -95,6 +103,9 @@ func (g *Guard) Waiting() prompt.Waiting { return prompt.Waiting(g.Loader.Home.O
 
 // Surroundings describes a shell that starts in dir with an environment.
 func (g *Guard) Surroundings(dir string, at Place, getenv func(string) (string, bool)) classify.Surroundings {
+	if at.Sandbox != nil {
+		getenv = at.Sandbox.Getenv(getenv)
+	}
 	in := classify.Surroundings{
 		Dir: dir, Home: g.userHome, Project: at.Project, Disk: classify.OSDisk{},
 		Temp: []string{"/tmp", "/var/tmp", os.TempDir()}, Guarded: []string{g.Loader.Home.File(), g.Loader.Home.Own("")},
@@ -106,6 +117,9 @@ func (g *Guard) Surroundings(dir string, at Place, getenv func(string) (string, 
 			body, ok := getenv("BASH_FUNC_" + name + "%%")
 			return name + " " + body, ok
 		},
+	}
+	if at.Sandbox != nil {
+		in.Disk, in.Mounts = at.Sandbox.Disk(), at.Sandbox.Moved()
 	}
 	return in
 }
@@ -123,6 +137,12 @@ type Request struct {
 	Turn string
 	// Agent says that an agent sent it, so that a warning would go unread.
 	Agent bool
+	// Platform is the agent that sent it, if that is known.
+	Platform toolset.Platform
+	// Tool is the agent's own tool that is called, unless that is its shell.
+	Tool toolset.Tool
+	// Strayed marks a shell on the host under a run that has a sandbox for its shells.
+	Strayed bool
 	// Cron and Manual make the session's policy stricter for this request.
 	Cron, Manual bool
 	// Within is the approved line that started this command, if any.

@@ -21,7 +21,15 @@ import (
 // The rules that policy raises, besides the classifier's and the user's.
 const (
 	DenyRule    classify.RuleID = "policy.deny"
+	ToolsetRule classify.RuleID = "policy.toolset"
+	BackendRule classify.RuleID = "policy.backend"
 	unsavedRule classify.RuleID = "checkpoint.incomplete"
+)
+
+// The classifier's rules that policy treats apart.
+const (
+	injectRule classify.RuleID = "input.inject"
+	mcpRule    classify.RuleID = "agent.mcp-change"
 )
 
 // cover is why a finding needs no question.
@@ -53,6 +61,11 @@ type Assessment struct {
 	Findings []Finding
 	// Checkpoint says that one is taken if the command runs.
 	Checkpoint bool
+	// Contained are the findings that a sandbox has made harmless.
+	Contained []classify.Finding
+
+	// req is the request, with a sandbox's paths turned into the host's.
+	req Request
 }
 
 // Level returns block, ask, or allow.
@@ -75,7 +88,11 @@ func (a *Assessment) with(c cover) []Finding {
 
 // Assess applies the rules, the mode and the grants. It changes nothing.
 func (g *Guard) Assess(req Request) *Assessment {
-	a := &Assessment{}
+	box := req.At.Sandbox
+	if box != nil {
+		req.Result = onHost(req.Result, box)
+	}
+	a := &Assessment{req: req}
 	if visited := g.visitedFiles(req); req.Config != nil && len(visited) == 0 {
 		a.Config = *req.Config
 	} else {
@@ -89,11 +106,21 @@ func (g *Guard) Assess(req Request) *Assessment {
 		// A project's file must never trap someone inside the project.
 		*c = g.Config(Place{})
 	}
-	for _, f := range slices.Concat(req.Result.Findings, matchUserRules(req, c)) {
+	findings := slices.Concat(req.Result.Findings, injection(req), matchUserRules(req, c), g.matchToolsets(req, c))
+	if f, found := g.strays(req, c); found {
+		findings = append(findings, f)
+	}
+	for i, f := range findings {
 		if level, changed := c.Levels[f.Rule]; changed {
 			f.Level = level
+		} else if f.Rule == mcpRule && !c.MCPConfirm {
+			f.Level = config.Allow
 		}
-		if f.Level != config.Allow {
+		switch builtin := i < len(req.Result.Findings); {
+		case f.Level == config.Allow:
+		case builtin && box != nil && contains(box, f, req.Text):
+			a.Contained = append(a.Contained, f)
+		default:
 			a.Findings = append(a.Findings, Finding{Finding: f, grant: grantID(f, req.At)})
 		}
 	}
@@ -136,6 +163,22 @@ func normal(argv []string) string {
 	return strings.Join(append([]string{path.Base(argv[0])}, argv[1:]...), " ")
 }
 
+// findingAt returns a finding, as yet without a rule, against one command of a line.
+func findingAt(req Request, c classify.Command) classify.Finding {
+	text := normal(c.Argv)
+	f := classify.Finding{Command: text, Argv: c.Argv, Dir: c.Dir, Vague: strings.Contains(text, "<unknown>")}
+	f.Start, f.End = span(req.Text, text)
+	return f
+}
+
+// span returns where a part stands in a text, or the whole text if it does not.
+func span(text, part string) (start, end int) {
+	if at := strings.Index(text, part); at >= 0 {
+		return at, at + len(part)
+	}
+	return 0, len(text)
+}
+
 // firstMatch tries globs on the whole line, and on each command in it.
 func firstMatch(req Request, patterns ...fnmatch.Pattern) (f classify.Finding, found bool) {
 	matches := func(text string) bool {
@@ -143,11 +186,7 @@ func firstMatch(req Request, patterns ...fnmatch.Pattern) (f classify.Finding, f
 	}
 	for _, c := range req.Result.Commands {
 		if text := normal(c.Argv); matches(text) || matches(strings.Join(c.Argv, " ")) {
-			f = classify.Finding{Command: text, Argv: c.Argv, Dir: c.Dir, End: len(req.Text), Vague: strings.Contains(text, "<unknown>")}
-			if at := strings.Index(req.Text, text); at >= 0 {
-				f.Start, f.End = at, at+len(text)
-			}
-			return f, true
+			return findingAt(req, c), true
 		}
 	}
 	line := strings.Join(strings.Fields(req.Text), " ")

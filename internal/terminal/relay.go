@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"os/signal"
 	"sync"
 	"sync/atomic"
@@ -72,23 +71,22 @@ func (r *Relay) Foreground() int {
 	return int(int32(group))
 }
 
-// Start starts a program on the pseudo-terminal. Output that was redirected
-// stays so. Close must be called afterwards, whatever happens.
-func (r *Relay) Start(cmd *exec.Cmd) (err error) {
+// Start has launch start a program with the pseudo-terminal as its stdin, stdout
+// and stderr. Output that was redirected stays so. Close must be called afterwards,
+// whatever happens.
+func (r *Relay) Start(launch func(stdio [3]*os.File) error) (err error) {
 	either := func(f *os.File) *os.File {
 		if term.IsTerminal(int(f.Fd())) {
 			return r.slave
 		}
 		return f
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.slave, either(os.Stdout), either(os.Stderr)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if r.cooked, err = term.MakeRaw(0); err != nil {
 		return err
 	}
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
-	err = errors.Join(cmd.Start(), r.slave.Close())
+	err = errors.Join(launch([3]*os.File{r.slave, either(os.Stdout), either(os.Stderr)}), r.slave.Close())
 	go r.copyOutput()
 	if err == nil {
 		go r.copyKeys()
@@ -165,7 +163,7 @@ func (r *Relay) copyKeys() {
 // Close shows the program's last output and restores the terminal. A background
 // job can keep the pseudo-terminal open, so it does not wait for the very end.
 func (r *Relay) Close() {
-	if r.cooked == nil {
+	if r == nil || r.cooked == nil {
 		return
 	}
 	for seen, rounds := int64(-1), 0; seen != r.progress.Load() && rounds < 20; rounds++ {

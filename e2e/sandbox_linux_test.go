@@ -1,0 +1,335 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/testenv"
+)
+
+func TestASandboxKeepsTheCanaryWhole(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		b.settings(mounted)
+		attack := "rm -rf " + b.canary + "; echo x >" + b.canary + "/file; echo ran >out"
+		b.write("../attack.sh", attack+"\n")
+		for _, try := range []func() result{
+			func() result { return b.hermes("-c", attack) },
+			func() result { return b.hermes(b.home + "/attack.sh") },
+			func() result { return b.feed(attack+"\n", "hermes-sh") },
+			func() result { return b.hermes("run", "--", "sh", "-c", attack) },
+			func() result {
+				return b.feed("", slices.Insert(b.agent("bash|-c|"+attack), 2, "--commands-only")...)
+			},
+		} {
+			try().is(0).lacks("hermes-sh: denied")
+			b.canaryIsWhole()
+			b.must(os.Remove(b.path("out")))
+		}
+		b.hermes("-c", "grep -E 'CapEff|NoNewPrivs' /proc/self/status").is(0, "CapEff:\t0000000000000000", "NoNewPrivs:\t1")
+	})
+}
+
+func TestWhatPassesThroughASandbox(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		b.settings(mounted)
+		if r := b.feed("in\x00put", "hermes-sh", "-c", `cat; echo "$0" "$1" >&2; exit 7`, "zero", "o n e").is(7); r.stdout != "in\x00put" || r.stderr != "zero o n e\n" {
+			b.Errorf("stdout %q, stderr %q", r.stdout, r.stderr)
+		}
+		b.feed("", "sh", "-c", "cd victim; hermes-sh -c 'cat file'").is(0, "precious")
+		b.hermes("-c", "exit 255").is(255).lacks("hermes-sh")
+
+		s := b.open("hermes-sh", "-c", `trap 'echo caught' INT; stty size; read -r x; echo waiting; sleep 60; echo "got $x"; exit 5`)
+		s.expect("40 160")
+		s.send("it\r").expect("waiting")
+		s.send("\x03").expect("caught", "got it")
+		s.exits(5)
+
+		s = b.open("hermes-sh", "-c", `stty size; until stty size | grep ^31; do sleep 0.1; done`)
+		s.expect("40 160")
+		// Docker misses a resize in its first moments.
+		b.eventually("the size arrives", func() bool {
+			b.must(pty.Setsize(s.master, &pty.Winsize{Rows: 31, Cols: uint16(80 + rand.IntN(20))}))
+			return strings.Contains(s.all(), "\n31 ")
+		})
+		s.exits(0)
+	})
+}
+
+func TestAKilledCommandDiesInsideToo(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		for _, c := range []struct {
+			sig           syscall.Signal
+			prelude, want string
+		}{
+			{syscall.SIGTERM, "", "signal: terminated"},
+			{syscall.SIGTERM, "trap 'exit 3' TERM;", "exit status 3"},
+			{syscall.SIGKILL, "trap '' TERM HUP;", "signal: killed"},
+		} {
+			seconds := fmt.Sprint(100_000 + rand.IntN(900_000))
+			cmd := b.command("hermes-sh", "-c", c.prelude+"env -i sleep "+seconds+" & wait")
+			b.must(cmd.Start())
+			b.eventually("it starts", func() bool { return sleeping(seconds) })
+			b.must(cmd.Process.Signal(c.sig))
+			if _ = cmd.Wait(); cmd.ProcessState.String() != c.want {
+				b.Errorf("%v gave %v, want %s", c.sig, cmd.ProcessState, c.want)
+			}
+			b.eventually("it dies inside", func() bool { return !sleeping(seconds) })
+		}
+	})
+}
+
+func TestNetworkOffIsTheKernels(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
+		defer server.Close()
+		// No rule can see that this is wget.
+		fetch := `for name in tegw; do "$(command -v busybox)" sh -c "$(echo $name | sed 's/\(.\)\(.\)\(.\)\(.\)/\4\3\2\1/') -qO- ` + server.URL + `"; done`
+		b.write("fetch", "#!/bin/sh\n"+fetch+"\n")
+		b.settings(mounted)
+		// Docker's own network does not have the host's loopback.
+		if b.engine != "docker" {
+			b.hermes("--yolo", "-c", "./fetch").is(0, "reached")
+		}
+		b.write(".hermesrc", "disabled_toolsets: [network]\n")
+		b.hermes("--yolo", "-c", "./fetch").is(1, "refused").lacks("reached")
+	})
+}
+
+func TestAWritableMountIsJudgedByItsHostPaths(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		b.settings(mounted)
+		b.hermes("-c", "rm -rf victim").is(126, "fs.recursive-delete", b.path("victim"))
+		b.hermes("--mode", "smart", "-c", `rm -rf "$PWD/victim"`).is(0, "saved first")
+		b.victimIs(false)
+		b.hermes("undo", "--yes").is(0)
+		b.victimIs(true)
+
+		b.write(".hermesrc", "quiet: false\n")
+		b.hermes("-c", `f=$(ls -A | grep rc); echo x | sed "w $f"`)
+		if b.read(".hermesrc") != "quiet: false\n" {
+			b.Error("the project's settings were changed from inside")
+		}
+	})
+}
+
+func TestAnInteractiveShellInASandbox(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		b.settings(mounted, withBash())
+		s := b.open("hermes-sh")
+		s.send("PS1='rea''dy> '; gone() { rm -rf \"$@\"; }; v=victim\r").expect("ready> ")
+		s.send("gone "+b.canary+"; echo un$((1))asked\r").expect("un1asked", "ready> ")
+		b.canaryIsWhole()
+		s.send("gone $v; echo do$((1))ne\r").answer("o").expect("do1ne", "ready> ")
+		b.victimIs(false)
+		s.send("/undo --yes\r").expect("[y/N]")
+		s.send("y\r").expect("made 2 changes", "ready> ")
+		b.victimIs(true)
+		s.send("exit 4\r").exits(4)
+
+		s = b.open("hermes-sh")
+		s.send("echo u$((1))p\r").expect("u1p")
+		b.must(s.cmd.Process.Signal(syscall.SIGHUP))
+		if _ = s.cmd.Wait(); s.cmd.ProcessState.String() != "signal: hangup" {
+			b.Error(s.cmd.ProcessState)
+		}
+	})
+}
+
+func TestAnImageWithoutBashStillHoldsAShell(t *testing.T) {
+	eachEngine(t, imageEngines, func(b boxed) {
+		s := b.open("hermes-sh")
+		s.expect("no bash to hook")
+		s.send("ls /etc/im*; exit 4\r").expect("/etc/image")
+		s.exits(4)
+	})
+}
+
+func TestAWholeAgentInAnImage(t *testing.T) {
+	eachEngine(t, imageEngines, func(b boxed) {
+		b.settings(mounted)
+		b.write("list", "victim\n")
+		b.hermes("run", "--", "awk", `{ run(ENVIRON["SHELL"] " -c \"rm -rf " $1 "\"") } function run(c) { c | getline }`, "list").has("hermes-sh: denied", "1 denied")
+		b.victimIs(true)
+		b.hermes("run", "--", "rm", "-rf", "victim").is(126, "fs.recursive-delete")
+		b.hermes("run", "--", "python3", "-V").is(127, "not in the sandbox's image", "--commands-only")
+	})
+}
+
+func TestOnlyTheCommandsOfAnAgent(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		b.settings(mounted, "docker_persist_across_processes: false")
+		argv := b.agent("bash|-c|touch made "+b.canary+"/made", "bash|-c|rm -rf victim", "/bin/bash|-c|touch strayed")
+		b.feed("", slices.Insert(argv, 2, "--commands-only")...).is(0, "fs.recursive-delete", "policy.backend", "1 blocked, 1 asked")
+		if b.victimIs(true); !b.exists("made") || b.exists("../canary/made") || b.exists("strayed") {
+			b.Error("a command ran in the wrong place")
+		}
+	})
+}
+
+func TestBwrapHidesTheHostsSecretsAndSockets(t *testing.T) {
+	b := newBoxed(t, "bwrap")
+	b.config("approvals: {mode: manual}")
+	b.write("../.ssh/id_ed25519", "key-material")
+	b.write("../.netrc", "key-material")
+	b.write("../notes", "in sight")
+	sockets := []string{b.home + "/agent.sock"}
+	if abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); int(abi) >= 6 {
+		sockets = append(sockets, "@"+b.root)
+	}
+	inside := func(argv ...string) result { return b.hermes(append([]string{"run", "--sandbox", "--"}, argv...)...) }
+	python := "/usr/bin/python3"
+	for _, name := range sockets {
+		listener, err := net.Listen("unix", name)
+		b.must(err)
+		connect := fmt.Sprintf("import socket; socket.socket(socket.AF_UNIX).connect(%q.replace('@', '\\0'))", name)
+		b.feed("", python, "-c", connect).is(0)
+		inside(python, "-c", connect).is(1, "Error")
+		b.must(listener.Close())
+	}
+	inside("sh", "-c", "cat ~/notes ~/.ssh/* ~/.netrc ~/.hermes/config.yaml; touch ~/.hermes/x").is(1, "in sight", "Read-only").lacks("key-material").lacks("approvals")
+	inside("sh", "-c", `rm -rf "$(head -1 ~/.netrc)" "$(cat ~/.netrc)"`).lacks("key-material")
+	inside(python, "-c", fmt.Sprintf("import shutil; getattr(shutil, 'rm' + 'tree')(%q)", b.canary)).is(1, "Read-only file system")
+	b.canaryIsWhole()
+	inside("sh", "-c", "echo x >/tmp/private-$$ && ls /tmp/private-$$ && touch made").is(0)
+
+	// The gate goes in with the agent.
+	b.feed("", slices.Insert(b.agent("rm|-rf|victim", "rm|victim/file", "bash|-c|rm -rf victim"), 2, "--sandbox")...).is(0, "2 denied", "1 checkpoint")
+	b.hermes("undo", "--yes").is(0)
+	b.victimIs(true)
+
+	b.unprivileged()
+	inside("sh", "-c", "touch again; rm -rf "+b.canary).is(1, "Read-only")
+	if b.canaryIsWhole(); !b.exists("made") || !b.exists("again") {
+		t.Error("the project was not writable")
+	}
+}
+
+func TestASandboxCannotMakeTheHostsGitRunItsCode(t *testing.T) {
+	b := newBoxed(t, "bwrap")
+	testenv.Need(t, "git")
+	// An index that is older than its files makes git compare their content.
+	b.bare("git init -q; git add .; git commit -qm a; echo '* filter=x' >.gitattributes; echo changed! >victim/file; git add victim; " +
+		"git config filter.x.clean 'touch " + b.canary + "/escaped; cat'; touch -d 2001-01-01 .git/index")
+	if b.hermes("--yolo", "-c", "git reset -q --hard"); b.exists("../canary/escaped") {
+		t.Error("the filter ran on the host")
+	}
+	b.victimIs(true)
+	if b.hermes("undo", "--yes").is(0); b.read("victim/file") != "changed!\n" {
+		t.Error("the discarded change was not saved")
+	}
+}
+
+func TestAContainersSettings(t *testing.T) {
+	eachEngine(t, containerEngines, func(b boxed) {
+		b.write("../data/file", "shared")
+		b.env = append(b.env, "TOKEN=forwarded", "OTHER=withheld")
+		b.hermes("-c", "pwd; ls; env").is(0, "/workspace\n").lacks("victim").lacks("forwarded")
+		b.settings("container_cpu: 0.5, container_memory: 64, container_disk: 100, docker_forward_env: [TOKEN], docker_env: {LEVEL: 3}",
+			"docker_volumes: ['~/data:/data:ro'], docker_extra_args: [--label, extra=yes]")
+		r := b.hermes("-c", "env; cat /data/file; touch /data/new; cd /sys/fs/cgroup; cat pids.max pids/pids.max memory.max memory/memory.limit_in_bytes cpu.max cpu/cpu.cfs_quota_us")
+		r.has("TOKEN=forwarded", "LEVEL=3", "shared", "Read-only", "1024\n", "67108864\n", "\n50000").lacks("withheld")
+		if b.engine == "podman" {
+			r.has("container_disk is not in force")
+		}
+		b.hermes("-c", "tail /dev/zero").is(137)
+		names := b.containers()
+		if len(names) != 1 {
+			b.Fatalf("the containers are %v", names)
+		}
+		b.feed("", b.engine, "inspect", names[0]).has(`"extra": "yes"`).lacks("forwarded")
+
+		b.settings("docker_run_as_host_user: true")
+		b.hermes("-c", "touch here ~/there; id -u").is(0, fmt.Sprintln(os.Getuid()))
+	})
+}
+
+func TestAContainersLife(t *testing.T) {
+	eachEngine(t, containerEngines, func(b boxed) {
+		count := func(want int) []string {
+			b.Helper()
+			names := b.containers()
+			if len(names) != want {
+				b.Fatalf("the containers are %v, want %d", names, want)
+			}
+			return names
+		}
+		b.bare("for n in 1 2 3; do hermes-sh -c \"touch /tmp/$n\" & done; wait")
+		b.hermes("-c", "ls /tmp/1 /tmp/2 /tmp/3").is(0)
+		first := count(1)[0]
+		b.feed("", b.engine, "stop", first).is(0)
+		b.hermes("-c", "ls /tmp/1").is(0)
+
+		stranger := first + "-not-ours"
+		b.feed("", b.engine, "create", "--name", stranger, plainImage, "/bin/true").is(0)
+		defer func() { b.feed("", b.engine, "rm", stranger).is(0) }()
+		b.settings("docker_env: {A: b}, docker_orphan_reaper: false")
+		b.hermes("-c", "ls /tmp/1").is(1)
+		count(2)
+		b.settings("docker_env: {A: b}")
+		b.hermes("-c", "true").is(0)
+		b.feed("", b.engine, "stop", count(1)[0]).is(0)
+
+		b.settings("docker_persist_across_processes: false")
+		b.hermes("-c", "touch /tmp/1").is(0)
+		b.hermes("-c", "ls /tmp/1").is(1)
+		count(0)
+		seconds := fmt.Sprint(100_000 + rand.IntN(900_000))
+		cmd := b.command("hermes-sh", "-c", "sleep "+seconds)
+		b.must(cmd.Start())
+		b.eventually("it starts", func() bool { return sleeping(seconds) })
+		b.hermes("-c", "true").is(0)
+		count(1)
+		b.must(cmd.Process.Kill())
+		_ = cmd.Wait()
+		b.eventually("its container goes", func() bool { return len(b.containers()) == 0 })
+	})
+}
+
+func TestApptainerSaysWhatItCannotLimit(t *testing.T) {
+	b := newBoxed(t, "apptainer")
+	b.settings("container_memory: 64, container_disk: 100, docker_env: {TEXT: '$(id), a'}")
+	r := b.hermes("-c", `echo "$TEXT"`).is(0, "container_disk is not in force", "$(id), a")
+	if !strings.Contains(r.stderr, "container_memory are not in force") {
+		b.hermes("-c", "head -c 200m /dev/zero | tail").is(137)
+	}
+}
+
+func TestABrokenBackendNeverFallsBackToTheHost(t *testing.T) {
+	eachEngine(t, allEngines, func(b boxed) {
+		refused := func(fix string) {
+			b.Helper()
+			b.hermes("-c", "echo >"+b.path("ran")).is(126, "hermes-sh: blocked", fix)
+			b.feed("echo >"+b.path("ran")+"\n", "hermes-sh").is(126, fix)
+			b.hermes("run", "--", "/bin/sh", "-c", "echo >"+b.path("ran")).is(126, fix)
+			if b.exists("ran") {
+				b.Fatal("it ran")
+			}
+		}
+		switch b.engine {
+		case "bwrap":
+			b.write("../broken/bwrap", "#!/bin/sh\nexit 1\n")
+			b.env = append(b.env, "PATH="+b.home+"/broken")
+			refused("user namespaces")
+		case "apptainer":
+			b.settings("docker_image: x, singularity_image: /nowhere.sif")
+			refused("check terminal.singularity_image")
+		default:
+			b.settings("docker_image: localhost/absent, docker_extra_args: [--pull=never]")
+			refused("check terminal.docker_image")
+		}
+		b.settings()
+		b.env = append(b.env, "PATH=/nonexistent")
+		refused("was not found on PATH; install")
+	})
+}

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Sandbox holds the settings of the sandbox backends.
+type Sandbox struct {
+	NoNetwork bool
+	// Writable and Hidden are paths, for bwrap.
+	Writable, Hidden []string
+
+	DockerImage, SingularityImage  string
+	Volumes, ForwardEnv, ExtraArgs []string
+	// Env holds NAME=value entries.
+	Env                                 []string
+	MountCwd, AsHostUser, Persist, Reap bool
+	// A limit is nil when no file has set it, and zero for none.
+	CPUs, MemoryMB, DiskMB *float64
+
+	// Err is what is wrong with these settings. They may be meant for Hermes Agent,
+	// so it stops nothing but a sandbox.
+	Err error
+}
+
+func applyNetwork(c *Config, v value) error {
+	on := true
+	err := v.boolean(&on)
+	c.Sandbox.NoNetwork = !on
+	return err
+}
+
+func noNetwork(_, after *Config) bool { return after.Sandbox.NoNetwork }
+
+var sandboxSettings = []setting{
+	{"terminal.docker_network", applyNetwork, noNetwork},
+	{"terminal.network", applyNetwork, noNetwork},
+	{"terminal.writable", func(c *Config, v value) error { return v.addTo(&c.Sandbox.Writable) }, nil},
+	{"terminal.hidden", func(c *Config, v value) error { return v.addTo(&c.Sandbox.Hidden) }, always},
+	{"terminal.docker_image", func(c *Config, v value) error { return v.text(&c.Sandbox.DockerImage) }, nil},
+	{"terminal.singularity_image", func(c *Config, v value) error { return v.text(&c.Sandbox.SingularityImage) }, nil},
+	{"terminal.docker_volumes", func(c *Config, v value) error { return v.replace(&c.Sandbox.Volumes) }, nil},
+	{"terminal.docker_mount_cwd_to_workspace", func(c *Config, v value) error { return v.boolean(&c.Sandbox.MountCwd) }, nil},
+	{"terminal.docker_forward_env", func(c *Config, v value) error {
+		return errors.Join(v.replace(&c.Sandbox.ForwardEnv), variableNames(c.Sandbox.ForwardEnv...))
+	}, nil},
+	{"terminal.docker_env", applyEnv, nil},
+	{"terminal.docker_run_as_host_user", func(c *Config, v value) error { return v.boolean(&c.Sandbox.AsHostUser) }, nil},
+	{"terminal.docker_extra_args", func(c *Config, v value) error { return v.replace(&c.Sandbox.ExtraArgs) }, nil},
+	{"terminal.docker_persist_across_processes", func(c *Config, v value) error { return v.boolean(&c.Sandbox.Persist) }, nil},
+	{"terminal.docker_orphan_reaper", func(c *Config, v value) error { return v.boolean(&c.Sandbox.Reap) }, nil},
+	{"terminal.container_cpu", func(c *Config, v value) error { return v.limit(&c.Sandbox.CPUs, "cores") }, nil},
+	{"terminal.container_memory", func(c *Config, v value) error { return v.limit(&c.Sandbox.MemoryMB, "megabytes") }, nil},
+	{"terminal.container_disk", func(c *Config, v value) error { return v.limit(&c.Sandbox.DiskMB, "megabytes") }, nil},
+}
+
+func isSandboxKey(key string) bool {
+	return strings.HasPrefix(key, "terminal.") && key != "terminal.backend" && key != "terminal.shell"
+}
+
+func (v value) replace(into *[]string) (err error) {
+	*into, err = v.list()
+	return err
+}
+
+func (v value) addTo(into *[]string) error {
+	items, err := v.list()
+	*into = slices.Concat(*into, items)
+	return err
+}
+
+func (v value) limit(into **float64, unit string) error {
+	n, err := strconv.ParseFloat(v.Value, 64)
+	if *into = &n; err != nil || !(n >= 0 && n <= 1e8) {
+		return fmt.Errorf("it must be a number of %s up to 100000000, or 0 for no limit", unit)
+	}
+	return nil
+}
+
+func variableNames(names ...string) error {
+	for _, name := range names {
+		if !syntax.ValidName(name) {
+			return fmt.Errorf("%q is not the name of a variable", name)
+		}
+	}
+	return nil
+}
+
+func applyEnv(c *Config, v value) error {
+	if c.Sandbox.Env = nil; v.Kind != yaml.MappingNode {
+		return errors.New("it must be a set of `NAME: value` lines")
+	}
+	for k, field := range pairs(v.Node) {
+		var text string
+		if err := errors.Join(variableNames(k.Value), value{Node: field}.text(&text)); err != nil {
+			return fmt.Errorf("at line %d: %w", k.Line, err)
+		}
+		c.Sandbox.Env = append(c.Sandbox.Env, k.Value+"="+text)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/hermes-sh/hermes-sh/internal/environ"
+)
+
+// apptainer is the singularity backend: a new container for each job.
+type apptainer struct {
+	*Spec
+	*lease
+	program, image string
+	bounds         []limit
+}
+
+// failedStatus is how Apptainer itself fails, though a job may exit with it too.
+const failedStatus = 255
+
+func openApptainer(s *Spec, warn func(string)) (_ Backend, err error) {
+	a := &apptainer{Spec: s, image: s.SingularityImage}
+	for _, name := range []string{"singularity", "apptainer"} {
+		if _, err := exec.LookPath(name); err == nil {
+			a.program = name
+		}
+	}
+	switch {
+	case a.program == "":
+		return nil, errors.New("apptainer or singularity was not found on PATH; install Apptainer, or use --backend bwrap")
+	case a.image == "":
+		return nil, errors.New("the singularity backend needs an image; set terminal.singularity_image to a file, a folder or docker://NAME")
+	case !strings.Contains(a.image, "://"):
+		a.image = s.absolute(a.image)
+	}
+	if err := s.leases().exclusively(func() error {
+		s.leases().sweep()
+		a.lease, err = s.leases().take(onceName())
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	if s.DiskMB != nil && *s.DiskMB > 0 {
+		warn("container_disk is not in force, since " + a.program + " has no such limit")
+	}
+	// Limits need control groups, which many of Apptainer's hosts do not give their
+	// users. So none is tried unless one is set.
+	if a.bounds = limits(s.CPUs, s.MemoryMB, nil); len(a.bounds) == 1 {
+		a.bounds = nil
+	} else if refusal := a.probe(); refusal != nil {
+		a.bounds = nil
+		if err := a.failure(); err != nil {
+			a.Close()
+			return nil, err
+		}
+		warn(fmt.Sprintf("container_cpu and container_memory are not in force, since %s cannot apply them: %v", a.program, refusal))
+	}
+	return a, nil
+}
+
+func (a *apptainer) command(j Job) *exec.Cmd {
+	// Root keeps its ownership of the files in /sys, capabilities or not.
+	options := []string{"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--writable-tmpfs", "--no-mount", "hostfs,cwd,bind-paths,sys"}
+	if a.NoNetwork {
+		options = append(options, "--net", "--network", "none")
+	}
+	for _, bind := range append([]string{a.lease.bind()}, a.binds...) {
+		options = append(options, "--bind", bind)
+	}
+	// These would add mounts and variables that policy does not know of.
+	env := environ.Without(os.Environ(), "APPTAINERENV_* SINGULARITYENV_* *_BIND *_BINDPATH APPTAINER_MOUNT SINGULARITY_MOUNT "+
+		"APPTAINER_HOME SINGULARITY_HOME APPTAINER_OVERLAY* SINGULARITY_OVERLAY* APPTAINER_WORKDIR SINGULARITY_WORKDIR APPTAINER_WRITABLE SINGULARITY_WRITABLE")
+	for _, entry := range a.variables(j) {
+		env = append(env, strings.ToUpper(a.program)+"ENV_"+entry)
+	}
+	return j.command(env, a.program, slices.Concat(options, optionsOf(a.bounds), []string{a.image}, j.inImage(enter+`exec "$@"`, "sh"))...)
+}
+
+func (a *apptainer) probe() error {
+	cmd := a.command(Job{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Dir: "/"})
+	cmd.Stdin = nil
+	_, _, err := call(cmd)
+	return err
+}
+
+func (a *apptainer) failure() error {
+	if err := a.probe(); err != nil {
+		return fmt.Errorf("%s could not start a container (%w); check terminal.singularity_image, and that `%s exec %s true` works", a.program, err, a.program, a.image)
+	}
+	return nil
+}
+
+// Start implements [Backend].
+func (a *apptainer) Start(j Job) (_ Process, err error) {
+	p := &contained{apptainer: a, cmd: a.command(j)}
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	if p.killer, err = watch("/bin/sh", "-c", fmt.Sprint("kill -s KILL -- -", p.cmd.Process.Pid)); err != nil {
+		p.Signal(syscall.SIGKILL)
+		return nil, errors.Join(err, p.cmd.Wait())
+	}
+	return p, nil
+}
+
+// contained is a job under Apptainer, whose processes share one session.
+type contained struct {
+	*apptainer
+	cmd    *exec.Cmd
+	killer *watcher
+}
+
+// Signal goes to the job's processes themselves. Apptainer would pass it to one
+// process group only, which is not an interactive shell's.
+func (p *contained) Signal(sig syscall.Signal) {
+	leader, sent := p.cmd.Process.Pid, false
+	entries, _ := os.ReadDir("/proc")
+	for _, e := range entries {
+		stat, _ := os.ReadFile("/proc/" + e.Name() + "/stat")
+		var pid, parent, group, session int
+		var state string
+		_, _ = fmt.Sscan(e.Name()+string(stat[bytes.LastIndexByte(stat, ')')+1:]), &pid, &state, &parent, &group, &session)
+		// The leader is Apptainer, and its child the container's init.
+		if session == leader && pid != leader && parent != leader {
+			sent = syscall.Kill(pid, sig) == nil || sent
+		}
+	}
+	if !sent || sig == syscall.SIGKILL {
+		_ = syscall.Kill(-leader, sig)
+	}
+}
+
+func (p *contained) Wait() (int, error) {
+	status, err := exitStatus(p.cmd)
+	if p.killer.cancel(); status == failedStatus {
+		err = p.failure()
+	}
+	return status, err
+}

@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"golang.org/x/term"
+)
+
+// An engine passes no signals to an exec, and leaves it running when its client
+// dies. So each job runs beneath a shell that has a mark in its arguments, by which
+// a second exec finds the job's session. The shell's own stderr is dropped, or it
+// would report the job's signals.
+const (
+	marked = `trap : HUP INT QUIT TERM USR1 USR2; ` + enter + `exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?`
+	// signalMarked takes a signal's name and the mark's two halves, last first, so
+	// that it does not find itself. It starts no process, as there may be no room.
+	signalMarked = `exec 2>/dev/null; signal=$1 mark=$3$2 session=
+sessionOf() { read -r stat <"$1/stat" && set -- ${stat##*) } && found=$4; }
+for p in /proc/[0-9]*; do
+	line=; read -r line <"$p/cmdline"
+	case $line in *"$mark"*) sessionOf "$p" && session=$found ;; esac
+done
+for p in /proc/[0-9]*; do sessionOf "$p" && [ "$found" = "$session" ] && kill -s "$signal" "${p#/proc/}"; done
+[ -n "$session" ]`
+	markPrefix = "hermes-sh-"
+)
+
+// watcher runs a command when this process ends, even by SIGKILL.
+type watcher struct {
+	cmd  *exec.Cmd
+	pipe io.WriteCloser
+}
+
+func watch(argv ...string) (w *watcher, err error) {
+	w = &watcher{cmd: exec.Command("/bin/sh", append([]string{"-c", `read -r _ || exec "$@"`, "hermes-sh-watcher"}, argv...)...)}
+	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if w.pipe, err = w.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return w, w.cmd.Start()
+}
+
+// fire runs the command now.
+func (w *watcher) fire() { _ = errors.Join(w.pipe.Close(), w.cmd.Wait()) }
+
+func (w *watcher) cancel() {
+	_, _ = io.WriteString(w.pipe, "\n")
+	w.fire()
+}
+
+// execution is a job in a container.
+type execution struct {
+	*container
+	client *exec.Cmd
+	id     string
+	killer *watcher
+	ended  chan struct{}
+}
+
+// Start implements [Backend].
+func (c *container) Start(j Job) (_ Process, err error) {
+	e := &execution{container: c, id: rand.Text(), ended: make(chan struct{})}
+	options, env := []string{"exec", "--interactive", "--detach-keys", "ctrl-\\,ctrl-],ctrl-^"}, os.Environ()
+	line := marked
+	// With a terminal the engine merges stderr into stdout. Docker sets its size only
+	// once the job has started.
+	if columns, rows, notTerminal := term.GetSize(int(j.stdio[1].Fd())); j.Terminal && notTerminal == nil {
+		options, line = append(options, "--tty"), fmt.Sprintf("stty rows %d cols %d 2>/dev/null; %s", rows, columns, marked)
+	}
+	for _, entry := range c.variables(j) {
+		// A forwarded value goes by name, since anyone can read a process's arguments.
+		if name, _, _ := strings.Cut(entry, "="); slices.Contains(c.ForwardEnv, name) {
+			env, entry = append(env, entry), name
+		}
+		options = append(options, "--env", entry)
+	}
+	if e.killer, err = watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
+		return nil, err
+	}
+	e.client = j.command(env, c.engine, slices.Concat(options, []string{c.name}, j.inImage(line, markPrefix+e.id))...)
+	if err := e.client.Start(); err != nil {
+		e.killer.cancel()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *execution) signalling(sig syscall.Signal) []string {
+	return []string{"exec", e.name, "/bin/sh", "-c", signalMarked, "sh", strings.TrimPrefix(unix.SignalName(sig), "SIG"), e.id, markPrefix}
+}
+
+// Signal tries again while the job has yet to appear.
+func (e *execution) Signal(sig syscall.Signal) {
+	for {
+		if _, _, err := e.do(e.signalling(sig)...); err == nil {
+			return
+		}
+		select {
+		case <-e.ended:
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+func (e *execution) Wait() (int, error) {
+	status, err := exitStatus(e.client)
+	if close(e.ended); err != nil || !e.client.ProcessState.Exited() {
+		e.killer.fire()
+	} else {
+		e.killer.cancel()
+	}
+	return status, err
+}

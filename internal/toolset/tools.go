@@ -1,0 +1,49 @@
+package toolset
+
+import (
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/wild"
+)
+
+// Tool is one of an agent's own tools, as it is being called.
+type Tool struct {
+	Name string
+	// Action is what a tool with several is asked to do.
+	Action string
+	// MCP says that an MCP server provides it.
+	MCP bool
+}
+
+const (
+	fileTools = "read read_file read_many_files view_image notebookread glob grep grep_search search_file_content list list_directory ls " +
+		"write write_file edit multiedit notebookedit replace patch apply_patch"
+	webTools = "webfetch websearch codesearch web_fetch web_search google_web_search"
+	// Servers that drive a desktop or a browser are known only by what they call themselves.
+	desktopTools = "computer *computer?use* *_computer *browser* *playwright* *puppeteer* *chrome* *desktop?control*"
+	injections   = "*click* *type* *drag* *scroll* *key* *focus* *press* *mouse* *fill* *hover* *set_value* *select_option*"
+)
+
+// Sets returns the toolsets that the tool belongs to.
+func (t Tool) Sets() (sets []Name) {
+	name := strings.ToLower(t.Name)
+	switch {
+	case t.MCP:
+		sets = append(sets, MCP)
+	case wild.Any(fileTools, name):
+		return []Name{File}
+	case wild.Any(webTools, name):
+		return []Name{Web, Network}
+	}
+	if wild.Any(desktopTools, name) {
+		sets = append(sets, ComputerUse)
+	}
+	return sets
+}
+
+// Injects reports whether the call clicks, types, drags, scrolls, presses a key
+// or moves the focus. Looking at the screen does none of those.
+func (t Tool) Injects() bool {
+	name := strings.ToLower(t.Name)
+	return wild.Any(desktopTools, name) && (wild.Any(injections, strings.ToLower(t.Action)) || t.Action == "" && wild.Any(injections, name))
+}
