@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/creack/pty v1.1.24
+	github.com/fxamacker/cbor/v2 v2.10.0
 	github.com/gobwas/glob v1.1.0
 	github.com/klauspost/compress v1.20.5
 	github.com/sashabaranov/go-openai v1.44.0
@@ -13,3 +14,5 @@ require (
 	golang.org/x/term v0.48.0
 	mvdan.cc/sh/v3 v3.15.0
 )
+
+require github.com/x448/float16 v0.8.4 // indirect

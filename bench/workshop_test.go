@@ -1,5 +1,4 @@
-// Package bench measures hermes-sh beside what it is compared with.
-package bench
+package main
 
 import (
 	"os"

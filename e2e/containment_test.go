@@ -115,7 +115,7 @@ func TestToolsets(t *testing.T) {
 	w.config("approvals: {mcp_reload_confirm: false}")
 	call("gemini", "write_file", `{"file_path": ".mcp.json"}`).is(0)
 
-	w.config("disabled_toolsets: [netwrok]")
+	w.config("disabled_toolsets: [netork]")
 	w.hermes("-c", "true").is(126, "did you mean network")
 }
 

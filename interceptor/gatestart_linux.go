@@ -2,7 +2,6 @@ package interceptor
 
 import (
 	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
@@ -22,6 +21,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/wire"
 )
 
 // A process learns that it is behind a gate by executing probePath, which does
@@ -156,7 +156,7 @@ func (g *gate) handOver() {
 	}
 	var state bytes.Buffer
 	flags := g.guard.Flags
-	err := gob.NewEncoder(&state).Encode(keeping{g.guard.Session.Mode, g.guard.Yolo(), flags.Checkpoints, flags.NoCheckpoints, g.guard.Session.Grants(), g.guard.Platform})
+	err := wire.NewEncoder(&state).Encode(keeping{g.guard.Session.Mode, g.guard.Yolo(), flags.Checkpoints, flags.NoCheckpoints, g.guard.Session.Grants(), g.guard.Platform})
 	input, copyErr := unnamedCopy(state.Bytes())
 	cmd := &exec.Cmd{
 		Path: self(), Args: []string{keeperName}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true},
@@ -172,7 +172,7 @@ func (g *gate) handOver() {
 
 func keepGate() int {
 	var state keeping
-	if err := gob.NewDecoder(os.Stdin).Decode(&state); err != nil {
+	if err := wire.NewDecoder(os.Stdin).Decode(&state); err != nil {
 		return usageStatus
 	}
 	const listener = 3

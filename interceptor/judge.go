@@ -2,7 +2,6 @@ package interceptor
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
@@ -17,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/wire"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -123,8 +123,8 @@ type greeting struct {
 
 // sessionJudge has the session's supervisor decide.
 type sessionJudge struct {
-	out *gob.Encoder
-	in  *gob.Decoder
+	out *wire.Encoder
+	in  *wire.Decoder
 	err error
 }
 
@@ -154,7 +154,7 @@ func join(o origin) (*sessionJudge, greeting) {
 	j := &sessionJudge{err: err}
 	if err == nil {
 		o.Terminal = terminalName()
-		j.out, j.in = gob.NewEncoder(conn), gob.NewDecoder(conn)
+		j.out, j.in = wire.NewEncoder(conn), wire.NewDecoder(conn)
 		j.err = errors.Join(j.out.Encode(o), j.in.Decode(&hello))
 	}
 	return j, hello

@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/smallfile"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
@@ -73,7 +74,7 @@ func locate(name string) string {
 }
 
 func accountShell() string {
-	data, _ := os.ReadFile("/etc/passwd")
+	data, _ := smallfile.Read("/etc/passwd", 64)
 	uid := strconv.Itoa(os.Getuid())
 	for line := range strings.Lines(string(data)) {
 		if f := strings.Split(strings.TrimSpace(line), ":"); len(f) == 7 && f[2] == uid {

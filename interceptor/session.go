@@ -3,7 +3,6 @@ package interceptor
 import (
 	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/wire"
 )
 
 // session is the supervisor of an interactive shell or a run.
@@ -130,7 +130,7 @@ func (s *session) serve() {
 func (s *session) converse(conn net.Conn) {
 	defer conn.Close()
 	limited := &io.LimitedReader{R: conn, N: 2 * classify.MaxSize}
-	in, out := gob.NewDecoder(limited), gob.NewEncoder(conn)
+	in, out := wire.NewDecoder(limited), wire.NewEncoder(conn)
 	var o origin
 	if in.Decode(&o) != nil {
 		return

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/hermes-sh/hermes-sh/internal/cli"
+	_ "github.com/hermes-sh/hermes-sh/internal/early"
 )
 
 func main() { os.Exit(cli.Main(os.Args)) }

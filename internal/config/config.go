@@ -157,8 +157,10 @@ func UserHome() string {
 
 // FindHome returns the Home that the environment names.
 func FindHome() Home {
-	if dir, err := filepath.Abs(os.Getenv("HERMES_HOME")); err == nil && os.Getenv("HERMES_HOME") != "" {
-		return Home(dir)
+	if named := os.Getenv("HERMES_HOME"); named != "" {
+		if dir, err := filepath.Abs(named); err == nil {
+			return Home(dir)
+		}
 	}
 	return Home(filepath.Join("/", UserHome(), ".hermes"))
 }

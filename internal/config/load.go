@@ -3,9 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,12 +11,13 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/smallfile"
 )
 
 // RCName is the name of a project's file.
 const RCName = ".hermesrc"
 
-const maxFileSize = 1 << 20
+const maxFileMiB = 1
 
 // Loader reads the settings for a folder. It may be used concurrently.
 type Loader struct {
@@ -32,34 +31,11 @@ type Loader struct {
 
 // readFile returns nil for a file that does not exist.
 func readFile(path string) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
+	data, err := smallfile.Read(path, maxFileMiB)
+	if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return data, nil
 	}
-	var data []byte
-	if err == nil {
-		defer f.Close()
-		data, err = readRegular(f)
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	if err != nil {
-		return nil, &Error{File: path, Cause: err}
-	}
-	return data, nil
-}
-
-func readRegular(f *os.File) ([]byte, error) {
-	switch info, err := f.Stat(); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
-	}
-	return io.ReadAll(io.LimitReader(f, maxFileSize))
+	return nil, &Error{File: path, Cause: err}
 }
 
 func (l *Loader) read(path string) ([]byte, error) {

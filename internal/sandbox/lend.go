@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/wire"
 )
 
 // A process can lend its sandbox to others through a Unix socket. Each connection
@@ -26,13 +27,13 @@ func Lend(b Backend, listener *net.UnixListener) {
 			return
 		}
 		go func() {
-			defer conn.Close()
+			defer func() { _ = conn.Close() }()
 			var end ending
 			var err error
 			if end.Status, err = serveJob(b, conn); err != nil {
 				end.Failure = err.Error()
 			}
-			_ = gob.NewEncoder(conn).Encode(end) // The borrower may have been killed.
+			_ = wire.NewEncoder(conn).Encode(end) // The borrower may have been killed.
 		}()
 	}
 }
@@ -51,7 +52,7 @@ func receiveStdio(conn *net.UnixConn) (stdio Stdio, err error) {
 
 func serveJob(b Backend, conn *net.UnixConn) (int, error) {
 	stdio, err := receiveStdio(conn)
-	in := gob.NewDecoder(conn)
+	in := wire.NewDecoder(conn)
 	var j Job
 	var p Process
 	if err = errors.Join(err, in.Decode(&j)); err == nil && (stdio[2] == nil || len(j.Args) == 0) {
@@ -90,7 +91,7 @@ func (b Borrowed) Start(j Job) (Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the run's sandbox cannot be reached (%w); a person must start the run again", err)
 	}
-	p := &borrowedJob{conn, gob.NewEncoder(conn)}
+	p := &borrowedJob{conn, wire.NewEncoder(conn)}
 	_, _, err = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(int(j.stdio[0].Fd()), int(j.stdio[1].Fd()), int(j.stdio[2].Fd())), nil)
 	return p, errors.Join(err, p.out.Encode(j))
 }
@@ -105,7 +106,7 @@ func (Borrowed) Close() {}
 
 type borrowedJob struct {
 	conn net.Conn
-	out  *gob.Encoder
+	out  *wire.Encoder
 }
 
 // Signal needs no answer: if the lender has gone, Wait says so.
@@ -114,7 +115,7 @@ func (p *borrowedJob) Signal(sig syscall.Signal) { _ = p.out.Encode(sig) }
 func (p *borrowedJob) Wait() (int, error) {
 	defer p.conn.Close()
 	var end ending
-	if err := gob.NewDecoder(p.conn).Decode(&end); err != nil {
+	if err := wire.NewDecoder(p.conn).Decode(&end); err != nil {
 		return 0, fmt.Errorf("the run's sandbox has gone (%w); a person must start the run again", err)
 	} else if end.Failure != "" {
 		return 0, errors.New(end.Failure)

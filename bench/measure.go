@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+func (l *lab) startUp() ([]row, error) {
+	ours, theirs, err := medians(2001, l.running("", l.bin("hermes-sh"), "-c", "true"), l.running("", l.bin("minimal"), "-c", "true"))
+	ratio := ours.Seconds() / theirs.Seconds()
+	l.goStart = theirs
+	return []row{{"`-c true`", ms(ours), "minimal Go program, " + ms(theirs), fmt.Sprintf("%.2f times as long", ratio), "at most 1.4", ratio <= 1.4}}, err
+}
+
+func (l *lab) hook() ([]row, error) {
+	payload := func(command string) string {
+		return fmt.Sprintf(`{"session_id":"s","hook_event_name":"PreToolUse","cwd":%q,"tool_name":"Bash","tool_input":{"command":%q}}`, l.root+"/home/app", command)
+	}
+	theirArgv := []string{l.root + "/rival/node_modules/.bin/cc-safety-net", "hook", "--claude-code"}
+	// A hook that judged nothing would be no comparison.
+	probe := l.command(theirArgv...)
+	probe.Stdin = strings.NewReader(payload("git reset --hard"))
+	if out, err := probe.Output(); !strings.Contains(string(out), `"deny"`) {
+		return nil, errors.Join(fmt.Errorf("%s did not refuse a hard reset: %s", rival, out), err)
+	}
+	call := payload("git status && ls -la src | head")
+	ours, theirs, err := medians(101, l.running(call, l.bin("hermes-sh"), "hook", "claude-code"), l.running(call, theirArgv...))
+	ratio := theirs.Seconds() / ours.Seconds()
+	return []row{{"`hook claude-code`", ms(ours), strings.Replace(rival, "@", " ", 1) + ", " + ms(theirs), fmt.Sprintf("%.0f times as fast", ratio), "at least 15", ratio >= 15}}, err
+}
+
+// onScreens compares one line in two shells.
+func (l *lab) onScreens(rounds int, line string, ourArgv, theirArgv []string) (ours, theirs time.Duration, err error) {
+	a, errA := l.open(ourArgv...)
+	defer a.close()
+	b, errB := l.open(theirArgv...)
+	defer b.close()
+	if err := errors.Join(errA, errB); err != nil {
+		return 0, 0, err
+	}
+	return medians(rounds, a.entering(line), b.entering(line))
+}
+
+func (l *lab) enter() (rows []row, _ error) {
+	for _, shell := range []string{"bash", "zsh", "fish"} {
+		ours, theirs, err := l.onScreens(101, "", []string{l.bin("hermes-sh"), "--shell", shell}, []string{shell})
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row{"Enter to output, " + shell, ms(ours), "bare, " + ms(theirs), ms(ours-theirs) + " more", "at most " + ms(l.goStart), ours-theirs <= l.goStart})
+	}
+	return rows, nil
+}
+
+func (l *lab) throughput() ([]row, error) {
+	ours, theirs, err := l.onScreens(5, "cat ~/text; ", []string{l.bin("hermes-sh")}, []string{"script", "--quiet", os.DevNull})
+	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f MB/s", 200/d.Seconds()) }
+	share := 100 * theirs.Seconds() / ours.Seconds()
+	return []row{{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 90%", share >= 90}}, err
+}
+
+// total adds up the numbers on the lines with a suffix, in all files that match a glob.
+func total(glob, name string) (sum int) {
+	files, _ := filepath.Glob(glob)
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		for line := range strings.Lines(string(data)) {
+			if key, value, _ := strings.Cut(line, ":"); strings.HasSuffix(key, name) {
+				n := 0
+				_, _ = fmt.Sscan(value, &n)
+				sum += n
+			}
+		}
+	}
+	return sum
+}
+
+// idle watches a session that has done some work, a checkpoint included.
+func (l *lab) idle() ([]row, error) {
+	s, err := l.open(l.bin("hermes-sh"))
+	defer s.close()
+	for _, line := range []string{"git status; ", "rm -rf src/net/http; ", "ls; "} {
+		if err == nil {
+			_, err = s.entering(line)()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	const watched = 30 * time.Second
+	process := fmt.Sprint("/proc/", s.cmd.Process.Pid)
+	time.Sleep(2 * time.Second)
+	before := total(process+"/task/*/status", "ctxt_switches")
+	time.Sleep(watched)
+	wakeUps, megabytes := total(process+"/task/*/status", "ctxt_switches")-before, float64(total(process+"/status", "VmRSS"))*1024/1e6
+	if before == 0 {
+		return nil, errors.New("/proc does not count context switches here")
+	}
+	return []row{
+		{fmt.Sprint("idle for ", watched), fmt.Sprint(wakeUps, " wake-ups"), "", "", "none", wakeUps == 0},
+		{"idle, after a checkpoint", fmt.Sprintf("%.1f MB resident", megabytes), "", "", "under 15 MB", megabytes < 15},
+	}, nil
+}
