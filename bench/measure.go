@@ -57,7 +57,7 @@ func (l *lab) enter() (rows []row, _ error) {
 }
 
 func (l *lab) throughput() ([]row, error) {
-	ours, theirs, err := l.onScreens(5, "cat ~/text; ", []string{l.bin("hermes-sh")}, []string{"script", "--quiet", os.DevNull})
+	ours, theirs, err := l.onScreens(9, "cat ~/text; ", []string{l.bin("hermes-sh")}, []string{"script", "--quiet", os.DevNull})
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f MB/s", 200/d.Seconds()) }
 	share := 100 * theirs.Seconds() / ours.Seconds()
 	return []row{{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 90%", share >= 90}}, err
