@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/testenv"
@@ -113,7 +114,10 @@ func TestAsALoginShellOverSSH(t *testing.T) {
 		"Subsystem sftp /usr/lib/openssh/sftp-server\n", port, w.home))
 	w.write("../ssh_config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort %s\nUser %s\nIdentityFile %s/key\nStrictHostKeyChecking no\n"+
 		"UserKnownHostsFile /dev/null\nLogLevel error\n", port, user, w.home))
-	w.open(testenv.Need(t, "/usr/sbin/sshd"), "-De", "-f", w.home+"/sshd_config").expect("listening")
+	server := w.open(testenv.Need(t, "/usr/sbin/sshd"), "-De", "-f", w.home+"/sshd_config")
+	// A hang-up would only make it start again.
+	t.Cleanup(func() { _ = server.cmd.Process.Signal(syscall.SIGTERM) })
+	server.expect("listening")
 	config := w.home + "/ssh_config"
 
 	w.feed("in", "ssh", "-F", config, "box", "cat; echo side; exit 3").is(3, "inside")

@@ -71,6 +71,9 @@ func Shell(argv []string) int {
 	if handled, err := sandbox.Helper(argv); handled {
 		return complain(guard.RefusedStatus, err)
 	}
+	if opensTerminal(argv) {
+		surviveCrashes(argv)
+	}
 	flags, words := shellargs.Own(argv[1:])
 	name, login := strings.CutPrefix(argv[0], "-")
 	dropNestedLinks()

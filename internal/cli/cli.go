@@ -3,13 +3,11 @@ package cli
 
 import (
 	"cmp"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -26,9 +24,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
-//go:embed help
-var help embed.FS
-
 // usageError is a fault in the arguments.
 type usageError struct{ error }
 
@@ -38,41 +33,6 @@ func usagef(format, detail string) error { return usageError{fmt.Errorf(format, 
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
-
-// command is a subcommand.
-type command struct {
-	// switches and values are its options, without and with a value.
-	switches, values string
-	run              func(*invocation) error
-}
-
-func commandNamed(name string) command {
-	switch name {
-	case "check":
-		return command{"--json --yolo --cron --checkpoints --no-checkpoints", "--mode --shell --backend --platform", check}
-	case "rollback":
-		return command{"--yes -y --stat --json", "", rollback}
-	case "undo":
-		return command{"--yes -y", "", undo}
-	case "checkpoints":
-		return command{"--json --all --yes -y --background --quick", "", checkpoints}
-	case "approvals":
-		return command{"--json --all --watch", "--reason", approvals}
-	case "trust":
-		return command{run: trust}
-	case "untrust":
-		return command{run: untrust}
-	case "log":
-		return command{"--json --follow -f --summary", "--verdict --by --rule --session --dir --since -n --limit", showLog}
-	case "rules":
-		return command{"--json --markdown", "", listRules}
-	case "doctor":
-		return command{"--json", "", doctor}
-	case "init":
-		return command{"--remove", "", initAgent}
-	}
-	return command{"--summary --json", "", tools}
-}
 
 // invocation is a subcommand's arguments and surroundings.
 type invocation struct {
@@ -152,22 +112,6 @@ func report(name string, err error) int {
 		return 2
 	}
 	return 1
-}
-
-func showHelp(name string) int {
-	text, err := help.ReadFile("help/" + strings.NewReplacer("untrust", "trust", "undo", "rollback").Replace(name) + ".txt")
-	if err != nil {
-		return report("help", usagef("there is no help on %q", name))
-	}
-	fmt.Print(string(text))
-	return 0
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // atMost reports a usage error if there are more operands than n.

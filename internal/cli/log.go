@@ -19,6 +19,11 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
+var (
+	verdicts = []string{"allowed", "denied", "blocked"}
+	deciders = []string{"rule", "grant", "checkpoint", "model", "person", "timeout", "no-one", "mode", "cron"}
+)
+
 func (in *invocation) eachRecord(visit func(audit.Record)) error {
 	reader, err := in.guard.Log().Read(visit)
 	reader.Close()
@@ -48,11 +53,11 @@ func (in *invocation) recordFilter() (func(audit.Record) bool, error) {
 	}
 	verdict, by, rule, session, dir := value("--verdict"), value("--by"), value("--rule"), value("--session"), value("--dir")
 	since, err := parseSince(value("--since"))
-	if verdict != "" && !wild.Any("allowed denied blocked", verdict) {
+	if verdict != "" && !slices.Contains(verdicts, verdict) {
 		err = usagef("--verdict is allowed, denied or blocked, not %q", verdict)
 	}
-	if by != "" && !wild.Any("rule grant checkpoint model person timeout no-one mode cron", by) {
-		err = usagef("%q is not one of the deciders", by)
+	if by != "" && !slices.Contains(deciders, by) {
+		err = usagef("--by is one of "+strings.Join(deciders, ", ")+", not %q", by)
 	}
 	if dir != "" {
 		dir = project.Real(in.path(dir))

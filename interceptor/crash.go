@@ -1,0 +1,50 @@
+package interceptor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+// opensTerminal reports whether these are the arguments of a login or of a new
+// terminal's shell.
+func opensTerminal(argv []string) bool {
+	return !slices.ContainsFunc(argv[1:], func(w string) bool { return !wild.Any("-l --login -i -il -li", w) }) &&
+		os.Getenv(sessionVar) == "" && term.IsTerminal(0)
+}
+
+// surviveCrashes keeps a crash that happens at each start from locking a person
+// out. It has the runtime report a crash to a file, and if it finds one there,
+// offers the bare shell. So it must come before anything that could crash.
+func surviveCrashes(argv []string) {
+	home := config.FindHome()
+	file, kept := home.Own("crash"), home.Own("last-crash.txt")
+	if report, _ := os.ReadFile(file); len(report) > 0 {
+		if errors.Join(os.WriteFile(kept, report, 0o600), os.Truncate(file, 0)) != nil {
+			kept = file
+		}
+		cause, _, _ := strings.Cut(string(report), "\n")
+		warn(fmt.Sprintf("a session crashed (%s); please report it with %s", display.Line(cause, 100), kept))
+		if yes, _ := prompt.Confirm("Open a shell that is neither governed nor sandboxed, this once?"); yes {
+			if sh, err := findShell("", "", ""); err == nil {
+				sh.words, sh.login = argv[1:], strings.HasPrefix(argv[0], "-")
+				sh.exec()
+			}
+		}
+	}
+	// A home that cannot be written must not stop a login either.
+	_ = os.MkdirAll(home.Own(""), 0o700)
+	if f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		_ = errors.Join(debug.SetCrashOutput(f, debug.CrashOptions{}), f.Close())
+	}
+}
