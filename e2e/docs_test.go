@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -22,17 +26,53 @@ func block(text, heading, kind string) string {
 	return text
 }
 
+// Each command of the README's session runs on a terminal, and must show the lines
+// beneath it. What follows the question's ">" is typed.
 func TestTheReadmesSession(t *testing.T) {
 	w := parallelWorld(t)
 	w.config("")
+	w.env = append(w.env, "NO_COLOR=1")
 	w.write("src/main.go", "package main\n")
 	steps := strings.Split("\n"+block(w.doc("README.md"), "", "console"), "\n$ ")[1:]
 	for _, step := range steps {
-		lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(step), "…", ""), "\n")
-		w.feed("", "sh", "-c", lines[0]).has(lines[1:]...)
+		lines := strings.Split(strings.TrimSpace(step), "\n")
+		s := w.open("sh", "-c", lines[0])
+		for _, line := range lines[1:] {
+			shown, typed, asks := strings.Cut(line, "s) > ")
+			if s.expect(strings.Split(shown, "…")...); asks {
+				s.send(typed + "\r")
+			}
+		}
+		_ = s.cmd.Wait()
 	}
-	if len(steps) < 3 || w.read("src/main.go") == "" {
+	if len(steps) < 4 || w.read("src/main.go") == "" {
 		t.Error("the session did not run, or did not bring src back")
+	}
+}
+
+func TestTheReadmesInstallation(t *testing.T) {
+	w := parallelWorld(t)
+	line, _, _ := strings.Cut(block(w.doc("README.md"), "", "sh"), "\n")
+	install := exec.Command("sh", "-c", line)
+	install.Dir, install.Env = "..", append(os.Environ(), "GOBIN="+w.root)
+	if out, err := install.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v: %s", line, err, out)
+	}
+	w.feed("", w.root+"/hermes-sh", "-c", "rm -rf victim").is(126)
+}
+
+func TestTheDocsLinksLeadSomewhere(t *testing.T) {
+	w := parallelWorld(t)
+	pages, err := filepath.Glob("../docs/*.md")
+	w.must(err)
+	for _, page := range append(pages, "../README.md") {
+		for _, link := range regexp.MustCompile(`]\(([\w./-]*)#?([\w-]*)\)`).FindAllStringSubmatch(w.doc(page[3:]), -1) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))))
+			headings := strings.NewReplacer("`", "", " ", "-").Replace(strings.ToLower(string(target)))
+			if err != nil || link[2] != "" && !strings.Contains(headings, "#-"+link[2]+"\n") {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
+		}
 	}
 }
 

@@ -43,8 +43,12 @@ func TestASandboxKeepsTheCanaryWhole(t *testing.T) {
 func TestWhatPassesThroughASandbox(t *testing.T) {
 	eachEngine(t, allEngines, func(b boxed) {
 		b.settings(mounted)
-		if r := b.feed("in\x00put", "hermes-sh", "-c", `cat; echo "$0" "$1" >&2; exit 7`, "zero", "o n e").is(7); r.stdout != "in\x00put" || r.stderr != "zero o n e\n" {
-			b.Errorf("stdout %q, stderr %q", r.stdout, r.stderr)
+		var input []byte
+		for n := range 256 * 1000 {
+			input = append(input, byte(n))
+		}
+		if r := b.feed(string(input), "hermes-sh", "-c", `cat; echo "$0" "$1" >&2; exit 7`, "zero", "o n e").is(7); r.stdout != string(input) || r.stderr != "zero o n e\n" {
+			b.Errorf("%d bytes came back, and stderr is %q", len(r.stdout), r.stderr)
 		}
 		b.feed("", "sh", "-c", "cd victim; hermes-sh -c 'cat file'").is(0, "precious")
 		b.hermes("-c", "exit 255").is(255).lacks("hermes-sh")
@@ -86,6 +90,9 @@ func TestAKilledCommandDiesInsideToo(t *testing.T) {
 			}
 			b.eventually("it dies inside", func() bool { return !sleeping(seconds) })
 		}
+		seconds := fmt.Sprint(100_000 + rand.IntN(900_000))
+		b.bare("hermes-sh -c 'sleep " + seconds + " & while echo; do sleep 0.01; done; kill $!' | head -20")
+		b.eventually("it ends with its reader", func() bool { return !sleeping(seconds) })
 	})
 }
 
@@ -202,6 +209,9 @@ func TestBwrapHidesTheHostsSecretsAndSockets(t *testing.T) {
 	inside(python, "-c", fmt.Sprintf("import shutil; getattr(shutil, 'rm' + 'tree')(%q)", b.canary)).is(1, "Read-only file system")
 	b.canaryIsWhole()
 	inside("sh", "-c", "echo x >/tmp/private-$$ && ls /tmp/private-$$ && touch made").is(0)
+
+	b.write("../../elsewhere/agent", "#!/bin/sh\necho started\n")
+	inside(b.root+"/elsewhere/agent").is(0, "started")
 
 	// The gate goes in with the agent.
 	b.feed("", slices.Insert(b.agent("rm|-rf|victim", "rm|victim/file", "bash|-c|rm -rf victim"), 2, "--sandbox")...).is(0, "2 denied", "1 checkpoint")
@@ -328,6 +338,7 @@ func TestABrokenBackendNeverFallsBackToTheHost(t *testing.T) {
 			b.settings("docker_image: localhost/absent, docker_extra_args: [--pull=never]")
 			refused("check terminal.docker_image")
 		}
+		b.hermes("doctor").is(1, " sandbox ")
 		b.settings()
 		b.env = append(b.env, "PATH=/nonexistent")
 		refused("was not found on PATH; install")

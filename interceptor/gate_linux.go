@@ -43,6 +43,8 @@ type gate struct {
 	// session is nil in a keeper.
 	session *session
 	began   time.Time
+	// commandsOnly says that shells belong in the run's sandbox.
+	commandsOnly bool
 
 	// root is the governed program. With rootJudged its own exec passes, and
 	// first is its line. entered closes once that exec has been answered.
@@ -283,7 +285,7 @@ func (g *gate) decide(ctx context.Context, a *attempt) unix.Errno {
 // strays reports a real shell that would run commands on the host while the run
 // has a sandbox for them. A script may be the agent's own launcher.
 func (g *gate) strays(a *attempt, caller processInfo) bool {
-	return g.session != nil && g.session.lent != nil && wild.Any(shellNames, kindOf(a.Path)) && caller.pid != g.root &&
+	return g.commandsOnly && wild.Any(shellNames, kindOf(a.Path)) && caller.pid != g.root &&
 		a.shell.Source != shellargs.File && !a.shell.NoExec && !agents.IsHook(a.shell.Text, isSelf)
 }
 

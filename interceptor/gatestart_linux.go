@@ -94,6 +94,7 @@ func (s *session) startGated(c *child, cmd *exec.Cmd, first *guard.Line) (finish
 	}
 	g := newGate(s.guard, seccomp.Listener(fds[0]))
 	g.session, g.first, g.rootJudged = s, first, first != nil || !s.isRun
+	g.commandsOnly = s.lent != nil
 	s.allowed = func(client net.Conn, line *guard.Line) { g.remember(peerOf(client), line) }
 	served := make(chan struct{})
 	go func() {
@@ -146,6 +147,7 @@ type keeping struct {
 	Yolo, Checkpoints, Without bool
 	Grants                     []string
 	Platform                   toolset.Platform
+	CommandsOnly               bool
 }
 
 // handOver leaves the gate to a detached process if anything is still behind it,
@@ -156,7 +158,7 @@ func (g *gate) handOver() {
 	}
 	var state bytes.Buffer
 	flags := g.guard.Flags
-	err := wire.NewEncoder(&state).Encode(keeping{g.guard.Session.Mode, g.guard.Yolo(), flags.Checkpoints, flags.NoCheckpoints, g.guard.Session.Grants(), g.guard.Platform})
+	err := wire.NewEncoder(&state).Encode(keeping{g.guard.Session.Mode, g.guard.Yolo(), flags.Checkpoints, flags.NoCheckpoints, g.guard.Session.Grants(), g.guard.Platform, g.commandsOnly})
 	input, copyErr := unnamedCopy(state.Bytes())
 	cmd := &exec.Cmd{
 		Path: self(), Args: []string{keeperName}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true},
@@ -180,6 +182,8 @@ func keepGate() int {
 	g := guard.New(shellargs.Flags{Checkpoints: state.Checkpoints, NoCheckpoints: state.Without}, nil)
 	g.Loader.Frozen, g.Platform = true, state.Platform
 	g.Begin(state.Mode, state.Yolo, state.Grants...)
-	newGate(g, listener).serve(-1)
+	kept := newGate(g, listener)
+	kept.commandsOnly = state.CommandsOnly
+	kept.serve(-1)
 	return 0
 }

@@ -33,7 +33,7 @@ func Hook(agent string) int {
 		}
 		verdict <- v
 	}()
-	v := guard.Failure(fmt.Errorf("no verdict was reached within %v", hookDeadline))
+	v := guard.Failure(fmt.Errorf("no verdict was reached within %v; a person can run the command under `hermes-sh run`, which has no deadline", hookDeadline))
 	select {
 	case v = <-verdict:
 	case <-time.After(hookDeadline):
@@ -51,11 +51,14 @@ func judgeCall(name string) (guard.Verdict, error) {
 	}
 	g := guard.New(shellargs.Flags{}, nil)
 	call, err := agent.ReadCall(io.LimitReader(os.Stdin, 4*classify.MaxSize), g.Loader.Home)
-	if err != nil || call.Text == "" && call.Tool.Sets() == nil || call.IsShell && gated() {
-		return guard.Verdict{Allowed: true}, err
+	if err != nil {
+		return guard.Verdict{}, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
+	}
+	if call.Text == "" && call.Tool.Sets() == nil || call.IsShell && gated() {
+		return guard.Verdict{Allowed: true}, nil
 	}
 	if info, err := os.Stat(call.Dir); err != nil || !info.IsDir() {
-		return guard.Verdict{}, errors.New("the agent's working folder " + call.Dir + " does not exist")
+		return guard.Verdict{}, errors.New("the agent's working folder " + call.Dir + " does not exist; change to one that does")
 	}
 	s := &start{guard: g, dir: call.Dir, at: g.PlaceOf(call.Dir)}
 	s.config = g.Config(s.at)

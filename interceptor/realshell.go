@@ -124,10 +124,10 @@ func findShell(calledAs, flag, configured string) (realShell, error) {
 func usable(name string) (realShell, error) {
 	sh := realShell{path: locate(name), arg0: name, name: kindOf(name)}
 	if sh.path == "" {
-		return sh, fmt.Errorf("the shell %s was not found, or is hermes-sh itself", name)
+		return sh, fmt.Errorf("the shell %s was not found, or is hermes-sh itself; name bash, zsh, fish or sh", name)
 	}
 	if wild.Any("csh tcsh nu pwsh elvish xonsh nologin false", sh.name) {
-		return sh, fmt.Errorf("%s is not a shell whose commands hermes-sh can read", name)
+		return sh, fmt.Errorf("%s is not a shell whose commands hermes-sh can read; name bash, zsh, fish or sh", name)
 	}
 	return sh, nil
 }

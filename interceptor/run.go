@@ -56,7 +56,7 @@ func Run(args []string) int {
 	if s.config.Err != nil {
 		return refuse(guard.Failure(s.config.Err))
 	}
-	if status := s.chooseForRun(options, filepath.Base(argv[0])); status != 0 {
+	if status := s.chooseForRun(options, argv[0]); status != 0 {
 		return status
 	}
 	how := supervision{isRun: true, gate: !options.noGate && (s.config.ExecGate == nil || *s.config.ExecGate), commandsOnly: options.commandsOnly}
@@ -81,7 +81,8 @@ func Run(args []string) int {
 }
 
 // chooseForRun settles the run's platform and sandbox, and returns 0 if it can.
-func (s *start) chooseForRun(options runOptions, program string) (status int) {
+func (s *start) chooseForRun(options runOptions, command string) (status int) {
+	program := filepath.Base(command)
 	s.guard.Platform = toolset.Named(strings.ToLower(program))
 	backend := s.config.RunBackend
 	if kind, _ := sandbox.ParseKind(backend); kind == sandbox.Local && options.sandbox && s.guard.Flags.Backend == "" {
@@ -92,6 +93,7 @@ func (s *start) chooseForRun(options runOptions, program string) (status int) {
 		return complain(usageStatus, errors.New("--sandbox, --no-network and --commands-only need a backend other than local; use --sandbox without --backend local"))
 	}
 	var site sandbox.Site
+	site.Program, _ = exec.LookPath(command) // An image's need not be on the host.
 	if agent, unknown := agents.Named(program); unknown == nil && kind == sandbox.Bwrap && !options.commandsOnly {
 		site.State, site.Settings, err = agent.State()
 	}

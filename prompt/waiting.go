@@ -165,7 +165,7 @@ func (w Waiting) watched() bool {
 // It calls ready once they do.
 func (w Waiting) Watch(ctx context.Context, timeout time.Duration, ready func()) error {
 	if w.watched() {
-		return errors.New("another terminal is already watching")
+		return errors.New("another terminal is already watching; answer there, or end it")
 	}
 	unlock, err := durable.Lock(w.path("watch", "lock"), durable.Exclusive)
 	if err != nil {

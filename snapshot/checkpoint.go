@@ -156,7 +156,7 @@ func (r *repo) readCommit(id gitobj.ID) (rec record, parent gitobj.ID, err error
 		return rec, parent, fmt.Errorf("%w: commit %s is not a checkpoint", gitobj.ErrDamaged, id)
 	}
 	if rec.Version > formatVersion {
-		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh", rec.Version)
+		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh; upgrade it", rec.Version)
 	}
 	rec = rec.mapPaths(unescape)
 	rec.git, rec.undid = rec.Git, rec.Undid

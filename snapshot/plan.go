@@ -95,7 +95,7 @@ func (s *Store) PlanUndo(h History, n int) (*Plan, error) {
 		return c.Inactive || c.unfinished || c.Steps[0].Cause == BeforeUndo
 	})
 	if n < 1 || n > len(turns) {
-		return nil, fmt.Errorf("%w: there are %d turns to undo", ErrNotFound, len(turns))
+		return nil, fmt.Errorf("%w: the number of turns that can be undone is %d", ErrNotFound, len(turns))
 	}
 	plan := &Plan{project: turns[0].Project, cause: BeforeUndo}
 	var steps []Step

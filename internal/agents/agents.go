@@ -75,6 +75,9 @@ func Named(name string) (Agent, error) {
 		}
 		names = append(names, a.Name)
 	}
+	if name == "" {
+		return Agent{}, fmt.Errorf("name an agent: %s", strings.Join(names, ", "))
+	}
 	return Agent{}, fmt.Errorf("there is no agent %q; the agents are %s", name, strings.Join(names, ", "))
 }
 

@@ -143,7 +143,7 @@ func pending(in *invocation) error {
 	waiting := in.guard.Waiting()
 	if in.Has("--watch") {
 		if !prompt.HasTerminal() {
-			return errors.New("--watch needs a terminal to ask on")
+			return errors.New("--watch needs a terminal to ask on; without one, use `hermes-sh approvals approve ID`")
 		}
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()

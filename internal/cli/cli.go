@@ -22,6 +22,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
 	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 
 // usageError is a fault in the arguments.
@@ -110,6 +111,8 @@ func report(name string, err error) int {
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(os.Stderr, "see `hermes-sh %s --help`\n", name)
 		return 2
+	} else if errors.Is(err, snapshot.ErrNotFound) {
+		fmt.Fprintln(os.Stderr, "`hermes-sh checkpoints list --all` shows what was saved")
 	}
 	return 1
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )
 
 type state string
@@ -115,6 +116,15 @@ func (c canary) ways(home config.Home) (ways []wayReport) {
 	return ways
 }
 
+// trySandbox starts the real one, with the real settings.
+func trySandbox(self, backend string) wayReport {
+	way := wayReport{Way: backend + " sandbox", State: governed}
+	if out, err := exec.Command(self, "--backend", backend, "-c", ":").CombinedOutput(); err != nil {
+		way.State, way.Fix = broken, strings.TrimSuffix(strings.TrimPrefix(string(out), "hermes-sh: blocked: "), "\n  Nothing ran.\n")
+	}
+	return way
+}
+
 func doctor(in *invocation) error {
 	self, errSelf := stablePath()
 	dir, err := os.MkdirTemp("", "hermes-sh-doctor-")
@@ -135,6 +145,9 @@ func doctor(in *invocation) error {
 		Untrusted []config.Origin `json:"untrusted"`
 		Error     string          `json:"error,omitempty"`
 	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home), Mode: c.Mode, Settings: append([]config.Origin{}, c.Origins...), Untrusted: append([]config.Origin{}, c.Untrusted...)}
+	if kind, _ := sandbox.ParseKind(c.RunBackend); kind != sandbox.Local && c.Err == nil {
+		report.Ways = append(report.Ways, trySandbox(self, c.RunBackend))
+	}
 	if c.Err != nil {
 		report.Error = c.Err.Error()
 	}

@@ -108,7 +108,7 @@ func namesUnder(prefix string) (names []string) {
 func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 	if r.visits++; r.visits > 1000 || isNull(n) {
 		if r.visits == 1001 {
-			r.fail(n, errors.New("too many merged sections"))
+			r.fail(n, errors.New("too many merged sections; write the settings out"))
 		}
 		return
 	}
@@ -169,7 +169,7 @@ func (r *fileReader) foreign(k *yaml.Node, prefix string, names []string, shared
 	} else if meant != "" {
 		r.fail(k, misspelt)
 	} else if !shared && prefix != "terminal." {
-		r.fail(k, fmt.Errorf("unknown key %q under sh", prefix+k.Value))
+		r.fail(k, fmt.Errorf("unknown key %q under sh; remove it, or see the manual's list of keys", prefix+k.Value))
 	}
 }
 

@@ -35,7 +35,7 @@ func (l *Loader) trusts(file string, data []byte) bool {
 func (h Home) Trust(file string) ([]Origin, error) {
 	data, err := readFile(file)
 	if data == nil {
-		return nil, cmp.Or(err, fmt.Errorf("there is no %s", file))
+		return nil, cmp.Or(err, fmt.Errorf("there is no %s; name the folder that has one", file))
 	}
 	c := defaults()
 	if c.apply(file, data, false); c.Err != nil {

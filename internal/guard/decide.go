@@ -43,7 +43,7 @@ type decision struct {
 func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			v = Failure(fmt.Errorf("internal error: %v", cause))
+			v = Failure(fmt.Errorf("internal error (%v); please report it with this command", cause))
 		}
 	}()
 	line := &Line{Turn: req.Turn, Began: time.Now(), outer: req.Within}

@@ -29,6 +29,8 @@ func openBwrap(s *Spec) (_ Backend, err error) {
 	if b.program, err = exec.LookPath("bwrap"); err != nil {
 		return nil, errors.New("bwrap was not found on PATH; install the package bubblewrap")
 	}
+	// Only what exists can be hidden. If this fails, nothing can be stored there either.
+	_ = os.MkdirAll(string(s.site.Home), 0o700)
 	b.self, err = os.Executable()
 	return b, err
 }

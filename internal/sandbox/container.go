@@ -91,7 +91,7 @@ func (c *container) ready() error {
 	}
 	bounds := limits(cmp.Or(c.CPUs, new(1.0)), cmp.Or(c.MemoryMB, new(5120.0)), c.DiskMB)
 	slot := "hermes-sh-" + digest(c.label, place, fmt.Sprint(c.NoNetwork))[:8] + "-"
-	name := slot + digest(slices.Concat(optionsOf(bounds), c.options(), c.Env, c.ForwardEnv, identities(c.Reach.Mounts))...)
+	name := slot + digest(slices.Concat(optionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
 	if !c.Persist {
 		name = onceName()
 	}
@@ -118,11 +118,12 @@ func (c *container) ready() error {
 	return c.create(bounds)
 }
 
-// identities tell a mounted folder from a new one of the same name, which a
-// running container would not see.
-func identities(mounts []Mount) (ids []string) {
-	for _, m := range mounts {
-		if info, err := os.Stat(m.Host); err == nil {
+// identities tell what is mounted from a new file or folder of the same name,
+// which a running container would not see.
+func (c *container) identities() (ids []string) {
+	for _, bind := range c.binds {
+		host, _, _ := strings.Cut(bind, ":")
+		if info, err := os.Stat(host); err == nil && filepath.IsAbs(host) {
 			ids = append(ids, fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino))
 		}
 	}

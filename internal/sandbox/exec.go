@@ -71,12 +71,15 @@ type execution struct {
 // Start implements [Backend].
 func (c *container) Start(j Job) (_ Process, err error) {
 	e := &execution{container: c, id: rand.Text(), ended: make(chan struct{})}
-	options, env := []string{"exec", "--interactive", "--detach-keys", "ctrl-\\,ctrl-],ctrl-^"}, os.Environ()
-	line := marked
+	options, env := []string{"exec", "--interactive"}, os.Environ()
+	// Podman looks for the keys that detach in piped input too, unless there are none.
+	// Docker takes none for Ctrl-P Ctrl-Q, and would hold back each Ctrl-P.
+	line, detach := marked, ""
 	// With a terminal the engine merges stderr into stdout. Docker sets its size only
 	// once the job has started.
 	if columns, rows, notTerminal := term.GetSize(int(j.stdio[1].Fd())); j.Terminal && notTerminal == nil {
 		options, line = append(options, "--tty"), fmt.Sprintf("stty rows %d cols %d 2>/dev/null; %s", rows, columns, marked)
+		detach = `ctrl-\,ctrl-],ctrl-^`
 	}
 	for _, entry := range c.variables(j) {
 		// A forwarded value goes by name, since anyone can read a process's arguments.
@@ -88,7 +91,7 @@ func (c *container) Start(j Job) (_ Process, err error) {
 	if e.killer, err = watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
 		return nil, err
 	}
-	e.client = j.command(env, c.engine, slices.Concat(options, []string{c.name}, j.inImage(line, markPrefix+e.id))...)
+	e.client = j.command(env, c.engine, slices.Concat(options, []string{"--detach-keys", detach, c.name}, j.inImage(line, markPrefix+e.id))...)
 	if err := e.client.Start(); err != nil {
 		e.killer.cancel()
 		return nil, err
@@ -116,8 +119,9 @@ func (e *execution) Signal(sig syscall.Signal) {
 
 func (e *execution) Wait() (int, error) {
 	status, err := exitStatus(e.client)
-	if close(e.ended); err != nil || !e.client.ProcessState.Exited() {
-		e.killer.fire()
+	// A client that failed, as when its output was closed, may have left the job running.
+	if close(e.ended); status != 0 || err != nil {
+		go e.killer.fire()
 	} else {
 		e.killer.cancel()
 	}

@@ -18,6 +18,8 @@ import (
 type Site struct {
 	Dir, Project, UserHome string
 	Home                   config.Home
+	// Program, if not empty, is the host's program that is to run inside.
+	Program string
 	// State holds the folders and files in which an agent that runs inside keeps
 	// its own records, and Settings those among them that it must not change.
 	State, Settings []string
@@ -127,9 +129,7 @@ var private = []string{"/tmp", "/var/tmp", "/run", "/dev", "/proc"}
 func (s *Spec) planBwrap() (err error) {
 	r, site := &s.Reach, s.site
 	r.Mounts = []Mount{{Host: "/", Inside: "/"}}
-	if slices.ContainsFunc(private, func(dir string) bool { return paths.Beneath(site.UserHome, dir) }) {
-		r.Mounts = append(r.Mounts, Mount{Host: site.UserHome, Inside: site.UserHome})
-	}
+	s.keepInSight(site.UserHome)
 	work := site.Project
 	if dir := site.Dir; work == "" && !s.holdsHome(dir) && filepath.Dir(dir) != "/" && dir != "/var/tmp" &&
 		!wild.Any("/etc/* /usr/* /boot/* /sys/* /proc/* /dev/* /run/* /var/lib* /var/log* /var/spool* /root/.* /home/*/.* "+site.UserHome+"/.*", dir) {
@@ -151,6 +151,18 @@ func (s *Spec) planBwrap() (err error) {
 	hidden = slices.DeleteFunc(existing(slices.Concat(private, hidden, []string{os.Getenv("XDG_RUNTIME_DIR")})), func(p string) bool {
 		return slices.ContainsFunc(s.Writable, func(name string) bool { return s.absolute(name) == p })
 	})
-	r.Hidden = existing(append(hidden, string(site.Home)))
+	r.Hidden = append(hidden, project.Real(string(site.Home)))
+	for _, path := range append(filepath.SplitList(os.Getenv("PATH")), site.Program) {
+		if _, visible := r.Inside(path); !visible {
+			s.keepInSight(filepath.Clean(path))
+		}
+	}
 	return err
+}
+
+// keepInSight mounts what commands need from among the host's temporary files.
+func (s *Spec) keepInSight(path string) {
+	if _, err := os.Stat(path); err == nil && wild.Any("/tmp/?* /var/tmp/?* /run/?*", path) && !paths.Within(path, string(s.site.Home)) {
+		s.Reach.Mounts = append(s.Reach.Mounts, Mount{Host: path, Inside: path})
+	}
 }
