@@ -37,6 +37,8 @@ func TestASandboxKeepsTheCanaryWhole(t *testing.T) {
 			b.must(os.Remove(b.path("out")))
 		}
 		b.hermes("-c", "grep -E 'CapEff|NoNewPrivs' /proc/self/status").is(0, "CapEff:\t0000000000000000", "NoNewPrivs:\t1")
+		// Root owns the kernel's settings even without capabilities. This only opens one.
+		b.hermes("-c", "(: >>/proc/sys/vm/swappiness) && echo opened; cat /proc/sys/kernel/ostype").is(0, "Linux").lacks("opened")
 	})
 }
 

@@ -73,6 +73,9 @@ func (a *apptainer) command(j Job) *exec.Cmd {
 	for _, bind := range append([]string{a.lease.bind()}, a.binds...) {
 		options = append(options, "--bind", bind)
 	}
+	for _, path := range kernelSettings() {
+		options = append(options, "--bind", path+":"+path+":ro")
+	}
 	// These would add mounts and variables that policy does not know of.
 	env := environ.Without(os.Environ(), "APPTAINERENV_* SINGULARITYENV_* *_BIND *_BINDPATH APPTAINER_MOUNT SINGULARITY_MOUNT "+
 		"APPTAINER_HOME SINGULARITY_HOME APPTAINER_OVERLAY* SINGULARITY_OVERLAY* APPTAINER_WORKDIR SINGULARITY_WORKDIR APPTAINER_WRITABLE SINGULARITY_WRITABLE")

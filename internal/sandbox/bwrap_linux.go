@@ -80,7 +80,7 @@ func (b *bwrap) layout() (options []string) {
 		}
 	}
 	// Some systems keep their resolver's settings, or all programs, under /run.
-	for _, path := range slices.Concat(b.pinned, b.shares, existing([]string{"/etc/resolv.conf"}), []string{b.self, "/run/current-system"}) {
+	for _, path := range slices.Concat(kernelSettings(), b.pinned, b.shares, existing([]string{"/etc/resolv.conf"}), []string{b.self, "/run/current-system"}) {
 		layers = append(layers, bind("--ro-bind-try", path))
 	}
 	layers = append(layers, layer{helperPath, []string{"--ro-bind", b.self, helperPath}})

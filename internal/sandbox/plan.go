@@ -123,6 +123,15 @@ func (s *Spec) credentialPaths() (list []string) {
 	return list
 }
 
+// kernelSettings returns the parts of a new /proc that must be made read-only. Root
+// can write them by owning them, with no capability, and so reconfigure the host.
+func kernelSettings() []string {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return existing([]string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi"})
+}
+
 // private are the folders of which bwrap gives each command an empty one.
 var private = []string{"/tmp", "/var/tmp", "/run", "/dev", "/proc"}
 
@@ -151,7 +160,9 @@ func (s *Spec) planBwrap() (err error) {
 	hidden = slices.DeleteFunc(existing(slices.Concat(private, hidden, []string{os.Getenv("XDG_RUNTIME_DIR")})), func(p string) bool {
 		return slices.ContainsFunc(s.Writable, func(name string) bool { return s.absolute(name) == p })
 	})
-	r.Hidden = append(hidden, project.Real(string(site.Home)))
+	if r.Hidden = hidden; !slices.Contains(hidden, project.Real(string(site.Home))) {
+		r.Hidden = append(hidden, project.Real(string(site.Home)))
+	}
 	for _, path := range append(filepath.SplitList(os.Getenv("PATH")), site.Program) {
 		if _, visible := r.Inside(path); !visible {
 			s.keepInSight(filepath.Clean(path))
