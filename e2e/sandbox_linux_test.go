@@ -135,6 +135,10 @@ func TestAWritableMountIsJudgedByItsHostPaths(t *testing.T) {
 func TestAnInteractiveShellInASandbox(t *testing.T) {
 	eachEngine(t, allEngines, func(b boxed) {
 		b.settings(mounted, withBash())
+		if b.engine != "bwrap" {
+			// The host's choice of shell says nothing about the image's.
+			b.env = append(b.env, "HERMES_REAL_SHELL=sh")
+		}
 		s := b.open("hermes-sh")
 		s.send("PS1='rea''dy> '; gone() { rm -rf \"$@\"; }; v=victim\r").expect("ready> ")
 		s.send("gone "+b.canary+"; echo un$((1))asked\r").expect("un1asked", "ready> ")

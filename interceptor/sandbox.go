@@ -148,7 +148,7 @@ func (s *start) noSandbox(sh realShell, cause error) int {
 // intoImage makes the shell the image's. The account's own is seldom there, so
 // without a choice it is bash, and then sh if the image has no bash.
 func (sh *realShell) intoImage(chosen bool) {
-	if !chosen && !wild.Any(posixShells, sh.name) {
+	if !chosen {
 		sh.name = "bash"
 	}
 	if sh.inImage = true; sh.login {

@@ -96,7 +96,7 @@ func Shell(argv []string) int {
 	if err := s.choose(s.config.Backend, platform, sandbox.Site{}); err != nil {
 		return s.noSandbox(sh, err)
 	} else if s.box.hasImage() {
-		sh.intoImage(flags.Shell+s.config.Shell != "")
+		sh.intoImage(flags.Shell+s.config.Shell != "" || filepath.Base(name) == "sh")
 	}
 	if prelude := sh.call.Prelude; len(prelude) > 0 && sh.call.Source == shellargs.Stdin && !sh.call.NoExec {
 		if v := s.judge(s.origin(audit.Command, sh)).decide(submission{Text: strings.Join(prelude, "\n")}); !v.Allowed {
