@@ -95,7 +95,8 @@ func (r *fileReader) fail(n *yaml.Node, cause error) {
 }
 
 // namesUnder returns the names of our keys directly under a prefix.
-func namesUnder(prefix string) (names []string) {
+func namesUnder(prefix string) []string {
+	names := make([]string, 0, len(settings))
 	for _, s := range settings {
 		if rest, ok := strings.CutPrefix(s.key, prefix); ok {
 			name, _, _ := strings.Cut(rest, ".")

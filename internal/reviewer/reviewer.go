@@ -6,14 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/sashabaranov/go-openai"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hermes-sh/hermes-sh/classify"
@@ -76,59 +73,18 @@ func Review(ctx context.Context, m config.Model, c Case) (Verdict, string) {
 	if strings.HasPrefix(m.APIKey, "$") {
 		m.APIKey = os.ExpandEnv(m.APIKey)
 	}
-	settings := openai.DefaultConfig(m.APIKey)
-	settings.BaseURL, settings.HTTPClient = strings.TrimRight(m.BaseURL, "/"), boundedClient{}
-	// Reasoning models reject max_tokens and a temperature, so neither is sent.
-	reply, err := openai.NewClientWithConfig(settings).CreateChatCompletion(ctx, openai.ChatCompletionRequest{
-		Model: m.Name, MaxCompletionTokens: maxTokens,
-		Messages: []openai.ChatCompletionMessage{
-			{Role: openai.ChatMessageRoleSystem, Content: system}, {Role: openai.ChatMessageRoleUser, Content: question},
-		},
-	})
-	if err != nil {
-		return Escalate, explain(err, m)
+	reply, err := complete(ctx, m, system, question)
+	if _, refused := errors.AsType[statusError](err); refused {
+		return Escalate, err.Error()
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		return Escalate, fmt.Sprintf("the model timed out after %v", m.Timeout)
+	} else if err != nil {
+		return Escalate, "the model gave no usable reply: " + secrets.Mask(err.Error())
 	}
 	return read(reply)
 }
 
-// boundedClient caps a reply's size, and sends the question nowhere but to the
-// endpoint that was configured.
-type boundedClient struct{}
-
-func (boundedClient) Do(req *http.Request) (*http.Response, error) {
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
-		return errors.New("the endpoint redirects, and redirects are not followed")
-	}}
-	resp, err := client.Do(req)
-	if err == nil {
-		resp.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.LimitReader(resp.Body, maxReply), resp.Body}
-	}
-	return resp, err
-}
-
-// explain leaves out the reply's body, which can echo the key.
-func explain(err error, m config.Model) string {
-	status := 0
-	if e, ok := errors.AsType[*openai.APIError](err); ok {
-		status = e.HTTPStatusCode
-	} else if e, ok := errors.AsType[*openai.RequestError](err); ok {
-		status = e.HTTPStatusCode
-	}
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Sprintf("the model timed out after %v", m.Timeout)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Sprintf("the model's endpoint answered %d; check auxiliary.approval.api_key", status)
-	case status != 0:
-		return fmt.Sprintf("the model's endpoint answered %d %s", status, http.StatusText(status))
-	}
-	return "the model gave no usable reply: " + secrets.Mask(err.Error())
-}
-
-func read(reply openai.ChatCompletionResponse) (Verdict, string) {
+func read(reply completion) (Verdict, string) {
 	if len(reply.Choices) != 1 {
 		return Escalate, "the model's reply was empty"
 	}
@@ -142,7 +98,7 @@ func read(reply openai.ChatCompletionResponse) (Verdict, string) {
 	switch {
 	case choice.Message.Refusal != "":
 		return Escalate, "the model refused to answer"
-	case choice.FinishReason != openai.FinishReasonStop && choice.FinishReason != "":
+	case choice.FinishReason != "stop" && choice.FinishReason != "":
 		return Escalate, fmt.Sprintf("the model's reply was cut off (%s)", choice.FinishReason)
 	case text == "":
 		return Escalate, "the model's reply was empty"
