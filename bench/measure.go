@@ -79,7 +79,8 @@ func total(glob, name string) (sum int) {
 	return sum
 }
 
-// idle watches a session that has done some work, a checkpoint included.
+// idle watches a session that has done some work, a checkpoint included. It stops
+// short of the Go runtime's own monitor, which wakes once a minute in any program.
 func (l *lab) idle() ([]row, error) {
 	s, err := l.open(l.bin("hermes-sh"))
 	defer s.close()

@@ -5,4 +5,7 @@
 // interactive session. [Run] governs a program and all that it starts. [Hook]
 // answers an agent's pre-tool hook. Each returns the process's exit status, and
 // may replace the process instead of returning.
+//
+// With a backend set, the real shell or the program starts in a sandbox. Judging,
+// asking and saving still happen outside it, in the process that started it.
 package interceptor
