@@ -33,22 +33,16 @@ func (l *lab) hook() ([]row, error) {
 	return []row{{"`hook claude-code`", ms(ours), strings.Replace(rival, "@", " ", 1) + ", " + ms(theirs), fmt.Sprintf("%.0f times as fast", ratio), "at least 15", ratio >= 15}}, err
 }
 
-// onScreens compares one line in two shells.
-func (l *lab) onScreens(rounds int, line string, ourArgv, theirArgv []string) (ours, theirs time.Duration, err error) {
-	a, errA := l.open(ourArgv...)
-	defer a.close()
-	b, errB := l.open(theirArgv...)
-	defer b.close()
-	if err := errors.Join(errA, errB); err != nil {
-		return 0, 0, err
-	}
-	return medians(rounds, a.entering(line), b.entering(line))
-}
-
 func (l *lab) enter() (rows []row, _ error) {
 	for _, shell := range []string{"bash", "zsh", "fish"} {
-		ours, theirs, err := l.onScreens(101, "", []string{l.bin("hermes-sh"), "--shell", shell}, []string{shell})
-		if err != nil {
+		governed, errGoverned := l.open(l.bin("hermes-sh"), "--shell", shell)
+		bare, errBare := l.open(shell)
+		if err := errors.Join(errGoverned, errBare); err != nil {
+			return nil, err
+		}
+		ours, theirs, err := medians(101, governed.entering(""), bare.entering(""))
+		governed.close()
+		if bare.close(); err != nil {
 			return nil, err
 		}
 		rows = append(rows, row{"Enter to output, " + shell, ms(ours), "bare, " + ms(theirs), ms(ours-theirs) + " more", "at most " + ms(l.goStart), ours-theirs <= l.goStart})
@@ -56,8 +50,20 @@ func (l *lab) enter() (rows []row, _ error) {
 	return rows, nil
 }
 
+// flooding opens a new session each time, since one tends to keep its luck with the scheduler.
+func (l *lab) flooding(argv ...string) trial {
+	return func() (time.Duration, error) {
+		s, err := l.open(argv...)
+		defer s.close()
+		if err != nil {
+			return 0, err
+		}
+		return s.entering("cat ~/text; ")()
+	}
+}
+
 func (l *lab) throughput() ([]row, error) {
-	ours, theirs, err := l.onScreens(9, "cat ~/text; ", []string{l.bin("hermes-sh")}, []string{"script", "--quiet", os.DevNull})
+	ours, theirs, err := medians(21, l.flooding(l.bin("hermes-sh")), l.flooding("script", "--quiet", os.DevNull))
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f MB/s", 200/d.Seconds()) }
 	share := 100 * theirs.Seconds() / ours.Seconds()
 	return []row{{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 90%", share >= 90}}, err
