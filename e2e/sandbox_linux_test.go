@@ -182,7 +182,7 @@ func TestAWholeAgentInAnImage(t *testing.T) {
 func TestOnlyTheCommandsOfAnAgent(t *testing.T) {
 	eachEngine(t, allEngines, func(b boxed) {
 		b.settings(mounted, "docker_persist_across_processes: false")
-		argv := b.agent("bash|-c|touch made "+b.canary+"/made", "bash|-c|rm -rf victim", "/bin/bash|-c|touch strayed")
+		argv := b.agent(`bash|-c|test -e "${SHELL:-/bin}" && touch made `+b.canary+"/made", "bash|-c|rm -rf victim", "/bin/bash|-c|touch strayed")
 		b.feed("", slices.Insert(argv, 2, "--commands-only")...).is(0, "fs.recursive-delete", "policy.backend", "1 blocked, 1 asked")
 		if b.victimIs(true); !b.exists("made") || b.exists("../canary/made") || b.exists("strayed") {
 			b.Error("a command ran in the wrong place")

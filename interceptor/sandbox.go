@@ -30,6 +30,7 @@ const lentVar = "HERMES_SH_SANDBOX"
 type box struct {
 	// Backend is nil until open has been called.
 	sandbox.Backend
+	// spec is nil for a sandbox that a run lends.
 	spec  *sandbox.Spec
 	reach *sandbox.Reach
 	// dir is the working folder inside, and bin a folder to put first on PATH there.
@@ -93,7 +94,12 @@ func (b *box) find(program string) (string, error) {
 func (b *box) job(cmd *exec.Cmd, terminal bool) sandbox.Job {
 	own := os.Environ()
 	set := slices.DeleteFunc(slices.Clone(cmd.Env), func(entry string) bool { return slices.Contains(own, entry) })
-	return sandbox.Job{Path: cmd.Path, Args: cmd.Args, Dir: b.dir, Env: environ.Without(cmd.Env, lentVar), Set: set, Bin: b.bin, Terminal: terminal}
+	env := cmd.Env
+	if b.spec == nil {
+		// The run that lends the sandbox, and its links, are out of sight there.
+		env = environ.With(environ.Without(env, "HERMES_SH_*"), "SHELL="+os.Getenv("HERMES_REAL_SHELL"))
+	}
+	return sandbox.Job{Path: cmd.Path, Args: cmd.Args, Dir: b.dir, Env: env, Set: set, Bin: b.bin, Terminal: terminal}
 }
 
 // run starts a command in the sandbox and ends as it does. On a terminal it gets
