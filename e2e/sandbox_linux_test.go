@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -152,7 +153,12 @@ func TestAnInteractiveShellInASandbox(t *testing.T) {
 
 		s = b.open("hermes-sh")
 		s.send("echo u$((1))p\r").expect("u1p")
-		b.must(s.cmd.Process.Signal(syscall.SIGHUP))
+		// Bash, also a bare one, can sit on a hang-up that comes just as it draws its prompt.
+		go func(p *os.Process) {
+			for p.Signal(syscall.SIGHUP) == nil {
+				time.Sleep(time.Second)
+			}
+		}(s.cmd.Process)
 		if _ = s.cmd.Wait(); s.cmd.ProcessState.String() != "signal: hangup" {
 			b.Error(s.cmd.ProcessState)
 		}
