@@ -94,8 +94,8 @@ func (d *decision) take(req snapshot.Request) error {
 	// Nearly all that a scan allocates lives until it ends, so collecting is wasted.
 	usual := debug.SetGCPercent(800)
 	taken, err := d.Store(opts).Take(req)
-	if debug.SetGCPercent(min(usual, 100)); d.Session != nil {
-		// A session may now be idle for hours.
+	if debug.SetGCPercent(min(usual, 100)); d.req.Way == audit.Interactive {
+		// The shell may now be idle for hours.
 		go debug.FreeOSMemory()
 	}
 	if shown {

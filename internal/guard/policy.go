@@ -110,6 +110,7 @@ func (g *Guard) Assess(req Request) *Assessment {
 	if f, found := g.strays(req, c); found {
 		findings = append(findings, f)
 	}
+	remote := box != nil && len(req.Result.Findings) > 0 && reachesOut(box, req.Text)
 	for i, f := range findings {
 		if level, changed := c.Levels[f.Rule]; changed {
 			f.Level = level
@@ -118,7 +119,7 @@ func (g *Guard) Assess(req Request) *Assessment {
 		}
 		switch builtin := i < len(req.Result.Findings); {
 		case f.Level == config.Allow:
-		case builtin && box != nil && contains(box, f, req.Text):
+		case builtin && box != nil && contains(box, f, remote):
 			a.Contained = append(a.Contained, f)
 		default:
 			a.Findings = append(a.Findings, Finding{Finding: f, grant: grantID(f, req.At)})

@@ -79,10 +79,15 @@ const (
 	eitherRules = "code.* sql.* migrate.* sync.* backup.* infra.state agent.mcp-change"
 )
 
-// contains reports whether a sandbox keeps in all the damage of a finding.
-func contains(box *sandbox.Reach, f classify.Finding, text string) bool {
+// reachesOut reports whether a text in a sandbox has both network and a credential.
+func reachesOut(box *sandbox.Reach, text string) bool {
+	return box.Network && (box.Credentials || secrets.Mask(text) != text)
+}
+
+// contains reports whether a sandbox keeps in all the damage of a finding. Remote
+// is what reachesOut says of the finding's text.
+func contains(box *sandbox.Reach, f classify.Finding, remote bool) bool {
 	rule := string(f.Rule)
-	remote := box.Network && (box.Credentials || secrets.Mask(text) != text)
 	switch {
 	case len(box.Doors) > 0 || f.Level == classify.Block || wild.Any("guard.*", rule):
 		return false
