@@ -34,7 +34,7 @@ func surviveCrashes(argv []string) {
 			kept = file
 		}
 		cause, _, _ := strings.Cut(string(report), "\n")
-		warn(fmt.Sprintf("a session crashed (%s); please report it with %s", display.Line(cause, 100), kept))
+		display.Warn(fmt.Sprintf("a session crashed (%s); please report it with %s", display.Line(cause, 100), kept))
 		if yes, _ := prompt.Confirm("Open a shell that is neither governed nor sandboxed, this once?"); yes {
 			if sh, err := findShell("", "", ""); err == nil {
 				sh.words, sh.login = argv[1:], strings.HasPrefix(argv[0], "-")

@@ -22,7 +22,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/wild"
@@ -80,11 +79,7 @@ func (g *gate) placeOf(dir string) *gatePlace {
 		if len(g.places) > 1000 {
 			clear(g.places)
 		}
-		var box *sandbox.Reach
-		if g.session != nil {
-			box = g.session.reach()
-		}
-		p = &gatePlace{Place: g.guard.PlaceIn(box, dir), expires: now.Add(time.Second)}
+		p = &gatePlace{Place: g.guard.PlaceIn(g.session.reach(), dir), expires: now.Add(time.Second)}
 		p.config = g.guard.Config(p.Place)
 		g.places[dir] = p
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
@@ -168,7 +169,7 @@ func (g *gate) handOver() {
 		err = cmd.Start()
 	}
 	if err != nil {
-		warn(fmt.Sprintf("processes that are still running can start no more programs: %v", err))
+		display.Warn(fmt.Sprintf("processes that are still running can start no more programs: %v", err))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/terminal"
 	"github.com/hermes-sh/hermes-sh/shellinit"
@@ -15,7 +16,7 @@ import (
 
 // ungoverned opens the shell without a hook, since a login must always be possible.
 func (s *start) ungoverned(sh realShell, why error) int {
-	warn(fmt.Sprintf("this shell is not governed: %v", why))
+	display.Warn(fmt.Sprintf("this shell is not governed: %v", why))
 	return s.handOver(sh)
 }
 
@@ -36,7 +37,7 @@ func (s *start) interactive(sh realShell) int {
 		return s.ungoverned(sh, fmt.Errorf("%s cannot be hooked; bash, zsh and fish can (see --shell)", sh.name))
 	}
 	if s.config.Err != nil {
-		warn(fmt.Sprintf("the configuration is broken, so this session is in manual mode: %v", s.config.Err))
+		display.Warn(fmt.Sprintf("the configuration is broken, so this session is in manual mode: %v", s.config.Err))
 	}
 	parent := greeting{Mode: s.config.Mode, Yolo: s.guard.Flags.Yolo}
 	if os.Getenv(sessionVar) != "" {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/procstat"
 )
 
 // process identifies a process, even if its id is used again.
@@ -26,15 +28,11 @@ type processInfo struct {
 
 // readProcess returns the zero value for a process that is gone.
 func readProcess(pid int) processInfo {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	text := string(data)
-	open, end := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
-	f := strings.Fields(text[end+1:])
-	if open < 0 || end < open || len(f) < 20 {
+	st, alive := procstat.Read(pid)
+	if !alive {
 		return processInfo{}
 	}
-	parent, _ := strconv.Atoi(f[1])
-	return processInfo{process{pid, f[19]}, parent, text[open+1 : end], f[0] == "Z"}
+	return processInfo{process{pid, st.Started}, st.Parent, st.Name, st.Zombie}
 }
 
 // awaitFileClock waits until every new file is stamped later than t. Files are

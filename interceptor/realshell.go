@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/smallfile"
@@ -111,7 +112,7 @@ func findShell(calledAs, flag, configured string) (realShell, error) {
 		if err == nil {
 			return sh, nil
 		}
-		warn(err.Error() + "; using another")
+		display.Warn(err.Error() + "; using another")
 	}
 	for _, name := range []string{accountShell(), "bash", "sh"} {
 		if sh, err := usable(name); err == nil {

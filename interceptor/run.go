@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
@@ -19,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // runOptions are those that only run takes.
@@ -56,11 +56,11 @@ func Run(args []string) int {
 	if s.config.Err != nil {
 		return refuse(guard.Failure(s.config.Err))
 	}
-	if status := s.chooseForRun(options, argv[0]); status != 0 {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	if status := s.chooseForRun(options, cmd.Path); status != 0 {
 		return status
 	}
 	how := supervision{isRun: true, gate: !options.noGate && (s.config.ExecGate == nil || *s.config.ExecGate), commandsOnly: options.commandsOnly}
-	cmd := exec.Command(argv[0], argv[1:]...)
 	if cmd.Env = os.Environ(); s.box.hasImage() && !how.commandsOnly {
 		cmd.Path, cmd.Err = argv[0], nil
 	}
@@ -81,19 +81,18 @@ func Run(args []string) int {
 }
 
 // chooseForRun settles the run's platform and sandbox, and returns 0 if it can.
-func (s *start) chooseForRun(options runOptions, command string) (status int) {
-	program := filepath.Base(command)
-	s.guard.Platform = toolset.Named(strings.ToLower(program))
+func (s *start) chooseForRun(options runOptions, path string) (status int) {
+	program := filepath.Base(path)
+	s.guard.Platform = toolset.Named(program)
 	backend := s.config.RunBackend
-	if kind, _ := sandbox.ParseKind(backend); kind == sandbox.Local && options.sandbox && s.guard.Flags.Backend == "" {
-		backend, s.guard.Flags.Backend = string(sandbox.Bwrap), string(sandbox.Bwrap)
-	}
 	kind, err := sandbox.ParseKind(backend)
+	if kind == sandbox.Local && options.sandbox && s.guard.Flags.Backend == "" {
+		kind, backend, s.guard.Flags.Backend = sandbox.Bwrap, string(sandbox.Bwrap), string(sandbox.Bwrap)
+	}
 	if kind == sandbox.Local && (options.sandbox || options.noNetwork || options.commandsOnly) {
 		return complain(usageStatus, errors.New("--sandbox, --no-network and --commands-only need a backend other than local; use --sandbox without --backend local"))
 	}
-	var site sandbox.Site
-	site.Program, _ = exec.LookPath(command) // An image's need not be on the host.
+	site := sandbox.Site{Program: path}
 	if agent, unknown := agents.Named(program); unknown == nil && kind == sandbox.Bwrap && !options.commandsOnly {
 		site.State, site.Settings, err = agent.State()
 	}
@@ -131,5 +130,5 @@ func (s *start) admit(cmd *exec.Cmd) (status int) {
 // is then all that it runs.
 func isShellLine(argv []string) bool {
 	name := kindOf(argv[0])
-	return slices.Contains(strings.Fields(shellNames), name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Command
+	return wild.Any(shellNames, name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Command
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
@@ -70,7 +71,7 @@ func (s *start) use(b *box) {
 // open and close do nothing on the host, where the box is nil.
 func (b *box) open() (err error) {
 	if b != nil && b.Backend == nil {
-		b.Backend, err = b.spec.Open(warn)
+		b.Backend, err = b.spec.Open(display.Warn)
 	}
 	return err
 }

@@ -101,9 +101,10 @@ func (s *session) expose() error {
 	})
 }
 
-// reach returns what the session's program can touch, or nil on the host.
+// reach returns what the session's program can touch, or nil on the host and
+// where there is no session.
 func (s *session) reach() *sandbox.Reach {
-	if s.box == nil {
+	if s == nil || s.box == nil {
 		return nil
 	}
 	return s.box.reach

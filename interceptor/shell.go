@@ -34,10 +34,6 @@ func complain(status int, err error) int {
 	return status
 }
 
-func warn(message string) {
-	fmt.Fprintln(os.Stderr, "hermes-sh: warning: "+display.Text(message))
-}
-
 // start is what every way in begins with.
 type start struct {
 	guard *guard.Guard

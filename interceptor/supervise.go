@@ -34,7 +34,7 @@ func (s *start) supervise(cmd *exec.Cmd, how supervision) int {
 	s.guard.Loader.Frozen = true
 	s.guard.Begin(s.guard.Config(s.at).Mode, s.guard.Flags.Yolo)
 	if how.isRun && (s.guard.Yolo() || s.guard.Session.Mode == config.Off) {
-		warn("YOLO or mode off: dangerous commands will run unasked")
+		display.Warn("YOLO or mode off: dangerous commands will run unasked")
 	}
 	if err := s.box.open(); err != nil {
 		return refuse(guard.Failure(err))
@@ -121,14 +121,12 @@ func (s *session) linkInImage(cmd *exec.Cmd) error {
 	} else if out == "" {
 		return nil // The one line has been judged.
 	}
-	for _, shell := range []string{cmp.Or(bash, "/bin/sh"), "/bin/sh"} {
-		if linkErr := os.Symlink("hermes-sh", s.dir+"/bin/"+filepath.Base(shell)); linkErr == nil && s.box.bin == "" {
-			s.box.bin, cmd.Env = links, environ.With(cmd.Env, "SHELL="+links+"/"+filepath.Base(shell), "HERMES_REAL_SHELL="+shell)
-		} else if !errors.Is(linkErr, os.ErrExist) {
-			err = errors.Join(err, linkErr)
-		}
+	shell := cmp.Or(bash, "/bin/sh")
+	s.box.bin, cmd.Env = links, environ.With(cmd.Env, "SHELL="+links+"/"+filepath.Base(shell), "HERMES_REAL_SHELL="+shell)
+	if bash != "" {
+		err = os.Symlink("hermes-sh", s.dir+"/bin/bash")
 	}
-	return err
+	return errors.Join(err, os.Symlink("hermes-sh", s.dir+"/bin/sh"))
 }
 
 // lend has the agent's shells send their commands here, to be run in the sandbox.
@@ -158,6 +156,6 @@ func (s *session) start(cmd *exec.Cmd, wantGate bool, first *guard.Line) (c *chi
 }
 
 func warnNoGate(why error) {
-	warn(fmt.Sprintf("the exec gate is not available (%v): only commands that come through $SHELL, a bash or zsh on PATH, "+
+	display.Warn(fmt.Sprintf("the exec gate is not available (%v): only commands that come through $SHELL, a bash or zsh on PATH, "+
 		"or an agent's hook are governed", why))
 }

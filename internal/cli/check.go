@@ -44,13 +44,13 @@ func check(in *invocation) error {
 	}
 	c := in.guard.Config(in.at)
 	name, _ := in.Value("--platform")
-	platform := toolset.Named(strings.ToLower(name))
+	platform := toolset.Named(name)
 	spec, err := in.guard.Plan(c.Backend, c, in.at, platform, sandbox.Site{})
 	if err != nil {
 		return err
 	} else if spec != nil {
 		in.dir, in.at.Sandbox = spec.Reach.Workdir(in.at.Dir), &spec.Reach
-		spec.WarnOfDoors(func(message string) { fmt.Fprintln(os.Stderr, "hermes-sh: warning:", display.Text(message)) })
+		spec.WarnOfDoors(display.Warn)
 	}
 	surroundings := in.guard.Surroundings(in.dir, in.at, os.LookupEnv)
 	shell, _ := in.Value("--shell")

@@ -92,12 +92,14 @@ func (c *Config) apply(file string, data []byte, trusted bool) {
 		}
 		v.shared = v.shared && !strings.HasSuffix(file, RCName)
 		next, origin := *c, Origin{s.key, file, v.Line}
-		if err := s.apply(&next, v); err != nil && isSandboxKey(s.key) {
-			c.Sandbox.Err = errors.Join(c.Sandbox.Err, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
-		} else if err != nil {
+		if err := s.apply(&next, v); err != nil {
+			faults := &c.Err
+			if isSandboxKey(s.key) {
+				faults = &c.Sandbox.Err
+			}
+			*faults = errors.Join(*faults, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
 			// The sound entries of a deny list still protect.
 			c.Deny, c.Toolsets.Disabled = next.Deny, next.Toolsets.Disabled
-			c.Err = errors.Join(c.Err, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
 		} else if trusted || s.tightens != nil && s.tightens(c, &next) {
 			*c = next
 			c.Origins = append(c.Origins, origin)

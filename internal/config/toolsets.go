@@ -68,7 +68,7 @@ func applyPlatformToolsets(c *Config, v value) error {
 	off := map[toolset.Platform][]toolset.Name{}
 	maps.Copy(off, c.Toolsets.Off)
 	for k, list := range pairs(v.Node) {
-		p := toolset.Named(strings.ToLower(k.Value))
+		p := toolset.Named(k.Value)
 		// Hermes Agent has platforms of its own here, and cron is one of them.
 		if isNull(list) || v.shared && (p == toolset.Cron || !slices.Contains(toolset.Platforms, p)) {
 			continue

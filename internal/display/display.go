@@ -85,3 +85,6 @@ func (p Palette) Paint(style Style, s string) string {
 	}
 	return "\x1b[" + string(style) + "m" + s + "\x1b[0m"
 }
+
+// Warn prints a warning on stderr.
+func Warn(message string) { fmt.Fprintln(os.Stderr, "hermes-sh: warning: "+Text(message)) }

@@ -1,16 +1,17 @@
 package sandbox
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/internal/environ"
+	"github.com/hermes-sh/hermes-sh/internal/procstat"
 )
 
 // apptainer is the singularity backend: a new container for each job.
@@ -125,12 +126,9 @@ func (p *contained) Signal(sig syscall.Signal) {
 	leader, sent := p.cmd.Process.Pid, false
 	entries, _ := os.ReadDir("/proc")
 	for _, e := range entries {
-		stat, _ := os.ReadFile("/proc/" + e.Name() + "/stat")
-		var pid, parent, group, session int
-		var state string
-		_, _ = fmt.Sscan(e.Name()+string(stat[bytes.LastIndexByte(stat, ')')+1:]), &pid, &state, &parent, &group, &session)
+		pid, _ := strconv.Atoi(e.Name())
 		// The leader is Apptainer, and its child the container's init.
-		if session == leader && pid != leader && parent != leader {
+		if st, alive := procstat.Read(pid); alive && st.Session == leader && pid != leader && st.Parent != leader {
 			sent = syscall.Kill(pid, sig) == nil || sent
 		}
 	}

@@ -157,11 +157,11 @@ func (s *Spec) planBwrap() (err error) {
 	for _, name := range s.Hidden {
 		hidden = append(hidden, s.absolute(name))
 	}
-	hidden = slices.DeleteFunc(existing(slices.Concat(private, hidden, []string{os.Getenv("XDG_RUNTIME_DIR")})), func(p string) bool {
+	r.Hidden = slices.DeleteFunc(existing(slices.Concat(private, hidden, []string{os.Getenv("XDG_RUNTIME_DIR")})), func(p string) bool {
 		return slices.ContainsFunc(s.Writable, func(name string) bool { return s.absolute(name) == p })
 	})
-	if r.Hidden = hidden; !slices.Contains(hidden, project.Real(string(site.Home))) {
-		r.Hidden = append(hidden, project.Real(string(site.Home)))
+	if own := project.Real(string(site.Home)); !slices.Contains(r.Hidden, own) {
+		r.Hidden = append(r.Hidden, own)
 	}
 	for _, path := range append(filepath.SplitList(os.Getenv("PATH")), site.Program) {
 		if _, visible := r.Inside(path); !visible {

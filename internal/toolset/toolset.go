@@ -2,7 +2,10 @@
 // off together. Start with [Of].
 package toolset
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Name is a toolset. Names appear in users' configuration, so they never change.
 type Name string
@@ -72,9 +75,10 @@ var Platforms = []Platform{Interactive, Script, Cron, "claude-code", "codex", "g
 // IsAgent reports whether the platform has tools of its own.
 func (p Platform) IsAgent() bool { return p != Interactive && p != Script && p != Cron }
 
-// Named returns the platform that a name or an agent's program stands for.
+// Named returns the platform that a name or an agent's program stands for, in any
+// letter case.
 func Named(name string) Platform {
-	switch name {
+	switch name = strings.ToLower(name); name {
 	case "claude":
 		return "claude-code"
 	case "codex-cli", "gemini-cli":
