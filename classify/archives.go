@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/internal/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
 )
 
 func (sh *shell) tar(words []string) outcome {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // builtin returns the handler of a command that runs in the shell itself, or nil.

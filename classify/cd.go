@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 func (sh *shell) cd(words []string) outcome {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // verdicts gathers the targets of one command under the rules that they trip.

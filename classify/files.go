@@ -6,7 +6,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/internal/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
 )
 
 // gnu parses the arguments of a coreutils-like program. It reports false when

@@ -8,7 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/internal/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
 )
 
 // fishBuiltin returns the handler of a builtin that fish has its own form of.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 func (sh *shell) runGitAlias(alias string, options, rest []string) outcome {

@@ -9,7 +9,7 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // sweep is a glob, such as dir/*, that names everything in a folder.

@@ -3,7 +3,7 @@ package classify
 import (
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // handler interprets one command, given the words after its name.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // hermes runs hermes-sh itself.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // roots are the folders of the surroundings, with their links resolved.

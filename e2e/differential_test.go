@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/testenv"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 var harmlessCommands = []string{

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/testenv"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 // The images are built here: busybox alone, and with bash added.

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/testenv"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 var binary string

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/cli"
-	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 )
 
 func TestEachHelpHasExamplesAndEveryOption(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/testenv"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 func TestAsTheShellOfOtherPrograms(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
-	"github.com/hermes-sh/hermes-sh/internal/testenv"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 func TestASandboxKeepsTheCanaryWhole(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
-	"github.com/hermes-sh/hermes-sh/internal/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
-	"github.com/hermes-sh/hermes-sh/internal/environ"
-	"github.com/hermes-sh/hermes-sh/internal/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
 	"github.com/hermes-sh/hermes-sh/shellinit"
 )
 

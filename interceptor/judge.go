@@ -12,11 +12,11 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
-	"github.com/hermes-sh/hermes-sh/internal/wire"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hermes-sh/hermes-sh/internal/procstat"
+	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 )
 
 // process identifies a process, even if its id is used again.

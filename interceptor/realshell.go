@@ -13,11 +13,11 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/smallfile"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/smallfile"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // realShell is the shell that runs the commands, and how it was called.

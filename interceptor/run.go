@@ -13,12 +13,12 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
-	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // runOptions are those that only run takes.

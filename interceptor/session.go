@@ -14,11 +14,11 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
-	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
-	"github.com/hermes-sh/hermes-sh/internal/terminal"
-	"github.com/hermes-sh/hermes-sh/internal/wire"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
 )
 
 // session is the supervisor of an interactive shell or a run.

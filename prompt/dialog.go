@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
 
 // Dialog is a terminal in raw mode.

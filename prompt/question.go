@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
 
 // Choice is a way to answer.

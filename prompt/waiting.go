@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 )
 
 // Waiting is a folder of questions that had no terminal to be asked on.

@@ -15,9 +15,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
-	"github.com/hermes-sh/hermes-sh/internal/gitwork"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
 // Action is what going back does to a path.

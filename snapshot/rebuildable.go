@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hermes-sh/hermes-sh/internal/gitwork"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // rebuildableIn returns the test for the entries of a folder that a tool can

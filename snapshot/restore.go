@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
 // restoreTemp is the name of a file while it is being restored. Being fixed, it

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
-	"github.com/hermes-sh/hermes-sh/internal/gitwork"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // Agent is a coding agent with a pre-tool hook.

@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/interceptor"
-	"github.com/hermes-sh/hermes-sh/internal/args"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
-	"github.com/hermes-sh/hermes-sh/internal/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/prompt"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )

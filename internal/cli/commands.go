@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/agents"
-	"github.com/hermes-sh/hermes-sh/internal/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 

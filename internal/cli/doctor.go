@@ -16,9 +16,9 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
-	"github.com/hermes-sh/hermes-sh/internal/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 )
 
 type state string

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
 
 // stablePath prefers the name on PATH, which outlives an upgrade, to the file it leads to.

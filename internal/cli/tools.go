@@ -9,8 +9,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/picker"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 

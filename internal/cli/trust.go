@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
 
 // rcFile returns the .hermesrc of the named folder, or else the nearest one.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/fnmatch"
+	"github.com/hermes-sh/hermes-sh/internal/sys/fnmatch"
 )
 
 // Mode says how findings are decided.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 )
 
 // edit replaces config.yaml with what change makes of it, unless that is nil.

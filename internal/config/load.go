@@ -10,8 +10,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/smallfile"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/smallfile"
 )
 
 // RCName is the name of a project's file.

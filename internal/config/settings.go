@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/fnmatch"
+	"github.com/hermes-sh/hermes-sh/internal/sys/fnmatch"
 )
 
 // setting is one key of ours.

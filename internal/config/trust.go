@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 )
 
 // trustRecords maps the path of each trusted .hermesrc to its fingerprint.

@@ -12,7 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 

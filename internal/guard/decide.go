@@ -12,10 +12,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/display"
-	"github.com/hermes-sh/hermes-sh/internal/durable"
 	"github.com/hermes-sh/hermes-sh/internal/reviewer"
-	"github.com/hermes-sh/hermes-sh/internal/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 

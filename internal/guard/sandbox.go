@@ -7,9 +7,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
-	"github.com/hermes-sh/hermes-sh/internal/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
 )
 
 // Plan returns the sandbox that a backend's name stands for at a place, or nil for

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
 var markers = [][]string{

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
 )
 
 // Verdict is the model's answer.

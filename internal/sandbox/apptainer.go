@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hermes-sh/hermes-sh/internal/environ"
-	"github.com/hermes-sh/hermes-sh/internal/procstat"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 )
 
 // apptainer is the singularity backend: a new container for each job.

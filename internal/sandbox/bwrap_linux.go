@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hermes-sh/hermes-sh/internal/environ"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
 // bwrap is the backend that needs no image: new namespaces for each job.

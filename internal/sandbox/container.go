@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // container is the docker backend: one container, and an exec in it for each job.

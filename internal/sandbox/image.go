@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/environ"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
-	"github.com/hermes-sh/hermes-sh/internal/secrets"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // planImage plans for an engine that runs an image.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 )
 
 // oncePrefix starts the name of a sandbox that serves one process.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hermes-sh/hermes-sh/internal/wire"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
 )
 
 // A process can lend its sandbox to others through a Unix socket. Each connection

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/paths"
 	"github.com/hermes-sh/hermes-sh/internal/project"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // Site is where a sandbox is wanted. Its paths have their links resolved.

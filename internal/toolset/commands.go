@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // member puts programs in a toolset: always, or when their subcommand is one of verbs.

@@ -3,7 +3,7 @@ package toolset
 import (
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // Tool is one of an agent's own tools, as it is being called.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // Known reports whether some family lists a tool of this name.

@@ -21,8 +21,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/hermes-sh/hermes-sh/internal/args"
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // ID names a rule. IDs appear in users' configuration, so they never change.

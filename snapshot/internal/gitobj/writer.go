@@ -17,7 +17,7 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/hermes-sh/hermes-sh/internal/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 )
 
 var (

@@ -5,7 +5,7 @@ package args
 import (
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/wild"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // Style is a family of option parsers.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/fnmatch"
-	"github.com/hermes-sh/hermes-sh/internal/testenv"
+	"github.com/hermes-sh/hermes-sh/internal/sys/fnmatch"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 func TestAgreesWithPython(t *testing.T) {

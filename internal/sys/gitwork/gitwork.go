@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 )
 
 // Root returns the top of the work tree that holds dir, or "".

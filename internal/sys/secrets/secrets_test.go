@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
 )
 
 func TestMask(t *testing.T) {
