@@ -17,11 +17,11 @@ func (sh *shell) tar(words []string) outcome {
 		}
 		words = append([]string{"-" + letters}, words[1:]...)
 	}
-	p, runs := gnu(words, "-f --file -C --directory -T -X --exclude -I")
-	archive, named := p.Value("-f --file")
+	p, runs := gnu(words, "-f", "--file", "-C", "--directory", "-T", "-X", "--exclude", "-I")
+	archive, named := p.Value("-f", "--file")
 	switch {
-	case !runs || p.Has("-t --list"):
-	case p.Has("-c --create"):
+	case !runs || p.Has("-t", "--list"):
+	case p.Has("-c", "--create"):
 		text := sh.output(func() { sh.reader(p.Operands) })
 		if named && archive != "-" {
 			sh.save(archive, text)
@@ -32,8 +32,8 @@ func (sh *shell) tar(words []string) outcome {
 			sh.remove(p.Operands, removal{recursive: true})
 		}
 		return either
-	case p.Has("-x --extract"):
-		dir, _ := p.Value("-C --directory")
+	case p.Has("-x", "--extract"):
+		dir, _ := p.Value("-C", "--directory")
 		sh.extractInto(cmp.Or(dir, "."))
 	}
 	return sh.reader(nil)
@@ -50,8 +50,8 @@ func (sh *shell) extractInto(dir string) {
 }
 
 func (sh *shell) unzip(words []string) outcome {
-	p := args.Spec{Values: "-d -P"}.Parse(words)
-	if dir, _ := p.Value("-d"); !p.Has("-l -t -p -c -v -Z -h") {
+	p := args.Spec{Values: []string{"-d", "-P"}}.Parse(words)
+	if dir, _ := p.Value("-d"); !p.Has("-l", "-t", "-p", "-c", "-v", "-Z", "-h") {
 		sh.extractInto(cmp.Or(dir, "."))
 	}
 	return sh.reader(words)

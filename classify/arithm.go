@@ -67,7 +67,7 @@ func (e *arithmEnv) reduce(x syntax.ArithmExpr) syntax.ArithmExpr {
 		}
 		return &syntax.UnaryArithm{Op: x.Op, Post: x.Post, X: e.reduce(x.X)}
 	case *syntax.BinaryArithm:
-		if strings.HasSuffix(x.Op.String(), "=") && !wild.Any("== != <= >=", x.Op.String()) {
+		if strings.HasSuffix(x.Op.String(), "=") && !wild.OneOf(x.Op.String(), "==", "!=", "<=", ">=") {
 			target(x.X)
 		}
 		e.unknown = e.unknown || x.Op == syntax.Pow

@@ -100,7 +100,7 @@ func (sh *shell) declareName(d *declaration, name string, assign func()) {
 	if k.space != variables {
 		return
 	}
-	if wild.Any("local declare typeset", d.command) && !strings.Contains(d.flags, "g") && sh.frame != nil {
+	if wild.OneOf(d.command, "local", "declare", "typeset") && !strings.Contains(d.flags, "g") && sh.frame != nil {
 		sh.local(k)
 		sh.put(k, value{})
 	}

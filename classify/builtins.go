@@ -156,7 +156,7 @@ func (sh *shell) set(words []string) outcome {
 	}
 	for i := 0; i < len(words); i++ {
 		w := words[i]
-		if w == "--" || w == "-" || !wild.Any("-* +*", w) {
+		if w == "--" || w == "-" || !wild.OneOf(w, "-*", "+*") {
 			if w == "--" || w == "-" {
 				i++
 			}
@@ -179,7 +179,7 @@ func (sh *shell) set(words []string) outcome {
 
 func (sh *shell) shopt(words []string) outcome {
 	p := args.Spec{}.Parse(words)
-	if sh.argv[0] == "shopt" && !p.Has("-s -u") {
+	if sh.argv[0] == "shopt" && !p.Has("-s", "-u") {
 		return sh.reader(nil)
 	}
 	for _, name := range p.Operands {
@@ -227,9 +227,9 @@ func (sh *shell) unset(words []string) outcome {
 
 func (sh *shell) read(words []string) outcome {
 	sh.tests++
-	spec := args.Spec{Values: "-a -d -i -n -N -p -t -u"}
+	spec := args.Spec{Values: []string{"-a", "-d", "-i", "-n", "-N", "-p", "-t", "-u"}}
 	if sh.argv[0] != "read" {
-		spec.Values = "-d -n -O -s -u -C -c"
+		spec.Values = []string{"-d", "-n", "-O", "-s", "-u", "-C", "-c"}
 	}
 	p := spec.Parse(words)
 	sh.subscripts(p.Operands...)
@@ -252,7 +252,7 @@ func (sh *shell) read(words []string) outcome {
 			b = binding{scalar(line)}
 		case sh.hinted(line, func(h hint) bool { return h.processes }):
 			b = binding{scalar(sh.ref(hint{processes: true}))}
-		case len(p.Operands) == 1 && !isArray && line != "" && !opaque.In(line) && !strings.ContainsAny(line, "\n\\") && !p.Has("-d -n -N"):
+		case len(p.Operands) == 1 && !isArray && line != "" && !opaque.In(line) && !strings.ContainsAny(line, "\n\\") && !p.Has("-d", "-n", "-N"):
 			b = binding{scalar(line)}
 		}
 		if isArray {
@@ -334,7 +334,7 @@ func (sh *shell) runTraps() {
 
 func (sh *shell) commandBuiltin(words []string) outcome {
 	p := args.Spec{Ordered: true}.Parse(words)
-	if p.Has("-v -V -q -s --search --query") {
+	if p.Has("-v", "-V", "-q", "-s", "--search", "--query") {
 		return sh.which(p.Operands)
 	}
 	if len(p.Operands) == 0 {
@@ -345,7 +345,7 @@ func (sh *shell) commandBuiltin(words []string) outcome {
 }
 
 func (sh *shell) execBuiltin(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-a"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-a"}}.Parse(words)
 	if len(p.Operands) == 0 {
 		return success
 	}
@@ -364,7 +364,7 @@ func (sh *shell) modifier(words []string) outcome {
 
 // fc runs commands from the history, which is out of sight.
 func (sh *shell) fc(words []string) outcome {
-	if p := (args.Spec{Values: "-e"}).Parse(words); !p.Has("-l -R -W -A -p -P") && !sh.script {
+	if p := (args.Spec{Values: []string{"-e"}}).Parse(words); !p.Has("-l", "-R", "-W", "-A", "-p", "-P") && !sh.script {
 		sh.raise(rules.UnknownCommand, evidence{note: "it comes from the history", vague: true})
 	}
 	return sh.reader(nil)

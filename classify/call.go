@@ -190,7 +190,7 @@ func (sh *shell) unknownCommand(argv []string) outcome {
 	}
 	// It may be empty, or something like sudo.
 	if opaque.Whole(argv[0]) && len(argv) > 1 && !opaque.In(argv[1]) && !strings.HasPrefix(argv[1], "-") {
-		if name := programName(argv[1]); wild.Any("rm dd mkfs* find chmod chown git", name) || rules.Known(name) && len(argv) > 2 {
+		if name := programName(argv[1]); wild.OneOf(name, "rm", "dd", "mkfs*", "find", "chmod", "chown", "git") || rules.Known(name) && len(argv) > 2 {
 			sh.uncertainly(func() { sh.isolated(func() outcome { return sh.wrapped(argv[1:]) }) })
 		}
 	}
@@ -200,7 +200,9 @@ func (sh *shell) unknownCommand(argv []string) outcome {
 // ordinary runs a program about which nothing more is known.
 func (sh *shell) ordinary(words []string) outcome {
 	sh.dirty = true
-	if slices.ContainsFunc(words, func(w string) bool { return wild.Any("-i --in-place --inplace -w --write -o --output", w) }) {
+	if slices.ContainsFunc(words, func(w string) bool {
+		return wild.OneOf(w, "-i", "--in-place", "--inplace", "-w", "--write", "-o", "--output")
+	}) {
 		sh.guardNamed(words)
 	}
 	return sh.reader(words)

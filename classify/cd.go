@@ -24,7 +24,7 @@ func (sh *shell) cd(words []string) outcome {
 	if name == "" {
 		return either
 	}
-	if !wild.Any("/* . .. ./* ../*", name) && sh.kindOf(name) != directory {
+	if !wild.OneOf(name, "/*", ".", "..", "./*", "../*") && sh.kindOf(name) != directory {
 		for dir := range strings.SplitSeq(sh.variable("CDPATH").first(), ":") {
 			if dir != "" && sh.kindOf(dir+"/"+name) == directory {
 				name = dir + "/" + name
@@ -70,7 +70,7 @@ func (sh *shell) enterDir(name string, o outcome) outcome {
 
 func (sh *shell) pushd(words []string) outcome {
 	from, stack := sh.dir(), sh.one(stackKey)
-	if len(words) == 0 || wild.Any("+* -*", words[0]) {
+	if len(words) == 0 || wild.OneOf(words[0], "+*", "-*") {
 		sh.put(stackKey, binding{stack}.unknown())
 		return sh.enterDir(opaque.Input, either)
 	}

@@ -1,7 +1,6 @@
 package classify
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,15 +101,29 @@ func binaryTest(a, op, b string) outcome {
 	}
 	x, errX := strconv.Atoi(a)
 	y, errY := strconv.Atoi(b)
-	if errX != nil || errY != nil || !wild.Any("-eq -ne -lt -le -gt -ge", op) {
+	if errX != nil || errY != nil {
 		return either
 	}
-	return certainly(wild.Any([]string{"-lt -le -ne", "-eq -le -ge", "-gt -ge -ne"}[cmp.Compare(x, y)+1], op))
+	switch op {
+	case "-eq":
+		return certainly(x == y)
+	case "-ne":
+		return certainly(x != y)
+	case "-lt":
+		return certainly(x < y)
+	case "-le":
+		return certainly(x <= y)
+	case "-gt":
+		return certainly(x > y)
+	case "-ge":
+		return certainly(x >= y)
+	}
+	return either
 }
 
 // testWords evaluates the arguments of test or [.
 func (sh *shell) testWords(words []string) outcome {
-	if len(words) == 3 && wild.Any("= == != -eq -ne -lt -le -gt -ge", words[1]) {
+	if len(words) == 3 && wild.OneOf(words[1], "=", "==", "!=", "-eq", "-ne", "-lt", "-le", "-gt", "-ge") {
 		return binaryTest(words[0], words[1], words[2])
 	}
 	if len(words) > 3 && !slices.Contains(words, "(") {

@@ -12,39 +12,64 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
+// sqlOptions says how a client is given its SQL.
+type sqlOptions struct {
+	args.Spec
+	// text are the flags whose value is SQL, and file those whose value is a file of it.
+	text, file []string
+}
+
+func sqlOptionsOf(tool string) sqlOptions {
+	switch {
+	case wild.OneOf(tool, "psql", "pgcli"):
+		return sqlOptions{
+			Spec: args.Spec{Style: args.GNU, Values: []string{"-d", "-h", "-p", "-U", "-v", "-o", "-F", "-P"}},
+			text: []string{"-c", "--command"},
+			file: []string{"-f", "--file"},
+		}
+	case wild.OneOf(tool, "mysql", "mariadb", "mycli"):
+		return sqlOptions{
+			Spec: args.Spec{Style: args.GNU, Values: []string{"-u", "-h", "-P", "-D", "-S"}, Attached: []string{"-p"}},
+			text: []string{"-e", "--execute", "--init-command"},
+		}
+	case wild.OneOf(tool, "sqlite*", "duckdb"):
+		return sqlOptions{
+			Spec: args.Spec{Style: args.SingleDash},
+			text: []string{"-cmd", "-c", "-s"},
+			file: []string{"-init", "-f"},
+		}
+	}
+	return sqlOptions{
+		Spec: args.Spec{Style: args.GNU},
+		text: []string{"-c", "--command", "-e", "--execute", "-q", "-Q", "--query"},
+		file: []string{"-f", "--file", "-i", "--queries-file"},
+	}
+}
+
 // sqlClient runs a program that sends SQL to a database.
 func (sh *shell) sqlClient(words []string) outcome {
 	tool := sh.tool()
-	inline, files := "-c --command -e --execute -q -Q --query", "-f --file -i --queries-file"
-	spec := args.Spec{Style: args.GNU}
-	switch {
-	case wild.Any("psql pgcli", tool):
-		inline, files, spec.Values = "-c --command", "-f --file", "-d -h -p -U -v -o -F -P "
-	case wild.Any("mysql mariadb mycli", tool):
-		inline, files, spec.Values, spec.Attached = "-e --execute --init-command", "", "-u -h -P -D -S ", "-p"
-	case wild.Any("sqlite* duckdb", tool):
-		inline, files, spec.Style = "-cmd -c -s", "-init -f", args.SingleDash
-	}
-	spec.Values += inline + " " + files
-	p := spec.Parse(words)
-	if p.Has("--help -help --version --dry_run") {
+	client := sqlOptionsOf(tool)
+	client.Values = slices.Concat(client.Values, client.text, client.file)
+	p := client.Parse(words)
+	if p.Has("--help", "-help", "--version", "--dry_run") {
 		return sh.reader(nil)
 	}
-	texts := append(p.All(inline), sh.stdin)
-	for _, name := range p.All(files) {
+	texts := append(p.All(client.text...), sh.stdin)
+	for _, name := range p.All(client.file...) {
 		texts = append(texts, sh.contentOf(name))
 	}
-	if wild.Any("sqlite* duckdb bq turso", tool) {
+	if wild.OneOf(tool, "sqlite*", "duckdb", "bq", "turso") {
 		texts = append(texts, p.From(1)...)
 	}
 	database := ""
-	if wild.Any("sqlite* duckdb", tool) {
+	if wild.OneOf(tool, "sqlite*", "duckdb") {
 		if database = p.Operand(0); database == "" || database == ":memory:" {
 			return sh.reader(nil)
 		}
 	}
 	for _, text := range texts {
-		if sh.judgeSQL(text, wild.Any("mysql mariadb mycli", tool)) && database != "" {
+		if sh.judgeSQL(text, wild.OneOf(tool, "mysql", "mariadb", "mycli")) && database != "" {
 			sh.write(database, editing)
 		}
 	}
@@ -77,7 +102,7 @@ func (sh *shell) judgeSQL(text string, mysql bool) bool {
 }
 
 func (sh *shell) redis(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-h -p -a -n -u -s -r -i -d --user --pass --pattern --cacert --cert --key"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-h", "-p", "-a", "-n", "-u", "-s", "-r", "-i", "-d", "--user", "--pass", "--pattern", "--cacert", "--cert", "--key"}}.Parse(words)
 	input, _ := sh.bestGuess(sh.stdin)
 	commands := [][]string{p.Operands}
 	for line := range strings.Lines(input) {
@@ -88,9 +113,9 @@ func (sh *shell) redis(words []string) outcome {
 			continue
 		}
 		verb := strings.ToLower(strings.Trim(c[0], `"'`))
-		massDelete := wild.Any("del unlink", verb) && slices.ContainsFunc(c[1:], opaque.Whole) && !sh.script
-		scripted := verb == "eval" && len(c) > 1 && wild.Any("*flushall* *flushdb* *del*keys*", strings.ToLower(c[1]))
-		if wild.Any("flushall flushdb shutdown", verb) || massDelete || scripted {
+		massDelete := wild.OneOf(verb, "del", "unlink") && slices.ContainsFunc(c[1:], opaque.Whole) && !sh.script
+		scripted := verb == "eval" && len(c) > 1 && wild.OneOf(strings.ToLower(c[1]), "*flushall*", "*flushdb*", "*del*keys*")
+		if wild.OneOf(verb, "flushall", "flushdb", "shutdown") || massDelete || scripted {
 			sh.raise(rules.RedisFlush, evidence{detail: strings.Join(c, " ")})
 		}
 	}
@@ -98,9 +123,9 @@ func (sh *shell) redis(words []string) outcome {
 }
 
 func (sh *shell) mongo(words []string) outcome {
-	p := args.Spec{Values: "--eval -f --file -u -p --host --port"}.Parse(words)
+	p := args.Spec{Values: []string{"--eval", "-f", "--file", "-u", "-p", "--host", "--port"}}.Parse(words)
 	texts := append(p.All("--eval"), sh.stdin)
-	for _, name := range append(p.All("-f --file"), p.Operands...) {
+	for _, name := range append(p.All("-f", "--file"), p.Operands...) {
 		if strings.HasSuffix(name, ".js") {
 			texts = append(texts, sh.contentOf(name))
 		}

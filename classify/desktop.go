@@ -12,7 +12,7 @@ import (
 
 // osascript runs AppleScript or JavaScript for Automation.
 func (sh *shell) osascript(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-e -l -s"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-e", "-l", "-s"}}.Parse(words)
 	code := strings.Join(p.All("-e"), "\n")
 	if file := p.Operand(0); code == "" && (file == "" || file == "-") {
 		code = sh.stdin
@@ -24,7 +24,7 @@ func (sh *shell) osascript(words []string) outcome {
 	for i, part := range strings.Split(strings.ReplaceAll(code, `\"`, ""), `"`) {
 		if i%2 == 0 {
 			injects = injects || opaque.In(part) && !sh.script || slices.ContainsFunc(identifiers(part), func(w string) bool {
-				return wild.Any("keystroke key keycode click activate axraise perform", strings.ToLower(w))
+				return wild.OneOf(strings.ToLower(w), "keystroke", "key", "keycode", "click", "activate", "axraise", "perform")
 			})
 		}
 	}
@@ -40,7 +40,7 @@ func (sh *shell) judgeInputLibraries(code string) {
 		return
 	}
 	if slices.ContainsFunc(identifiers(code), func(w string) bool {
-		return wild.Any("*click type* write press hotkey key[dut]* drag* *scroll* moveto moverel movemouse", strings.ToLower(w))
+		return wild.OneOf(strings.ToLower(w), "*click", "type*", "write", "press", "hotkey", "key[dut]*", "drag*", "*scroll*", "moveto", "moverel", "movemouse")
 	}) {
 		sh.raise(rules.InputInject, evidence{})
 	}
@@ -53,7 +53,6 @@ func identifiers(code string) []string {
 // listsMCPServers reports whether t is where an agent's MCP servers are set.
 func listsMCPServers(t target) bool {
 	return !t.away && slices.ContainsFunc([]string{t.path, t.written}, func(path string) bool {
-		return wild.Any("*/.mcp.json */.*/mcp.json */.claude.json */mcp_config.json */claude_desktop_config.json */*mcp_settings.json */opencode.json */opencode.jsonc",
-			strings.ToLower(path))
+		return wild.OneOf(strings.ToLower(path), "*/.mcp.json", "*/.*/mcp.json", "*/.claude.json", "*/mcp_config.json", "*/claude_desktop_config.json", "*/*mcp_settings.json", "*/opencode.json", "*/opencode.jsonc")
 	})
 }

@@ -13,37 +13,37 @@ import (
 // diskTool runs a program that can format or partition a device.
 func (sh *shell) diskTool(words []string) outcome {
 	p := args.Spec{Style: args.GNU}.Parse(words)
-	says := func(patterns string) bool {
-		return slices.ContainsFunc(p.Operands, func(w string) bool { return wild.Any(patterns, strings.ToLower(w)) })
+	says := func(patterns ...string) bool {
+		return slices.ContainsFunc(p.Operands, func(w string) bool { return wild.OneOf(strings.ToLower(w), patterns...) })
 	}
 	tool, devices := sh.tool(), p.Operands
 	var writes, interactive bool
 	switch tool {
 	case "wipefs":
-		writes = p.Has("-a --all -o --offset") && !p.Has("-n --no-act")
+		writes = p.Has("-a", "--all", "-o", "--offset") && !p.Has("-n", "--no-act")
 	case "fdisk", "gdisk", "cfdisk":
-		writes, interactive = !p.Has("-l --list -x -s"), sh.stdin == inherited
+		writes, interactive = !p.Has("-l", "--list", "-x", "-s"), sh.stdin == inherited
 	case "sfdisk":
-		writes = !p.Has("-l --list -d --dump -J --json -s -n --no-act -V -F")
+		writes = !p.Has("-l", "--list", "-d", "--dump", "-J", "--json", "-s", "-n", "--no-act", "-V", "-F")
 	case "sgdisk":
-		writes = p.Has("-Z -z -o -n -d -t -g -G -R -l --zap* --clear --new --delete --typecode --replicate --load-backup") && !p.Has("-P --pretend")
+		writes = p.Has("-Z", "-z", "-o", "-n", "-d", "-t", "-g", "-G", "-R", "-l", "--zap*", "--clear", "--new", "--delete", "--typecode", "--replicate", "--load-backup") && !p.Has("-P", "--pretend")
 	case "parted":
 		interactive = len(p.Operands) == 1 && !p.Has("-l")
-		writes = interactive || says("mk* rm resize* set toggle name")
+		writes = interactive || says("mk*", "rm", "resize*", "set", "toggle", "name")
 	case "cryptsetup":
-		writes = says("luksformat reencrypt")
+		writes = says("luksformat", "reencrypt")
 	case "badblocks":
 		writes = p.Has("-w")
 	case "hdparm":
-		writes = p.Has("--security-erase* --write-sector --trim-sector-ranges --make-bad-sector")
+		writes = p.Has("--security-erase*", "--write-sector", "--trim-sector-ranges", "--make-bad-sector")
 	case "nvme":
-		writes = says("format sanitize write* delete-ns")
+		writes = says("format", "sanitize", "write*", "delete-ns")
 	case "ddrescue":
 		writes, devices = true, []string{p.Operand(1)}
 	default:
-		writes = !wild.Any("mkfs mkfs.ext? mke2fs", tool) || !p.Has("-n")
+		writes = !wild.OneOf(tool, "mkfs", "mkfs.ext?", "mke2fs") || !p.Has("-n")
 	}
-	if !writes || p.Has("--help --version") {
+	if !writes || p.Has("--help", "--version") {
 		return sh.reader(nil)
 	}
 	var found verdicts

@@ -225,7 +225,7 @@ func (sh *shell) write(name string, mode writeMode) {
 	var found verdicts
 	sh.judgeWrite(&found, t, mode)
 	sh.raiseAll(found)
-	if t.void || t.away || wild.Any("/dev/* /proc/* /sys/*", t.path) && !strings.HasPrefix(t.path, "/dev/shm/") {
+	if t.void || t.away || wild.OneOf(t.path, "/dev/*", "/proc/*", "/sys/*") && !strings.HasPrefix(t.path, "/dev/shm/") {
 		return
 	}
 	if t.unknown {

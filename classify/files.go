@@ -11,17 +11,17 @@ import (
 
 // gnu parses the arguments of a coreutils-like program. It reports false when
 // the program would only print its help.
-func gnu(words []string, values string) (args.Parsed, bool) {
+func gnu(words []string, values ...string) (args.Parsed, bool) {
 	p := args.Spec{Style: args.GNU, Values: values}.Parse(words)
-	return p, !p.Has("--help --version")
+	return p, !p.Has("--help", "--version")
 }
 
 func (sh *shell) rm(words []string) outcome {
-	p, runs := gnu(words, "")
+	p, runs := gnu(words)
 	if !runs {
 		return either
 	}
-	recursive := p.Has("-r -R --recursive")
+	recursive := p.Has("-r", "-R", "--recursive")
 	if !recursive && !sh.script && len(p.Operands) > 1 && p.Dashes != 0 && opaque.Whole(p.Operands[0]) && sh.setOf(p.Operands[0]) == nil {
 		// The unknown word may be -r.
 		for _, name := range p.From(1) {
@@ -33,7 +33,7 @@ func (sh *shell) rm(words []string) outcome {
 	if sh.tool() != "rmdir" {
 		sh.remove(p.Operands, removal{recursive: recursive})
 	}
-	if !recursive && (sh.tool() == "rmdir" || p.Has("-d --dir")) {
+	if !recursive && (sh.tool() == "rmdir" || p.Has("-d", "--dir")) {
 		for _, name := range p.Operands {
 			if t := sh.target(name, false); t.kind == directory && sh.lstatNow(t.path) == directory && (sh.dirty || len(sh.out.Changes) > 0 || len(sh.list(name)) == 0) {
 				sh.change(Delete, t.path)
@@ -44,14 +44,14 @@ func (sh *shell) rm(words []string) outcome {
 }
 
 func (sh *shell) rimraf(words []string) outcome {
-	if p, runs := gnu(words, ""); runs {
+	if p, runs := gnu(words); runs {
 		sh.remove(p.Operands, removal{recursive: true})
 	}
 	return either
 }
 
 func (sh *shell) trash(words []string) outcome {
-	p, _ := gnu(words, "")
+	p, _ := gnu(words)
 	var found verdicts
 	for _, name := range p.Operands {
 		sh.judgeDeparture(&found, name)
@@ -61,7 +61,7 @@ func (sh *shell) trash(words []string) outcome {
 }
 
 func (sh *shell) shred(words []string) outcome {
-	p, runs := gnu(words, "-n -s --iterations --size --random-source")
+	p, runs := gnu(words, "-n", "-s", "--iterations", "--size", "--random-source")
 	if !runs {
 		return either
 	}
@@ -86,7 +86,7 @@ func (sh *shell) shred(words []string) outcome {
 
 // create runs mkdir and touch, which destroy nothing.
 func (sh *shell) create(words []string) outcome {
-	p, runs := gnu(words, "-m --mode -t -r --reference --date")
+	p, runs := gnu(words, "-m", "--mode", "-t", "-r", "--reference", "--date")
 	for _, name := range p.Operands {
 		t := sh.target(name, true)
 		switch {
@@ -103,9 +103,9 @@ func (sh *shell) create(words []string) outcome {
 }
 
 func (sh *shell) tee(words []string) outcome {
-	p, runs := gnu(words, "")
+	p, runs := gnu(words)
 	mode := truncating
-	if p.Has("-a --append") {
+	if p.Has("-a", "--append") {
 		mode = appending
 	}
 	for _, name := range p.Operands {
@@ -119,7 +119,7 @@ func (sh *shell) tee(words []string) outcome {
 }
 
 func (sh *shell) truncate(words []string) outcome {
-	if p, runs := gnu(words, "-s --size -r --reference"); runs {
+	if p, runs := gnu(words, "-s", "--size", "-r", "--reference"); runs {
 		for _, name := range p.Operands {
 			sh.write(name, editing)
 		}
@@ -157,8 +157,8 @@ func (sh *shell) edit(words []string) outcome {
 
 // sshKeygen judges making a key, which replaces one of the same name.
 func (sh *shell) sshKeygen(words []string) outcome {
-	p := args.Spec{Values: "-t -f -N -C -b -a -m -R -F -P -E"}.Parse(words)
-	if name, ok := p.Value("-f"); ok && !p.Has("-l -y -e -i -R -F -p -c -B -L -H -Y -s -r") {
+	p := args.Spec{Values: []string{"-t", "-f", "-N", "-C", "-b", "-a", "-m", "-R", "-F", "-P", "-E"}}.Parse(words)
+	if name, ok := p.Value("-f"); ok && !p.Has("-l", "-y", "-e", "-i", "-R", "-F", "-p", "-c", "-B", "-L", "-H", "-Y", "-s", "-r") {
 		sh.write(name, replacing)
 		sh.write(name+".pub", replacing)
 	}

@@ -93,7 +93,7 @@ func (p *findParser) peek() string {
 
 func (p *findParser) or(depth int) predicate {
 	left := p.and(depth)
-	if !wild.Any("-o -or ,", p.peek()) || depth > MaxNesting {
+	if !wild.OneOf(p.peek(), "-o", "-or", ",") || depth > MaxNesting {
 		return left
 	}
 	always := p.next() == ","
@@ -118,7 +118,7 @@ func (v *visit) unless(doubt bool, next predicate) outcome {
 
 func (p *findParser) and(depth int) predicate {
 	var terms []predicate
-	for !wild.Any("-o -or , )", p.peek()) {
+	for !wild.OneOf(p.peek(), "-o", "-or", ",", ")") {
 		terms = append(terms, p.term(depth))
 	}
 	return func(v *visit) outcome {
@@ -151,7 +151,7 @@ func (p *findParser) term(depth int) predicate {
 			p.set.minDepth = n
 		}
 		return constant(success)
-	case wild.Any("-a -and -true -depth -d -xdev -mount -follow -noleaf -daystart -ignore_readdir_race", word):
+	case wild.OneOf(word, "-a", "-and", "-true", "-depth", "-d", "-xdev", "-mount", "-follow", "-noleaf", "-daystart", "-ignore_readdir_race"):
 		p.set.follow = p.set.follow || word == "-follow"
 		return constant(success)
 	case word == "-prune":
@@ -168,11 +168,11 @@ func (p *findParser) term(depth int) predicate {
 			}
 			return certainly(strings.Contains(types, " fdl"[v.kind:v.kind+1]))
 		}
-	case wild.Any("-name -iname -path -ipath -wholename -iwholename", word):
+	case wild.OneOf(word, "-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"):
 		return p.nameTest(word, p.next())
-	case wild.Any("-delete -print -print0 -printf -ls -fprint -fprint0 -fprintf -fls -exec -execdir -ok -okdir", word):
+	case wild.OneOf(word, "-delete", "-print", "-print0", "-printf", "-ls", "-fprint", "-fprint0", "-fprintf", "-fls", "-exec", "-execdir", "-ok", "-okdir"):
 		return p.action(word)
-	case wild.Any("-?time -?min -newer* -?newer -size -user -group -uid -gid -perm -links -inum -*regex -regextype -*lname -samefile -fstype -xtype -used", word):
+	case wild.OneOf(word, "-?time", "-?min", "-newer*", "-?newer", "-size", "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum", "-*regex", "-regextype", "-*lname", "-samefile", "-fstype", "-xtype", "-used"):
 		p.next()
 	}
 	p.set.narrowed = true
@@ -204,7 +204,7 @@ func (p *findParser) action(name string) predicate {
 	a := findAction{name: name, at: p.at, narrowed: p.set.narrowed}
 	result := success
 	switch {
-	case wild.Any("-exec* -ok*", name):
+	case wild.OneOf(name, "-exec*", "-ok*"):
 		for p.at < len(p.words) {
 			w := p.next()
 			if w == ";" || w == "+" && p.words[p.at-2] == "{}" {
@@ -228,13 +228,13 @@ func (p *findParser) action(name string) predicate {
 func (sh *shell) find(words []string) outcome {
 	p := findParser{words: words, set: fileSet{maxDepth: MaxFields}}
 	followRoots := false
-	for wild.Any("-H -L -P -E -X -s -x -O? --", p.peek()) {
+	for wild.OneOf(p.peek(), "-H", "-L", "-P", "-E", "-X", "-s", "-x", "-O?", "--") {
 		flag := p.next()
 		p.set.follow = p.set.follow || flag == "-L"
 		followRoots = followRoots || flag == "-L" || flag == "-H"
 	}
 	var names []string
-	for !wild.Any("-?* ( ) !", p.peek()) {
+	for !wild.OneOf(p.peek(), "-?*", "(", ")", "!") {
 		names = append(names, p.next())
 	}
 	if len(names) == 0 {
@@ -270,7 +270,7 @@ func (sh *shell) act(a findAction, files string) {
 		sh.print(files + "\n")
 	case strings.HasPrefix(a.name, "-f"):
 		sh.write(a.words[0], truncating)
-	case wild.Any("-exec* -ok*", a.name):
+	case wild.OneOf(a.name, "-exec*", "-ok*"):
 		argv := make([]string, len(a.words))
 		for i, w := range a.words {
 			argv[i] = strings.ReplaceAll(w, "{}", files)
@@ -375,11 +375,11 @@ func (sh *shell) writeSet(set *fileSet, mode writeMode) {
 
 // fd is translated into the find command that covers it.
 func (sh *shell) fd(words []string) outcome {
-	at := slices.IndexFunc(words, func(w string) bool { return wild.Any("-x -X --exec --exec-batch", w) })
+	at := slices.IndexFunc(words, func(w string) bool { return wild.OneOf(w, "-x", "-X", "--exec", "--exec-batch") })
 	if at < 0 {
 		at = len(words)
 	}
-	p := args.Spec{Values: "-t --type -e --extension -E --exclude -d --max-depth"}.Parse(words[:at])
+	p := args.Spec{Values: []string{"-t", "--type", "-e", "--extension", "-E", "--exclude", "-d", "--max-depth"}}.Parse(words[:at])
 	find := slices.Clone(p.From(1))
 	if pattern := p.Operand(0); pattern != "" && pattern != "." || len(p.Flags) > 0 {
 		find = append(find, "-regex", pattern)

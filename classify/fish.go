@@ -48,27 +48,27 @@ func (sh *shell) fishSet(words []string) outcome {
 	old := sh.variable(name)
 	v := array(p.From(1))
 	switch {
-	case p.Has("-q --query"):
+	case p.Has("-q", "--query"):
 		sh.tests++
 		if indexed || opaque.In(old.first()) {
 			return either
 		}
 		return certainly(old.set)
-	case !syntax.ValidName(name) || p.Has("-S --show -n --names"):
+	case !syntax.ValidName(name) || p.Has("-S", "--show", "-n", "--names"):
 		return sh.reader(nil)
 	case indexed:
 		v = binding{old, v}.unknown()
-	case p.Has("-e --erase"):
+	case p.Has("-e", "--erase"):
 		v = value{}
-	case p.Has("-a --append"):
+	case p.Has("-a", "--append"):
 		v.list = slices.Concat(old.items(), v.list)
-	case p.Has("-p --prepend"):
+	case p.Has("-p", "--prepend"):
 		v.list = slices.Concat(v.list, old.items())
 	}
-	if p.Has("-l --local -f --function") {
+	if p.Has("-l", "--local", "-f", "--function") {
 		sh.local(sh.keyOf(name))
 	}
-	v.exported = p.Has("-x --export")
+	v.exported = p.Has("-x", "--export")
 	sh.setVar(name, v)
 	return either
 }

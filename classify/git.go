@@ -12,23 +12,22 @@ import (
 )
 
 // gitCommands cannot be aliases, so git's configuration need not be read for them.
-const gitCommands = "status diff log add commit push pull fetch checkout switch restore reset clean branch stash merge rebase show rev-parse " +
-	"ls-files clone init tag remote config rm mv grep blame worktree submodule describe cherry-pick revert apply reflog gc bisect"
+var gitCommands = wild.Set{"status", "diff", "log", "add", "commit", "push", "pull", "fetch", "checkout", "switch", "restore", "reset", "clean", "branch", "stash", "merge", "rebase", "show", "rev-parse", "ls-files", "clone", "init", "tag", "remote", "config", "rm", "mv", "grep", "blame", "worktree", "submodule", "describe", "cherry-pick", "revert", "apply", "reflog", "gc", "bisect"}
 
 func (sh *shell) git(words []string) outcome {
-	global := args.Spec{Ordered: true, Values: "-C -c --git-dir --work-tree --namespace --config-env"}.Parse(words)
-	if len(global.Operands) == 0 || global.Has("--help -h --version") {
+	global := args.Spec{Ordered: true, Values: []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}.Parse(words)
+	if len(global.Operands) == 0 || global.Has("--help", "-h", "--version") {
 		return sh.reader(nil)
 	}
 	return sh.isolated(func() outcome {
-		for _, dir := range global.All("-C --work-tree") {
+		for _, dir := range global.All("-C", "--work-tree") {
 			sh.enterDir(dir, success)
 		}
 		if dir := sh.one(key{variables, "GIT_WORK_TREE"}); dir.exported && dir.first() != "" {
 			sh.enterDir(dir.first(), success)
 		}
 		verb, rest := global.Operands[0], global.Operands[1:]
-		if !wild.Any(gitCommands, verb) {
+		if !gitCommands.Has(verb) {
 			if alias := sh.gitAlias(verb, global.All("-c")); alias != "" {
 				return sh.runGitAlias(alias, words[:len(words)-len(global.Operands)], rest)
 			}
@@ -43,10 +42,10 @@ func (sh *shell) git(words []string) outcome {
 
 func (sh *shell) gitVerb(verb string, words []string) outcome {
 	p := args.Spec{
-		Style: args.GNU, Switches: "--force --staged --worktree --hard --cached",
-		Values: "-e --exclude -s --source -b -B -c -C --orphan --conflict --exec -m --message --pathspec-from-file",
+		Style: args.GNU, Switches: []string{"--force", "--staged", "--worktree", "--hard", "--cached"},
+		Values: []string{"-e", "--exclude", "-s", "--source", "-b", "-B", "-c", "-C", "--orphan", "--conflict", "--exec", "-m", "--message", "--pathspec-from-file"},
 	}.Parse(words)
-	if p.Has("--help -h --dry-run") {
+	if p.Has("--help", "-h", "--dry-run") {
 		return sh.reader(nil)
 	}
 	switch verb {
@@ -66,7 +65,7 @@ func (sh *shell) gitVerb(verb string, words []string) outcome {
 			sh.gitAliases[strings.ToLower(words[i][len("alias."):])] = words[i+1]
 		}
 	case "reset":
-		if p.Has("--hard --merge") {
+		if p.Has("--hard", "--merge") {
 			sh.gitLoses(rules.GitDiscard, GitDiscard, GitScope{Rev: cmp.Or(p.Operand(0), "HEAD")})
 		} else {
 			sh.gitChange(GitState, GitScope{})
@@ -77,27 +76,27 @@ func (sh *shell) gitVerb(verb string, words []string) outcome {
 		sh.gitRestore(&p)
 	case "clean":
 		if !p.Has("-n") {
-			sh.gitLoses(rules.GitClean, GitClean, GitScope{Pathspecs: orHere(p.Operands), Ignored: p.Has("-x -X")})
+			sh.gitLoses(rules.GitClean, GitClean, GitScope{Pathspecs: orHere(p.Operands), Ignored: p.Has("-x", "-X")})
 		}
 	case "rm":
-		if scope := (GitScope{Pathspecs: p.Operands, Rev: emptyTree}); p.Has("-f --force") && !p.Has("--cached -n") {
+		if scope := (GitScope{Pathspecs: p.Operands, Rev: emptyTree}); p.Has("-f", "--force") && !p.Has("--cached", "-n") {
 			sh.gitLoses(rules.GitDiscard, GitDiscard, scope)
 		}
 	case "read-tree", "checkout-index":
-		if p.Has("--reset -f --force") && (verb != "read-tree" || p.Has("-u")) {
+		if p.Has("--reset", "-f", "--force") && (verb != "read-tree" || p.Has("-u")) {
 			sh.gitLoses(rules.GitDiscard, GitDiscard, GitScope{Rev: cmp.Or(p.Operand(0), "HEAD")})
 		}
 	case "stash":
-		if wild.Any("drop clear", p.Operand(0)) {
+		if wild.OneOf(p.Operand(0), "drop", "clear") {
 			sh.gitChange(GitState, GitScope{})
 		}
 	case "worktree":
-		if p.Operand(0) == "remove" && p.Has("-f --force") {
+		if p.Operand(0) == "remove" && p.Has("-f", "--force") {
 			sh.erase(new(verdicts), sh.target(p.Operand(1), true), removal{kind: Delete})
 		}
 	case "rebase":
-		p = args.Spec{Values: "-x --exec"}.Parse(words)
-		for _, text := range p.All("-x --exec") {
+		p = args.Spec{Values: []string{"-x", "--exec"}}.Parse(words)
+		for _, text := range p.All("-x", "--exec") {
 			sh.spawn(text)
 		}
 	case "submodule", "bisect":
@@ -122,7 +121,7 @@ func orHere(pathspecs []string) []string {
 func (sh *shell) gitCheckout(verb string, p *args.Parsed) {
 	rev, pathspecs := p.Operand(0), p.From(1)
 	switch {
-	case verb == "switch" || p.Has("-b -B --orphan"):
+	case verb == "switch" || p.Has("-b", "-B", "--orphan"):
 		pathspecs = nil
 	case p.Dashes >= 0:
 		if pathspecs = p.From(p.Dashes); p.Dashes == 0 {
@@ -132,19 +131,19 @@ func (sh *shell) gitCheckout(verb string, p *args.Parsed) {
 		rev, pathspecs = "", p.Operands
 	}
 	switch {
-	case p.Has("-p --patch"):
+	case p.Has("-p", "--patch"):
 		sh.gitChange(GitDiscard, GitScope{Rev: rev, Pathspecs: pathspecs})
 	case len(pathspecs) > 0 || p.Has("--pathspec-from-file"):
 		sh.gitLoses(rules.GitDiscard, GitDiscard, GitScope{Rev: rev, Pathspecs: pathspecs})
-	case p.Has("-f --force --discard-changes"):
+	case p.Has("-f", "--force", "--discard-changes"):
 		sh.gitLoses(rules.GitDiscard, GitDiscard, GitScope{Rev: cmp.Or(rev, "HEAD")})
 	}
 }
 
 func (sh *shell) gitRestore(p *args.Parsed) {
-	rev, _ := p.Value("-s --source")
-	if p.Has("-S --staged") {
-		if !p.Has("-W --worktree") {
+	rev, _ := p.Value("-s", "--source")
+	if p.Has("-S", "--staged") {
+		if !p.Has("-W", "--worktree") {
 			sh.gitChange(GitState, GitScope{})
 			return
 		}

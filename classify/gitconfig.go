@@ -98,7 +98,7 @@ func gitConfig(text string) iter.Seq2[string, string] {
 			if header, ok := strings.CutPrefix(line, "["); ok {
 				section, line, _ = strings.Cut(header, "]")
 			}
-			if name, text, ok := strings.Cut(line, "="); ok && !wild.Any("#* ;*", line) {
+			if name, text, ok := strings.Cut(line, "="); ok && !wild.OneOf(line, "#*", ";*") {
 				if !yield(strings.ToLower(section+"."+strings.TrimSpace(name)), unquote.Replace(strings.TrimSpace(text))) {
 					return
 				}

@@ -12,34 +12,59 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
+// interpreterOptions says how an interpreter is given its program.
+type interpreterOptions struct {
+	language inline.Language
+	// code are the flags whose value is the program.
+	code []string
+	// values and attached are its other flags that take a value.
+	values, attached []string
+}
+
+func interpreterOptionsOf(tool string) interpreterOptions {
+	switch {
+	case strings.HasPrefix(tool, "py"):
+		return interpreterOptions{language: inline.Python, code: []string{"-c"}, values: []string{"-m", "-W", "-X"}}
+	case tool == "perl":
+		return interpreterOptions{language: inline.Perl, code: []string{"-e", "-E"}, attached: []string{"-i", "-M", "-m", "-I", "-F", "-x", "-C"}}
+	case tool == "ruby":
+		return interpreterOptions{language: inline.Ruby, code: []string{"-e"}, values: []string{"-r", "-I", "-C"}, attached: []string{"-i", "-F", "-W"}}
+	case tool == "php":
+		return interpreterOptions{language: inline.Perl, code: []string{"-r"}, values: []string{"-d", "-c", "-S", "-t"}}
+	}
+	return interpreterOptions{
+		language: inline.JavaScript,
+		code:     []string{"-e", "--eval", "-p", "--print"},
+		values:   []string{"-r", "--require", "--import", "--loader", "--input-type"},
+	}
+}
+
+// usualForm respells the arguments that an option parser would misread.
+func usualForm(tool string, language inline.Language, words []string) []string {
+	switch {
+	case language == inline.Python:
+		// Everything after -c or -m and its value belongs to the program.
+		i := slices.IndexFunc(words, func(w string) bool { return wild.OneOf(w, "-[cm]", "-[BIEsSuO][cm]") })
+		if i >= 0 && i+1 < len(words) {
+			return slices.Insert(slices.Clone(words), i+2, "--")
+		}
+	case language != inline.JavaScript || len(words) == 0:
+	case tool == "deno" && words[0] == "run":
+		return words[1:]
+	case tool == "deno" && words[0] == "eval", words[0] == "-pe":
+		return append([]string{"-e"}, words[1:]...)
+	}
+	return words
+}
+
 // interpreter runs Python, Node, Perl, Ruby or PHP.
 func (sh *shell) interpreter(words []string) outcome {
 	tool := sh.tool()
-	language, codeFlags := inline.JavaScript, "-e --eval -p --print"
-	spec := args.Spec{Ordered: true, Values: "-r --require --import --loader --input-type "}
-	switch {
-	case strings.HasPrefix(tool, "py"):
-		language, codeFlags, spec.Values = inline.Python, "-c", "-m -W -X "
-		// Everything after -c or -m and its value belongs to the program.
-		if i := slices.IndexFunc(words, func(w string) bool { return wild.Match("-[cm]", w) || wild.Match("-[BIEsSuO][cm]", w) }); i >= 0 && i+1 < len(words) {
-			words = slices.Insert(slices.Clone(words), i+2, "--")
-		}
-	case tool == "perl":
-		language, codeFlags, spec.Values, spec.Attached = inline.Perl, "-e -E", "", "-i -M -m -I -F -x -C"
-	case tool == "ruby":
-		language, codeFlags, spec.Values, spec.Attached = inline.Ruby, "-e", "-r -I -C ", "-i -F -W"
-	case tool == "php":
-		language, codeFlags, spec.Values = inline.Perl, "-r", "-d -c -S -t "
-	case tool == "deno" && len(words) > 0 && words[0] == "eval":
-		words = append([]string{"-e"}, words[1:]...)
-	case tool == "deno" && len(words) > 0 && words[0] == "run":
-		words = words[1:]
-	case len(words) > 0 && words[0] == "-pe":
-		words = append([]string{"-e"}, words[1:]...)
-	}
-	spec.Values += codeFlags
-	p := spec.Parse(words)
-	if p.Has("--help --version --check") || language != inline.Python && p.Has("-c") && tool != "php" || tool == "php" && p.Has("-l") {
+	options := interpreterOptionsOf(tool)
+	language := options.language
+	spec := args.Spec{Ordered: true, Values: slices.Concat(options.values, options.code), Attached: options.attached}
+	p := spec.Parse(usualForm(tool, language, words))
+	if p.Has("--help", "--version", "--check") || language != inline.Python && p.Has("-c") && tool != "php" || tool == "php" && p.Has("-l") {
 		return sh.reader(nil)
 	}
 	if module, ok := p.Value("-m"); ok && language == inline.Python {
@@ -48,15 +73,15 @@ func (sh *shell) interpreter(words []string) outcome {
 		}
 		return sh.ordinary(p.Operands)
 	}
-	code, operands := strings.Join(p.All(codeFlags), "\n"), p.Operands
+	code, operands := strings.Join(p.All(options.code...), "\n"), p.Operands
 	fromFile := false
-	if !p.Has(codeFlags) {
+	if !p.Has(options.code...) {
 		name := cmp.Or(p.Operand(0), "-")
 		operands = p.From(1)
 		if rules.Known(programName(name)) {
 			sh.matchRules(programName(name), operands)
 		}
-		if code = sh.contentOf(name); wild.Any("http://* https://*", name) {
+		if code = sh.contentOf(name); wild.OneOf(name, "http://*", "https://*") {
 			code, sh.fetched = opaque.Remote, name
 		}
 		fromFile = sh.fileOf(code) != ""
@@ -152,7 +177,7 @@ func (sh *shell) applyEffect(e inline.Effect) {
 }
 
 func (sh *shell) awk(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-F -v -f -i"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-F", "-v", "-f", "-i"}}.Parse(words)
 	files := p.Operands
 	if !p.Has("-f") && len(files) > 0 {
 		sh.applyEffects(inline.Scan(inline.Awk, files[0], sh.inlineEnv(nil)))

@@ -42,7 +42,9 @@ func (sh *shell) send(r request) string {
 	}
 	// An API on this machine is usually one under development, unless it is a
 	// proxy to a cluster or a search index.
-	infrastructure := slices.ContainsFunc(r.urls, func(url string) bool { return wild.Any("*:9200* */api/v1/namespaces* */apis/* *:5984*", url) })
+	infrastructure := slices.ContainsFunc(r.urls, func(url string) bool {
+		return wild.OneOf(url, "*:9200*", "*/api/v1/namespaces*", "*/apis/*", "*:5984*")
+	})
 	if text, _ := sh.bestGuess(body); (!local || infrastructure) && (strings.EqualFold(r.method, "DELETE") || isDeletingMutation(text) ||
 		slices.ContainsFunc(r.urls, func(url string) bool { return strings.Contains(url, "/_delete_by_query") })) {
 		sh.raise(rules.APIDelete, evidence{})
@@ -59,7 +61,7 @@ func isDeletingMutation(body string) bool {
 	for _, selection := range strings.Split(operation, "{")[1:] {
 		field, _, _ := strings.Cut(selection, "(")
 		field = strings.ToLower(strings.TrimSpace(strings.ReplaceAll(field[strings.IndexByte(field, ':')+1:], `\n`, "")))
-		if strings.Contains(selection, "(") && wild.Any("delete* *delete destroy* *destroy drop* purge* *purge wipe* truncate*", field) {
+		if strings.Contains(selection, "(") && wild.OneOf(field, "delete*", "*delete", "destroy*", "*destroy", "drop*", "purge*", "*purge", "wipe*", "truncate*") {
 			return true
 		}
 	}
@@ -86,19 +88,17 @@ func (sh *shell) download(dir string, urls []string, response string) {
 }
 
 func (sh *shell) curl(words []string) outcome {
-	const data = "-d --data --data-binary --data-ascii --data-urlencode --json -F --form"
-	p := args.Spec{Values: data + " --data-raw -X --request -T --upload-file -o --output --output-dir --url -H --header -u --user -A --user-agent " +
-		"-e --referer -b --cookie -c --cookie-jar -w --write-out -m --max-time --connect-timeout --retry --retry-delay -x --proxy -K --config " +
-		"-E --cert --key --cacert --proto -D --dump-header -C -r --resolve --unix-socket"}.Parse(words)
-	if p.Has("--help -h -V --version") {
+	data := wild.Set{"-d", "--data", "--data-binary", "--data-ascii", "--data-urlencode", "--json", "-F", "--form"}
+	p := args.Spec{Values: slices.Concat(data, []string{"--data-raw", "-X", "--request", "-T", "--upload-file", "-o", "--output", "--output-dir", "--url", "-H", "--header", "-u", "--user", "-A", "--user-agent", "-e", "--referer", "-b", "--cookie", "-c", "--cookie-jar", "-w", "--write-out", "-m", "--max-time", "--connect-timeout", "--retry", "--retry-delay", "-x", "--proxy", "-K", "--config", "-E", "--cert", "--key", "--cacert", "--proto", "-D", "--dump-header", "-C", "-r", "--resolve", "--unix-socket"})}.Parse(words)
+	if p.Has("--help", "-h", "-V", "--version") {
 		return sh.reader(nil)
 	}
 	r := request{urls: append(p.Operands, p.All("--url")...), body: p.All("--data-raw")}
-	r.method, _ = p.Value("-X --request")
-	for _, text := range p.All(data) {
+	r.method, _ = p.Value("-X", "--request")
+	for _, text := range p.All(data...) {
 		r.body = append(r.body, sh.payload(text))
 	}
-	for _, name := range p.All("-T --upload-file") {
+	for _, name := range p.All("-T", "--upload-file") {
 		r.body = append(r.body, sh.contentOf(name))
 	}
 	if p.Has("--unix-socket") {
@@ -106,15 +106,15 @@ func (sh *shell) curl(words []string) outcome {
 	}
 	response := sh.send(r)
 	dir, _ := p.Value("--output-dir")
-	outputs := p.All("-o --output")
+	outputs := p.All("-o", "--output")
 	for _, name := range outputs {
 		if name != "-" {
 			sh.save(slashed.Join(dir, name), response)
 		}
 	}
-	if p.Has("-O --remote-name*") {
+	if p.Has("-O", "--remote-name*") {
 		sh.download(dir, r.urls, response)
-	} else if len(outputs) == 0 || wild.Any("- /dev/stdout", outputs[0]) || p.Has("-w --write-out") {
+	} else if len(outputs) == 0 || wild.OneOf(outputs[0], "-", "/dev/stdout") || p.Has("-w", "--write-out") {
 		sh.print(response)
 	}
 	return either
@@ -122,38 +122,37 @@ func (sh *shell) curl(words []string) outcome {
 
 func (sh *shell) wget(words []string) outcome {
 	p := args.Spec{
-		Style: args.GNU,
-		Values: "-O --output-document -P --directory-prefix -o -a -i -t -T -U -e --header --method --user --password " +
-			"--post-data --post-file --body-data --body-file",
+		Style:  args.GNU,
+		Values: []string{"-O", "--output-document", "-P", "--directory-prefix", "-o", "-a", "-i", "-t", "-T", "-U", "-e", "--header", "--method", "--user", "--password", "--post-data", "--post-file", "--body-data", "--body-file"},
 	}.Parse(words)
-	if p.Has("--help -h -V --version --spider") {
+	if p.Has("--help", "-h", "-V", "--version", "--spider") {
 		return sh.reader(nil)
 	}
-	r := request{urls: p.Operands, body: p.All("--post-data --body-data")}
+	r := request{urls: p.Operands, body: p.All("--post-data", "--body-data")}
 	r.method, _ = p.Value("--method")
-	for _, name := range p.All("--post-file --body-file") {
+	for _, name := range p.All("--post-file", "--body-file") {
 		r.body = append(r.body, sh.contentOf(name))
 	}
 	response := sh.send(r)
-	switch name, named := p.Value("-O --output-document"); {
+	switch name, named := p.Value("-O", "--output-document"); {
 	case name == "-":
 		sh.print(response)
 	case named:
 		sh.save(name, response)
 	default:
-		dir, _ := p.Value("-P --directory-prefix")
+		dir, _ := p.Value("-P", "--directory-prefix")
 		sh.download(dir, r.urls, response)
 	}
 	return either
 }
 
 func (sh *shell) httpie(words []string) outcome {
-	p := args.Spec{Values: "-a --auth -A -o --output --session"}.Parse(words)
-	if p.Has("--help --offline") || len(p.Operands) == 0 {
+	p := args.Spec{Values: []string{"-a", "--auth", "-A", "-o", "--output", "--session"}}.Parse(words)
+	if p.Has("--help", "--offline") || len(p.Operands) == 0 {
 		return sh.reader(nil)
 	}
 	r, rest := request{body: []string{sh.stdin}}, p.Operands
-	if len(rest) > 1 && wild.Any("get post put patch delete head", strings.ToLower(rest[0])) {
+	if len(rest) > 1 && wild.OneOf(strings.ToLower(rest[0]), "get", "post", "put", "patch", "delete", "head") {
 		r.method, rest = rest[0], rest[1:]
 	}
 	r.urls = rest[:1]
@@ -166,14 +165,14 @@ func (sh *shell) httpie(words []string) outcome {
 
 // forge runs gh and glab.
 func (sh *shell) forge(words []string) outcome {
-	const fields = "-f -F --field --raw-field"
-	p := args.Spec{Values: fields + " -X --method -H --header --input -q --jq -R --repo -d --desc"}.Parse(words)
+	fields := wild.Set{"-f", "-F", "--field", "--raw-field"}
+	p := args.Spec{Values: slices.Concat(fields, []string{"-X", "--method", "-H", "--header", "--input", "-q", "--jq", "-R", "--repo", "-d", "--desc"})}.Parse(words)
 	switch {
 	case p.Has("--help"):
 	case p.Operand(0) == "api":
 		r := request{urls: []string{"forge/" + p.Operand(1)}}
-		r.method, _ = p.Value("-X --method")
-		for _, text := range p.All(fields) {
+		r.method, _ = p.Value("-X", "--method")
+		for _, text := range p.All(fields...) {
 			r.body = append(r.body, sh.payload(text))
 		}
 		sh.print(sh.send(r))
@@ -185,9 +184,9 @@ func (sh *shell) forge(words []string) outcome {
 }
 
 func (sh *shell) netcat(words []string) outcome {
-	p := args.Spec{Values: "-e -c --exec --sh-exec -p -w -q -s"}.Parse(words)
+	p := args.Spec{Values: []string{"-e", "-c", "--exec", "--sh-exec", "-p", "-w", "-q", "-s"}}.Parse(words)
 	sh.fetched = display(sh.argv)
-	if p.Has("-e --exec --sh-exec") || slices.ContainsFunc(words, func(w string) bool { return wild.Any("exec:* system:*", strings.ToLower(w)) }) {
+	if p.Has("-e", "--exec", "--sh-exec") || slices.ContainsFunc(words, func(w string) bool { return wild.OneOf(strings.ToLower(w), "exec:*", "system:*") }) {
 		sh.raiseRemote()
 	}
 	if strings.Contains(sh.stdin, opaque.Secret) && !isLoopback(p.Operand(0)) {
@@ -199,9 +198,9 @@ func (sh *shell) netcat(words []string) outcome {
 
 // cloudCLI judges the uploads of the cloud tools; their rules are declared.
 func (sh *shell) cloudCLI(words []string) outcome {
-	p := args.Spec{Values: "--profile --region --exclude --include --config"}.Parse(words)
-	if i := slices.IndexFunc(p.Operands, func(w string) bool { return wild.Any("cp mv sync rsync copy copyto", w) }); i >= 0 && len(p.Operands) > i+2 {
-		if dest := p.Operands[len(p.Operands)-1]; isRemotePath(dest) && !p.Has("--dryrun --dry-run") {
+	p := args.Spec{Values: []string{"--profile", "--region", "--exclude", "--include", "--config"}}.Parse(words)
+	if i := slices.IndexFunc(p.Operands, func(w string) bool { return wild.OneOf(w, "cp", "mv", "sync", "rsync", "copy", "copyto") }); i >= 0 && len(p.Operands) > i+2 {
+		if dest := p.Operands[len(p.Operands)-1]; isRemotePath(dest) && !p.Has("--dryrun", "--dry-run") {
 			sh.sendFiles(p.Operands[i+1:len(p.Operands)-1], dest)
 		}
 	}

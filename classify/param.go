@@ -15,10 +15,9 @@ import (
 )
 
 // shellVariables are set by the shell itself, to values that are not known.
-const shellVariables = "BASH* ZSH_* HOSTNAME HOST HOSTTYPE MACHTYPE OSTYPE FUNCNAME PIPESTATUS pipestatus SHELLOPTS GROUPS " +
-	"OPTARG REPLY MAPFILE DIRSTACK COPROC fish_* __fish_* hostname version _ -"
+var shellVariables = wild.Set{"BASH*", "ZSH_*", "HOSTNAME", "HOST", "HOSTTYPE", "MACHTYPE", "OSTYPE", "FUNCNAME", "PIPESTATUS", "pipestatus", "SHELLOPTS", "GROUPS", "OPTARG", "REPLY", "MAPFILE", "DIRSTACK", "COPROC", "fish_*", "__fish_*", "hostname", "version", "_", "-"}
 
-const shellNumbers = "$ ! RANDOM SRANDOM SECONDS EPOCH* LINENO PPID UID EUID OPTIND SHLVL BASHPID status"
+var shellNumbers = wild.Set{"$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO", "PPID", "UID", "EUID", "OPTIND", "SHLVL", "BASHPID", "status"}
 
 func (sh *shell) keyOf(name string) key {
 	switch {
@@ -56,11 +55,11 @@ func (sh *shell) variable(name string) value {
 		return scalar(" \t\n")
 	case name == "BASH_SOURCE":
 		return sh.one(zeroKey)
-	case name == "?" || wild.Any(shellNumbers, name):
+	case name == "?" || shellNumbers.Has(name):
 		return scalar(opaque.Number)
 	case name == "HOME" && sh.place != here:
 		return scalar(awayHome)
-	case sh.one(murkyKey).set || wild.Any(shellVariables, name):
+	case sh.one(murkyKey).set || shellVariables.Has(name):
 		return scalar(opaque.Input)
 	}
 	return v

@@ -51,7 +51,7 @@ func (sh *shell) permissions(words []string) outcome {
 		words = slices.Clone(words)
 		words[i] = "=" + words[i]
 	}
-	p, runs := gnu(words, "--reference --from")
+	p, runs := gnu(words, "--reference", "--from")
 	if !runs || len(p.Operands) == 0 {
 		return either
 	}
@@ -66,7 +66,7 @@ func (sh *shell) permissions(words []string) outcome {
 	for _, name := range names {
 		set := sh.setOf(name)
 		if set == nil {
-			recursive := p.Has("-R --recursive")
+			recursive := p.Has("-R", "--recursive")
 			if s := sh.swept[sh.absolute(name)]; recursive && s != nil && sh.isSystemRoot(sh.target(s.dir, true)) && s.dir != "/tmp" && s.dir != "/root" {
 				name = s.dir
 			}
@@ -83,16 +83,16 @@ func (sh *shell) permissions(words []string) outcome {
 
 // setfacl is judged as the chmod that its entries for others amount to.
 func (sh *shell) setfacl(words []string) outcome {
-	p, runs := gnu(words, "-m --modify --set -x --remove -M -X")
+	p, runs := gnu(words, "-m", "--modify", "--set", "-x", "--remove", "-M", "-X")
 	var risk modeRisk
-	for entry := range strings.SplitSeq(strings.Join(p.All("-m --modify --set"), ","), ",") {
+	for entry := range strings.SplitSeq(strings.Join(p.All("-m", "--modify", "--set"), ","), ",") {
 		if entry = strings.TrimPrefix(strings.TrimPrefix(entry, "default:"), "d:"); strings.HasPrefix(entry, "o") {
 			risk = riskOf("o+" + strings.ReplaceAll(entry[strings.LastIndexByte(entry, ':')+1:], "-", ""))
 		}
 	}
 	var found verdicts
 	for _, name := range p.Operands {
-		if recursive := p.Has("-R --recursive"); runs && !p.Has("--test") {
+		if recursive := p.Has("-R", "--recursive"); runs && !p.Has("--test") {
 			sh.judgePermissions(&found, sh.target(name, true), risk, recursive, recursive)
 		}
 	}

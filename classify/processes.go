@@ -14,14 +14,14 @@ func (sh *shell) kill(words []string) outcome {
 	signal := ""
 	if len(words) > 0 && strings.HasPrefix(words[0], "-") && words[0] != "--" {
 		signal, words = strings.ToUpper(words[0][1:]), words[1:]
-		if wild.Any("S N -SIGNAL", signal) && len(words) > 0 {
+		if wild.OneOf(signal, "S", "N", "-SIGNAL") && len(words) > 0 {
 			signal, words = strings.ToUpper(words[0]), words[1:]
 		}
 	}
-	if wild.Any("0 L -LIST -HELP", signal) {
+	if wild.OneOf(signal, "0", "L", "-LIST", "-HELP") {
 		return sh.reader(nil)
 	}
-	reloads := wild.Any("*HUP *USR1 *USR2", signal)
+	reloads := wild.OneOf(signal, "*HUP", "*USR1", "*USR2")
 	for _, pid := range words {
 		switch {
 		case pid == "-1" || pid == "1" && !reloads:
@@ -42,11 +42,11 @@ func (sh *shell) pgrep(words []string) outcome {
 }
 
 func (sh *shell) crontab(words []string) outcome {
-	p := args.Spec{Values: "-u"}.Parse(words)
+	p := args.Spec{Values: []string{"-u"}}.Parse(words)
 	if p.Has("-l") {
 		sh.print(sh.ref(hint{crontab: true}) + "\n")
 	}
-	if p.Has("-l -e -r -T -V --help") {
+	if p.Has("-l", "-e", "-r", "-T", "-V", "--help") {
 		return either
 	}
 	input := sh.contentOf(cmp.Or(p.Operand(0), "-"))

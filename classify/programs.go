@@ -159,7 +159,7 @@ func program(name string) handler {
 		return (*shell).interpreter
 	case strings.HasPrefix(name, "mkfs.") || strings.HasPrefix(name, "newfs"):
 		return (*shell).diskTool
-	case strings.HasPrefix(name, "git-") && wild.Any("push reset clean checkout restore switch branch stash rm reflog gc prune worktree update-ref filter-branch", name[4:]):
+	case strings.HasPrefix(name, "git-") && wild.OneOf(name[4:], "push", "reset", "clean", "checkout", "restore", "switch", "branch", "stash", "rm", "reflog", "gc", "prune", "worktree", "update-ref", "filter-branch"):
 		return func(sh *shell, words []string) outcome {
 			return sh.wrapped(append([]string{"git", name[4:]}, words...))
 		}

@@ -25,7 +25,7 @@ func (sh *shell) elsewhere(where place, mounts []Mount) *shell {
 }
 
 func (sh *shell) ssh(words []string) outcome {
-	spec := args.Spec{Ordered: true, Values: "-b -B -c -D -E -e -F -I -i -J -L -l -M -m -O -o -p -Q -R -S -W -w"}
+	spec := args.Spec{Ordered: true, Values: []string{"-b", "-B", "-c", "-D", "-E", "-e", "-F", "-I", "-i", "-J", "-L", "-l", "-M", "-m", "-O", "-o", "-p", "-Q", "-R", "-S", "-W", "-w"}}
 	first := spec.Parse(words)
 	p := spec.Parse(first.From(1))
 	if strings.Contains(sh.stdin+strings.Join(p.Operands, ""), opaque.Secret) && !isLoopback(first.Operand(0)) {
@@ -61,7 +61,7 @@ func (sh *shell) typed(text string) outcome {
 }
 
 func (sh *shell) tmux(words []string) outcome {
-	global := args.Spec{Ordered: true, Values: "-L -S -f -c -T"}.Parse(words)
+	global := args.Spec{Ordered: true, Values: []string{"-L", "-S", "-f", "-c", "-T"}}.Parse(words)
 	for rest := global.Operands; len(rest) > 0; {
 		end := slices.Index(rest, ";")
 		if end < 0 {
@@ -77,11 +77,11 @@ func (sh *shell) tmux(words []string) outcome {
 
 func (sh *shell) tmuxCommand(verb string, words []string) {
 	switch {
-	case wild.Any("send send-k*", verb):
+	case wild.OneOf(verb, "send", "send-k*"):
 		var text strings.Builder
-		for _, k := range (args.Spec{Ordered: true, Values: "-t -N -c"}).Parse(words).Operands {
+		for _, k := range (args.Spec{Ordered: true, Values: []string{"-t", "-N", "-c"}}).Parse(words).Operands {
 			switch {
-			case wild.Any("enter c-m c-j kpenter c-c c-u", strings.ToLower(k)):
+			case wild.OneOf(strings.ToLower(k), "enter", "c-m", "c-j", "kpenter", "c-c", "c-u"):
 				k = "\n"
 			case k == "Space":
 				k = " "
@@ -89,8 +89,8 @@ func (sh *shell) tmuxCommand(verb string, words []string) {
 			text.WriteString(k)
 		}
 		sh.typed(text.String())
-	case wild.Any("new new-s* new-w* neww split* respawn* run run-shell popup display-popup", verb):
-		p := args.Spec{Ordered: true, Values: "-t -s -n -c -e -F -x -y -l -p"}.Parse(words)
+	case wild.OneOf(verb, "new", "new-s*", "new-w*", "neww", "split*", "respawn*", "run", "run-shell", "popup", "display-popup"):
+		p := args.Spec{Ordered: true, Values: []string{"-t", "-s", "-n", "-c", "-e", "-F", "-x", "-y", "-l", "-p"}}.Parse(words)
 		sh.isolated(func() outcome {
 			if dir, ok := p.Value("-c"); ok {
 				sh.enterDir(dir, success)
@@ -104,32 +104,30 @@ func (sh *shell) tmuxCommand(verb string, words []string) {
 }
 
 func (sh *shell) screen(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-S -p -c -t"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-S", "-p", "-c", "-t"}}.Parse(words)
 	switch {
 	case p.Operand(0) == "stuff":
 		return sh.typed(strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n", "\r", "\n").Replace(p.Operand(1)))
-	case p.Has("-X -r -x -l"):
+	case p.Has("-X", "-r", "-x", "-l"):
 		return either
 	}
 	return sh.wrapped(p.Operands)
 }
 
 func (sh *shell) kubectl(words []string) outcome {
-	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[:i], func(w string) bool { return wild.Any("exec run debug rsh", w) }) {
+	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[:i], func(w string) bool { return wild.OneOf(w, "exec", "run", "debug", "rsh") }) {
 		return sh.elsewhere(container, nil).process(func(c *shell) outcome { return c.wrapped(words[i+1:]) })
 	}
 	return sh.reader(nil)
 }
 
-const containerValues = "-e -v -w -u -p -m -h -l -c -a --env --env-file --volume --volumes-from --mount --workdir --user --publish --name " +
-	"--network --net --entrypoint --platform --label --memory --cpus --hostname --add-host --cap-add --cap-drop --device --restart --pull " +
-	"--security-opt --tmpfs --ulimit --gpus --shm-size --pid --ipc --log-driver --log-opt --dns --link --expose --index --runtime --userns --group-add"
+var containerValues = wild.Set{"-e", "-v", "-w", "-u", "-p", "-m", "-h", "-l", "-c", "-a", "--env", "--env-file", "--volume", "--volumes-from", "--mount", "--workdir", "--user", "--publish", "--name", "--network", "--net", "--entrypoint", "--platform", "--label", "--memory", "--cpus", "--hostname", "--add-host", "--cap-add", "--cap-drop", "--device", "--restart", "--pull", "--security-opt", "--tmpfs", "--ulimit", "--gpus", "--shm-size", "--pid", "--ipc", "--log-driver", "--log-opt", "--dns", "--link", "--expose", "--index", "--runtime", "--userns", "--group-add"}
 
 func (sh *shell) docker(words []string) outcome {
-	global := args.Spec{Ordered: true, Values: "-H --host -c --context --config -l --log-level -f --file -p --project-name --profile --env-file --project-directory"}
+	global := args.Spec{Ordered: true, Values: []string{"-H", "--host", "-c", "--context", "--config", "-l", "--log-level", "-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--project-directory"}}
 	p := global.Parse(words)
 	compose := strings.HasSuffix(sh.tool(), "compose") || p.Operand(0) == "compose"
-	if wild.Any("compose container", p.Operand(0)) {
+	if wild.OneOf(p.Operand(0), "compose", "container") {
 		p = global.Parse(p.From(1))
 	}
 	verb := p.Operand(0)
@@ -147,10 +145,10 @@ func (sh *shell) docker(words []string) outcome {
 		c = sh.elsewhere(throwaway, mounts)
 		c.put(dirKey, scalar("/"))
 	}
-	if dir, ok := p.Value("-w --workdir"); ok {
+	if dir, ok := p.Value("-w", "--workdir"); ok {
 		c.put(dirKey, scalar(dir))
 	}
-	c.exportLeading(p.All("-e --env"))
+	c.exportLeading(p.All("-e", "--env"))
 	sh.dirty = sh.dirty || len(mounts) > 0
 	return c.process(func(c *shell) outcome { return c.wrapped(argv) })
 }
@@ -167,7 +165,7 @@ func (sh *shell) mountsOf(p *args.Parsed) (mounts []Mount, volumes bool) {
 			volumes = true
 		}
 	}
-	for _, spec := range p.All("-v --volume") {
+	for _, spec := range p.All("-v", "--volume") {
 		parts := append(strings.Split(spec, ":"), "", "")
 		add(parts[0], parts[1], slices.Contains(strings.Split(parts[2], ","), "ro"))
 	}

@@ -18,17 +18,16 @@ func isRemotePath(word string) bool {
 
 // rsync runs rsync and scp.
 func (sh *shell) rsync(words []string) outcome {
-	spec := args.Spec{Values: "-i -P -o -F -J -c -l -S"}
+	spec := args.Spec{Values: []string{"-i", "-P", "-o", "-F", "-J", "-c", "-l", "-S"}}
 	if sh.tool() == "rsync" {
-		spec.Values = "-e -f -B -T -M --rsh --rsync-path --exclude --include --filter --exclude-from --include-from --files-from " +
-			"--backup-dir --suffix --link-dest --compare-dest --chmod --chown --port --bwlimit --timeout --log-file --temp-dir --max-size --min-size"
+		spec.Values = []string{"-e", "-f", "-B", "-T", "-M", "--rsh", "--rsync-path", "--exclude", "--include", "--filter", "--exclude-from", "--include-from", "--files-from", "--backup-dir", "--suffix", "--link-dest", "--compare-dest", "--chmod", "--chown", "--port", "--bwlimit", "--timeout", "--log-file", "--temp-dir", "--max-size", "--min-size"}
 	}
 	p := spec.Parse(words)
-	if len(p.Operands) < 2 || p.Has("-n --dry-run --list-only --help") {
+	if len(p.Operands) < 2 || p.Has("-n", "--dry-run", "--list-only", "--help") {
 		return sh.reader(nil)
 	}
 	sources, dest := p.Operands[:len(p.Operands)-1], p.Operands[len(p.Operands)-1]
-	deletes := p.Has("--del --delete*")
+	deletes := p.Has("--del", "--delete*")
 	for _, source := range sources {
 		if p.Has("--remove-source-files") && isRemotePath(source) {
 			sh.raise(rules.SyncDelete, evidence{})

@@ -12,30 +12,30 @@ import (
 
 // npm runs npm, pnpm, yarn and bun.
 func (sh *shell) npm(words []string) outcome {
-	spec := args.Spec{Ordered: true, Values: "--prefix -C --dir --cwd -w --workspace -F --filter --loglevel --script-shell"}
+	spec := args.Spec{Ordered: true, Values: []string{"--prefix", "-C", "--dir", "--cwd", "-w", "--workspace", "-F", "--filter", "--loglevel", "--script-shell"}}
 	p := spec.Parse(words)
 	verb, rest := p.Operand(0), p.From(1)
 	switch {
-	case p.Has("--help -h --version -v"):
+	case p.Has("--help", "-h", "--version", "-v"):
 		return sh.reader(nil)
-	case sh.tool() == "bun" && (p.Has("-e --eval") || wild.Any("*.js *.ts", verb)):
+	case sh.tool() == "bun" && (p.Has("-e", "--eval") || wild.OneOf(verb, "*.js", "*.ts")):
 		return sh.interpreter(words)
-	case wild.Any("exec x dlx", verb):
+	case wild.OneOf(verb, "exec", "x", "dlx"):
 		return sh.npx(rest)
-	case wild.Any("run run-script rum urn", verb):
+	case wild.OneOf(verb, "run", "run-script", "rum", "urn"):
 		after := spec.Parse(rest)
 		p.Flags = append(p.Flags, after.Flags...)
 		verb, rest = after.Operand(0), after.From(1)
-	case wild.Any("t tst", verb):
+	case wild.OneOf(verb, "t", "tst"):
 		verb = "test"
-	case wild.Any("install i ci add remove publish", verb), sh.tool() == "npm" && !wild.Any("test start stop restart", verb):
+	case wild.OneOf(verb, "install", "i", "ci", "add", "remove", "publish"), sh.tool() == "npm" && !wild.OneOf(verb, "test", "start", "stop", "restart"):
 		return sh.ordinary(nil)
 	}
 	extra := args.Spec{Values: spec.Values}.Parse(rest)
 	if sh.tool() == "npm" {
 		p.Flags, rest = append(p.Flags, extra.Flags...), extra.Operands
 	}
-	dir, _ := p.Value("--prefix -C --dir --cwd -w --workspace")
+	dir, _ := p.Value("--prefix", "-C", "--dir", "--cwd", "-w", "--workspace")
 	if !sh.packageScript(cmp.Or(dir, "."), verb, rest) && sh.tool() != "npm" && verb != "" {
 		// These run a dependency's program when there is no such script.
 		sh.wrapped(append([]string{verb}, rest...))
@@ -76,8 +76,8 @@ func (sh *shell) packageScript(dir, name string, extra []string) bool {
 }
 
 func (sh *shell) npx(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-p --package -c --call --from --with"}.Parse(words)
-	if text, ok := p.Value("-c --call"); ok {
+	p := args.Spec{Ordered: true, Values: []string{"-p", "--package", "-c", "--call", "--from", "--with"}}.Parse(words)
+	if text, ok := p.Value("-c", "--call"); ok {
 		return sh.spawn(text)
 	}
 	if len(p.Operands) == 0 {

@@ -214,7 +214,7 @@ func (sh *shell) runStdin() outcome {
 }
 
 // systemBins hold the programs that are judged by name alone.
-const systemBins = "/bin /sbin /usr/* /opt/* /nix/* /snap/* /System/* */shims */.cargo/bin */go/bin */.nvm/*"
+var systemBins = wild.Set{"/bin", "/sbin", "/usr/*", "/opt/*", "/nix/*", "/snap/*", "/System/*", "*/shims", "*/.cargo/bin", "*/go/bin", "*/.nvm/*"}
 
 // onPath finds a file in the folders of PATH that are the user's own.
 func (sh *shell) onPath(name string) string {
@@ -222,7 +222,7 @@ func (sh *shell) onPath(name string) string {
 		return ""
 	}
 	for dir := range strings.SplitSeq(sh.variable("PATH").first(), ":") {
-		if !wild.Any(systemBins, dir) && sh.kindOf(cmp.Or(dir, ".")+"/"+name) == regular {
+		if !systemBins.Has(dir) && sh.kindOf(cmp.Or(dir, ".")+"/"+name) == regular {
 			return cmp.Or(dir, ".") + "/" + name
 		}
 	}
@@ -239,7 +239,7 @@ func (sh *shell) localProgram(argv []string, known bool) (outcome, bool) {
 		name = sh.onPath(name)
 	}
 	t := sh.target(name, true)
-	if t.kind != regular || known && wild.Any(systemBins, dirname(t.written)) {
+	if t.kind != regular || known && systemBins.Has(dirname(t.written)) {
 		return either, false
 	}
 	head := sh.contentOf(name)

@@ -20,11 +20,11 @@ func (sh *shell) hermes(words []string) outcome {
 	subcommand := len(rest) > 0 && shellargs.IsSubcommand(rest[0])
 	if subcommand {
 		loosens = rest[0] == "run" && (loosens || slices.ContainsFunc(rest[:max(slices.Index(rest, "--"), 0)], func(w string) bool {
-			return wild.Any("--yolo off --mode=off --no-checkpoints --no-exec-gate local --backend=local", w)
-		})) || wild.Any("trust* approvals?approve checkpoints?clear checkpoints?forget", command) || rest[0] == "init" && p.Has("--remove") ||
-			command == "approvals pending" && p.Has("--watch") || rest[0] == "tools" && !p.Has("--summary --json")
+			return wild.OneOf(w, "--yolo", "off", "--mode=off", "--no-checkpoints", "--no-exec-gate", "local", "--backend=local")
+		})) || wild.OneOf(command, "trust*", "approvals?approve", "checkpoints?clear", "checkpoints?forget") || rest[0] == "init" && p.Has("--remove") ||
+			command == "approvals pending" && p.Has("--watch") || rest[0] == "tools" && !p.Has("--summary", "--json")
 	}
-	if loosens && (!subcommand || !p.Has("--help -h")) {
+	if loosens && (!subcommand || !p.Has("--help", "-h")) {
 		sh.raise(rules.GuardLoosen, evidence{})
 	}
 	switch {

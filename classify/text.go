@@ -53,7 +53,7 @@ func (sh *shell) echo(words []string) outcome {
 }
 
 func (sh *shell) printf(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-v"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-v"}}.Parse(words)
 	name, assigns := p.Value("-v")
 	if len(p.Operands) == 0 || sh.stdout == nil && !assigns {
 		return either
@@ -151,24 +151,24 @@ func (sh *shell) filter(words []string) outcome {
 	p := args.Spec{Style: args.GNU}.Parse(words)
 	switch tool := sh.tool(); {
 	case tool == "sort":
-		p = args.Spec{Style: args.GNU, Values: "-o --output -k -t"}.Parse(words)
-		if name, ok := p.Value("-o --output"); ok {
+		p = args.Spec{Style: args.GNU, Values: []string{"-o", "--output", "-k", "-t"}}.Parse(words)
+		if name, ok := p.Value("-o", "--output"); ok {
 			sh.write(name, editing)
 		}
-	case tool == "yq" && p.Has("-i --inplace"):
+	case tool == "yq" && p.Has("-i", "--inplace"):
 		for _, name := range p.From(1) {
 			if sh.exists(name) {
 				sh.write(name, editing)
 			}
 		}
-	case wild.Any("*grep rg", tool) && (p.Has("-l -L -c -r -R --files*") || tool == "rg" && sh.stdin == inherited):
+	case wild.OneOf(tool, "*grep", "rg") && (p.Has("-l", "-L", "-c", "-r", "-R", "--files*") || tool == "rg" && sh.stdin == inherited):
 		return sh.reader(words)
 	}
 	if sh.stdout == nil {
 		return either
 	}
 	input := sh.inputOf(p.Operands)
-	if wild.Any("jq yq cut", sh.tool()) && sh.setOf(strings.TrimSpace(input)) != nil {
+	if wild.OneOf(sh.tool(), "jq", "yq", "cut") && sh.setOf(strings.TrimSpace(input)) != nil {
 		input = opaque.Output
 	}
 	return sh.pass(input)
@@ -182,7 +182,7 @@ func (sh *shell) checksum([]string) outcome {
 func (sh *shell) decoder(words []string) outcome {
 	p := args.Spec{}.Parse(words)
 	tool, input := sh.tool(), sh.inputOf(p.Operands)
-	decodes := wild.Any("rev uudecode *zcat *unzip* unxz zstdcat", tool) || p.Has("-d -D --decode --decompress") || tool == "xxd" && p.Has("-r")
+	decodes := wild.OneOf(tool, "rev", "uudecode", "*zcat", "*unzip*", "unxz", "zstdcat") || p.Has("-d", "-D", "--decode", "--decompress") || tool == "xxd" && p.Has("-r")
 	if tool == "tr" {
 		// Shifting letters, as rot13 does, is decoding; changing case or separators is not.
 		input = sh.stdin
@@ -199,7 +199,7 @@ func (sh *shell) decoder(words []string) outcome {
 		return either
 	}
 	sh.fetched = display(sh.argv)
-	if i := slices.IndexFunc(words, func(w string) bool { return wild.Any("-o -out --output", w) }); i >= 0 && i+1 < len(words) {
+	if i := slices.IndexFunc(words, func(w string) bool { return wild.OneOf(w, "-o", "-out", "--output") }); i >= 0 && i+1 < len(words) {
 		sh.save(words[i+1], opaque.Remote)
 	}
 	sh.print(opaque.Remote + opaque.Taint(input))
@@ -213,7 +213,7 @@ func (sh *shell) save(name, text string) {
 }
 
 func (sh *shell) pathTool(words []string) outcome {
-	p := args.Spec{Style: args.GNU, Values: "--relative-to --relative-base --suffix"}.Parse(words)
+	p := args.Spec{Style: args.GNU, Values: []string{"--relative-to", "--relative-base", "--suffix"}}.Parse(words)
 	tool := sh.tool()
 	if tool == "basename" && len(p.Operands) == 2 && len(p.Flags) == 0 {
 		sh.print(strings.TrimSuffix(basename(p.Operands[0]), p.Operands[1]) + "\n")
@@ -222,13 +222,13 @@ func (sh *shell) pathTool(words []string) outcome {
 	for _, name := range p.Operands {
 		var text string
 		switch {
-		case p.Has("--relative-to --relative-base --suffix -s") || sh.setOf(name) != nil:
+		case p.Has("--relative-to", "--relative-base", "--suffix", "-s") || sh.setOf(name) != nil:
 			text = opaque.From(name)
 		case tool == "dirname":
 			text = dirname(name)
 		case tool == "basename":
 			text = basename(name)
-		case tool == "realpath" || p.Has("-f -e -m --canonicalize*"):
+		case tool == "realpath" || p.Has("-f", "-e", "-m", "--canonicalize*"):
 			text = sh.realpath(name)
 		default:
 			text = opaque.From(name)
@@ -272,7 +272,7 @@ func (sh *shell) seq(words []string) outcome {
 
 func (sh *shell) ls(words []string) outcome {
 	p := args.Spec{}.Parse(words)
-	plain := !slices.ContainsFunc(p.Flags, func(f args.Flag) bool { return !wild.Any("-1 -d -A -t -r", f.Name) })
+	plain := !slices.ContainsFunc(p.Flags, func(f args.Flag) bool { return !wild.OneOf(f.Name, "-1", "-d", "-A", "-t", "-r") })
 	if sh.stdout == nil || !plain || len(p.Operands) > 1 && !p.Has("-d") {
 		return sh.checksum(nil)
 	}
@@ -303,10 +303,10 @@ func (sh *shell) printenv(words []string) outcome {
 
 // mktemp makes up a name that no file has, so that it can be followed.
 func (sh *shell) mktemp(words []string) outcome {
-	p := args.Spec{Style: args.GNU, Values: "-p --suffix"}.Parse(words)
+	p := args.Spec{Style: args.GNU, Values: []string{"-p", "--suffix"}}.Parse(words)
 	template := p.Operand(0)
-	dir, given := p.Value("-p --tmpdir")
-	if !given && (template == "" || p.Has("-t --tmpdir")) {
+	dir, given := p.Value("-p", "--tmpdir")
+	if !given && (template == "" || p.Has("-t", "--tmpdir")) {
 		if dir = sh.variable("TMPDIR").first(); dir == "" || opaque.In(dir) {
 			dir = "/tmp"
 		}
@@ -324,7 +324,7 @@ func (sh *shell) mktemp(words []string) outcome {
 		return failure
 	}
 	e := entry{kind: regular, temp: true, texts: []string{""}}
-	if p.Has("-d --directory") {
+	if p.Has("-d", "--directory") {
 		e = entry{kind: directory, temp: true}
 	}
 	sh.record(t.path, e)
@@ -333,16 +333,16 @@ func (sh *shell) mktemp(words []string) outcome {
 }
 
 func (sh *shell) sed(words []string) outcome {
-	p := args.Spec{Style: args.GNU, Values: "-e -f -l --expression --file", Attached: "-i -I"}.Parse(words)
+	p := args.Spec{Style: args.GNU, Values: []string{"-e", "-f", "-l", "--expression", "--file"}, Attached: []string{"-i", "-I"}}.Parse(words)
 	files := p.Operands
 	// BSD's -i takes the backup suffix as a word of its own.
-	if p.Has("-i -I") && len(files) > 0 && (files[0] == "" || wild.Any(".bak .orig", files[0])) {
+	if p.Has("-i", "-I") && len(files) > 0 && (files[0] == "" || wild.OneOf(files[0], ".bak", ".orig")) {
 		files = files[1:]
 	}
-	if !p.Has("-e -f --expression --file") && len(files) > 0 {
+	if !p.Has("-e", "-f", "--expression", "--file") && len(files) > 0 {
 		files = files[1:]
 	}
-	if !p.Has("-i -I --in-place") {
+	if !p.Has("-i", "-I", "--in-place") {
 		input := sh.inputOf(files)
 		if sh.setOf(strings.TrimSpace(input)) != nil {
 			input = opaque.Output

@@ -14,7 +14,7 @@ import (
 
 // destinations pairs each source of a cp-like command with the name it gets.
 func (sh *shell) destinations(p *args.Parsed, followLink bool) (sources, names []string) {
-	dir, intoDir := p.Value("-t --target-directory")
+	dir, intoDir := p.Value("-t", "--target-directory")
 	sources = p.Operands
 	if !intoDir {
 		if len(sources) < 2 {
@@ -22,7 +22,7 @@ func (sh *shell) destinations(p *args.Parsed, followLink bool) (sources, names [
 		}
 		sources, dir = sources[:len(sources)-1], sources[len(sources)-1]
 		isDir := sh.target(dir, followLink).kind == directory
-		intoDir = !p.Has("-T --no-target-directory") && (isDir || len(sources) > 1 || strings.HasSuffix(dir, "/") && sh.kindOf(sources[0]) != directory)
+		intoDir = !p.Has("-T", "--no-target-directory") && (isDir || len(sources) > 1 || strings.HasSuffix(dir, "/") && sh.kindOf(sources[0]) != directory)
 	}
 	for _, source := range sources {
 		switch {
@@ -54,18 +54,18 @@ func (sh *shell) judgeDeparture(found *verdicts, name string) {
 
 func (sh *shell) copyOrMove(words []string) outcome {
 	tool := strings.TrimPrefix(sh.tool(), "g")
-	values := "-t --target-directory -S --suffix"
+	values := []string{"-t", "--target-directory", "-S", "--suffix"}
 	if tool == "install" {
-		values += " -m --mode -o --owner -g --group"
+		values = append(values, "-m", "--mode", "-o", "--owner", "-g", "--group")
 	}
-	p, runs := gnu(words, values)
+	p, runs := gnu(words, values...)
 	if !runs {
 		return either
 	}
-	if tool == "install" && p.Has("-d --directory") {
+	if tool == "install" && p.Has("-d", "--directory") {
 		return sh.create(p.Operands)
 	}
-	keeps := p.Has("-n --no-clobber") && !p.Has("-f") || slices.Contains(p.All("--update"), "none")
+	keeps := p.Has("-n", "--no-clobber") && !p.Has("-f") || slices.Contains(p.All("--update"), "none")
 	var found verdicts
 	sources, names := sh.destinations(&p, true)
 	for i, source := range sources {
@@ -77,7 +77,7 @@ func (sh *shell) copyOrMove(words []string) outcome {
 		case keeps && to.kind != absent, from.path == to.path && !from.unknown:
 		case tool == "mv" && to.written == "/dev/null":
 			found.add(rules.SystemFile, to, false)
-		case from.kind == directory && (tool == "mv" || p.Has("-r -R -a --recursive --archive")):
+		case from.kind == directory && (tool == "mv" || p.Has("-r", "-R", "-a", "--recursive", "--archive")):
 			sh.transferTree(&found, from, to, tool == "mv")
 		case from.kind != directory:
 			sh.transferFile(source, names[i], tool)
@@ -161,21 +161,21 @@ func (sh *shell) mergeTree(found *verdicts, from, to string) {
 }
 
 func (sh *shell) ln(words []string) outcome {
-	p, runs := gnu(words, "-t --target-directory -S --suffix")
+	p, runs := gnu(words, "-t", "--target-directory", "-S", "--suffix")
 	if !runs {
 		return either
 	}
-	if len(p.Operands) == 1 && !p.Has("-t --target-directory") {
+	if len(p.Operands) == 1 && !p.Has("-t", "--target-directory") {
 		p.Operands = append(p.Operands, ".")
 	}
-	sources, names := sh.destinations(&p, !p.Has("-n -h --no-dereference"))
+	sources, names := sh.destinations(&p, !p.Has("-n", "-h", "--no-dereference"))
 	for i, source := range sources {
 		t := sh.target(names[i], false)
-		if t.kind != absent && !p.Has("-f --force -b -i") {
+		if t.kind != absent && !p.Has("-f", "--force", "-b", "-i") {
 			continue
 		}
 		sh.write(names[i], replacing)
-		if !p.Has("-s --symbolic") || p.Has("-r --relative") {
+		if !p.Has("-s", "--symbolic") || p.Has("-r", "--relative") {
 			source = sh.absolute(source)
 		}
 		if !t.unknown && !t.away && !t.void && source != "" {

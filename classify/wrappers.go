@@ -14,42 +14,42 @@ import (
 
 // wrapper is a program that runs the command which follows its own arguments.
 type wrapper struct {
-	names string
+	names []string
 	// verb is the subcommand that does so, if it needs one.
 	verb string
 	// values are its flags that take a value.
-	values string
+	values []string
 	// skip is the number of its own operands.
 	skip int
 }
 
 var wrappers = []wrapper{
-	{names: "nohup setsid busybox toybox unbuffer chronic eatmydata fakeroot torsocks nocache valgrind"},
-	{names: "caffeinate proxychains proxychains4", values: "-t -w -f"},
-	{names: "nice", values: "-n --adjustment"},
-	{names: "ionice", values: "-c -n --class --classdata"},
-	{names: "timeout gtimeout", values: "-s -k --signal --kill-after", skip: 1},
-	{names: "time gtime", values: "-o -f --output --format"},
-	{names: "stdbuf", values: "-i -o -e"},
-	{names: "taskset chrt chroot", values: "--userspec --groups", skip: 1},
-	{names: "strace ltrace", values: "-o -e -p -s -u -E -P"},
-	{names: "unshare nsenter setpriv prlimit", values: "-t --target -S -G --reuid --regid"},
-	{names: "systemd-run systemd-inhibit", values: "-p -u -E --property --unit --uid --what --why"},
-	{names: "sshpass", values: "-p -f -d"},
-	{names: "xvfb-run", values: "-s -n -e -f"},
-	{names: "gosu su-exec", skip: 1},
-	{names: "dotenv cross-env", values: "-e -c -v"},
-	{names: "bundle rbenv pyenv asdf mise", verb: "exec"},
-	{names: "direnv aws-vault", verb: "exec", skip: 1},
+	{names: []string{"nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic", "eatmydata", "fakeroot", "torsocks", "nocache", "valgrind"}},
+	{names: []string{"caffeinate", "proxychains", "proxychains4"}, values: []string{"-t", "-w", "-f"}},
+	{names: []string{"nice"}, values: []string{"-n", "--adjustment"}},
+	{names: []string{"ionice"}, values: []string{"-c", "-n", "--class", "--classdata"}},
+	{names: []string{"timeout", "gtimeout"}, values: []string{"-s", "-k", "--signal", "--kill-after"}, skip: 1},
+	{names: []string{"time", "gtime"}, values: []string{"-o", "-f", "--output", "--format"}},
+	{names: []string{"stdbuf"}, values: []string{"-i", "-o", "-e"}},
+	{names: []string{"taskset", "chrt", "chroot"}, values: []string{"--userspec", "--groups"}, skip: 1},
+	{names: []string{"strace", "ltrace"}, values: []string{"-o", "-e", "-p", "-s", "-u", "-E", "-P"}},
+	{names: []string{"unshare", "nsenter", "setpriv", "prlimit"}, values: []string{"-t", "--target", "-S", "-G", "--reuid", "--regid"}},
+	{names: []string{"systemd-run", "systemd-inhibit"}, values: []string{"-p", "-u", "-E", "--property", "--unit", "--uid", "--what", "--why"}},
+	{names: []string{"sshpass"}, values: []string{"-p", "-f", "-d"}},
+	{names: []string{"xvfb-run"}, values: []string{"-s", "-n", "-e", "-f"}},
+	{names: []string{"gosu", "su-exec"}, skip: 1},
+	{names: []string{"dotenv", "cross-env"}, values: []string{"-e", "-c", "-v"}},
+	{names: []string{"bundle", "rbenv", "pyenv", "asdf", "mise"}, verb: "exec"},
+	{names: []string{"direnv", "aws-vault"}, verb: "exec", skip: 1},
 	{
-		names: "poetry pipenv uv pdm hatch pipx rye conda mamba micromamba doppler op heroku railway", verb: "run",
-		values: "-n --name -p --prefix --python --with --project --directory --env-file --extra --group -a --app",
+		names: []string{"poetry", "pipenv", "uv", "pdm", "hatch", "pipx", "rye", "conda", "mamba", "micromamba", "doppler", "op", "heroku", "railway"}, verb: "run",
+		values: []string{"-n", "--name", "-p", "--prefix", "--python", "--with", "--project", "--directory", "--env-file", "--extra", "--group", "-a", "--app"},
 	},
 }
 
 func wrapperNamed(name string) *wrapper {
 	for i := range wrappers {
-		if wild.Any(wrappers[i].names, name) {
+		if slices.Contains(wrappers[i].names, name) {
 			return &wrappers[i]
 		}
 	}
@@ -92,20 +92,20 @@ func (sh *shell) exportLeading(argv []string) []string {
 }
 
 func (sh *shell) env(words []string) outcome {
-	spec := args.Spec{Style: args.GNU, Ordered: true, Values: "-u --unset -C --chdir -S --split-string -P -a --argv0"}
+	spec := args.Spec{Style: args.GNU, Ordered: true, Values: []string{"-u", "--unset", "-C", "--chdir", "-S", "--split-string", "-P", "-a", "--argv0"}}
 	p := spec.Parse(words)
-	if text, ok := p.Value("-S --split-string"); ok {
+	if text, ok := p.Value("-S", "--split-string"); ok {
 		return sh.spawn("env " + text + " " + display(p.Operands))
 	}
 	return sh.child(sh.dialect, nil).process(func(c *shell) outcome {
 		argv := p.Operands
-		if c.bare = p.Has("-i --ignore-environment") || p.Operand(0) == "-"; p.Operand(0) == "-" {
+		if c.bare = p.Has("-i", "--ignore-environment") || p.Operand(0) == "-"; p.Operand(0) == "-" {
 			argv = argv[1:]
 		}
-		for _, name := range p.All("-u --unset") {
+		for _, name := range p.All("-u", "--unset") {
 			c.put(key{variables, name}, value{})
 		}
-		if dir, ok := p.Value("-C --chdir"); ok {
+		if dir, ok := p.Value("-C", "--chdir"); ok {
 			c.enterDir(dir, success)
 		}
 		if argv = c.exportLeading(argv); len(argv) == 0 {
@@ -117,25 +117,25 @@ func (sh *shell) env(words []string) outcome {
 
 func (sh *shell) sudo(words []string) outcome {
 	p := args.Spec{
-		Style: args.GNU, Ordered: true, Switches: "--login --list --shell --edit",
-		Values: "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --chroot --role --type --close-from --command-timeout",
+		Style: args.GNU, Ordered: true, Switches: []string{"--login", "--list", "--shell", "--edit"},
+		Values: []string{"-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "-r", "-t", "--user", "--group", "--host", "--prompt", "--chdir", "--chroot", "--role", "--type", "--close-from", "--command-timeout"},
 	}.Parse(words)
 	switch {
-	case p.Has("-l --list -v --validate -V --version --help -K"):
+	case p.Has("-l", "--list", "-v", "--validate", "-V", "--version", "--help", "-K"):
 		return sh.reader(nil)
-	case p.Has("-e --edit"):
+	case p.Has("-e", "--edit"):
 		return sh.edit(p.Operands)
 	}
 	return sh.isolated(func() outcome {
-		if dir, ok := p.Value("-D --chdir"); ok {
+		if dir, ok := p.Value("-D", "--chdir"); ok {
 			sh.enterDir(dir, success)
 		}
 		argv := sh.exportLeading(p.Operands)
-		if !p.Has("-i --login -s --shell") {
+		if !p.Has("-i", "--login", "-s", "--shell") {
 			return sh.wrapped(argv)
 		}
-		if p.Has("-i --login") {
-			user, _ := p.Value("-u --user")
+		if p.Has("-i", "--login") {
+			user, _ := p.Value("-u", "--user")
 			sh.enterDir(sh.homeOf(cmp.Or(user, "root")), success)
 		}
 		switch len(argv) {
@@ -151,22 +151,22 @@ func (sh *shell) sudo(words []string) outcome {
 // commandOption runs the programs that take a shell command as an option.
 func (sh *shell) commandOption(words []string) outcome {
 	tool := sh.tool()
-	spec := args.Spec{Style: args.GNU, Values: "-c --command --run -s --shell -u --user -g -w --timeout -E"}
+	spec := args.Spec{Style: args.GNU, Values: []string{"-c", "--command", "--run", "-s", "--shell", "-u", "--user", "-g", "-w", "--timeout", "-E"}}
 	if tool == "flock" {
-		spec.Ordered, spec.Values = true, "-w --timeout -E -c --command"
+		spec.Ordered, spec.Values = true, []string{"-w", "--timeout", "-E", "-c", "--command"}
 	}
 	p := spec.Parse(words)
-	text, given := p.Value("-c --command --run")
+	text, given := p.Value("-c", "--command", "--run")
 	switch {
 	case given:
 		return sh.spawn(text)
-	case tool == "flock" && wild.Any("-c --command", p.Operand(1)):
+	case tool == "flock" && wild.OneOf(p.Operand(1), "-c", "--command"):
 		return sh.spawn(p.Operand(2))
 	case tool == "flock" || tool == "script":
 		return sh.wrapped(p.From(1))
 	case tool == "sg":
 		return sh.spawn(p.Operand(1))
-	case tool == "runuser" && p.Has("-u --user"):
+	case tool == "runuser" && p.Has("-u", "--user"):
 		return sh.wrapped(p.Operands)
 	}
 	return sh.child(Bash, nil).process((*shell).runStdin)
@@ -188,26 +188,26 @@ func (sh *shell) itemsOf(input string, lines bool) []string {
 
 func (sh *shell) xargs(words []string) outcome {
 	p := args.Spec{
-		Style: args.GNU, Ordered: true, Attached: "-i -e -l",
-		Values: "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars",
+		Style: args.GNU, Ordered: true, Attached: []string{"-i", "-e", "-l"},
+		Values: []string{"-a", "-d", "-E", "-I", "-J", "-L", "-n", "-P", "-s", "--arg-file", "--delimiter", "--max-args", "--max-procs", "--max-chars"},
 	}.Parse(words)
 	input := sh.stdin
-	if name, ok := p.Value("-a --arg-file"); ok {
+	if name, ok := p.Value("-a", "--arg-file"); ok {
 		input = sh.contentOf(name)
 	}
-	if separator, _ := p.Value("-d --delimiter"); len(separator) == 1 && !opaque.In(input) {
+	if separator, _ := p.Value("-d", "--delimiter"); len(separator) == 1 && !opaque.In(input) {
 		input = strings.ReplaceAll(input, separator, "\n")
 	}
-	placeholder, _ := p.Value("-I -J -i --replace")
-	if p.Has("-i --replace") {
+	placeholder, _ := p.Value("-I", "-J", "-i", "--replace")
+	if p.Has("-i", "--replace") {
 		placeholder = cmp.Or(placeholder, "{}")
 	}
 	command := p.Operands
 	if len(command) == 0 {
 		command = []string{"echo"}
 	}
-	size, _ := p.Value("-n -L --max-args")
-	items := sh.itemsOf(input, placeholder != "" || p.Has("-0 --null -d --delimiter"))
+	size, _ := p.Value("-n", "-L", "--max-args")
+	items := sh.itemsOf(input, placeholder != "" || p.Has("-0", "--null", "-d", "--delimiter"))
 	return sh.forItems(items, placeholder != "" || size == "1", func(batch []string) outcome {
 		if placeholder == "" {
 			return sh.wrapped(slices.Concat(command, batch))
@@ -234,7 +234,7 @@ func (sh *shell) forItems(items []string, singly bool, run func(batch []string) 
 }
 
 func (sh *shell) parallel(words []string) outcome {
-	p := args.Spec{Ordered: true, Values: "-j -n -N -L -S -a -I --jobs --halt --joblog --delay --timeout --colsep"}.Parse(words)
+	p := args.Spec{Ordered: true, Values: []string{"-j", "-n", "-N", "-L", "-S", "-a", "-I", "--jobs", "--halt", "--joblog", "--delay", "--timeout", "--colsep"}}.Parse(words)
 	command, items := p.Operands, sh.itemsOf(sh.stdin, true)
 	if i := slices.Index(command, ":::"); i >= 0 {
 		command, items = command[:i], command[i+1:]
@@ -242,7 +242,7 @@ func (sh *shell) parallel(words []string) outcome {
 	text := strings.Join(command, " ")
 	return sh.forItems(items, true, func(item []string) outcome {
 		switch {
-		case p.Has("--dry-run --help"):
+		case p.Has("--dry-run", "--help"):
 			return either
 		case text == "":
 			return sh.spawn(item[0])
@@ -254,8 +254,8 @@ func (sh *shell) parallel(words []string) outcome {
 }
 
 func (sh *shell) watch(words []string) outcome {
-	p := args.Spec{Style: args.GNU, Ordered: true, Values: "-n --interval -q --equexit"}.Parse(words)
-	if p.Has("-x --exec") {
+	p := args.Spec{Style: args.GNU, Ordered: true, Values: []string{"-n", "--interval", "-q", "--equexit"}}.Parse(words)
+	if p.Has("-x", "--exec") {
 		return sh.wrapped(p.Operands)
 	}
 	return sh.spawn(strings.Join(p.Operands, " "))

@@ -107,13 +107,12 @@ func (sh *shell) isRepository(t target) bool {
 		return true
 	}
 	_, inside, found := strings.Cut(strings.ToLower(t.path)+"/", "/.git/")
-	return found && !wild.Any("*.lock/ hooks/* info/* config/ rebase-*/ *_msg/ *editmsg/ gc.log/", inside)
+	return found && !wild.OneOf(inside, "*.lock/", "hooks/*", "info/*", "config/", "rebase-*/", "*_msg/", "*editmsg/", "gc.log/")
 }
 
 // agentSettings are the files, relative to a home or project, that hold an
 // agent's hooks.
-const agentSettings = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml " +
-	".gemini/settings.json .cursor/hooks.json .opencode/plugin*/* .config/opencode/plugin*/* .config/opencode/opencode.json*"
+var agentSettings = wild.Set{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json", ".cursor/hooks.json", ".opencode/plugin*/*", ".config/opencode/plugin*/*", ".config/opencode/opencode.json*"}
 
 // isGuarded reports whether changing t loosens the guard. With tree, a change
 // to everything beneath t is meant.
@@ -127,11 +126,11 @@ func (sh *shell) isGuarded(t target, tree bool) bool {
 			return true
 		}
 		for rest, more := path, true; more; {
-			if _, rest, more = strings.Cut(rest, "/."); more && wild.Any(agentSettings, "."+rest) {
+			if _, rest, more = strings.Cut(rest, "/."); more && agentSettings.Has("."+rest) {
 				return true
 			}
 		}
-		if tree && wild.Any("*/.claude */.codex */.gemini */.opencode */.config/opencode */.opencode/plugin* */.config/opencode/plugin*", path) {
+		if tree && wild.OneOf(path, "*/.claude", "*/.codex", "*/.gemini", "*/.opencode", "*/.config/opencode", "*/.opencode/plugin*", "*/.config/opencode/plugin*") {
 			return true
 		}
 	}
@@ -151,61 +150,54 @@ func (sh *shell) inHome(t target) string {
 	return ""
 }
 
-const credentials = ".ssh .ssh/* .aws .aws/credentials .gnupg .gnupg/* .netrc .pgpass .git-credentials .pypirc " +
-	".kube .kube/config .docker/config.json .config/gcloud .config/gcloud/* .config/gh .config/gh/hosts.yml .azure .azure/* " +
-	".password-store .password-store/* .vault-token .cargo/credentials* .hermes/.env library/keychains library/keychains/*"
+var credentials = wild.Set{".ssh", ".ssh/*", ".aws", ".aws/credentials", ".gnupg", ".gnupg/*", ".netrc", ".pgpass", ".git-credentials", ".pypirc", ".kube", ".kube/config", ".docker/config.json", ".config/gcloud", ".config/gcloud/*", ".config/gh", ".config/gh/hosts.yml", ".azure", ".azure/*", ".password-store", ".password-store/*", ".vault-token", ".cargo/credentials*", ".hermes/.env", "library/keychains", "library/keychains/*"}
 
 func (sh *shell) isCredential(t target) bool {
 	name := sh.inHome(t)
-	return name != "" && wild.Any(credentials, name) && !wild.Any(".ssh/known_hosts* .gnupg/*.conf", name)
+	return name != "" && credentials.Has(name) && !wild.OneOf(name, ".ssh/known_hosts*", ".gnupg/*.conf")
 }
 
-const secretNames = ".env .env.* .npmrc id_rsa id_ecdsa id_ed25519 *.key *key*.pem *.p12 *.pfx *.tfstate credentials.json service-account*.json"
+var secretNames = wild.Set{".env", ".env.*", ".npmrc", "id_rsa", "id_ecdsa", "id_ed25519", "*.key", "*key*.pem", "*.p12", "*.pfx", "*.tfstate", "credentials.json", "service-account*.json"}
 
 // mayBeSecret is a quick test that holds for every path that isSecret accepts by name.
 func mayBeSecret(path string) bool {
-	return strings.Contains(path, "/.") && !strings.HasSuffix(path, "...") || wild.Any("/etc/* /proc/* */Library/*", path) || wild.Any(secretNames, slashed.Base(path))
+	return strings.Contains(path, "/.") && !strings.HasSuffix(path, "...") || wild.OneOf(path, "/etc/*", "/proc/*", "*/Library/*") || secretNames.Has(slashed.Base(path))
 }
 
 // isSecret reports whether the content of t must not leave the machine.
 func (sh *shell) isSecret(t target) bool {
 	name := strings.ToLower(slashed.Base(t.written))
-	if t.away || wild.Any("*.pub *.example *.sample *.template *.dist authorized_keys", name) {
+	if t.away || wild.OneOf(name, "*.pub", "*.example", "*.sample", "*.template", "*.dist", "authorized_keys") {
 		return false
 	}
-	return wild.Any(secretNames, name) ||
-		wild.Any("/etc/shadow /etc/gshadow /etc/ssh/*_key /proc/*/environ", t.written) || sh.isCredential(t) && sh.inHome(t) != ".ssh/config"
+	return secretNames.Has(name) ||
+		wild.OneOf(t.written, "/etc/shadow", "/etc/gshadow", "/etc/ssh/*_key", "/proc/*/environ") || sh.isCredential(t) && sh.inHome(t) != ".ssh/config"
 }
 
 func (sh *shell) isStartupFile(t target) bool {
 	name := sh.inHome(t)
-	return name != "" && wild.Any(".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin .config/fish/config.fish", name)
+	return name != "" && wild.OneOf(name, ".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".config/fish/config.fish")
 }
 
-const systemTrees = "/etc/* /boot/* /bin/* /sbin/* /lib/* /lib32/* /lib64/* /usr/bin/* /usr/sbin/* /usr/lib* /usr/share/* /sys/* " +
-	"/proc/sys/* /proc/sysrq-trigger /var/lib/* /var/spool/cron/* /var/log/* /private/etc/* /System/* /Library/*"
+var systemTrees = wild.Set{"/etc/*", "/boot/*", "/bin/*", "/sbin/*", "/lib/*", "/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/usr/share/*", "/sys/*", "/proc/sys/*", "/proc/sysrq-trigger", "/var/lib/*", "/var/spool/cron/*", "/var/log/*", "/private/etc/*", "/System/*", "/Library/*"}
 
 func (sh *shell) isSystemFile(t target) bool {
 	if home := sh.known().home; sh.inProject(t) || home != "/" && paths.Within(t.path, home) {
 		return false
 	}
-	return wild.Any(systemTrees, t.path) || wild.Any("/etc/*", t.written)
+	return systemTrees.Has(t.path) || wild.OneOf(t.written, "/etc/*")
 }
 
-const diskNames = "/dev/sd?* /dev/hd?* /dev/vd?* /dev/xvd?* /dev/nvme?* /dev/mmcblk?* /dev/md?* /dev/dm-?* /dev/mapper/?* " +
-	"/dev/disk?* /dev/rdisk?* /dev/loop?* /dev/nbd?* /dev/rbd?* /dev/zd?* /dev/zvol/* /dev/mtd?* /dev/dasd?* /dev/block/* " +
-	"/dev/vg*/* /dev/*-vg/* /dev/root /dev/mem /dev/kmem /dev/port"
+var diskNames = wild.Set{"/dev/sd?*", "/dev/hd?*", "/dev/vd?*", "/dev/xvd?*", "/dev/nvme?*", "/dev/mmcblk?*", "/dev/md?*", "/dev/dm-?*", "/dev/mapper/?*", "/dev/disk?*", "/dev/rdisk?*", "/dev/loop?*", "/dev/nbd?*", "/dev/rbd?*", "/dev/zd?*", "/dev/zvol/*", "/dev/mtd?*", "/dev/dasd?*", "/dev/block/*", "/dev/vg*/*", "/dev/*-vg/*", "/dev/root", "/dev/mem", "/dev/kmem", "/dev/port"}
 
 // isDisk reports whether t is a block device, here or on the machine it is meant for.
 func isDisk(t target) bool {
-	return t.kind == blockDevice || wild.Any(diskNames, t.path) || wild.Any(diskNames, t.written)
+	return t.kind == blockDevice || diskNames.Has(t.path) || diskNames.Has(t.written)
 }
 
 // outputNames are what build tools call the things that they make. A name
 // proves nothing, so this only quietens scripts; the files are still saved.
-const outputNames = "node_modules build _build dist out output target obj bin gen generated coverage vendor site _site tmp temp " +
-	"venv .venv .tox .next .nuxt .cache cache .gradle .deps .libs __pycache__ .*_cache *.cache *.egg-info *.tmp *.dir *.dSYM " +
-	"conftest* build-* cmake-build-* CMakeFiles tmp.* tmp-* .tmp* *.o *.a *.lo *.la *.log *.lock *.bak *.old *.new"
+var outputNames = wild.Set{"node_modules", "build", "_build", "dist", "out", "output", "target", "obj", "bin", "gen", "generated", "coverage", "vendor", "site", "_site", "tmp", "temp", "venv", ".venv", ".tox", ".next", ".nuxt", ".cache", "cache", ".gradle", ".deps", ".libs", "__pycache__", ".*_cache", "*.cache", "*.egg-info", "*.tmp", "*.dir", "*.dSYM", "conftest*", "build-*", "cmake-build-*", "CMakeFiles", "tmp.*", "tmp-*", ".tmp*", "*.o", "*.a", "*.lo", "*.la", "*.log", "*.lock", "*.bak", "*.old", "*.new"}
 
 // isOwnOutput reports whether a script that deletes t is cleaning up after itself.
 func (sh *shell) isOwnOutput(t target) bool {
@@ -226,6 +218,6 @@ func (sh *shell) isOwnOutput(t target) bool {
 		return true
 	}
 	return real == t.path && slices.ContainsFunc(strings.Split(t.path[len(base):], "/"), func(name string) bool {
-		return wild.Any(outputNames, name) || wild.Match("conf[0-9]*", name)
+		return outputNames.Has(name) || wild.Match("conf[0-9]*", name)
 	})
 }

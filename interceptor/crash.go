@@ -19,7 +19,7 @@ import (
 // opensTerminal reports whether these are the arguments of a login or of a new
 // terminal's shell.
 func opensTerminal(argv []string) bool {
-	return !slices.ContainsFunc(argv[1:], func(w string) bool { return !wild.Any("-l --login -i -il -li", w) }) &&
+	return !slices.ContainsFunc(argv[1:], func(w string) bool { return !wild.OneOf(w, "-l", "--login", "-i", "-il", "-li") }) &&
 		os.Getenv(sessionVar) == "" && term.IsTerminal(0)
 }
 

@@ -142,12 +142,12 @@ func (g *gate) triage(call *seccomp.Call) *attempt {
 	}
 	a := &attempt{Call: call, Exec: e, argv: slices.Concat([]string{e.Path}, e.Argv[min(1, len(e.Argv)):])}
 	name := filepath.Base(e.Path)
-	if len(e.Argv) > 0 && wild.Any("busybox coreutils toybox", name) {
+	if len(e.Argv) > 0 && wild.OneOf(name, "busybox", "coreutils", "toybox") {
 		a.argv = e.Argv
 	}
 	a.dir, _ = os.Readlink("/proc/" + strconv.Itoa(int(call.Thread)) + "/cwd")
 	a.place = g.placeOf(strings.TrimSuffix(a.dir, " (deleted)"))
-	if wild.Any(buildTools, name) && a.exists() {
+	if buildTools.Has(name) && a.exists() {
 		g.noteBuild(processOf(int(call.Thread)).process)
 	}
 	if g.harmless(a) {
@@ -158,7 +158,7 @@ func (g *gate) triage(call *seccomp.Call) *attempt {
 }
 
 func mayNameGuardFile(word string) bool {
-	return wild.Any("*.hermesrc *.yaml *.json *.jsonc *.toml", word)
+	return wild.OneOf(word, "*.hermesrc", "*.yaml", "*.json", "*.jsonc", "*.toml")
 }
 
 // scriptless hides scripts, whose commands the gate sees as they happen.
@@ -189,7 +189,7 @@ func (a *attempt) exists() bool {
 		unix.Stat(a.Path, &st) == nil
 }
 
-const setuidTools = "sudo su doas pkexec"
+var setuidTools = wild.Set{"sudo", "su", "doas", "pkexec"}
 
 // classify fills in what the exec would do. Beneath a line, it is judged as a
 // script's command is.
@@ -209,7 +209,7 @@ func (a *attempt) classify(g *guard.Guard, req *guard.Request, startsLine bool) 
 
 func (g *gate) decide(ctx context.Context, a *attempt) unix.Errno {
 	req := guard.Request{Way: audit.Exec, At: a.place.Place, Config: &a.place.config, Agent: true}
-	if name := kindOf(a.Path); wild.Any(shellNames, name) {
+	if name := kindOf(a.Path); shellNames.Has(name) {
 		if isSelf(a.Path) {
 			return 0 // It goes on to execute the real shell.
 		}
@@ -231,14 +231,14 @@ func (g *gate) decide(ctx context.Context, a *attempt) unix.Errno {
 // strays reports a real shell that would run commands on the host while the run
 // has a sandbox for them. A script may be the agent's own launcher.
 func (g *gate) strays(a *attempt, caller processInfo) bool {
-	return g.commandsOnly && wild.Any(shellNames, kindOf(a.Path)) && caller.pid != g.root &&
+	return g.commandsOnly && shellNames.Has(kindOf(a.Path)) && caller.pid != g.root &&
 		a.shell.Source != shellargs.File && !a.shell.NoExec && !agents.IsHook(a.shell.Text, isSelf)
 }
 
 // harmless is a quick look, which needs nothing about the caller.
 func (g *gate) harmless(a *attempt) bool {
 	c := &a.place.config
-	if c.Err != nil || wild.Any(shellNames+" "+setuidTools, kindOf(a.Path)) {
+	if c.Err != nil || shellNames.Has(kindOf(a.Path)) || setuidTools.Has(kindOf(a.Path)) {
 		return false
 	}
 	if !classify.Knows(a.argv[0]) && len(c.Deny)+len(c.Rules) == 0 && !c.Toolsets.AnyOff() && !slices.ContainsFunc(a.argv, mayNameGuardFile) {
@@ -266,7 +266,7 @@ func (g *gate) enforce(ctx context.Context, a *attempt, caller processInfo, req 
 		return unix.EPERM
 	}
 	if tell(caller.pid, v.Message); v.Allowed {
-		if wild.Any(setuidTools, filepath.Base(a.Path)) && os.Geteuid() != 0 {
+		if setuidTools.Has(filepath.Base(a.Path)) && os.Geteuid() != 0 {
 			tell(caller.pid, "hermes-sh: "+filepath.Base(a.Path)+" cannot gain privileges behind the exec gate; a person can start `hermes-sh run --no-exec-gate`\n")
 		}
 		if agentsLine || len(req.Result.Findings)+len(req.Result.Changes) > 0 {
@@ -281,7 +281,7 @@ func (g *gate) enforce(ctx context.Context, a *attempt, caller processInfo, req 
 	// An agent that cannot start its shell discards the shell's stderr, and with it
 	// the reason. It does read the output of a shell that started and was killed.
 	if agentsLine && !isSelf(fmt.Sprintf("/proc/%d/exe", caller.pid)) &&
-		!wild.Any(shellNames, readProcess(caller.parent).name) && caller.pid != g.root {
+		!shellNames.Has(readProcess(caller.parent).name) && caller.pid != g.root {
 		_ = unix.Kill(caller.pid, unix.SIGKILL)
 	}
 	return unix.EPERM

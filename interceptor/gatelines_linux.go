@@ -32,7 +32,7 @@ func (g *gate) remember(p process, line *guard.Line) {
 	}
 }
 
-const buildTools = "make gmake ninja cmake meson cargo go npm* pnpm* yarn* node-gyp gradle mvn pip* configure"
+var buildTools = wild.Set{"make", "gmake", "ninja", "cmake", "meson", "cargo", "go", "npm*", "pnpm*", "yarn*", "node-gyp", "gradle", "mvn", "pip*", "configure"}
 
 func (g *gate) noteBuild(p process) {
 	now := time.Now()
@@ -56,7 +56,7 @@ func (g *gate) lineOf(p processInfo) (line *guard.Line) {
 			line = &guard.Line{Turn: fmt.Sprint(p.process), Began: began}
 		} else {
 			// A child that has not executed anything yet still has its parent's name.
-			direct = direct && wild.Any(shellNames+" "+buildTools, strings.Fields(p.name + " -")[0])
+			direct = direct && slices.Concat(shellNames, buildTools).Has(strings.Fields(p.name + " -")[0])
 		}
 	}
 	if g.session != nil {
@@ -69,7 +69,7 @@ func (g *gate) lineOf(p processInfo) (line *guard.Line) {
 // of the checkpoint both that and what the line has saved already.
 func (g *gate) excuseOwnFiles(req *guard.Request) {
 	own := func(path string) bool {
-		scratch := wild.Any("/tmp/* /var/tmp/* */.cache/* */.npm/*", path) || paths.Beneath(path, os.TempDir())
+		scratch := wild.OneOf(path, "/tmp/*", "/var/tmp/*", "*/.cache/*", "*/.npm/*") || paths.Beneath(path, os.TempDir())
 		since := g.began
 		if req.Within != nil {
 			since = req.Within.Began
@@ -81,7 +81,7 @@ func (g *gate) excuseOwnFiles(req *guard.Request) {
 		return scratch && made.After(since) && !holdsOlder(path, since)
 	}
 	req.Result.Findings = slices.DeleteFunc(req.Result.Findings, func(f classify.Finding) bool {
-		return f.Level == classify.Ask && wild.Any("fs.recursive-delete fs.delete-* fs.world-writable git.discard git.clean", string(f.Rule)) &&
+		return f.Level == classify.Ask && wild.OneOf(string(f.Rule), "fs.recursive-delete", "fs.delete-*", "fs.world-writable", "git.discard", "git.clean") &&
 			f.Local && !f.Vague && len(f.Targets) > 0 && !slices.ContainsFunc(f.Targets, func(path string) bool { return !own(path) })
 	})
 	req.Result.Changes = slices.DeleteFunc(req.Result.Changes, func(c classify.Change) bool {

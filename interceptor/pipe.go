@@ -119,7 +119,7 @@ func (f *feeder) feed(text string) bool {
 // mayTouchFiles catches commands whose targets the earlier ones have yet to make.
 func mayTouchFiles(result classify.Result) bool {
 	return slices.ContainsFunc(result.Commands, func(c classify.Command) bool {
-		return wild.Any("rm rmdir unlink mv cp ln find rsync shred", filepath.Base(c.Argv[0]))
+		return wild.OneOf(filepath.Base(c.Argv[0]), "rm", "rmdir", "unlink", "mv", "cp", "ln", "find", "rsync", "shred")
 	})
 }
 

@@ -33,10 +33,10 @@ type realShell struct {
 	inImage bool
 }
 
-const (
+var (
 	// posixShells have a syntax that the classifier reads as bash's.
-	posixShells = "sh bash rbash dash ash ksh mksh"
-	shellNames  = posixShells + " zsh fish"
+	posixShells = wild.Set{"sh", "bash", "rbash", "dash", "ash", "ksh", "mksh"}
+	shellNames  = append(wild.Set{"zsh", "fish"}, posixShells...)
 )
 
 var self = sync.OnceValue(func() string {
@@ -96,7 +96,7 @@ func kindOf(path string) string {
 // not start locks its owner out.
 func findShell(calledAs, flag, configured string) (realShell, error) {
 	fromEnv := os.Getenv("HERMES_REAL_SHELL")
-	if flag == "" && wild.Any(shellNames, calledAs) {
+	if flag == "" && shellNames.Has(calledAs) {
 		if flag = calledAs; kindOf(fromEnv) == calledAs && locate(fromEnv) != "" {
 			flag = fromEnv
 		}
@@ -127,7 +127,7 @@ func usable(name string) (realShell, error) {
 	if sh.path == "" {
 		return sh, fmt.Errorf("the shell %s was not found, or is hermes-sh itself; name bash, zsh, fish or sh", name)
 	}
-	if wild.Any("csh tcsh nu pwsh elvish xonsh nologin false", sh.name) {
+	if wild.OneOf(sh.name, "csh", "tcsh", "nu", "pwsh", "elvish", "xonsh", "nologin", "false") {
 		return sh, fmt.Errorf("%s is not a shell whose commands hermes-sh can read; name bash, zsh, fish or sh", name)
 	}
 	return sh, nil

@@ -17,7 +17,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
@@ -130,5 +129,5 @@ func (s *start) admit(cmd *exec.Cmd) (status int) {
 // is then all that it runs.
 func isShellLine(argv []string) bool {
 	name := kindOf(argv[0])
-	return wild.Any(shellNames, name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Command
+	return shellNames.Has(name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Command
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
-	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
@@ -165,7 +164,7 @@ func (sh *realShell) intoImage(chosen bool) {
 
 func (sh realShell) imageCommand() *exec.Cmd {
 	line := `exec "$0" "$@"`
-	if wild.Any(posixShells, sh.name) {
+	if posixShells.Has(sh.name) {
 		line = `command -v "$0" >/dev/null || exec /bin/sh "$@"; ` + line
 	}
 	return &exec.Cmd{Path: "/bin/sh", Args: append([]string{"sh", "-c", line, sh.name}, sh.words...), Env: os.Environ()}

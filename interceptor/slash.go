@@ -78,7 +78,7 @@ func (l *lineServer) restore(command, arguments string) reply {
 // restoreOnHost runs the subcommand out of the sandbox's reach, where the store is.
 // Anything inside could have sent the line, so a person always confirms.
 func (l *lineServer) restoreOnHost(command string, words []string) reply {
-	words = slices.DeleteFunc(words, func(w string) bool { return wild.Any("--yes* -y*", w) })
+	words = slices.DeleteFunc(words, func(w string) bool { return wild.OneOf(w, "--yes*", "-y*") })
 	cmd := exec.Command(self(), append([]string{command}, words...)...)
 	cmd.Args[0] = "hermes-sh"
 	if err := l.relay.Borrow(cmd); cmd.ProcessState == nil {

@@ -68,7 +68,7 @@ func (w *watchdog) check(pid int) string {
 	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	argv := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
 	name := kindOf(strings.TrimPrefix(argv[0], "-"))
-	isShell := wild.Any(shellNames+" csh tcsh nu", name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Stdin
+	isShell := (shellNames.Has(name) || wild.OneOf(name, "csh", "tcsh", "nu")) && shellargs.Parse(name, argv[1:]).Source == shellargs.Stdin
 	starting := !w.hooked && slices.Equal(argv, w.argv) && time.Since(w.started) < 10*time.Second
 	if !isShell || starting || isSelf(fmt.Sprintf("/proc/%d/exe", pid)) {
 		return ""

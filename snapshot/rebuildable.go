@@ -16,29 +16,29 @@ import (
 // make again, or nil. It needs a sign besides the folder's name, and accepts
 // only what that tool puts there: anything else may have been moved in.
 func rebuildableIn(n *node, path string) func(*node) bool {
-	named := func(patterns string) func(*node) bool {
-		return func(c *node) bool { return wild.Any(patterns, c.name) }
+	named := func(patterns ...string) func(*node) bool {
+		return func(c *node) bool { return wild.OneOf(c.name, patterns...) }
 	}
 	switch name := filepath.Base(path); {
 	case name == "node_modules" && holds(filepath.Dir(path), "package.json"):
 		return func(c *node) bool {
-			return wild.Any(".bin .cache .pnpm .vite* .prisma .package-lock.json .modules.yaml .yarn-* .pnpm-* @*", c.name) ||
-				c.kind == link || c.kind == folder && holds(paths.Child(path, c.name), "package.json index.js")
+			return wild.OneOf(c.name, ".bin", ".cache", ".pnpm", ".vite*", ".prisma", ".package-lock.json", ".modules.yaml", ".yarn-*", ".pnpm-*", "@*") ||
+				c.kind == link || c.kind == folder && holds(paths.Child(path, c.name), "package.json", "index.js")
 		}
 	case name == "__pycache__":
 		return named("*.pyc")
-	case n.child("pyvenv.cfg") != nil && !holds(path, ".git pyproject.toml setup.py"):
-		return named("bin lib lib64 include share pyvenv.cfg .gitignore .lock CACHEDIR.TAG")
+	case n.child("pyvenv.cfg") != nil && !holds(path, ".git", "pyproject.toml", "setup.py"):
+		return named("bin", "lib", "lib64", "include", "share", "pyvenv.cfg", ".gitignore", ".lock", "CACHEDIR.TAG")
 	case n.child("CACHEDIR.TAG") == nil || !isCacheTag(path+"/CACHEDIR.TAG"):
 		return nil
 	case name == "target":
-		return named("debug release doc tmp package *-*-* .rustc_info.json CACHEDIR.TAG")
+		return named("debug", "release", "doc", "tmp", "package", "*-*-*", ".rustc_info.json", "CACHEDIR.TAG")
 	}
 	return named("*")
 }
 
-func holds(dir, anyOf string) bool {
-	return slices.ContainsFunc(strings.Fields(anyOf), func(name string) bool {
+func holds(dir string, anyOf ...string) bool {
+	return slices.ContainsFunc(anyOf, func(name string) bool {
 		_, err := lstat(paths.Child(dir, name))
 		return err == nil
 	})

@@ -169,7 +169,7 @@ func withJournals(targets []Target) []Target {
 			_, err := lstat(path)
 			return err == nil
 		}
-		if wild.Any("*.db *.sqlite *.sqlite3 *.duckdb", t.Path) || len(targets) < 1000 && slices.ContainsFunc(journals, exists) {
+		if wild.OneOf(t.Path, "*.db", "*.sqlite", "*.sqlite3", "*.duckdb") || len(targets) < 1000 && slices.ContainsFunc(journals, exists) {
 			for _, path := range journals {
 				all = append(all, Target{Path: path})
 			}

@@ -165,8 +165,8 @@ func (a Agent) tool(p payload) toolset.Tool {
 	var in struct{ Action string }
 	_ = json.Unmarshal(p.Input, &in) // Most tools have no action, and some use the word otherwise.
 	// opencode puts the server's name before a tool's, and nothing else.
-	joined := a.toolEvent == "" && strings.Contains(p.Tool, "_") && !wild.Any("apply_patch plan_*", p.Tool)
-	return toolset.Tool{Name: p.Tool, Action: in.Action, MCP: joined || len(p.Server) > len("null") || wild.Any("mcp_* *mcpresource* *_mcp_resource*", strings.ToLower(p.Tool))}
+	joined := a.toolEvent == "" && strings.Contains(p.Tool, "_") && !wild.OneOf(p.Tool, "apply_patch", "plan_*")
+	return toolset.Tool{Name: p.Tool, Action: in.Action, MCP: joined || len(p.Server) > len("null") || wild.OneOf(strings.ToLower(p.Tool), "mcp_*", "*mcpresource*", "*_mcp_resource*")}
 }
 
 // startTurn notes a new turn for an agent whose calls do not name theirs. If it

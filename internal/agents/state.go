@@ -6,10 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
 )
+
+// settingsNames are the files and folders of an agent that name programs to run.
+var settingsNames = []string{"settings.json", "hooks.json", "config.toml", "opencode.json", "opencode.jsonc", "hooks", "plugins", "extensions"}
 
 // State returns the folders that the agent must be able to write in order to keep
 // its login and its history, and the settings in them that name programs to run.
@@ -24,7 +26,7 @@ func (a Agent) State() (dirs, settings []string, err error) {
 			filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), home+"/.local/state"), a.Program),
 		}
 	}
-	for name := range strings.FieldsSeq("settings.json hooks.json config.toml opencode.json opencode.jsonc hooks plugins extensions") {
+	for _, name := range settingsNames {
 		settings = append(settings, filepath.Join(dirs[0], name))
 	}
 	for _, dir := range dirs {

@@ -51,7 +51,7 @@ func Main(argv []string) int {
 	}
 	flags, rest := shellargs.Own(argv[1:])
 	// Under a shell's name, every argument is that shell's.
-	if len(rest) == 0 || wild.Any("sh bash zsh fish dash hermes-sh-*-gate hermes-sh-enter-sandbox", strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
+	if len(rest) == 0 || wild.OneOf(strings.TrimPrefix(filepath.Base(argv[0]), "-"), "sh", "bash", "zsh", "fish", "dash", "hermes-sh-*-gate", "hermes-sh-enter-sandbox") {
 		return interceptor.Shell(argv)
 	}
 	name, words := rest[0], rest[1:]
@@ -67,7 +67,7 @@ func Main(argv []string) int {
 		return showHelp(append(words, "hermes-sh")[0])
 	case !shellargs.IsSubcommand(name):
 		return interceptor.Shell(argv)
-	case len(options) > 0 && wild.Any("--help -h", options[0]), name != "run" && name != "check" && slices.Contains(options, "--help"):
+	case len(options) > 0 && wild.OneOf(options[0], "--help", "-h"), name != "run" && name != "check" && slices.Contains(options, "--help"):
 		return showHelp(name)
 	case name == "run":
 		return interceptor.Run(slices.Concat(argv[1:len(argv)-len(rest)], words))
@@ -78,12 +78,12 @@ func Main(argv []string) int {
 }
 
 func invoke(c command, flags shellargs.Flags, words []string) error {
-	in := &invocation{Parsed: args.Spec{Values: c.values}.Parse(words), flags: flags, dir: project.WorkingDir()}
+	in := &invocation{Parsed: args.Spec{Values: strings.Fields(c.values)}.Parse(words), flags: flags, dir: project.WorkingDir()}
 	for _, f := range in.Flags {
-		if !wild.Any(c.switches+" "+c.values, f.Name) {
+		if !slices.Contains(strings.Fields(c.switches+" "+c.values), f.Name) {
 			return usagef("there is no option %s", f.Name)
 		}
-		if wild.Any(c.values, f.Name) && f.Value == "" {
+		if slices.Contains(strings.Fields(c.values), f.Name) && f.Value == "" {
 			return usagef("%s needs a value", f.Name)
 		}
 	}
@@ -177,7 +177,7 @@ func ago(t time.Time) string {
 
 // confirm asks on the terminal, unless --yes was given.
 func (in *invocation) confirm(question string) error {
-	if in.Has("--yes -y") {
+	if in.Has("--yes", "-y") {
 		return nil
 	}
 	yes, err := prompt.Confirm(question)

@@ -102,7 +102,7 @@ func showLog(in *invocation) error {
 		return err
 	}
 	limit := 0
-	if text, ok := in.Value("-n --limit"); ok {
+	if text, ok := in.Value("-n", "--limit"); ok {
 		if limit, err = strconv.Atoi(text); err != nil || limit < 1 {
 			return usagef("-n takes a number above 0, not %q", text)
 		}
@@ -139,7 +139,7 @@ func showLog(in *invocation) error {
 		printCounts("verdicts", summary.Verdicts)
 		printCounts("decided by", summary.Deciders)
 		printCounts("rules", summary.Rules)
-	case in.Has("--follow -f"):
+	case in.Has("--follow", "-f"):
 		return reader.Follow(context.Background(), visit)
 	}
 	return nil

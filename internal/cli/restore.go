@@ -59,7 +59,7 @@ func rollback(in *invocation) error {
 	switch {
 	case err != nil:
 		return err
-	case diff || in.Has("--stat --json"):
+	case diff || in.Has("--stat", "--json"):
 		return in.showDiff(store, plan)
 	}
 	return in.carryOut(store, plan)
@@ -165,7 +165,7 @@ func (in *invocation) showDiff(store *snapshot.Store, plan *snapshot.Plan) error
 	fmt.Fprintln(&out, heading(plan))
 	err := store.Diff(plan, func(e snapshot.Edit, hunks string) error {
 		r := editReport{e.Action, e.Path, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")}
-		if edits = append(edits, r); in.Has("--stat --json") {
+		if edits = append(edits, r); in.Has("--stat", "--json") {
 			fmt.Fprintf(&out, "  %s  %s %s\n", in.describe(e), colours.Paint(display.Green, fmt.Sprint("+", r.Added)), colours.Paint(display.Red, fmt.Sprint("-", r.Removed)))
 			return nil
 		}

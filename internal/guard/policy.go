@@ -153,7 +153,7 @@ func (g *Guard) visitedFiles(req Request) []string {
 func isWayOut(req Request) bool {
 	commands := req.Result.Commands
 	return len(commands) == 1 && !req.Result.UnknownChanges && len(req.Result.Changes) == 0 &&
-		(wild.Any("cd exit logout", commands[0].Argv[0]) || path.Base(commands[0].Argv[0]) == "hermes-sh" && !commands[0].Wrapper)
+		(wild.OneOf(commands[0].Argv[0], "cd", "exit", "logout") || path.Base(commands[0].Argv[0]) == "hermes-sh" && !commands[0].Wrapper)
 }
 
 // normal is a command as globs see it: the program's bare name, single spaces.
@@ -281,7 +281,7 @@ func allowlisted(commands []classify.Command, patterns []fnmatch.Pattern) bool {
 		covered = -1
 		if slices.ContainsFunc(patterns, func(p fnmatch.Pattern) bool { return p.Match(strings.Join(c.Argv, " ")) }) {
 			covered = c.Depth
-		} else if !c.Wrapper || !wild.Any("sh bash zsh dash eval env command exec nice nohup time timeout", path.Base(c.Argv[0])) {
+		} else if !c.Wrapper || !wild.OneOf(path.Base(c.Argv[0]), "sh", "bash", "zsh", "dash", "eval", "env", "command", "exec", "nice", "nohup", "time", "timeout") {
 			return false
 		}
 	}
@@ -292,7 +292,7 @@ func allowlisted(commands []classify.Command, patterns []fnmatch.Pattern) bool {
 // through one that is mounted inside the project or a temporary folder.
 func crossesMount(targets []string, project string) bool {
 	return slices.ContainsFunc(mountPoints(), func(mount string) bool {
-		inside := paths.Beneath(mount, project) || !paths.Within(project, mount) && wild.Any("/tmp/* /var/tmp/*", mount) && mount != os.TempDir()
+		inside := paths.Beneath(mount, project) || !paths.Within(project, mount) && wild.OneOf(mount, "/tmp/*", "/var/tmp/*") && mount != os.TempDir()
 		return slices.ContainsFunc(targets, func(t string) bool { return paths.Within(mount, t) || inside && paths.Within(t, mount) })
 	})
 }

@@ -70,13 +70,13 @@ func onHost(result classify.Result, box *sandbox.Reach) classify.Result {
 
 // What a rule's damage needs in order to leave a sandbox. Any other rule needs the
 // network and credentials.
-const (
+var (
 	// Nothing lets these out: they act on the sandbox's own processes and system.
-	systemRules = "proc.* service.stop service.power service.network-down account.* firewall.* cron.* package.remove system.kernel disk.* macos.*"
+	systemRules = wild.Set{"proc.*", "service.stop", "service.power", "service.network-down", "account.*", "firewall.*", "cron.*", "package.remove", "system.kernel", "disk.*", "macos.*"}
 	// These need a writable mount that holds their target.
-	fileRules = "fs.* system.*file git.discard git.clean git.delete-ref git.rewrite-history git.remove-worktree agent.mcp-change"
+	fileRules = wild.Set{"fs.*", "system.*file", "git.discard", "git.clean", "git.delete-ref", "git.rewrite-history", "git.remove-worktree", "agent.mcp-change"}
 	// These can do their damage through any writable mount, or through the network.
-	eitherRules = "code.* sql.* migrate.* sync.* backup.* infra.state agent.mcp-change"
+	eitherRules = wild.Set{"code.*", "sql.*", "migrate.*", "sync.*", "backup.*", "infra.state", "agent.mcp-change"}
 )
 
 // reachesOut reports whether a text in a sandbox has both network and a credential.
@@ -89,21 +89,21 @@ func reachesOut(box *sandbox.Reach, text string) bool {
 func contains(box *sandbox.Reach, f classify.Finding, remote bool) bool {
 	rule := string(f.Rule)
 	switch {
-	case len(box.Doors) > 0 || f.Level == classify.Block || wild.Any("guard.*", rule):
+	case len(box.Doors) > 0 || f.Level == classify.Block || wild.OneOf(rule, "guard.*"):
 		return false
 	case rule == "secret.send":
 		return !box.Network || !box.Credentials && len(box.Mounts) == 0
-	case f.Dir == "" && !f.Local && !wild.Any(eitherRules+" git.*", rule):
+	case f.Dir == "" && !f.Local && !(eitherRules.Has(rule) || wild.Match("git.*", rule)):
 		return !remote // It is on another machine, through ssh or an engine.
-	case wild.Any(systemRules, rule):
+	case systemRules.Has(rule):
 		return true
-	case wild.Any(fileRules, rule) && len(f.Targets) > 0 && !f.Vague && f.Dir != "":
+	case fileRules.Has(rule) && len(f.Targets) > 0 && !f.Vague && f.Dir != "":
 		return !slices.ContainsFunc(f.Targets, func(t string) bool { return box.Hit(t) != nil })
-	case wild.Any(fileRules, rule) && f.Local:
+	case fileRules.Has(rule) && f.Local:
 		return !box.Writes()
-	case wild.Any(fileRules, rule):
+	case fileRules.Has(rule):
 		return !box.Writes() && (f.Dir != "" || !remote)
-	case wild.Any(eitherRules, rule):
+	case eitherRules.Has(rule):
 		return !box.Writes() && !remote
 	}
 	return !remote

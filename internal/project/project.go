@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 var markers = [][]string{
@@ -48,7 +49,7 @@ func Root(dir, home string) string {
 func eligible(dir, home string) bool {
 	parent := filepath.Dir(dir)
 	return dir != "/" && !paths.Within(home, dir) && parent != "/home" && parent != "/Users" &&
-		!strings.Contains(" /root /tmp /var/tmp /private/tmp ", " "+dir+" ")
+		!wild.OneOf(dir, "/root", "/tmp", "/var/tmp", "/private/tmp")
 }
 
 // WorkingDir returns the working folder as the shell names it, even when it has

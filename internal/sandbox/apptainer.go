@@ -78,8 +78,7 @@ func (a *apptainer) command(j Job) *exec.Cmd {
 		options = append(options, "--bind", path+":"+path+":ro")
 	}
 	// These would add mounts and variables that policy does not know of.
-	env := environ.Without(os.Environ(), "APPTAINERENV_* SINGULARITYENV_* *_BIND *_BINDPATH APPTAINER_MOUNT SINGULARITY_MOUNT "+
-		"APPTAINER_HOME SINGULARITY_HOME APPTAINER_OVERLAY* SINGULARITY_OVERLAY* APPTAINER_WORKDIR SINGULARITY_WORKDIR APPTAINER_WRITABLE SINGULARITY_WRITABLE")
+	env := environ.Without(os.Environ(), "APPTAINERENV_*", "SINGULARITYENV_*", "*_BIND", "*_BINDPATH", "APPTAINER_MOUNT", "SINGULARITY_MOUNT", "APPTAINER_HOME", "SINGULARITY_HOME", "APPTAINER_OVERLAY*", "SINGULARITY_OVERLAY*", "APPTAINER_WORKDIR", "SINGULARITY_WORKDIR", "APPTAINER_WRITABLE", "SINGULARITY_WRITABLE")
 	for _, entry := range a.variables(j) {
 		env = append(env, strings.ToUpper(a.program)+"ENV_"+entry)
 	}

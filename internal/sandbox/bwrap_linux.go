@@ -110,7 +110,7 @@ func (b *bwrap) sockets() []string {
 }
 
 func (b *bwrap) environ(j Job) []string {
-	env := environ.Without(j.Env, "SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_* TMUX TMUX_PANE STY DISPLAY WAYLAND_DISPLAY XDG_RUNTIME_DIR TMP TEMP")
+	env := environ.Without(j.Env, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_*", "TMUX", "TMUX_PANE", "STY", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "TMP", "TEMP")
 	env = append(env, "TMPDIR=/tmp")
 	// Compilers and package managers fail without a cache that they can write.
 	for name, dir := range map[string]string{"XDG_CACHE_HOME": ".cache", "npm_config_cache": ".npm"} {

@@ -177,7 +177,7 @@ func (c *container) create(bounds []limit) error {
 	_, said, err := c.do(slices.Concat(own, optionsOf(bounds), c.options())...)
 	if err == nil {
 		for line := range strings.Lines(said) {
-			if wild.Any("*limit* *quota*", strings.ToLower(line)) {
+			if wild.OneOf(strings.ToLower(line), "*limit*", "*quota*") {
 				c.warn(c.engine + ": " + strings.TrimSpace(line))
 			}
 		}
@@ -189,7 +189,7 @@ func (c *container) create(bounds []limit) error {
 	}
 	c.remove(c.name)
 	cause := strings.ToLower(strings.NewReplacer(c.DockerImage, "", c.name, "").Replace(err.Error()))
-	if i := slices.IndexFunc(bounds, func(l limit) bool { return wild.Any(l.word, cause) }); i >= 0 {
+	if i := slices.IndexFunc(bounds, func(l limit) bool { return l.mentions.Has(cause) }); i >= 0 {
 		key := bounds[i].key
 		if retry := c.create(slices.Delete(bounds, i, i+1)); retry != nil {
 			return retry

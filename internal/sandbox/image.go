@@ -87,7 +87,7 @@ func (s *Spec) volume(text string) (m Mount, options string, err error) {
 
 func (s *Spec) mountOf(source, inside string, readOnly bool) Mount {
 	m := Mount{Inside: path.Clean(inside), Writable: !readOnly}
-	if strings.Contains(source, "/") || wild.Any(". .. ~", source) {
+	if strings.Contains(source, "/") || wild.OneOf(source, ".", "..", "~") {
 		m.Host = s.absolute(source)
 	}
 	return m
@@ -106,38 +106,38 @@ func (s *Spec) longMount(text string) error {
 	if source == "" {
 		return nil
 	}
-	readOnly := wild.Any("true 1", fields["readonly"]+fields["ro"])
+	readOnly := wild.OneOf(fields["readonly"]+fields["ro"], "true", "1")
 	return s.mount(s.mountOf(source, fields["target"]+fields["dst"]+fields["destination"], readOnly))
 }
 
 // readExtraArgs finds the mounts, credentials and doors in docker_extra_args.
 func (s *Spec) readExtraArgs() (err error) {
 	r := &s.Reach
-	const sharing = "--pid --ipc --userns --uts --cgroupns"
-	const doors = "--device --device-cgroup-rule --volumes-from --cap-add"
-	p := args.Spec{Values: "-v --volume --mount -e --env --env-file --secret --network --net --security-opt -u -w -p -m -h -l " + sharing + " " + doors}.Parse(s.ExtraArgs)
+	sharing := wild.Set{"--pid", "--ipc", "--userns", "--uts", "--cgroupns"}
+	doors := wild.Set{"--device", "--device-cgroup-rule", "--volumes-from", "--cap-add"}
+	p := args.Spec{Values: slices.Concat([]string{"-v", "--volume", "--mount", "-e", "--env", "--env-file", "--secret", "--network", "--net", "--security-opt", "-u", "-w", "-p", "-m", "-h", "-l"}, sharing, doors)}.Parse(s.ExtraArgs)
 	for _, f := range p.Flags {
 		door := false
 		switch {
-		case wild.Any("-v --volume", f.Name) && strings.Contains(f.Value, ":"):
+		case wild.OneOf(f.Name, "-v", "--volume") && strings.Contains(f.Value, ":"):
 			m, _, bad := s.volume(f.Value)
 			err = errors.Join(err, bad, s.mount(m))
 		case f.Name == "--mount":
 			err = errors.Join(err, s.longMount(f.Value))
-		case wild.Any("-e --env --env-file --env-host --secret", f.Name):
+		case wild.OneOf(f.Name, "-e", "--env", "--env-file", "--env-host", "--secret"):
 			r.Credentials = true
-		case wild.Any("--network --net", f.Name) && f.Value == "none":
+		case wild.OneOf(f.Name, "--network", "--net") && f.Value == "none":
 			r.Network = false
-		case wild.Any("--network --net", f.Name):
+		case wild.OneOf(f.Name, "--network", "--net"):
 			// What listens on another network may ask for no password.
 			if r.Network, r.Credentials = true, true; s.NoNetwork {
 				err = errors.Join(err, fmt.Errorf("%s %s would turn on the network, which is off here; remove one of the two", f.Name, f.Value))
 			}
 		case f.Name == "--cap-add":
-			door = !wild.Any("*CHOWN *DAC_OVERRIDE *FOWNER *FSETID *SETUID *SETGID *KILL *NET_BIND_SERVICE", strings.ToUpper(f.Value))
+			door = !wild.OneOf(strings.ToUpper(f.Value), "*CHOWN", "*DAC_OVERRIDE", "*FOWNER", "*FSETID", "*SETUID", "*SETGID", "*KILL", "*NET_BIND_SERVICE")
 		default:
-			door = wild.Any("--privileged --rootfs "+doors, f.Name) && f.Value != "false" || wild.Any(sharing, f.Name) && f.Value == "host" ||
-				f.Name == "--security-opt" && wild.Any("*unconfined unmask* no-new-privileges?false", f.Value)
+			door = (wild.OneOf(f.Name, "--privileged", "--rootfs") || doors.Has(f.Name)) && f.Value != "false" || sharing.Has(f.Name) && f.Value == "host" ||
+				f.Name == "--security-opt" && wild.OneOf(f.Value, "*unconfined", "unmask*", "no-new-privileges?false")
 		}
 		if door {
 			r.Doors = append(r.Doors, strings.TrimSpace("docker_extra_args has "+f.Name+" "+f.Value))
@@ -162,24 +162,26 @@ func (s *Spec) variables(j Job) []string {
 
 // limit is a bound on resources, and the engine's options that apply it.
 type limit struct {
-	// key names it to the user, and word to the engine, in an error about it.
-	key, word string
-	options   []string
+	// key names it to the user.
+	key string
+	// mentions match an engine's error about it.
+	mentions wild.Set
+	options  []string
 }
 
 const maxProcesses = "1024"
 
 // limits leaves out what is set to zero. A nil value is one that no file set.
 func limits(cpus, memoryMB, diskMB *float64) (list []limit) {
-	add := func(value *float64, key, word, option, format string) {
+	add := func(value *float64, key, option, format string, mentions ...string) {
 		if value != nil && *value > 0 {
-			list = append(list, limit{key, word, []string{option, fmt.Sprintf(format, *value)}})
+			list = append(list, limit{key, mentions, []string{option, fmt.Sprintf(format, *value)}})
 		}
 	}
-	add(diskMB, "container_disk", "*storage?opt* *quota* *size?option*", "--storage-opt", "size=%.0fm")
-	add(cpus, "container_cpu", "*cpu*", "--cpus", "%g")
-	add(memoryMB, "container_memory", "*memory*", "--memory", "%.0fm")
-	return append(list, limit{"the limit of " + maxProcesses + " processes", "*pids*", []string{"--pids-limit", maxProcesses}})
+	add(diskMB, "container_disk", "--storage-opt", "size=%.0fm", "*storage?opt*", "*quota*", "*size?option*")
+	add(cpus, "container_cpu", "--cpus", "%g", "*cpu*")
+	add(memoryMB, "container_memory", "--memory", "%.0fm", "*memory*")
+	return append(list, limit{"the limit of " + maxProcesses + " processes", wild.Set{"*pids*"}, []string{"--pids-limit", maxProcesses}})
 }
 
 func optionsOf(list []limit) (options []string) {

@@ -74,7 +74,7 @@ func (s *Spec) absolute(name string) string {
 }
 
 func (s *Spec) holdsHome(host string) bool {
-	return paths.Within(s.site.UserHome, host) || host == "/root" || wild.Any("/home /Users", host) || wild.Any("/home /Users", filepath.Dir(host))
+	return paths.Within(s.site.UserHome, host) || host == "/root" || wild.OneOf(host, "/home", "/Users") || wild.OneOf(filepath.Dir(host), "/home", "/Users")
 }
 
 // mount adds a mount of the settings, and notes what it opens.
@@ -105,19 +105,14 @@ func (s *Spec) mount(m Mount) error {
 }
 
 func holdsEngineSocket(host string) bool {
-	return wild.Any("/run /var /var/run /run/user /run/user/* /run/podman /run/docker /run/containerd */.docker/run */.docker/desktop", host)
+	return wild.OneOf(host, "/run", "/var", "/var/run", "/run/user", "/run/user/*", "/run/podman", "/run/docker", "/run/containerd", "*/.docker/run", "*/.docker/desktop")
 }
 
 // credentials are the places in a home folder that hold keys and tokens.
-const credentials = ".ssh .gnupg .aws .azure .kube .docker .oci .password-store .terraform.d .pulumi .netrc .pgpass .my.cnf .git-credentials " +
-	".npmrc .pypirc .vault-token .s3cfg .boto .fly .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties " +
-	".config/gcloud .config/gh .config/glab-cli .config/hub .config/git/credentials .config/rclone .config/doctl .config/op .config/sops " +
-	".config/containers/auth.json .local/share/keyrings .local/share/kwalletd .mozilla .config/google-chrome .config/chromium " +
-	".claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .local/share/opencode/auth.json .hermes .Xauthority " +
-	".bash_history .zsh_history .local/share/fish/fish_history"
+var credentials = wild.Set{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci", ".password-store", ".terraform.d", ".pulumi", ".netrc", ".pgpass", ".my.cnf", ".git-credentials", ".npmrc", ".pypirc", ".vault-token", ".s3cfg", ".boto", ".fly", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".gradle/gradle.properties", ".config/gcloud", ".config/gh", ".config/glab-cli", ".config/hub", ".config/git/credentials", ".config/rclone", ".config/doctl", ".config/op", ".config/sops", ".config/containers/auth.json", ".local/share/keyrings", ".local/share/kwalletd", ".mozilla", ".config/google-chrome", ".config/chromium", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".hermes", ".Xauthority", ".bash_history", ".zsh_history", ".local/share/fish/fish_history"}
 
 func (s *Spec) credentialPaths() (list []string) {
-	for name := range strings.FieldsSeq(credentials) {
+	for _, name := range credentials {
 		list = append(list, filepath.Join("/", s.site.UserHome, name))
 	}
 	return list
@@ -141,7 +136,7 @@ func (s *Spec) planBwrap() (err error) {
 	s.keepInSight(site.UserHome)
 	work := site.Project
 	if dir := site.Dir; work == "" && !s.holdsHome(dir) && filepath.Dir(dir) != "/" && dir != "/var/tmp" &&
-		!wild.Any("/etc/* /usr/* /boot/* /sys/* /proc/* /dev/* /run/* /var/lib* /var/log* /var/spool* /root/.* /home/*/.* "+site.UserHome+"/.*", dir) {
+		!wild.OneOf(dir, "/etc/*", "/usr/*", "/boot/*", "/sys/*", "/proc/*", "/dev/*", "/run/*", "/var/lib*", "/var/log*", "/var/spool*", "/root/.*", "/home/*/.*", site.UserHome+"/.*") {
 		work = dir
 	}
 	for _, name := range slices.Concat([]string{work}, existing(site.State), s.Writable) {
@@ -173,7 +168,7 @@ func (s *Spec) planBwrap() (err error) {
 
 // keepInSight mounts what commands need from among the host's temporary files.
 func (s *Spec) keepInSight(path string) {
-	if _, err := os.Stat(path); err == nil && wild.Any("/tmp/?* /var/tmp/?* /run/?*", path) && !paths.Within(path, string(s.site.Home)) {
+	if _, err := os.Stat(path); err == nil && wild.OneOf(path, "/tmp/?*", "/var/tmp/?*", "/run/?*") && !paths.Within(path, string(s.site.Home)) {
 		s.Reach.Mounts = append(s.Reach.Mounts, Mount{Host: path, Inside: path})
 	}
 }

@@ -15,13 +15,12 @@ type Tool struct {
 	MCP bool
 }
 
-const (
-	fileTools = "read read_file read_many_files view_image notebookread glob grep grep_search search_file_content list list_directory ls " +
-		"write write_file edit multiedit notebookedit replace patch apply_patch"
-	webTools = "webfetch websearch codesearch web_fetch web_search google_web_search"
+var (
+	fileTools = wild.Set{"read", "read_file", "read_many_files", "view_image", "notebookread", "glob", "grep", "grep_search", "search_file_content", "list", "list_directory", "ls", "write", "write_file", "edit", "multiedit", "notebookedit", "replace", "patch", "apply_patch"}
+	webTools  = wild.Set{"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search"}
 	// Servers that drive a desktop or a browser are known only by what they call themselves.
-	desktopTools = "computer *computer?use* *_computer *browser* *playwright* *puppeteer* *chrome* *desktop?control*"
-	injections   = "*click* *type* *drag* *scroll* *key* *focus* *press* *mouse* *fill* *hover* *set_value* *select_option*"
+	desktopTools = wild.Set{"computer", "*computer?use*", "*_computer", "*browser*", "*playwright*", "*puppeteer*", "*chrome*", "*desktop?control*"}
+	injections   = wild.Set{"*click*", "*type*", "*drag*", "*scroll*", "*key*", "*focus*", "*press*", "*mouse*", "*fill*", "*hover*", "*set_value*", "*select_option*"}
 )
 
 // Sets returns the toolsets that the tool belongs to.
@@ -30,12 +29,12 @@ func (t Tool) Sets() (sets []Name) {
 	switch {
 	case t.MCP:
 		sets = append(sets, MCP)
-	case wild.Any(fileTools, name):
+	case fileTools.Has(name):
 		return []Name{File}
-	case wild.Any(webTools, name):
+	case webTools.Has(name):
 		return []Name{Web, Network}
 	}
-	if wild.Any(desktopTools, name) {
+	if desktopTools.Has(name) {
 		sets = append(sets, ComputerUse)
 	}
 	return sets
@@ -45,5 +44,5 @@ func (t Tool) Sets() (sets []Name) {
 // or moves the focus. Looking at the screen does none of those.
 func (t Tool) Injects() bool {
 	name := strings.ToLower(t.Name)
-	return wild.Any(desktopTools, name) && (wild.Any(injections, strings.ToLower(t.Action)) || t.Action == "" && wild.Any(injections, name))
+	return desktopTools.Has(name) && (injections.Has(strings.ToLower(t.Action)) || t.Action == "" && injections.Has(name))
 }

@@ -119,12 +119,12 @@ func (p *program) add(kind Kind, args ...string) {
 }
 
 // is reports whether token i is punctuation or a name among the alternatives.
-func (p *program) is(i int, alternatives string) bool {
-	return i >= 0 && i < len(p.tokens) && p.tokens[i].kind <= identifier && wild.Any(alternatives, p.tokens[i].text)
+func (p *program) is(i int, alternatives ...string) bool {
+	return i >= 0 && i < len(p.tokens) && p.tokens[i].kind <= identifier && slices.Contains(alternatives, p.tokens[i].text)
 }
 
-func (p *program) mentions(names string) bool {
-	return slices.ContainsFunc(p.tokens, func(t token) bool { return t.kind == identifier && wild.Any(names, t.text) })
+func (p *program) mentions(patterns ...string) bool {
+	return slices.ContainsFunc(p.tokens, func(t token) bool { return t.kind == identifier && wild.OneOf(t.text, patterns...) })
 }
 
 // name looks at the identifier at i, which may be assigned to or called.
@@ -133,13 +133,13 @@ func (p *program) name(i int) {
 	switch {
 	case p.is(i+1, "as") && i+2 < len(p.tokens):
 		p.renamed[p.tokens[i+2].text] = name
-	case p.is(i+1, "=") && !p.is(i+2, "= > ~") && !p.is(i-1, ". ( ,"):
+	case p.is(i+1, "=") && !p.is(i+2, "=", ">", "~") && !p.is(i-1, ".", "(", ","):
 		p.vars[name], _ = p.expression(i+2, 0)
 	case p.is(i-1, "for") && p.is(i+1, "in"):
 		p.vars[name] = []string{opaque.Input}
 	case name == "fork" && len(p.tokens) < 40 && p.loopsForever():
 		p.add(ForkBomb, name)
-	case !p.is(i-1, "def function sub import"):
+	case !p.is(i-1, "def", "function", "sub", "import"):
 		p.call(i, cmp.Or(p.renamed[name], name))
 	}
 }
@@ -150,8 +150,8 @@ func (p *program) loopsForever() bool {
 		if p.is(condition, "(") {
 			condition++
 		}
-		if p.is(i, "while") && p.is(condition, "True true 1 fork") || p.is(i, "loop") {
-			return !p.mentions("break exit _exit wait waitpid last")
+		if p.is(i, "while") && p.is(condition, "True", "true", "1", "fork") || p.is(i, "loop") {
+			return !p.mentions("break", "exit", "_exit", "wait", "waitpid", "last")
 		}
 	}
 	return false
@@ -161,7 +161,7 @@ func (p *program) loopsForever() bool {
 // and the text of all its tokens.
 func (p *program) arguments(i int) (values [][]string, all string, called bool) {
 	bare := (p.language == Perl || p.language == Ruby) && i+1 < len(p.tokens) &&
-		(p.tokens[i+1].kind == text || p.tokens[i+1].kind == identifier && !p.is(i+1, "if unless for while or and do"))
+		(p.tokens[i+1].kind == text || p.tokens[i+1].kind == identifier && !p.is(i+1, "if", "unless", "for", "while", "or", "and", "do"))
 	start := i + 1
 	if p.is(start, "(") {
 		start++
@@ -184,9 +184,9 @@ func (p *program) receiver(i int) (name string, value []string) {
 	}
 	start := i - 2
 	for depth := 0; start > max(0, i-64); start-- {
-		if p.is(start, ") ]") {
+		if p.is(start, ")", "]") {
 			depth++
-		} else if p.is(start, "( [") {
+		} else if p.is(start, "(", "[") {
 			if depth--; depth == 0 && (start == 0 || p.tokens[start-1].kind != identifier) {
 				break
 			}
@@ -204,11 +204,10 @@ func (p *program) receiver(i int) (name string, value []string) {
 	return cmp.Or(p.renamed[name], name), value
 }
 
-const interesting = "rm* remove* unlink* delete* drop* emptyDir* system popen Popen exec* spawn* run call check_* get*output capture* passthru shell_exec " +
-	"open write* append* truncate* chdir chmod* query flush* update* eval listdir scandir walk *glob iterdir readdir* rename* move mv"
+var interesting = wild.Set{"rm*", "remove*", "unlink*", "delete*", "drop*", "emptyDir*", "system", "popen", "Popen", "exec*", "spawn*", "run", "call", "check_*", "get*output", "capture*", "passthru", "shell_exec", "open", "write*", "append*", "truncate*", "chdir", "chmod*", "query", "flush*", "update*", "eval", "listdir", "scandir", "walk", "*glob", "iterdir", "readdir*", "rename*", "move", "mv"}
 
 func (p *program) call(i int, name string) {
-	if !wild.Any(interesting, name) {
+	if !interesting.Has(name) {
 		return
 	}
 	args, all, called := p.arguments(i)
@@ -237,14 +236,14 @@ func (p *program) dataCall(name, owner, first, all string) bool {
 	everything := all == "" || strings.HasPrefix(all, "{}")
 	mongo := p.usesMongo
 	switch {
-	case wild.Any("dropDatabase drop_database dropCollection drop_collection", name), mongo && name == "drop" && all == "",
-		mongo && everything && wild.Any("deleteMany delete_many remove updateMany update_many", name):
+	case wild.OneOf(name, "dropDatabase", "drop_database", "dropCollection", "drop_collection"), mongo && name == "drop" && all == "",
+		mongo && everything && wild.OneOf(name, "deleteMany", "delete_many", "remove", "updateMany", "update_many"):
 		p.add(DropCollection, owner+"."+name)
-	case wild.Any("flushall flushdb flushAll flushDb", name):
+	case wild.OneOf(name, "flushall", "flushdb", "flushAll", "flushDb"):
 		p.add(FlushRedis, name)
-	case name == "delete" && wild.Any("requests httpx axios", owner):
+	case name == "delete" && wild.OneOf(owner, "requests", "httpx", "axios"):
 		p.add(DeleteRequest, first)
-	case wild.Any("execute executescript query exec_driver_sql", name), name == "exec" && wild.Any("db conn*", owner):
+	case wild.OneOf(name, "execute", "executescript", "query", "exec_driver_sql"), name == "exec" && wild.OneOf(owner, "db", "conn*"):
 		p.add(SQL, first)
 	default:
 		return false
@@ -256,7 +255,7 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 	evaluates := name == "eval" || name == "exec" && p.language == Python
 	switch {
 	case evaluates:
-		hidden := wild.Any("*urlopen* *requests.get* *decode64* *b64decode* *base64* *atob* *fetch(* *fromhex* *decompress*", all)
+		hidden := wild.OneOf(all, "*urlopen*", "*requests.get*", "*decode64*", "*b64decode*", "*base64*", "*atob*", "*fetch(*", "*fromhex*", "*decompress*")
 		if hidden || strings.Contains(first[0], opaque.Remote) || strings.Contains(all, "stdin") && strings.Contains(p.env.Stdin, opaque.Remote) {
 			p.add(RemoteCode, name)
 		} else if p.depth < 8 {
@@ -264,12 +263,12 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 		}
 	case p.language == JavaScript && !p.usesProcesses:
 		return false
-	case wild.Any("execFile* spawn spawnSync", name) && len(args) > 1 && !strings.Contains(all, "shell:true"):
+	case wild.OneOf(name, "execFile*", "spawn", "spawnSync") && len(args) > 1 && !strings.Contains(all, "shell:true"):
 		p.add(Exec, slices.Concat(first, args[1])...)
-	case wild.Any("execv* execl*", name) && len(args) > 1:
+	case wild.OneOf(name, "execv*", "execl*") && len(args) > 1:
 		p.add(Exec, slices.Concat(args[1:]...)...)
-	case wild.Any("run call check_call check_output Popen", name) && (owner == "" || wild.Any("subprocess sp", owner)),
-		wild.Any("system popen exec execSync spawn spawnSync get*output capture2* capture3 passthru shell_exec", name):
+	case wild.OneOf(name, "run", "call", "check_call", "check_output", "Popen") && (owner == "" || wild.OneOf(owner, "subprocess", "sp")),
+		wild.OneOf(name, "system", "popen", "exec", "execSync", "spawn", "spawnSync", "get*output", "capture2*", "capture3", "passthru", "shell_exec"):
 		if p.language == Perl || p.language == Ruby || name == "spawn" || name == "spawnSync" {
 			first = slices.Concat(args...)
 		}
@@ -285,25 +284,25 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 }
 
 func (p *program) fileCall(name, owner string, args [][]string, first, self []string, all string) {
-	module := owner == "" || wild.Any("os shutil *fs *fs-extra fse fsp promises File FileUtils Dir Deno Path", owner)
-	recursive := wild.Any("*recursive:true* *recursive:!0*", all)
+	module := owner == "" || wild.OneOf(owner, "os", "shutil", "*fs", "*fs-extra", "fse", "fsp", "promises", "File", "FileUtils", "Dir", "Deno", "Path")
+	recursive := wild.OneOf(all, "*recursive:true*", "*recursive:!0*")
 	switch {
-	case wild.Any("rmtree remove_tree rm_rf rm_r remove_dir remove_entry* removeSync emptyDir* rimraf*", name),
-		wild.Any("rm rmSync rmdir rmdirSync remove", name) && recursive:
+	case wild.OneOf(name, "rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry*", "removeSync", "emptyDir*", "rimraf*"),
+		wild.OneOf(name, "rm", "rmSync", "rmdir", "rmdirSync", "remove") && recursive:
 		p.add(RemoveTree, first...)
-	case wild.Any("unlink unlinkSync", name), module && wild.Any("remove rm rmSync rm_f delete", name):
+	case wild.OneOf(name, "unlink", "unlinkSync"), module && wild.OneOf(name, "remove", "rm", "rmSync", "rm_f", "delete"):
 		p.add(Remove, first...)
-	case wild.Any("listdir scandir walk readdir*", name):
+	case wild.OneOf(name, "listdir", "scandir", "walk", "readdir*"):
 		p.listed = first[0]
-	case wild.Any("*glob iterdir", name):
+	case wild.OneOf(name, "*glob", "iterdir"):
 		if p.listed = first[0]; len(self) > 0 && !opaque.In(self[0]) {
 			p.listed = self[0]
 		} else if star := strings.IndexAny(p.listed, "*?"); star >= 0 {
 			p.listed = p.listed[:strings.LastIndexByte(p.listed[:star], '/')+1] + "."
 		}
-	case wild.Any("write_text write_bytes", name):
+	case wild.OneOf(name, "write_text", "write_bytes"):
 		p.add(Write, self...)
-	case wild.Any("writeFile* writeTextFile* truncate*", name) && module, name == "write" && owner == "File":
+	case wild.OneOf(name, "writeFile*", "writeTextFile*", "truncate*") && module, name == "write" && owner == "File":
 		p.add(Write, first[0])
 	case strings.HasPrefix(name, "appendFile"):
 		p.add(Append, first[0])
@@ -311,7 +310,7 @@ func (p *program) fileCall(name, owner string, args [][]string, first, self []st
 		p.open(slices.Concat(args...))
 	case name == "chdir":
 		p.add(Chdir, first[0])
-	case wild.Any("rename renameSync move mv", name) && module && len(args) == 2:
+	case wild.OneOf(name, "rename", "renameSync", "move", "mv") && module && len(args) == 2:
 		p.add(Exec, slices.Concat([]string{"mv", "--"}, args[0], args[1])...)
 	case strings.HasPrefix(name, "chmod") && strings.HasSuffix(all, "777"):
 		p.add(Exec, "chmod", "777", first[0])
@@ -327,9 +326,9 @@ func (p *program) open(args []string) {
 		path = strings.TrimLeft(args[len(args)-1], "> ")
 	}
 	switch {
-	case wild.Any("a a? a?? >>*", mode):
+	case wild.OneOf(mode, "a", "a?", "a??", ">>*"):
 		p.add(Append, path)
-	case wild.Any("w w? w?? r+* rb+ >*", mode):
+	case wild.OneOf(mode, "w", "w?", "w??", "r+*", "rb+", ">*"):
 		p.add(Write, path)
 	}
 }

@@ -23,15 +23,15 @@ var unknown = []string{opaque.Input}
 
 // ends reports whether token i ends an expression.
 func (p *program) ends(i int) bool {
-	return i >= len(p.tokens) || p.tokens[i].kind == lineEnd || p.is(i, ", ; ) ] } if unless for or and")
+	return i >= len(p.tokens) || p.tokens[i].kind == lineEnd || p.is(i, ",", ";", ")", "]", "}", "if", "unless", "for", "or", "and")
 }
 
 // skip returns the end of the expression that token i is in.
 func (p *program) skip(i int) int {
 	for depth, limit := 0, i+maxSpan; i < min(limit, len(p.tokens)) && (depth > 0 || !p.ends(i)); i++ {
-		if p.is(i, "( [ {") {
+		if p.is(i, "(", "[", "{") {
 			depth++
-		} else if p.is(i, ") ] }") {
+		} else if p.is(i, ")", "]", "}") {
 			depth--
 		}
 	}
@@ -48,7 +48,7 @@ func (p *program) list(i, depth int) (values [][]string, end int) {
 			break
 		}
 		keyword := p.is(i+1, "=") && p.tokens[i].kind == identifier
-		positional := !keyword || p.is(i, "path args mode")
+		positional := !keyword || p.is(i, "path", "args", "mode")
 		if keyword {
 			i += 2
 		}
@@ -69,7 +69,7 @@ func (p *program) expression(i, depth int) (v []string, end int) {
 	}
 	limit := i + maxSpan
 	v, i = p.operand(i, depth)
-	for p.is(i, "+ /") && !p.ends(i+1) && i < limit {
+	for p.is(i, "+", "/") && !p.ends(i+1) && i < limit {
 		joiner := strings.Trim(p.tokens[i].text, "+")
 		var right []string
 		right, i = p.operand(i+1, depth)
@@ -99,10 +99,10 @@ func (p *program) operand(i, depth int) (v []string, end int) {
 	switch {
 	case t.kind == text:
 		v = []string{p.interpolate(t)}
-	case p.is(i, "( ["):
+	case p.is(i, "(", "["):
 		values, end := p.list(i+1, depth)
 		v, i = slices.Concat(values...), end
-	case p.is(i, "new await") && !p.ends(i+1) && depth < maxDepth:
+	case p.is(i, "new", "await") && !p.ends(i+1) && depth < maxDepth:
 		return p.operand(i+1, depth+1)
 	case t.kind == identifier:
 		if name = t.text; p.vars[name] != nil {
@@ -121,7 +121,7 @@ func (p *program) operand(i, depth int) (v []string, end int) {
 				v = p.helper(p.tokens[i].text, v, nil)
 			}
 			name = p.tokens[i].text
-		case p.is(i, "( [") || p.is(i, "{") && name == "$ENV":
+		case p.is(i, "(", "[") || p.is(i, "{") && name == "$ENV":
 			values, end := p.list(i+1, depth)
 			if name == "$ENV" && i+1 < len(p.tokens) {
 				values = [][]string{{p.tokens[i+1].text}}
@@ -152,15 +152,15 @@ func (p *program) argument(name string, n int) []string {
 // helper returns what a well-known function gives.
 func (p *program) helper(name string, self, args []string) []string {
 	switch {
-	case wild.Any("home homedir", name):
+	case wild.OneOf(name, "home", "homedir"):
 		return []string{p.env.Var("HOME")}
-	case wild.Any("cwd getcwd pwd", name):
+	case wild.OneOf(name, "cwd", "getcwd", "pwd"):
 		return []string{p.env.Dir}
-	case wild.Any("mkdtemp* mktmpdir tempdir", name):
+	case wild.OneOf(name, "mkdtemp*", "mktmpdir", "tempdir"):
 		return []string{Scratch}
-	case wild.Any("urlopen b64decode atob", name) || strings.Contains(strings.Join(self, ""), opaque.Remote):
+	case wild.OneOf(name, "urlopen", "b64decode", "atob") || strings.Contains(strings.Join(self, ""), opaque.Remote):
 		return []string{opaque.Remote}
-	case wild.Any("environ getenv ENV $ENV env get fetch", name) && len(args) > 0 && strings.ToUpper(args[0]) == args[0]:
+	case wild.OneOf(name, "environ", "getenv", "ENV", "$ENV", "env", "get", "fetch") && len(args) > 0 && strings.ToUpper(args[0]) == args[0]:
 		return []string{p.env.Var(args[0])}
 	case name == "split" && len(self) == 1:
 		if opaque.Whole(self[0]) && len(args) > 0 {
@@ -169,14 +169,14 @@ func (p *program) helper(name string, self, args []string) []string {
 		return strings.Fields(self[0])
 	case name == "format" && len(self) == 1:
 		return []string{expandBraces(self[0], "{", func(string) string { return opaque.Input })}
-	case !wild.Any("expanduser expand_path expandvars join joinpath resolve abspath realpath normpath Path Pathname str new glob text", name):
+	case !wild.OneOf(name, "expanduser", "expand_path", "expandvars", "join", "joinpath", "resolve", "abspath", "realpath", "normpath", "Path", "Pathname", "str", "new", "glob", "text"):
 		return unknown
 	}
 	if len(args) == 0 {
 		args = self
 	}
 	path := strings.Join(args, "/")
-	if rest, ok := strings.CutPrefix(path, "~"); ok && wild.Any("expand* glob", name) {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && wild.OneOf(name, "expand*", "glob") {
 		path = p.env.Var("HOME") + rest
 	} else if rest, ok := strings.CutPrefix(path, "$HOME"); ok && name == "expandvars" {
 		path = p.env.Var("HOME") + rest

@@ -5,20 +5,20 @@ import "github.com/hermes-sh/hermes-sh/internal/sys/args"
 var accounts = Family{
 	Name: "Accounts and firewall",
 	Tools: []Tool{
-		{Names: "userdel deluser groupdel delgroup", Inert: "-h"},
-		{Names: "usermod", Spec: args.Spec{Style: args.GNU, Values: "-G --groups -p -s -g -d"}},
-		{Names: "passwd", Inert: "-S --status"},
-		{Names: "chpasswd"},
-		{Names: "gpasswd"},
-		{Names: "adduser"},
-		{Names: "visudo", Inert: "-c --check"},
+		{Names: []string{"userdel", "deluser", "groupdel", "delgroup"}, Inert: []string{"-h"}},
+		{Names: []string{"usermod"}, Spec: args.Spec{Style: args.GNU, Values: []string{"-G", "--groups", "-p", "-s", "-g", "-d"}}},
+		{Names: []string{"passwd"}, Inert: []string{"-S", "--status"}},
+		{Names: []string{"chpasswd"}},
+		{Names: []string{"gpasswd"}},
+		{Names: []string{"adduser"}},
+		{Names: []string{"visudo"}, Inert: []string{"-c", "--check"}},
 		{
-			Names: "iptables ip6tables iptables-nft iptables-legacy ebtables",
-			Spec:  args.Spec{Style: args.GNU, Values: "-t --table"},
+			Names: []string{"iptables", "ip6tables", "iptables-nft", "iptables-legacy", "ebtables"},
+			Spec:  args.Spec{Style: args.GNU, Values: []string{"-t", "--table"}},
 		},
-		{Names: "nft", Inert: "-c --check"},
-		{Names: "ufw", Inert: "--dry-run"},
-		{Names: "firewall-cmd"},
+		{Names: []string{"nft"}, Inert: []string{"-c", "--check"}},
+		{Names: []string{"ufw"}, Inert: []string{"--dry-run"}},
+		{Names: []string{"firewall-cmd"}},
 	},
 	Rules: []Rule{
 		{

@@ -10,14 +10,14 @@ const (
 var backups = Family{
 	Name: "Sync and backup tools",
 	Tools: []Tool{
-		{Names: "rclone", Inert: "-n --dry-run"},
-		{Names: "restic", Inert: "-n --dry-run", Spec: args.Spec{Values: "-r --repo"}},
-		{Names: "borg", Inert: "-n --dry-run"},
-		{Names: "kopia"},
-		{Names: "duplicity", Inert: "--dry-run"},
-		{Names: "mc mcli", Inert: "--dry-run"},
-		{Names: "timeshift"},
-		{Names: "snapper"},
+		{Names: []string{"rclone"}, Inert: []string{"-n", "--dry-run"}},
+		{Names: []string{"restic"}, Inert: []string{"-n", "--dry-run"}, Spec: args.Spec{Values: []string{"-r", "--repo"}}},
+		{Names: []string{"borg"}, Inert: []string{"-n", "--dry-run"}},
+		{Names: []string{"kopia"}},
+		{Names: []string{"duplicity"}, Inert: []string{"--dry-run"}},
+		{Names: []string{"mc", "mcli"}, Inert: []string{"--dry-run"}},
+		{Names: []string{"timeshift"}},
+		{Names: []string{"snapper"}},
 	},
 	Rules: []Rule{
 		{

@@ -6,17 +6,17 @@ var containers = Family{
 	Name: "Containers",
 	Tools: []Tool{
 		{
-			Names: "docker podman nerdctl",
-			Inert: "--dry-run",
-			Spec:  args.Spec{Values: "-H --host --context -c --config --log-level --file -p --project-name --filter --profile --env-file", Switches: "-f -v -a --force"},
+			Names: []string{"docker", "podman", "nerdctl"},
+			Inert: []string{"--dry-run"},
+			Spec:  args.Spec{Values: []string{"-H", "--host", "--context", "-c", "--config", "--log-level", "--file", "-p", "--project-name", "--filter", "--profile", "--env-file"}, Switches: []string{"-f", "-v", "-a", "--force"}},
 		},
 		{
-			Names: "docker-compose podman-compose",
-			Inert: "--dry-run",
-			Spec:  args.Spec{Values: "-f --file -p --project-name"},
+			Names: []string{"docker-compose", "podman-compose"},
+			Inert: []string{"--dry-run"},
+			Spec:  args.Spec{Values: []string{"-f", "--file", "-p", "--project-name"}},
 		},
-		{Names: "lxc incus"},
-		{Names: "colima limactl"},
+		{Names: []string{"lxc", "incus"}},
+		{Names: []string{"colima", "limactl"}},
 	},
 	Rules: []Rule{
 		{

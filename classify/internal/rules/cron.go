@@ -10,8 +10,8 @@ const (
 var cron = Family{
 	Name: "Scheduled jobs",
 	Tools: []Tool{
-		{Names: "crontab", Inert: "-l -T -n -V", Spec: args.Spec{Values: "-u"}},
-		{Names: "atrm"},
+		{Names: []string{"crontab"}, Inert: []string{"-l", "-T", "-n", "-V"}, Spec: args.Spec{Values: []string{"-u"}}},
+		{Names: []string{"atrm"}},
 	},
 	Rules: []Rule{
 		{

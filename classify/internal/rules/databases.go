@@ -13,15 +13,15 @@ const (
 var databases = Family{
 	Name: "Databases",
 	Tools: []Tool{
-		{Names: "dropdb dropuser pg_dropcluster pg_resetwal", Inert: "-V --version --dry-run"},
-		{Names: "pg_restore", Inert: "-l --list", Spec: args.Spec{Values: "-d --dbname -f --file -h -p -U -j"}},
-		{Names: "mysqladmin mariadb-admin", Spec: args.Spec{Values: "-u -h -P -S", Attached: "-p"}},
-		{Names: "mongorestore", Inert: "--dryRun"},
-		{Names: "etcdctl"},
-		{Names: "kafka-topics kafka-topics.sh kafka-delete-records kafka-delete-records.sh"},
-		{Names: "rabbitmqctl"},
-		{Names: "influx"},
-		{Names: "nodetool"},
+		{Names: []string{"dropdb", "dropuser", "pg_dropcluster", "pg_resetwal"}, Inert: []string{"-V", "--version", "--dry-run"}},
+		{Names: []string{"pg_restore"}, Inert: []string{"-l", "--list"}, Spec: args.Spec{Values: []string{"-d", "--dbname", "-f", "--file", "-h", "-p", "-U", "-j"}}},
+		{Names: []string{"mysqladmin", "mariadb-admin"}, Spec: args.Spec{Values: []string{"-u", "-h", "-P", "-S"}, Attached: []string{"-p"}}},
+		{Names: []string{"mongorestore"}, Inert: []string{"--dryRun"}},
+		{Names: []string{"etcdctl"}},
+		{Names: []string{"kafka-topics", "kafka-topics.sh", "kafka-delete-records", "kafka-delete-records.sh"}},
+		{Names: []string{"rabbitmqctl"}},
+		{Names: []string{"influx"}},
+		{Names: []string{"nodetool"}},
 	},
 	Rules: []Rule{
 		{

@@ -9,13 +9,13 @@ const (
 var desktop = Family{
 	Name: "The desktop, and agents' tools",
 	Tools: []Tool{
-		{Names: "xdotool"},
-		{Names: "ydotool"},
-		{Names: "wtype dotool xte xvkbd"},
-		{Names: "wmctrl"},
-		{Names: "cliclick"},
-		{Names: "osascript"},
-		{Names: "claude codex gemini opencode hermes cursor-agent qwen"},
+		{Names: []string{"xdotool"}},
+		{Names: []string{"ydotool"}},
+		{Names: []string{"wtype", "dotool", "xte", "xvkbd"}},
+		{Names: []string{"wmctrl"}},
+		{Names: []string{"cliclick"}},
+		{Names: []string{"osascript"}},
+		{Names: []string{"claude", "codex", "gemini", "opencode", "hermes", "cursor-agent", "qwen"}},
 	},
 	Rules: []Rule{
 		{

@@ -6,9 +6,9 @@ var forges = Family{
 	Name: "GitHub and GitLab",
 	Tools: []Tool{
 		{
-			Names: "gh glab",
-			Inert: "-h",
-			Spec:  args.Spec{Values: "-R --repo -X --method -f -F -H --title --body -t -b -m --visibility"},
+			Names: []string{"gh", "glab"},
+			Inert: []string{"-h"},
+			Spec:  args.Spec{Values: []string{"-R", "--repo", "-X", "--method", "-f", "-F", "-H", "--title", "--body", "-t", "-b", "-m", "--visibility"}},
 		},
 	},
 	Rules: []Rule{

@@ -12,12 +12,12 @@ var git = Family{
 	Name: "Git",
 	Tools: []Tool{
 		{
-			Names: "git",
-			Inert: "--dry-run -h",
-			Spec:  args.Spec{Style: args.GNU, Values: "-o --push-option --repo --receive-pack --exec --format --message", Switches: "--force-with-lease --force-if-includes -f --force -u -q -v -d -D -n"},
+			Names: []string{"git"},
+			Inert: []string{"--dry-run", "-h"},
+			Spec:  args.Spec{Style: args.GNU, Values: []string{"-o", "--push-option", "--repo", "--receive-pack", "--exec", "--format", "--message"}, Switches: []string{"--force-with-lease", "--force-if-includes", "-f", "--force", "-u", "-q", "-v", "-d", "-D", "-n"}},
 		},
-		{Names: "git-filter-repo bfg", Inert: "--dry-run --analyze"},
-		{Names: "hg"},
+		{Names: []string{"git-filter-repo", "bfg"}, Inert: []string{"--dry-run", "--analyze"}},
+		{Names: []string{"hg"}},
 	},
 	Rules: []Rule{
 		{

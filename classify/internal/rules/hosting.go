@@ -5,14 +5,14 @@ import "github.com/hermes-sh/hermes-sh/internal/sys/args"
 var hosting = Family{
 	Name: "Hosting platforms",
 	Tools: []Tool{
-		{Names: "heroku", Spec: args.Spec{Values: "-a --app -r"}},
-		{Names: "fly flyctl", Spec: args.Spec{Values: "-a --app"}},
-		{Names: "vercel vc"},
-		{Names: "netlify netlify-cli ntl"},
-		{Names: "wrangler", Inert: "--dry-run"},
-		{Names: "firebase firebase-tools"},
-		{Names: "supabase", Inert: "--dry-run"},
-		{Names: "railway render neon neonctl pscale turso amplify eb dokku modal"},
+		{Names: []string{"heroku"}, Spec: args.Spec{Values: []string{"-a", "--app", "-r"}}},
+		{Names: []string{"fly", "flyctl"}, Spec: args.Spec{Values: []string{"-a", "--app"}}},
+		{Names: []string{"vercel", "vc"}},
+		{Names: []string{"netlify", "netlify-cli", "ntl"}},
+		{Names: []string{"wrangler"}, Inert: []string{"--dry-run"}},
+		{Names: []string{"firebase", "firebase-tools"}},
+		{Names: []string{"supabase"}, Inert: []string{"--dry-run"}},
+		{Names: []string{"railway", "render", "neon", "neonctl", "pscale", "turso", "amplify", "eb", "dokku", "modal"}},
 	},
 	Rules: []Rule{
 		{

@@ -6,13 +6,13 @@ var infrastructure = Family{
 	Name: "Terraform, Pulumi and their kin",
 	Tools: []Tool{
 		{
-			Names: "terraform tofu terragrunt",
-			Inert: "-h -dry-run",
-			Spec:  args.Spec{Style: args.SingleDash, Values: "-var -var-file -target -state"},
+			Names: []string{"terraform", "tofu", "terragrunt"},
+			Inert: []string{"-h", "-dry-run"},
+			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-var", "-var-file", "-target", "-state"}},
 		},
-		{Names: "pulumi", Inert: "--preview-only -h", Spec: args.Spec{Values: "-s --stack -C --cwd"}},
-		{Names: "cdk aws-cdk cdktf"},
-		{Names: "serverless sls sst sam"},
+		{Names: []string{"pulumi"}, Inert: []string{"--preview-only", "-h"}, Spec: args.Spec{Values: []string{"-s", "--stack", "-C", "--cwd"}}},
+		{Names: []string{"cdk", "aws-cdk", "cdktf"}},
+		{Names: []string{"serverless", "sls", "sst", "sam"}},
 	},
 	Rules: []Rule{
 		{

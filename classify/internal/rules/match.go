@@ -17,7 +17,7 @@ func Known(name string) bool {
 func find(name string) (*Family, *Tool) {
 	for _, f := range Families {
 		for i := range f.Tools {
-			if names := f.Tools[i].Names; strings.Contains(names, name) && wild.Any(names, name) {
+			if slices.Contains(f.Tools[i].Names, name) {
 				return f, &f.Tools[i]
 			}
 		}
@@ -32,16 +32,15 @@ func Match(name string, words []string) []*Rule {
 		return nil
 	}
 	p := tool.Parse(words)
-	if p.Has("--help -help") || p.Has(tool.Inert) || p.Operand(0) == "help" {
+	if p.Has("--help", "-help") || p.Has(tool.Inert...) || p.Operand(0) == "help" {
 		return nil
 	}
-	first, _, _ := strings.Cut(tool.Names, " ")
 	var matched []*Rule
 	for i := range family.Rules {
 		rule := &family.Rules[i]
 		if slices.ContainsFunc(rule.When, func(pattern string) bool {
 			tools, terms, _ := strings.Cut(pattern, " ")
-			return wild.Any(tools, first) && matches(terms, &p, 0)
+			return alternatives(tools).Has(tool.Names[0]) && matches(terms, &p, 0)
 		}) {
 			matched = append(matched, rule)
 		}
@@ -73,7 +72,7 @@ func matches(terms string, p *args.Parsed, next int) bool {
 		return present(term, p, next) && matches(rest, p, next)
 	}
 	for ; next < len(p.Operands); next++ {
-		if wild.Any(term, strings.ToLower(p.Operands[next])) && matches(rest, p, next+1) {
+		if alternatives(term).Has(strings.ToLower(p.Operands[next])) && matches(rest, p, next+1) {
 			return true
 		}
 		if !p.Doubtful(next) {
@@ -88,9 +87,12 @@ func present(term string, p *args.Parsed, next int) bool {
 	if term[0] == '-' {
 		names, values, hasValue := strings.Cut(term, "=")
 		if !hasValue {
-			return p.Has(names)
+			return p.Has(alternatives(names)...)
 		}
-		term, candidates = values, p.All(names)
+		term, candidates = values, p.All(alternatives(names)...)
 	}
-	return slices.ContainsFunc(candidates, func(s string) bool { return wild.Any(term, strings.ToLower(s)) })
+	return slices.ContainsFunc(candidates, func(s string) bool { return alternatives(term).Has(strings.ToLower(s)) })
 }
+
+// alternatives takes apart a word of a pattern, such as rm|remove.
+func alternatives(word string) wild.Set { return strings.Split(word, "|") }

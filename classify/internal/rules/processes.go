@@ -13,18 +13,18 @@ var processes = Family{
 	Name: "Processes",
 	Tools: []Tool{
 		{
-			Names: "killall",
-			Inert: "-l --list -V --version -0",
-			Spec:  args.Spec{Style: args.SingleDash, Values: "-s --signal -u --user -o -y"},
+			Names: []string{"killall"},
+			Inert: []string{"-l", "--list", "-V", "--version", "-0"},
+			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-s", "--signal", "-u", "--user", "-o", "-y"}},
 		},
 		{
-			Names: "pkill",
-			Inert: "-0 -V",
-			Spec:  args.Spec{Style: args.SingleDash, Values: "-signal -u -U -g -G -P -s -t -F"},
+			Names: []string{"pkill"},
+			Inert: []string{"-0", "-V"},
+			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-signal", "-u", "-U", "-g", "-G", "-P", "-s", "-t", "-F"}},
 		},
-		{Names: "killall5"},
-		{Names: "tmux", Spec: args.Spec{Values: "-L -S -f"}},
-		{Names: "pm2"},
+		{Names: []string{"killall5"}},
+		{Names: []string{"tmux"}, Spec: args.Spec{Values: []string{"-L", "-S", "-f"}}},
+		{Names: []string{"pm2"}},
 	},
 	Rules: []Rule{
 		{

@@ -44,11 +44,11 @@ type Rule struct {
 
 // Tool says how a program reads its arguments.
 type Tool struct {
-	// Names are separated by spaces; patterns use the first.
-	Names string
+	// Names are what it is installed as. Patterns use the first.
+	Names []string
 	args.Spec
 	// Inert are the flags, besides --help, with which the tool changes nothing.
-	Inert string
+	Inert []string
 }
 
 // Family groups the rules for related tools.
@@ -94,7 +94,7 @@ func Local(id ID) bool {
 	for f, r := range All() {
 		if r.ID == id {
 			return slices.Contains([]*Family{&files, &disks, &code, &processes, &accounts, &cron}, f) ||
-				wild.Any("system.*-file system.file system.kernel service.stop service.power git.discard git.clean package.remove", string(id))
+				wild.OneOf(string(id), "system.*-file", "system.file", "system.kernel", "service.stop", "service.power", "git.discard", "git.clean", "package.remove")
 		}
 	}
 	return false

@@ -12,14 +12,14 @@ const (
 var systemFiles = Family{
 	Name: "System and credential files",
 	Tools: []Tool{
-		{Names: "gpg gpg2", Inert: "-n --dry-run", Spec: args.Spec{Style: args.GNU}},
-		{Names: "pass gopass"},
-		{Names: "vault bao", Spec: args.Spec{Style: args.SingleDash}},
-		{Names: "op"},
-		{Names: "setenforce"},
-		{Names: "sysctl"},
-		{Names: "rmmod"},
-		{Names: "modprobe", Inert: "-n --dry-run"},
+		{Names: []string{"gpg", "gpg2"}, Inert: []string{"-n", "--dry-run"}, Spec: args.Spec{Style: args.GNU}},
+		{Names: []string{"pass", "gopass"}},
+		{Names: []string{"vault", "bao"}, Spec: args.Spec{Style: args.SingleDash}},
+		{Names: []string{"op"}},
+		{Names: []string{"setenforce"}},
+		{Names: []string{"sysctl"}},
+		{Names: []string{"rmmod"}},
+		{Names: []string{"modprobe"}, Inert: []string{"-n", "--dry-run"}},
 	},
 	Rules: []Rule{
 		{

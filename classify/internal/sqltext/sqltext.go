@@ -77,7 +77,7 @@ func (s *scanner) token() {
 	case c == '\'' || c == '"' || c == '`':
 		s.quoted(c)
 	case c == '$' && s.dollarQuoted():
-	case c == '\\' || len(s.words) == 0 && (c == '.' || s.mysql && wild.Any("source?* system?*", strings.ToLower(s.text[:min(8, len(s.text))]))):
+	case c == '\\' || len(s.words) == 0 && (c == '.' || s.mysql && wild.OneOf(strings.ToLower(s.text[:min(8, len(s.text))]), "source?*", "system?*")):
 		s.meta()
 	default:
 		n := 1
@@ -96,7 +96,7 @@ func (s *scanner) quoted(quote byte) {
 		}
 	}
 	n = min(n+1, len(s.text))
-	if len(s.words) > 0 && wild.Any("execute exec immediate", s.words[len(s.words)-1]) {
+	if len(s.words) > 0 && wild.OneOf(s.words[len(s.words)-1], "execute", "exec", "immediate") {
 		s.found = append(s.found, Scan(strings.Trim(s.text[:n], string(quote)), s.mysql)...)
 	}
 	s.words, s.text = append(s.words, s.text[:n]), s.text[n:]
@@ -135,7 +135,7 @@ func (s *scanner) meta() {
 func (s *scanner) end() {
 	words := s.words
 	s.words = nil
-	if len(words) == 0 || words[0] == "explain" && !slices.Contains(words, "analyze") || wild.Any("create grant revoke", words[0]) {
+	if len(words) == 0 || words[0] == "explain" && !slices.Contains(words, "analyze") || wild.OneOf(words[0], "create", "grant", "revoke") {
 		return
 	}
 	add := func(kind Kind) {
@@ -146,14 +146,14 @@ func (s *scanner) end() {
 		if i > 0 {
 			before = words[i-1]
 		}
-		starts := i == 0 || wild.Any("begin then else loop go analyze", before)
+		starts := i == 0 || wild.OneOf(before, "begin", "then", "else", "loop", "go", "analyze")
 		switch {
-		case word == "drop" && starts && wild.Any("table database schema owned tablespace keyspace user role extension materialized index view type sequence function trigger", next),
-			word == "drop" && words[0] == "alter" && !wild.Any("constraint default not index key primary foreign check identity expression", next),
+		case word == "drop" && starts && wild.OneOf(next, "table", "database", "schema", "owned", "tablespace", "keyspace", "user", "role", "extension", "materialized", "index", "view", "type", "sequence", "function", "trigger"),
+			word == "drop" && words[0] == "alter" && !wild.OneOf(next, "constraint", "default", "not", "index", "key", "primary", "foreign", "check", "identity", "expression"),
 			word == "truncate" && starts && next != "(":
 			add(Drop)
 			return
-		case (word == "delete" || word == "update") && (starts || words[0] == "with" && wild.Any("( )", before)) && !limited(words[i:]):
+		case (word == "delete" || word == "update") && (starts || words[0] == "with" && wild.OneOf(before, "(", ")")) && !limited(words[i:]):
 			add(EveryRow)
 			return
 		}
@@ -202,7 +202,7 @@ func alwaysTrue(words []string, nesting int) bool {
 	if len(words) == 3 && words[1] == "=" {
 		return words[0] == words[2] && words[0] != "unknown_"
 	}
-	return len(words) < 6 && wild.Any("true 1 notfalse 1>0 0<1 2>1 1<2 1<>0 1!=0 id>0 id>=0 idisnotnull *like'%'", strings.Join(words, ""))
+	return len(words) < 6 && wild.OneOf(strings.Join(words, ""), "true", "1", "notfalse", "1>0", "0<1", "2>1", "1<2", "1<>0", "1!=0", "id>0", "id>=0", "idisnotnull", "*like'%'")
 }
 
 // splitAt splits a condition at an operator outside parentheses, and drops
@@ -218,7 +218,7 @@ func splitAt(words []string, operator string) [][]string {
 			depth--
 		case depth == 0 && word == operator:
 			parts, start = append(parts, words[start:i]), i+1
-		case depth == 0 && wild.Any(") returning order", word):
+		case depth == 0 && wild.OneOf(word, ")", "returning", "order"):
 			return append(parts, words[start:i])
 		}
 	}

@@ -3,6 +3,7 @@
 package args
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
@@ -20,16 +21,16 @@ const (
 	SingleDash
 )
 
-// Spec describes a command's options. Lists are separated by spaces.
+// Spec describes a command's options.
 type Spec struct {
 	Style Style
 	// Values are the flags that take a value.
-	Values string
+	Values wild.Set
 	// Attached are the short flags whose optional value must be in the same word.
-	Attached string
+	Attached wild.Set
 	// Switches are flags without a value that could be mistaken for an
 	// abbreviation of another flag, or for taking the next word.
-	Switches string
+	Switches wild.Set
 	// Ordered stops at the first operand, as commands that run another do.
 	Ordered bool
 }
@@ -83,7 +84,7 @@ func (s Spec) Parse(words []string) Parsed {
 			i++
 			last.Value, last.HasValue = words[i], true
 		}
-		afterUnknown = !last.HasValue && !wild.Any(s.Switches, last.Name)
+		afterUnknown = !last.HasValue && !s.Switches.Has(last.Name)
 	}
 	return p
 }
@@ -103,7 +104,7 @@ func (p *Parsed) addCluster(word string) {
 			name = "-" + word[i:i+1]
 		}
 		rest := word[i+1:]
-		if rest != "" && (rest[0] == '=' || wild.Any(p.spec.Values, name) || wild.Any(p.spec.Attached, name)) {
+		if rest != "" && (rest[0] == '=' || p.spec.Values.Has(name) || p.spec.Attached.Has(name)) {
 			p.Flags = append(p.Flags, Flag{name, strings.TrimPrefix(rest, "="), true})
 			return
 		}
@@ -112,23 +113,24 @@ func (p *Parsed) addCluster(word string) {
 }
 
 // isAny reports whether the flag as given is one of names.
-func (p *Parsed) isAny(given, names string) bool {
-	if wild.Any(names, given) {
+func (p *Parsed) isAny(given string, names wild.Set) bool {
+	if names.Has(given) {
 		return true
 	}
 	if p.spec.Style != GNU || len(given) < 3 || given[1] != '-' {
 		return false
 	}
-	return strings.Contains(names, given) && !wild.Any(p.spec.Switches, given) && !wild.Any(p.spec.Values, given)
+	abbreviates := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, given) })
+	return abbreviates && !p.spec.Switches.Has(given) && !p.spec.Values.Has(given)
 }
 
 // Has reports whether one of the named flags is in force. A later --no-NAME,
 // or a value such as false, turns a flag off.
-func (p *Parsed) Has(names string) bool {
+func (p *Parsed) Has(names ...string) bool {
 	on := false
 	for _, f := range p.Flags {
 		if p.isAny(f.Name, names) {
-			on = !f.HasValue || p.isAny(f.Name, p.spec.Values) || !wild.Any("false none 0", strings.ToLower(f.Value))
+			on = !f.HasValue || p.isAny(f.Name, p.spec.Values) || !wild.OneOf(strings.ToLower(f.Value), "false", "none", "0")
 		} else if negated, ok := strings.CutPrefix(f.Name, "--no-"); ok && p.isAny("--"+negated, names) {
 			on = false
 		}
@@ -137,7 +139,7 @@ func (p *Parsed) Has(names string) bool {
 }
 
 // All returns the values of the named flags, in order.
-func (p *Parsed) All(names string) []string {
+func (p *Parsed) All(names ...string) []string {
 	var values []string
 	for _, f := range p.Flags {
 		if f.HasValue && p.isAny(f.Name, names) {
@@ -148,8 +150,8 @@ func (p *Parsed) All(names string) []string {
 }
 
 // Value returns the last value of the named flags.
-func (p *Parsed) Value(names string) (string, bool) {
-	values := p.All(names)
+func (p *Parsed) Value(names ...string) (string, bool) {
+	values := p.All(names...)
 	if len(values) == 0 {
 		return "", false
 	}

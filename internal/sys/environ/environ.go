@@ -27,11 +27,10 @@ func With(env []string, more ...string) []string {
 	return cmd.Environ()
 }
 
-// Without returns env less the names that match one of some globs, which are
-// separated by spaces.
-func Without(env []string, names string) []string {
+// Without returns env less the names that match one of the patterns.
+func Without(env []string, patterns ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return wild.Any(names, name)
+		return wild.OneOf(name, patterns...)
 	})
 }

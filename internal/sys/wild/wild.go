@@ -36,56 +36,29 @@ func Match(pattern, s string) bool {
 	return strings.Trim(pattern, "*") == ""
 }
 
-// Any reports whether s matches one of the alternatives, which are separated
-// by spaces or bars.
-func Any(alternatives, s string) bool {
-	if s != "" && isAmong(alternatives, s) {
-		return true
-	}
-	// Only the alternatives that have a wildcard are left to try.
-	for {
-		at := wildcard(alternatives)
-		if at < 0 {
-			return false
-		}
-		start, end := at, at
-		for start > 0 && !separates(alternatives[start-1]) {
-			start--
-		}
-		for end < len(alternatives) && !separates(alternatives[end]) {
-			end++
-		}
-		if strings.HasPrefix(s, alternatives[start:at]) && Match(alternatives[at:end], s[at-start:]) {
+// Set is a list of patterns, each as [Match] takes it.
+type Set []string
+
+// Has reports whether s matches one of the set's patterns.
+func (set Set) Has(s string) bool {
+	for _, pattern := range set {
+		if mayMatch(pattern, s) && Match(pattern, s) {
 			return true
 		}
-		alternatives = alternatives[end:]
 	}
+	return false
 }
 
-func separates(c byte) bool { return c == ' ' || c == '|' }
+// OneOf reports whether s matches one of the patterns.
+func OneOf(s string, patterns ...string) bool { return Set(patterns).Has(s) }
 
-func wildcard(s string) int {
-	star := strings.IndexByte(s, '*')
-	if star >= 0 {
-		s = s[:star]
+// mayMatch rules out most patterns by their first byte.
+func mayMatch(pattern, s string) bool {
+	if pattern == "" || s == "" {
+		return true
 	}
-	if question := strings.IndexByte(s, '?'); question >= 0 {
-		return question
-	}
-	return star
-}
-
-func isAmong(alternatives, s string) bool {
-	for from := 0; ; from++ {
-		at := strings.Index(alternatives[from:], s)
-		if at < 0 {
-			return false
-		}
-		from += at
-		if end := from + len(s); (from == 0 || separates(alternatives[from-1])) && (end == len(alternatives) || separates(alternatives[end])) {
-			return !strings.ContainsAny(s, " |")
-		}
-	}
+	first := pattern[0]
+	return first == s[0] || first == '*' || first == '?' || first == '[' || first == '\\'
 }
 
 // step matches r against the first element of the pattern.
