@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/interp"
 )
 
 // Dialect is the language of a shell.
@@ -18,12 +20,7 @@ const (
 )
 
 // DialectOf returns the dialect of the shell with this name, such as zsh.
-func DialectOf(shellName string) Dialect {
-	if d := Dialect(shellName); d == Zsh || d == Fish {
-		return d
-	}
-	return Bash
-}
+func DialectOf(shellName string) Dialect { return Dialect(interp.DialectOf(shellName)) }
 
 // Mount is a folder or file of the host that a container sees at another path.
 type Mount struct{ Host, Inside string }

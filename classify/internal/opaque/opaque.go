@@ -22,6 +22,8 @@ const (
 	Secret = "\x00s"
 	// Number is a non-empty run of digits, such as a process id.
 	Number = "\x00d"
+	// Inherited is the standard input that the classified text starts with.
+	Inherited = Input + Input
 
 	firstRef = 0x10000
 )

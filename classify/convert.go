@@ -1,0 +1,122 @@
+package classify
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/interp"
+	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/report"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
+)
+
+// This file translates between the public types and those of the analysis.
+
+func (in Surroundings) setting() interp.Setting {
+	s := interp.Setting{
+		Dialect:     interp.Dialect(in.Dialect),
+		Dir:         in.Dir,
+		Layout:      vfs.Layout{Home: in.Home, Project: in.Project, Temp: in.Temp, Guarded: in.Guarded},
+		Disk:        in.Disk,
+		Args:        in.Args,
+		Options:     in.Options,
+		Script:      in.Script,
+		Interactive: in.Interactive,
+		Alias:       in.Alias,
+		Function:    in.Function,
+	}
+	for _, m := range in.Mounts {
+		s.Mounts = append(s.Mounts, vfs.Mount(m))
+	}
+	if in.Var != nil {
+		s.Var = func(name string) (values []string, exported, ok bool) {
+			v, ok := in.Var(name)
+			return v.Values, !v.Local, ok
+		}
+	}
+	return s
+}
+
+// resultOf returns what was found in a text, with each thing listed once.
+func resultOf(found report.Report, text string) Result {
+	r := Result{UnknownChanges: found.UnknownChanges}
+	for _, f := range found.Findings {
+		r.Findings = append(r.Findings, findingOf(f, text))
+	}
+	for _, c := range found.Changes {
+		r.Changes = append(r.Changes, Change{Kind: ChangeKind(c.Kind), Path: c.Path, Git: GitScope(c.Git)})
+	}
+	r.Commands = slices.Grow(r.Commands, len(found.Commands))
+	for _, c := range found.Commands {
+		r.Commands = append(r.Commands, Command(c))
+	}
+	r.Findings = distinct(r.Findings, func(f Finding) string {
+		return fmt.Sprintf("%s %s %q %q %q %q %q", f.Rule, f.Level, f.Command, f.Argv, f.Dir, f.Detail, f.Targets)
+	})
+	r.Changes = distinct(r.Changes, func(c Change) string {
+		parts := []string{string(c.Kind), c.Path, c.Git.Rev, strconv.FormatBool(c.Git.Ignored)}
+		return strings.Join(append(parts, c.Git.Pathspecs...), "\x00")
+	})
+	return r
+}
+
+func findingOf(found report.Finding, text string) Finding {
+	rule := found.Rule
+	f := Finding{
+		Rule:      RuleID(rule.ID),
+		Level:     Ask,
+		Command:   opaque.Show(found.Site.Text),
+		Start:     found.Site.Start,
+		End:       found.Site.End,
+		Reason:    rule.Reason,
+		Safer:     rule.Safer,
+		Argv:      opaque.ShowAll(found.Argv),
+		Dir:       found.Dir,
+		Detail:    opaque.Show(found.Detail),
+		Targets:   opaque.ShowAll(found.Targets),
+		Vague:     found.Vague,
+		Contained: found.Contained && found.Here && !rule.Hardline,
+		Local:     found.Here && rules.Local(rule.ID),
+	}
+	if found.Blocks() {
+		f.Level = Block
+	}
+	if found.Note != "" {
+		f.Reason += ": " + opaque.Show(found.Note)
+	}
+	if found.Softened != "" {
+		f.Reason += " (" + found.Softened + ")"
+	}
+	if text != "" {
+		f.Start, f.End = narrow(text, f)
+	}
+	return f
+}
+
+// narrow returns the span of a finding's own command, if that stands in the
+// statement that leads to it.
+func narrow(text string, f Finding) (start, end int) {
+	end = min(f.End, len(text))
+	start = min(f.Start, end)
+	at := strings.Index(text[start:end], f.Command)
+	if at < 0 || f.Command == "" {
+		return start, end
+	}
+	return start + at, start + at + len(f.Command)
+}
+
+func distinct[T any](list []T, id func(T) string) []T {
+	if len(list) < 2 {
+		return list
+	}
+	seen := make(map[string]bool, len(list))
+	return slices.DeleteFunc(list, func(item T) bool {
+		k := id(item)
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	})
+}

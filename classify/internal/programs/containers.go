@@ -1,0 +1,91 @@
+package programs
+
+import (
+	slashed "path"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+)
+
+// execInContainer runs a command among files that are out of sight.
+func execInContainer(proc *Process, argv []string) Status {
+	return proc.Start(Child{Place: vfs.Container}, func(inside *Process) Status { return inside.Exec(argv) })
+}
+
+func kubectl(proc *Process, words []string) Status {
+	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[:i], func(w string) bool { return wild.OneOf(w, "exec", "run", "debug", "rsh") }) {
+		return execInContainer(proc, words[i+1:])
+	}
+	return Reader(proc, nil)
+}
+
+var containerValues = wild.Set{"-e", "-v", "-w", "-u", "-p", "-m", "-h", "-l", "-c", "-a", "--env", "--env-file", "--volume", "--volumes-from", "--mount", "--workdir", "--user", "--publish", "--name", "--network", "--net", "--entrypoint", "--platform", "--label", "--memory", "--cpus", "--hostname", "--add-host", "--cap-add", "--cap-drop", "--device", "--restart", "--pull", "--security-opt", "--tmpfs", "--ulimit", "--gpus", "--shm-size", "--pid", "--ipc", "--log-driver", "--log-opt", "--dns", "--link", "--expose", "--index", "--runtime", "--userns", "--group-add"}
+
+func docker(proc *Process, words []string) Status {
+	global := args.Spec{Ordered: true, Values: []string{"-H", "--host", "-c", "--context", "--config", "-l", "--log-level", "-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--project-directory"}}
+	p := global.Parse(words)
+	compose := strings.HasSuffix(proc.Name, "compose") || p.Operand(0) == "compose"
+	if wild.OneOf(p.Operand(0), "compose", "container") {
+		p = global.Parse(p.From(1))
+	}
+	verb := p.Operand(0)
+	if verb != "exec" && verb != "run" {
+		return Reader(proc, nil)
+	}
+	p = args.Spec{Ordered: true, Values: containerValues}.Parse(p.From(1))
+	argv := p.From(1)
+	if entrypoint, _ := p.Value("--entrypoint"); entrypoint != "" {
+		argv = append([]string{entrypoint}, argv...)
+	}
+	mounts, volumes := mountsOf(proc, &p)
+	child := Child{Place: vfs.Container}
+	if verb == "run" && !compose && !volumes && proc.Disk.Place == vfs.Here {
+		child = Child{Place: vfs.NewContainer, Mounts: mounts}
+	}
+	proc.Disk.Dirty = proc.Disk.Dirty || len(mounts) > 0
+	return proc.Start(child, func(inside *Process) Status {
+		if dir, ok := p.Value("-w", "--workdir"); ok {
+			inside.Chdir(dir)
+		}
+		exportLeading(inside, p.All("-e", "--env"))
+		return inside.Exec(argv)
+	})
+}
+
+// mountsOf returns the writable host folders of a container, and whether it has
+// only named volumes instead.
+func mountsOf(proc *Process, p *args.Parsed) (mounts []vfs.Mount, volumes bool) {
+	add := func(source, inside string, readOnly bool) {
+		switch {
+		case readOnly || inside == "":
+		case strings.ContainsAny(source, "/\x00") || source == ".":
+			mounts = append(mounts, vfs.Mount{Host: proc.Disk.Absolute(source), Inside: slashed.Clean(inside)})
+		default:
+			volumes = true
+		}
+	}
+	for _, spec := range p.All("-v", "--volume") {
+		parts := append(strings.Split(spec, ":"), "", "")
+		add(parts[0], parts[1], slices.Contains(strings.Split(parts[2], ","), "ro"))
+	}
+	for _, spec := range p.All("--mount") {
+		var source, inside string
+		readOnly := false
+		for field := range strings.SplitSeq(spec, ",") {
+			switch name, text, _ := strings.Cut(field, "="); name {
+			case "source", "src":
+				source = text
+			case "target", "dst", "destination":
+				inside = text
+			case "readonly", "ro":
+				readOnly = text != "false"
+			}
+		}
+		add(source, inside, readOnly)
+	}
+	slices.SortFunc(mounts, func(a, b vfs.Mount) int { return len(b.Inside) - len(a.Inside) })
+	return mounts, (volumes || p.Has("--volumes-from")) && len(mounts) == 0
+}

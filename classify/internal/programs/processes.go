@@ -1,0 +1,68 @@
+package programs
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/report"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+)
+
+// Kill runs kill, as a builtin or a program.
+func Kill(proc *Process, words []string) Status {
+	signal := ""
+	if len(words) > 0 && strings.HasPrefix(words[0], "-") && words[0] != "--" {
+		signal, words = strings.ToUpper(words[0][1:]), words[1:]
+		if wild.OneOf(signal, "S", "N", "-SIGNAL") && len(words) > 0 {
+			signal, words = strings.ToUpper(words[0]), words[1:]
+		}
+	}
+	if wild.OneOf(signal, "0", "L", "-LIST", "-HELP") {
+		return Reader(proc, nil)
+	}
+	reloads := wild.OneOf(signal, "*HUP", "*USR1", "*USR2")
+	for _, pid := range words {
+		switch {
+		case pid == "-1" || pid == "1" && !reloads:
+			proc.Raise(rules.KillAll, report.Evidence{})
+		case !reloads && !proc.InScript() && proc.Disk.Hinted(pid, func(h vfs.Hint) bool { return h.Processes }):
+			proc.Raise(rules.KillByName, report.Evidence{})
+		}
+	}
+	return either
+}
+
+func pgrep(proc *Process, words []string) Status {
+	if slices.Contains(words, "-P") || slices.Contains(words, "-p") {
+		return Reader(proc, nil)
+	}
+	proc.Print(proc.Disk.Ref(vfs.Hint{Processes: true}) + "\n")
+	return either
+}
+
+func crontab(proc *Process, words []string) Status {
+	p := args.Spec{Values: []string{"-u"}}.Parse(words)
+	if p.Has("-l") {
+		proc.Print(proc.Disk.Ref(vfs.Hint{Crontab: true}) + "\n")
+	}
+	if p.Has("-l", "-e", "-r", "-T", "-V", "--help") {
+		return either
+	}
+	input := proc.Disk.ContentOf(cmp.Or(p.Operand(0), "-"))
+	if !proc.Disk.Hinted(input, func(h vfs.Hint) bool { return h.Crontab }) {
+		proc.Raise(rules.CronReplace, report.Evidence{Detail: input})
+	}
+	table, _ := proc.Disk.BestGuess(input)
+	for line := range strings.Lines(table) {
+		if f := strings.Fields(line); len(f) > 5 && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "@") {
+			proc.Spawn(strings.Join(f[5:], " "))
+		} else if len(f) > 1 && strings.HasPrefix(line, "@") {
+			proc.Spawn(strings.Join(f[1:], " "))
+		}
+	}
+	return either
+}

@@ -1,0 +1,100 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify/internal/effects"
+	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/report"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+)
+
+func ssh(proc *Process, words []string) Status {
+	spec := args.Spec{Ordered: true, Values: []string{"-b", "-B", "-c", "-D", "-E", "-e", "-F", "-I", "-i", "-J", "-L", "-l", "-M", "-m", "-O", "-o", "-p", "-Q", "-R", "-S", "-W", "-w"}}
+	first := spec.Parse(words)
+	p := spec.Parse(first.From(1))
+	if strings.Contains(proc.Stdin()+strings.Join(p.Operands, ""), opaque.Secret) && !effects.IsLoopback(first.Operand(0)) {
+		proc.Raise(rules.SendSecret, report.Evidence{})
+	}
+	proc.Capture(func() {
+		proc.Start(Child{Place: vfs.OtherHost}, func(remote *Process) Status {
+			if len(p.Operands) == 0 {
+				return remote.EvalStdin()
+			}
+			return remote.Eval(strings.Join(p.Operands, " "))
+		})
+	})
+	proc.Disk.Fetched = opaque.QuoteAll(proc.Argv)
+	proc.Print(opaque.Remote)
+	return either
+}
+
+// typeIntoShell runs text in another shell of this user, whose state is unknown.
+func typeIntoShell(proc *Process, text string) Status {
+	// The keys may be meant for any program, so they need not be shell code.
+	proc.Report.Ignoring([]rules.ID{rules.Unparsed}, func() {
+		proc.Start(Child{UnknownEnv: true}, func(shell *Process) Status {
+			shell.Chdir(opaque.Input)
+			return shell.Eval(text)
+		})
+	})
+	return either
+}
+
+func tmux(proc *Process, words []string) Status {
+	global := args.Spec{Ordered: true, Values: []string{"-L", "-S", "-f", "-c", "-T"}}.Parse(words)
+	for rest := global.Operands; len(rest) > 0; {
+		end := slices.Index(rest, ";")
+		if end < 0 {
+			end = len(rest)
+		}
+		if end > 0 {
+			tmuxCommand(proc, rest[0], rest[1:end])
+		}
+		rest = rest[min(end+1, len(rest)):]
+	}
+	return Reader(proc, nil)
+}
+
+func tmuxCommand(proc *Process, verb string, words []string) {
+	switch {
+	case wild.OneOf(verb, "send", "send-k*"):
+		var text strings.Builder
+		for _, k := range (args.Spec{Ordered: true, Values: []string{"-t", "-N", "-c"}}).Parse(words).Operands {
+			switch {
+			case wild.OneOf(strings.ToLower(k), "enter", "c-m", "c-j", "kpenter", "c-c", "c-u"):
+				k = "\n"
+			case k == "Space":
+				k = " "
+			}
+			text.WriteString(k)
+		}
+		typeIntoShell(proc, text.String())
+	case wild.OneOf(verb, "new", "new-s*", "new-w*", "neww", "split*", "respawn*", "run", "run-shell", "popup", "display-popup"):
+		p := args.Spec{Ordered: true, Values: []string{"-t", "-s", "-n", "-c", "-e", "-F", "-x", "-y", "-l", "-p"}}.Parse(words)
+		proc.Subshell(func() Status {
+			if dir, ok := p.Value("-c"); ok {
+				proc.Chdir(dir)
+			}
+			if len(p.Operands) == 1 {
+				return proc.Spawn(p.Operands[0])
+			}
+			return proc.Exec(p.Operands)
+		})
+	}
+}
+
+func screen(proc *Process, words []string) Status {
+	p := args.Spec{Ordered: true, Values: []string{"-S", "-p", "-c", "-t"}}.Parse(words)
+	switch {
+	case p.Operand(0) == "stuff":
+		return typeIntoShell(proc, strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n", "\r", "\n").Replace(p.Operand(1)))
+	case p.Has("-X", "-r", "-x", "-l"):
+		return either
+	}
+	return proc.Exec(p.Operands)
+}
