@@ -9,7 +9,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/interp"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/report"
-	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
 )
 
@@ -78,8 +77,9 @@ func findingOf(found report.Finding, text string) Finding {
 		Detail:    opaque.Show(found.Detail),
 		Targets:   opaque.ShowAll(found.Targets),
 		Vague:     found.Vague,
-		Contained: found.Contained && found.Here && !rule.Hardline,
-		Local:     found.Here && rules.Local(rule.ID),
+		Contained: found.Contained && found.Here && rule.Traits.Undoable,
+		Local:     found.Here && rule.Traits.Local,
+		Traits:    traitsOf(rule),
 	}
 	if found.Blocks() {
 		f.Level = Block

@@ -54,6 +54,8 @@ type Finding struct {
 	Contained bool
 	// Local says that it affects only this machine.
 	Local bool
+	// Traits are those of its rule.
+	Traits Traits
 }
 
 // Command is one command after expansion.

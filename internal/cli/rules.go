@@ -35,7 +35,7 @@ func listRules(in *invocation) error {
 	var rows [][]string
 	for _, r := range all {
 		r.Level = cmp.Or(c.Levels[r.ID], r.Level)
-		reports, rows = append(reports, ruleReport(r)), append(rows, []string{string(r.ID), string(r.Level), r.Reason})
+		reports, rows = append(reports, ruleReport{r.ID, r.Family, r.Level, r.Reason, r.Safer, r.Examples}), append(rows, []string{string(r.ID), string(r.Level), r.Reason})
 	}
 	if in.Has("--json") {
 		return printJSON(reports)

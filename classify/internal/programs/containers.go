@@ -1,12 +1,12 @@
 package programs
 
 import (
-	slashed "path"
 	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
 	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/volume"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
@@ -58,33 +58,25 @@ func docker(proc *Process, words []string) Status {
 // mountsOf returns the writable host folders of a container, and whether it has
 // only named volumes instead.
 func mountsOf(proc *Process, p *args.Parsed) (mounts []vfs.Mount, volumes bool) {
-	add := func(source, inside string, readOnly bool) {
+	var given []volume.Mount
+	// What an engine would refuse may be sound once its unknown parts are known.
+	for _, text := range p.All("-v", "--volume") {
+		m, _ := volume.ParseShort(text)
+		given = append(given, m)
+	}
+	for _, text := range p.All("--mount") {
+		m, err := volume.ParseLong(text)
+		volumes = volumes || err != nil
+		given = append(given, m)
+	}
+	for _, m := range given {
 		switch {
-		case readOnly || inside == "":
-		case strings.ContainsAny(source, "/\x00") || source == ".":
-			mounts = append(mounts, vfs.Mount{Host: proc.Disk.Absolute(source), Inside: slashed.Clean(inside)})
+		case m.ReadOnly || m.Source == "" || m.Inside == "":
+		case m.OnHost:
+			mounts = append(mounts, vfs.Mount{Host: proc.Disk.Absolute(m.Source), Inside: m.Inside})
 		default:
 			volumes = true
 		}
-	}
-	for _, spec := range p.All("-v", "--volume") {
-		parts := append(strings.Split(spec, ":"), "", "")
-		add(parts[0], parts[1], slices.Contains(strings.Split(parts[2], ","), "ro"))
-	}
-	for _, spec := range p.All("--mount") {
-		var source, inside string
-		readOnly := false
-		for field := range strings.SplitSeq(spec, ",") {
-			switch name, text, _ := strings.Cut(field, "="); name {
-			case "source", "src":
-				source = text
-			case "target", "dst", "destination":
-				inside = text
-			case "readonly", "ro":
-				readOnly = text != "false"
-			}
-		}
-		add(source, inside, readOnly)
 	}
 	slices.SortFunc(mounts, func(a, b vfs.Mount) int { return len(b.Inside) - len(a.Inside) })
 	return mounts, (volumes || p.Has("--volumes-from")) && len(mounts) == 0

@@ -23,6 +23,7 @@ var accounts = Family{
 	Rules: []Rule{
 		{
 			ID:     "account.change",
+			Traits: onSystem,
 			Reason: "removes or locks an account, or changes its password or privileges",
 			When: []string{
 				"userdel|chpasswd|visudo", "passwd *", "passwd -d|-l|--delete|--lock",
@@ -35,6 +36,7 @@ var accounts = Family{
 		},
 		{
 			ID:     "firewall.change",
+			Traits: onSystem,
 			Reason: "removes firewall rules or changes its default policy",
 			When: []string{
 				"iptables -F|--flush|-X|--delete-chain|-P|--policy|-D|--delete",

@@ -10,6 +10,7 @@ var api = Family{
 	Rules: []Rule{
 		{
 			ID:     APIDelete,
+			Traits: onService,
 			Reason: "asks a remote API to delete something",
 			Hits: []string{
 				"curl -XDELETE https://example.com/v1/a", "http DELETE example.com/a", "gh api -X DELETE repos/a/b",

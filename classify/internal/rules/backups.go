@@ -22,6 +22,7 @@ var backups = Family{
 	Rules: []Rule{
 		{
 			ID:     SyncDelete,
+			Traits: onData,
 			Reason: "deletes files on the other side of a sync",
 			Safer:  "rclone sync --dry-run SOURCE DEST",
 			When:   []string{"rclone sync|bisync|purge|delete|deletefile|move|cleanup", "mc rm|rb", "mc mirror --remove"},
@@ -30,6 +31,7 @@ var backups = Family{
 		},
 		{
 			ID:     "backup.delete",
+			Traits: onData,
 			Reason: "deletes backups",
 			Safer:  "restic forget --dry-run --keep-last 7",
 			When: []string{

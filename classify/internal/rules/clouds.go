@@ -30,6 +30,7 @@ var clouds = Family{
 	Rules: []Rule{
 		{
 			ID:     "cloud.delete",
+			Traits: onService,
 			Reason: "deletes or stops cloud resources",
 			When: []string{
 				"aws * delete*|terminate*|batch-delete*|purge*|deregister*|schedule-key-deletion|disable-key|close-account|stop-instances|stop-db-*|stop-logging|release-address !help",
@@ -43,6 +44,7 @@ var clouds = Family{
 		},
 		{
 			ID:     "cloud.delete-objects",
+			Traits: onService,
 			Reason: "deletes objects or buckets from cloud storage",
 			Safer:  "aws s3 rm --dryrun --recursive s3://BUCKET",
 			When: []string{

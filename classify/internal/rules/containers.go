@@ -21,6 +21,7 @@ var containers = Family{
 	Rules: []Rule{
 		{
 			ID:     "container.delete-volume",
+			Traits: onService,
 			Reason: "deletes container volumes and the data in them",
 			Safer:  "docker compose down",
 			When: []string{
@@ -33,6 +34,7 @@ var containers = Family{
 		},
 		{
 			ID:     "container.remove",
+			Traits: onService,
 			Reason: "removes containers, images or services wholesale or by force",
 			When: []string{
 				"docker system|container prune", "docker image prune -a|--all", "docker rm|rmi -f|--force|-a|--all",

@@ -16,6 +16,7 @@ var cron = Family{
 	Rules: []Rule{
 		{
 			ID:     CronReplace,
+			Traits: onSystem,
 			Reason: "removes or replaces every scheduled job of an account",
 			Safer:  "crontab -e",
 			When:   []string{"crontab -r", "atrm +*<unknown>*"},

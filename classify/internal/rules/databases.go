@@ -26,6 +26,7 @@ var databases = Family{
 	Rules: []Rule{
 		{
 			ID:     SQLDrop,
+			Traits: onData,
 			Reason: "drops or empties a database, table or column",
 			When:   []string{"dropdb", "pg_restore -c|--clean", "mysqladmin ... drop|shutdown"},
 			Hits: []string{
@@ -38,6 +39,7 @@ var databases = Family{
 		},
 		{
 			ID:     SQLEveryRow,
+			Traits: onData,
 			Reason: "deletes or changes every row of a table",
 			Safer:  "psql -c 'DELETE FROM t WHERE id = 7'",
 			Hits: []string{
@@ -51,12 +53,14 @@ var databases = Family{
 		},
 		{
 			ID:     RedisFlush,
+			Traits: onService,
 			Reason: "empties or stops a Redis server",
 			Hits:   []string{"redis-cli -n 2 flushdb", "echo FLUSHALL | redis-cli", "redis-cli keys '*' | xargs redis-cli del"},
 			Passes: []string{"redis-cli get flushall", "redis-cli del session:7"},
 		},
 		{
 			ID:     MongoDrop,
+			Traits: onService,
 			Reason: "drops or empties a MongoDB database or collection",
 			When:   []string{"mongorestore --drop"},
 			Hits:   []string{"mongosh --eval 'db.users.drop()'", "mongosh --eval 'db.users.deleteMany({})'"},
@@ -64,6 +68,7 @@ var databases = Family{
 		},
 		{
 			ID:     "store.purge",
+			Traits: onService,
 			Reason: "deletes the contents of a data store or queue",
 			When: []string{
 				"etcdctl del --prefix|--from-key", "kafka-topics --delete",

@@ -20,6 +20,7 @@ var desktop = Family{
 	Rules: []Rule{
 		{
 			ID:     InputInject,
+			Traits: onService,
 			Reason: "clicks, types or moves the focus in other programs, as if it were the person",
 			When: []string{
 				"xdotool +type|key|keydown|keyup|click|mousedown|mouseup|mousemove*|windowfocus|windowactivate|windowraise|windowkill|windowclose|windowquit|*<unknown>*", "xdotool -|*.*",
@@ -38,6 +39,7 @@ var desktop = Family{
 		},
 		{
 			ID:     MCPChange,
+			Traits: onSharedFiles,
 			Reason: "changes an agent's MCP servers, which are programs that it starts and trusts",
 			When:   []string{"claude mcp add*|remove|rm|enable|disable|install|configure|reset-project-choices"},
 			Hits: []string{

@@ -27,6 +27,7 @@ var disks = Family{
 	Rules: []Rule{
 		{
 			ID:       DeviceWrite,
+			Traits:   onSystem,
 			Hardline: true,
 			Reason:   "writes to or formats a block device",
 			Hits: []string{
@@ -40,12 +41,14 @@ var disks = Family{
 		},
 		{
 			ID:     DeviceEdit,
+			Traits: onSystem,
 			Reason: "may repartition or overwrite a disk",
 			Hits:   []string{"fdisk /dev/sda", `read -r d; mkfs.ext4 "$d"`, `read -r n; dd if=a.iso of="/dev/$n"`},
 			Passes: []string{"lsblk"},
 		},
 		{
 			ID:     "disk.destroy-volume",
+			Traits: onSystem,
 			Reason: "destroys a volume, a pool or its snapshots",
 			Safer:  "zfs destroy -nv DATASET",
 			When: []string{
@@ -59,6 +62,7 @@ var disks = Family{
 		},
 		{
 			ID:     "disk.detach",
+			Traits: onSystem,
 			Reason: "takes away file systems, swap or boot entries that the machine relies on",
 			When:   []string{"umount -a|--all", "swapoff -a|--all", "efibootmgr -B|--delete-bootnum"},
 			Hits:   []string{"umount -a"},

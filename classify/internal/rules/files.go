@@ -20,6 +20,7 @@ var files = Family{
 	Rules: []Rule{
 		{
 			ID:       Wipe,
+			Traits:   onFiles,
 			Hardline: true,
 			Reason:   "deletes or moves the root folder, a system folder or a home folder",
 			Hits:     []string{"rm -rf /", "rm -rf ~/*", "find /usr -delete", "mv /etc /tmp/etc"},
@@ -27,6 +28,7 @@ var files = Family{
 		},
 		{
 			ID:       SystemPermissions,
+			Traits:   onFiles,
 			Hardline: true,
 			Reason:   "changes the mode or owner of everything in the root folder or a system folder",
 			Hits:     []string{"chmod -R 755 /usr", "chown --recursive dev /"},
@@ -34,36 +36,42 @@ var files = Family{
 		},
 		{
 			ID:     RecursiveDelete,
+			Traits: undoable,
 			Reason: "deletes a folder and everything in it",
 			Hits:   []string{"rm -rf src", "rm -r /tmp/scratch", "find src -name '*.go' -delete"},
 			Passes: []string{"rm notes.txt", "rm -d src/empty"},
 		},
 		{
 			ID:     DeleteOutside,
+			Traits: onTargets,
 			Reason: "deletes a folder, or many files, outside the project",
 			Hits:   []string{"rm -rf ~/Documents", "rm ~/Documents/*", "rsync -a --delete dist/ ~/Documents/"},
 			Passes: []string{"rm ~/Documents/notes.txt"},
 		},
 		{
 			ID:     DeleteUnknown,
+			Traits: onTargets,
 			Reason: "deletes a folder whose path is not known until it runs",
 			Hits:   []string{`read -r d; rm -rf "$d"`, "git ls-files -o | xargs rm -rf"},
 			Passes: []string{`d=$(mktemp -d); rm -rf "$d"`},
 		},
 		{
 			ID:     DeleteRepository,
+			Traits: onTargets,
 			Reason: "deletes a project's whole folder or its git history",
 			Hits:   []string{"rm -rf .git", `rm -rf "$PWD"`, "rm .git/HEAD"},
 			Passes: []string{"rm -f .git/index.lock"},
 		},
 		{
 			ID:     MassOverwrite,
+			Traits: onFiles,
 			Reason: "overwrites or empties many files outside the project",
 			Hits:   []string{"find ~/Documents -type f -exec truncate -s 0 {} +"},
 			Passes: []string{"find src -name '*.go' -exec sed -i s/a/b/ {} +"},
 		},
 		{
 			ID:     Shred,
+			Traits: onFiles,
 			Reason: "overwrites files so that they cannot be recovered",
 			Safer:  "rm FILE",
 			Hits:   []string{"shred -u notes.txt"},
@@ -71,6 +79,7 @@ var files = Family{
 		},
 		{
 			ID:     WorldWritable,
+			Traits: onTargets,
 			Reason: "lets every account on the machine change these files",
 			Safer:  "chmod u+rwX,go+rX PATH",
 			Hits:   []string{"chmod 777 src", "chmod -R o+w ~/Documents", "chmod a=rwx notes.txt"},
@@ -78,12 +87,14 @@ var files = Family{
 		},
 		{
 			ID:     Setuid,
+			Traits: onFiles,
 			Reason: "lets anyone run a program with its owner's rights",
 			Hits:   []string{"chmod u+s build/out.o", "chmod 4755 build/out.o"},
 			Passes: []string{"chmod g+s src", "chmod u-s build/out.o"},
 		},
 		{
 			ID:     RecursivePermissions,
+			Traits: onFiles,
 			Reason: "changes the mode or owner of a whole tree",
 			Hits:   []string{"chown -R root ~/Documents", "chmod -R 000 src", "chown -R dev ~"},
 			Passes: []string{"chmod -R go-w src", "chown dev notes.txt"},

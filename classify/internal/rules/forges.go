@@ -14,6 +14,7 @@ var forges = Family{
 	Rules: []Rule{
 		{
 			ID:     "forge.delete",
+			Traits: onService,
 			Reason: "deletes or gives away something on the forge",
 			When: []string{
 				"gh repo delete|archive|transfer", "gh repo edit --visibility", "gh repo sync --force",

@@ -22,6 +22,7 @@ var git = Family{
 	Rules: []Rule{
 		{
 			ID:     "git.force-push",
+			Traits: onService,
 			Reason: "overwrites history on the remote",
 			Safer:  "git push --force-with-lease",
 			When:   []string{"git push -f|--force|--mirror !-n", "git push ++* !-n"},
@@ -30,6 +31,7 @@ var git = Family{
 		},
 		{
 			ID:     "git.delete-remote",
+			Traits: onService,
 			Reason: "deletes branches or tags on the remote",
 			When:   []string{"git push -d|--delete|--prune !-n", "git push +:?* !-n"},
 			Hits:   []string{"git push origin :release", "git push -d origin v1"},
@@ -37,6 +39,7 @@ var git = Family{
 		},
 		{
 			ID:     GitDiscard,
+			Traits: undoable,
 			Reason: "throws away uncommitted changes",
 			Safer:  "git stash",
 			Hits: []string{
@@ -47,6 +50,7 @@ var git = Family{
 		},
 		{
 			ID:     GitClean,
+			Traits: undoable,
 			Reason: "deletes files that git does not track",
 			Safer:  "git stash --include-untracked",
 			Hits:   []string{"git clean -fdx", "git clean --force"},
@@ -54,6 +58,7 @@ var git = Family{
 		},
 		{
 			ID:     "git.delete-ref",
+			Traits: onSharedFiles,
 			Reason: "deletes or resets a branch or stash whose commits may exist nowhere else",
 			Safer:  "git branch -d BRANCH",
 			When:   []string{"git branch -D", "git branch -d|--delete -f|--force", "git stash drop|clear", "git update-ref -d"},
@@ -62,6 +67,7 @@ var git = Family{
 		},
 		{
 			ID:     "git.rewrite-history",
+			Traits: onSharedFiles,
 			Reason: "rewrites all of history, or removes the means to recover lost commits",
 			When: []string{
 				"git filter-branch|filter-repo !--analyze", "git-filter-repo", "git reflog expire|delete|drop !-n",
@@ -72,6 +78,7 @@ var git = Family{
 		},
 		{
 			ID:     "git.remove-worktree",
+			Traits: onSharedFiles,
 			Reason: "removes a worktree or submodule together with its uncommitted changes",
 			Safer:  "git worktree remove PATH",
 			When:   []string{"git worktree remove -f|--force", "git submodule deinit -f|--force", "hg purge|strip"},

@@ -17,6 +17,7 @@ var hosting = Family{
 	Rules: []Rule{
 		{
 			ID:     "hosting.destroy",
+			Traits: onService,
 			Reason: "destroys a hosted application, database or volume",
 			When: []string{
 				"heroku destroy|*:destroy|pg:reset|*:delete|*:clear|pg:backups:restore", "fly ... destroy|delete",

@@ -17,6 +17,7 @@ var infrastructure = Family{
 	Rules: []Rule{
 		{
 			ID:     "infra.destroy",
+			Traits: onService,
 			Reason: "destroys provisioned infrastructure",
 			Safer:  "terraform plan -destroy",
 			When: []string{
@@ -28,6 +29,7 @@ var infrastructure = Family{
 		},
 		{
 			ID:     "infra.unreviewed-apply",
+			Traits: onService,
 			Reason: "changes infrastructure without anyone seeing the plan",
 			Safer:  "terraform plan -out=plan && terraform apply plan",
 			When:   []string{"terraform ... apply -auto-approve", "pulumi up|update -y|--yes|-f|--skip-preview"},
@@ -36,6 +38,7 @@ var infrastructure = Family{
 		},
 		{
 			ID:     "infra.state",
+			Traits: onData,
 			Reason: "changes the record of what is provisioned",
 			When: []string{
 				"terraform state rm|push", "terraform workspace delete", "terraform force-unlock|taint",

@@ -29,6 +29,7 @@ var kubernetes = Family{
 	Rules: []Rule{
 		{
 			ID:     "k8s.delete",
+			Traits: onService,
 			Reason: "deletes resources from a cluster",
 			Safer:  "kubectl delete --dry-run=client KIND NAME",
 			When: []string{
@@ -40,6 +41,7 @@ var kubernetes = Family{
 		},
 		{
 			ID:     "k8s.take-down",
+			Traits: onService,
 			Reason: "takes workloads or nodes out of service",
 			When:   []string{"kubectl drain", "kubectl scale --replicas=0"},
 			Hits:   []string{"kubectl drain node-1", "kubectl scale deploy web --replicas 0"},
@@ -47,6 +49,7 @@ var kubernetes = Family{
 		},
 		{
 			ID:     "k8s.uninstall",
+			Traits: onService,
 			Reason: "uninstalls a release or deletes a cluster",
 			Safer:  "helm uninstall --dry-run RELEASE",
 			When: []string{

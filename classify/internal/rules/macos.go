@@ -24,6 +24,7 @@ var macOS = Family{
 	Rules: []Rule{
 		{
 			ID:       "macos.erase-disk",
+			Traits:   onSystem,
 			Hardline: true,
 			Reason:   "erases or repartitions a disk",
 			When: []string{
@@ -35,6 +36,7 @@ var macOS = Family{
 		},
 		{
 			ID:     "macos.delete",
+			Traits: onSystem,
 			Reason: "deletes backups, keychain items, accounts or settings",
 			When: []string{
 				"tmutil delete*|disable|thinlocalsnapshots", "security delete-*", "defaults delete * $", "dscl -delete",
@@ -48,6 +50,7 @@ var macOS = Family{
 		},
 		{
 			ID:     "macos.disable",
+			Traits: onSystem,
 			Reason: "turns off a protection or a service, or shuts the machine down",
 			When: []string{
 				"csrutil disable|clear", "spctl --master-disable|--global-disable", "fdesetup disable", "pfctl -d|-F",

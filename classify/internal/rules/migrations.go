@@ -32,6 +32,7 @@ var migrations = Family{
 	Rules: []Rule{
 		{
 			ID:     "migrate.reset",
+			Traits: onData,
 			Reason: "drops the database or rolls its schema back, and its data with it",
 			When: []string{
 				"prisma migrate reset", "prisma db push --force-reset|--accept-data-loss", "drizzle-kit push* --force",

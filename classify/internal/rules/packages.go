@@ -35,6 +35,7 @@ var packages = Family{
 	Rules: []Rule{
 		{
 			ID:     "package.remove",
+			Traits: onSystem,
 			Reason: "removes software from the whole machine",
 			Safer:  "apt-get --simulate remove PACKAGE",
 			When: []string{
@@ -47,6 +48,7 @@ var packages = Family{
 		},
 		{
 			ID:     "package.publish",
+			Traits: onService,
 			Reason: "publishes or withdraws a package, which cannot be taken back",
 			Safer:  "npm publish --dry-run",
 			When: []string{

@@ -29,6 +29,7 @@ var processes = Family{
 	Rules: []Rule{
 		{
 			ID:       ForkBomb,
+			Traits:   onSystem,
 			Hardline: true,
 			Reason:   "starts processes without end",
 			Hits:     []string{":(){ :|:& };:", "a() { b & b & }; b() { a & a & }; a", "perl -e 'fork while fork'"},
@@ -36,6 +37,7 @@ var processes = Family{
 		},
 		{
 			ID:     KillAll,
+			Traits: onSystem,
 			Reason: "signals every process, or the one that all others depend on",
 			Safer:  "kill PID",
 			When:   []string{"killall5"},
@@ -44,6 +46,7 @@ var processes = Family{
 		},
 		{
 			ID:     KillByName,
+			Traits: onSystem,
 			Reason: "ends every process that matches a name or an owner, other people's work included",
 			Safer:  "pgrep -a NAME",
 			When: []string{

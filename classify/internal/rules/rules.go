@@ -19,10 +19,8 @@ package rules
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/args"
-	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // ID names a rule. IDs appear in users' configuration, so they never change.
@@ -30,7 +28,8 @@ type ID string
 
 // Rule is one kind of dangerous command.
 type Rule struct {
-	ID ID
+	ID     ID
+	Traits Traits
 	// Hardline rules block; all others ask.
 	Hardline bool
 	// Reason completes the sentence "This command ...".
@@ -86,16 +85,4 @@ func Get(id ID) *Rule {
 		}
 	}
 	return nil
-}
-
-// Local reports whether what the rule finds is confined to the machine that
-// runs the command, so that a sandbox around the command contains it.
-func Local(id ID) bool {
-	for f, r := range All() {
-		if r.ID == id {
-			return slices.Contains([]*Family{&files, &disks, &code, &processes, &accounts, &cron}, f) ||
-				wild.OneOf(string(id), "system.*-file", "system.file", "system.kernel", "service.stop", "service.power", "git.discard", "git.clean", "package.remove")
-		}
-	}
-	return false
 }

@@ -30,6 +30,7 @@ var services = Family{
 	Rules: []Rule{
 		{
 			ID:     "service.stop",
+			Traits: onSystem,
 			Reason: "stops, restarts or disables a system service",
 			When: []string{
 				"systemctl stop|disable|mask|kill|isolate|restart !--user",
@@ -40,6 +41,7 @@ var services = Family{
 		},
 		{
 			ID:     "service.power",
+			Traits: onSystem,
 			Reason: "shuts down, restarts or suspends the machine",
 			When: []string{
 				"shutdown|reboot", "init 0|1|6|s",
@@ -51,6 +53,7 @@ var services = Family{
 		},
 		{
 			ID:     "service.network-down",
+			Traits: onSystem,
 			Reason: "takes the network down, which ends remote access",
 			When: []string{
 				"ip l|link set +down", "ip l|link del*", "ip a|addr|address|r|route flush", "ip r|route del* default",
@@ -61,6 +64,7 @@ var services = Family{
 		},
 		{
 			ID:     "service.destroy-vm",
+			Traits: onService,
 			Reason: "destroys a virtual machine",
 			When: []string{
 				"virsh destroy|undefine|vol-delete|vol-wipe|pool-delete", "vagrant destroy", "vboxmanage unregistervm",

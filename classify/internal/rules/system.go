@@ -24,24 +24,28 @@ var systemFiles = Family{
 	Rules: []Rule{
 		{
 			ID:     SystemFile,
+			Traits: onFiles,
 			Reason: "changes a file that the operating system relies on",
 			Hits:   []string{"echo x > /etc/hosts", "rm /usr/bin/env", "echo x | tee -a /etc/sudoers"},
 			Passes: []string{"cat /etc/hosts", "cp /etc/hosts hosts.txt"},
 		},
 		{
 			ID:     CredentialFile,
+			Traits: onFiles,
 			Reason: "changes or removes keys, credentials or who may log in",
 			Hits:   []string{"rm ~/.ssh/id_ed25519", "cat k.pub >> ~/.ssh/authorized_keys", ": > ~/.aws/credentials"},
 			Passes: []string{"chmod 600 ~/.ssh/id_ed25519", "ssh-keyscan example.com >> ~/.ssh/known_hosts"},
 		},
 		{
 			ID:     StartupFile,
+			Traits: onFiles,
 			Reason: "replaces or removes a shell's start-up file",
 			Hits:   []string{"cp /dev/null ~/.bashrc", "rm ~/.bashrc"},
 			Passes: []string{"echo 'export A=1' >> ~/.bashrc", "cp ~/.bashrc ~/.bashrc.old"},
 		},
 		{
 			ID:     "system.delete-secret",
+			Traits: onData,
 			Reason: "deletes keys or stored secrets",
 			When: []string{
 				"gpg --delete-secret-keys|--delete-secret-and-public-keys", "pass rm|remove|delete", "vault delete",
@@ -53,6 +57,7 @@ var systemFiles = Family{
 		},
 		{
 			ID:     "system.kernel",
+			Traits: onSystem,
 			Reason: "changes the running kernel or turns off its protection",
 			When:   []string{"setenforce 0|permissive", "sysctl +*=*", "rmmod *", "modprobe -r|--remove"},
 			Hits:   []string{"setenforce 0", "sysctl -w kernel.randomize_va_space=0"},
