@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
@@ -84,16 +85,16 @@ func (s *start) chooseForRun(options runOptions, path string) (status int) {
 	program := filepath.Base(path)
 	s.guard.Platform = toolset.Named(program)
 	backend := s.config.RunBackend
-	kind, err := sandbox.ParseKind(backend)
-	if kind == sandbox.Local && options.sandbox && s.guard.Flags.Backend == "" {
-		kind, backend, s.guard.Flags.Backend = sandbox.Bwrap, string(sandbox.Bwrap), string(sandbox.Bwrap)
+	var err error
+	if sandbox.IsLocal(backend) && options.sandbox && s.guard.Flags.Backend == "" {
+		backend, s.guard.Flags.Backend = bwrap.Kind.Name, bwrap.Kind.Name
 	}
-	if kind == sandbox.Local && (options.sandbox || options.noNetwork || options.commandsOnly) {
+	if sandbox.IsLocal(backend) && (options.sandbox || options.noNetwork || options.commandsOnly) {
 		return complain(usageStatus, errors.New("--sandbox, --no-network and --commands-only need a backend other than local; use --sandbox without --backend local"))
 	}
 	site := sandbox.Site{Program: path}
-	if agent, unknown := agents.Named(program); unknown == nil && kind == sandbox.Bwrap && !options.commandsOnly {
-		site.State, site.Settings, err = agent.State()
+	if agent, unknown := agents.Named(program); unknown == nil && strings.EqualFold(backend, bwrap.Kind.Name) && !options.commandsOnly {
+		site.State, site.ReadOnly, err = agent.State()
 	}
 	s.config.Sandbox.NoNetwork = s.config.Sandbox.NoNetwork || options.noNetwork
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
@@ -44,7 +45,7 @@ func (s *start) choose(backend string, platform toolset.Platform, site sandbox.S
 		if hello.Lent == nil {
 			return errors.New("the run that has this command's sandbox cannot be reached; a person must start it again")
 		}
-		s.use(&box{Backend: sandbox.Borrowed(socket), reach: hello.Lent})
+		s.use(&box{Backend: lend.Borrowed(socket), reach: hello.Lent})
 		return nil
 	}
 	// A run has chosen for all that is beneath it.
@@ -145,7 +146,7 @@ func (s *start) noSandbox(sh realShell, cause error) int {
 	status := refuse(guard.Failure(cause))
 	if sh.atLogin {
 		if yes, _ := prompt.Confirm("Open a shell on the host, outside the sandbox, to mend this?"); yes {
-			return become(&exec.Cmd{Path: self(), Args: []string{"-hermes-sh", "--backend", string(sandbox.Local)}, Env: os.Environ()})
+			return become(&exec.Cmd{Path: self(), Args: []string{"-hermes-sh", "--backend", sandbox.Local}, Env: os.Environ()})
 		}
 	}
 	return status

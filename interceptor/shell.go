@@ -18,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
@@ -64,7 +65,7 @@ func Shell(argv []string) int {
 	if status, handled := helper(argv); handled {
 		return status
 	}
-	if handled, err := sandbox.Helper(argv); handled {
+	if handled, err := bwrap.Helper(argv); handled {
 		return complain(guard.RefusedStatus, err)
 	}
 	if opensTerminal(argv) {

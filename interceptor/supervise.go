@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
@@ -137,7 +138,7 @@ func (s *session) lend(b *box, cmd *exec.Cmd) error {
 		return err
 	}
 	s.lent, cmd.Env = b.reach, environ.With(cmd.Env, lentVar+"="+s.dir+"/sandbox")
-	go sandbox.Lend(b.Backend, listener)
+	go lend.Serve(b.Backend, listener)
 	return linkShells(s.dir+"/bin", "sh")
 }
 

@@ -50,7 +50,7 @@ func check(in *invocation) error {
 		return err
 	} else if spec != nil {
 		in.dir, in.at.Sandbox = spec.Reach.Workdir(in.at.Dir), &spec.Reach
-		spec.WarnOfDoors(display.Warn)
+		spec.WarnOfOpenings(display.Warn)
 	}
 	surroundings := in.guard.Surroundings(in.dir, in.at, os.LookupEnv)
 	shell, _ := in.Value("--shell")

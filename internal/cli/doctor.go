@@ -145,7 +145,7 @@ func doctor(in *invocation) error {
 		Untrusted []config.Origin `json:"untrusted"`
 		Error     string          `json:"error,omitempty"`
 	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home), Mode: c.Mode, Settings: append([]config.Origin{}, c.Origins...), Untrusted: append([]config.Origin{}, c.Untrusted...)}
-	if kind, _ := sandbox.ParseKind(c.RunBackend); kind != sandbox.Local && c.Err == nil {
+	if !sandbox.IsLocal(c.RunBackend) && c.Err == nil {
 		report.Ways = append(report.Ways, trySandbox(self, c.RunBackend))
 	}
 	if c.Err != nil {

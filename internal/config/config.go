@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/fnmatch"
 )
 
@@ -97,7 +98,7 @@ type Config struct {
 	ExecGate *bool
 	// Backend applies to every way in, and RunBackend only under run.
 	Backend, RunBackend string
-	Sandbox             Sandbox
+	Sandbox             sandbox.Settings
 	Toolsets            Toolsets
 
 	// Origins says which file and line set each key.
@@ -120,7 +121,7 @@ func defaults() Config {
 	return Config{
 		Mode: Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, MCPConfirm: true, Model: Model{Timeout: 30 * time.Second},
 		Checkpoints: Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
-		Sandbox:     Sandbox{Persist: true, Reap: true},
+		Sandbox:     sandbox.Settings{Persist: true, Reap: true},
 	}
 }
 

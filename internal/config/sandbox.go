@@ -11,25 +11,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Sandbox holds the settings of the sandbox backends.
-type Sandbox struct {
-	NoNetwork bool
-	// Writable and Hidden are paths, for bwrap.
-	Writable, Hidden []string
-
-	DockerImage, SingularityImage  string
-	Volumes, ForwardEnv, ExtraArgs []string
-	// Env holds NAME=value entries.
-	Env                                 []string
-	MountCwd, AsHostUser, Persist, Reap bool
-	// A limit is nil when no file has set it, and zero for none.
-	CPUs, MemoryMB, DiskMB *float64
-
-	// Err is what is wrong with these settings. They may be meant for Hermes Agent,
-	// so it stops nothing but a sandbox.
-	Err error
-}
-
 func applyNetwork(c *Config, v value) error {
 	on := true
 	err := v.boolean(&on)

@@ -2,11 +2,13 @@ package guard
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
 	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
@@ -15,15 +17,20 @@ import (
 // Plan returns the sandbox that a backend's name stands for at a place, or nil for
 // the host. Of site, only what concerns an agent need be set.
 func (g *Guard) Plan(backend string, c config.Config, at Place, platform toolset.Platform, site sandbox.Site) (*sandbox.Spec, error) {
-	kind, err := sandbox.ParseKind(backend)
-	if kind == sandbox.Local || err != nil {
+	if sandbox.IsLocal(backend) {
+		return nil, nil
+	}
+	kind, err := backends.All().Find(backend)
+	if err != nil {
 		return nil, err
 	}
-	site.Dir, site.Project, site.UserHome, site.Home = at.Dir, at.Project, g.realHome(), g.Loader.Home
+	site.Dir, site.Project, site.UserHome, site.Home = at.Dir, at.Project, g.realHome(), string(g.Loader.Home)
+	site.Leases = g.Loader.Home.Own("sandboxes")
+	site.ReadOnly = append(config.RCFiles(at.Dir, at.Project), site.ReadOnly...)
 	if c.Toolsets.Why(toolset.Network, g.platforms(Request{Platform: platform})...) != "" {
 		c.Sandbox.NoNetwork = true
 	}
-	return sandbox.Plan(kind, c.Sandbox, site)
+	return kind.Plan(c.Sandbox, site)
 }
 
 // PlaceIn is PlaceOf for a folder as a sandbox names it. Box may be nil.
@@ -89,7 +96,7 @@ func reachesOut(box *sandbox.Reach, text string) bool {
 func contains(box *sandbox.Reach, f classify.Finding, remote bool) bool {
 	rule := string(f.Rule)
 	switch {
-	case len(box.Doors) > 0 || f.Level == classify.Block || wild.OneOf(rule, "guard.*"):
+	case len(box.Openings) > 0 || f.Level == classify.Block || wild.OneOf(rule, "guard.*"):
 		return false
 	case rule == "secret.send":
 		return !box.Network || !box.Credentials && len(box.Mounts) == 0
@@ -113,15 +120,15 @@ func contains(box *sandbox.Reach, f classify.Finding, remote bool) bool {
 // put it in a sandbox.
 func (g *Guard) strays(req Request, c *config.Config) (f classify.Finding, found bool) {
 	f = classify.Finding{Rule: BackendRule, Level: classify.Block, Command: req.Text, End: len(req.Text)}
-	switch kind, _ := sandbox.ParseKind(c.Backend); {
+	switch kind := strings.ToLower(c.Backend); {
 	case req.Strayed:
 		f.Reason = "would run in a shell on the host, outside the sandbox; start it through $SHELL, or have a person drop --commands-only"
-	case kind == sandbox.Local || req.At.Sandbox != nil || g.Platform != "" || isWayOut(req) || len(req.Result.Commands)+len(req.Result.Changes) == 0:
+	case sandbox.IsLocal(kind) || req.At.Sandbox != nil || g.Platform != "" || isWayOut(req) || len(req.Result.Commands)+len(req.Result.Changes) == 0:
 		return f, false
 	case req.Way == audit.Interactive:
-		f.Reason = "belongs in the " + string(kind) + " sandbox, and this shell is on the host; type `hermes-sh` for one inside"
+		f.Reason = "belongs in the " + kind + " sandbox, and this shell is on the host; type `hermes-sh` for one inside"
 	case req.Way == audit.Hook && req.Tool.Name == "":
-		f.Reason = "belongs in the " + string(kind) + " sandbox, where a hook cannot move it; a person must start the agent with `hermes-sh run`"
+		f.Reason = "belongs in the " + kind + " sandbox, where a hook cannot move it; a person must start the agent with `hermes-sh run`"
 	}
 	return f, f.Reason != ""
 }

@@ -29,8 +29,8 @@ type Reach struct {
 	Env, Forwarded []string
 
 	Network, Credentials bool
-	// Doors says what, if anything, leaves the sandbox as good as open.
-	Doors []string
+	// Openings says what, if anything, leaves the sandbox as good as open.
+	Openings []string
 	// Origin is the host's folder whose settings hold where no mount leads.
 	Origin string
 }

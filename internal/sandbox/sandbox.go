@@ -1,47 +1,15 @@
 // Package sandbox runs commands behind a boundary of the operating system.
 //
-// [Plan] turns the settings into a [Spec] and starts nothing; its [Reach] tells
-// policy what a command inside could touch. [Spec.Open] gives the [Backend] that
-// runs the commands. No backend ever runs one on the host in its place.
+// Find a [Kind] in a [Registry]. [Kind.Plan] turns the settings into a [Spec] and
+// starts nothing; its [Reach] tells policy what a command inside could touch.
+// [Spec.Open] gives the [Backend] that runs the commands. No backend ever runs one on
+// the host in its place.
 package sandbox
 
 import (
-	"fmt"
 	"os"
-	"strings"
 	"syscall"
 )
-
-// Kind names a backend.
-type Kind string
-
-// The kinds. Podman is Docker with the engine chosen.
-const (
-	Local       Kind = "local"
-	Bwrap       Kind = "bwrap"
-	Docker      Kind = "docker"
-	Podman      Kind = "podman"
-	Singularity Kind = "singularity"
-)
-
-// ParseKind reads a backend's name. The empty one is Local.
-func ParseKind(name string) (Kind, error) {
-	switch kind := Kind(strings.ToLower(name)); kind {
-	case "":
-		return Local, nil
-	case "apptainer":
-		return Singularity, nil
-	case Local, Bwrap, Docker, Podman, Singularity:
-		return kind, nil
-	case "modal", "daytona", "vercel", "vercel_sandbox", "ssh":
-		return kind, fmt.Errorf("the %s backend is not supported yet, and hermes-sh will not run on the host in its place; "+
-			"choose bwrap, docker, singularity or local with --backend", kind)
-	}
-	return Kind(name), fmt.Errorf("there is no backend %q; the backends are local, bwrap, docker and singularity", name)
-}
-
-// HasImage reports whether the sandbox's programs are an image's, not the host's.
-func (k Kind) HasImage() bool { return k != Bwrap && k != Local }
 
 // Backend is a sandbox that is ready for jobs.
 type Backend interface {
@@ -82,6 +50,9 @@ func (j Job) With(stdio Stdio) Job {
 	return j
 }
 
+// Stdio returns the standard files.
+func (j Job) Stdio() Stdio { return j.stdio }
+
 // Process is a job that has started.
 type Process interface {
 	// Signal reaches the job and what it has started.
@@ -91,33 +62,14 @@ type Process interface {
 	Wait() (status int, err error)
 }
 
-// WarnOfDoors tells of each setting that leaves the sandbox as good as open.
-func (s *Spec) WarnOfDoors(warn func(string)) {
-	for _, door := range s.Reach.Doors {
-		warn(door + ", so the sandbox contains little and every command is checked in full")
-	}
-}
-
-// Open readies the sandbox. Warn is told of each setting that cannot be applied.
-func (s *Spec) Open(warn func(string)) (Backend, error) {
-	s.WarnOfDoors(warn)
-	switch s.Kind {
-	case Bwrap:
-		return openBwrap(s)
-	case Singularity:
-		return openApptainer(s, warn)
-	}
-	return openContainer(s, warn)
-}
-
 const (
-	// sharedDir is where an image's jobs see the folders that are shared with them.
-	sharedDir = "/run/hermes-sh"
-	// helperPath is the name under which bwrap runs hermes-sh, as each job's first step.
-	helperPath = "/run/hermes-sh-enter-sandbox"
+	// SharedDir is where an image's jobs see the folders that are shared with them.
+	SharedDir = "/run/hermes-sh"
+	// HelperPath is the name under which bwrap runs hermes-sh, as each job's first step.
+	HelperPath = "/run/hermes-sh-enter-sandbox"
 )
 
 // Inside reports whether this process is in one of our sandboxes already.
 func Inside() bool {
-	return len(existing([]string{sharedDir, helperPath})) > 0
+	return len(Existing([]string{SharedDir, HelperPath})) > 0
 }

@@ -1,4 +1,4 @@
-package sandbox
+package apptainer
 
 import (
 	"errors"
@@ -10,23 +10,25 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/internal/image"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 )
 
 // apptainer is the singularity backend: a new container for each job.
 type apptainer struct {
-	*Spec
-	*lease
-	program, image string
-	bounds         []limit
+	*image.Plan
+	*image.Lease
+	program, source string
+	bounds          []image.Limit
 }
 
 // failedStatus is how Apptainer itself fails, though a job may exit with it too.
 const failedStatus = 255
 
-func openApptainer(s *Spec, warn func(string)) (_ Backend, err error) {
-	a := &apptainer{Spec: s, image: s.SingularityImage}
+func open(s *image.Plan, warn func(string)) (_ sandbox.Backend, err error) {
+	a := &apptainer{Plan: s, source: s.SingularityImage}
 	for _, name := range []string{"singularity", "apptainer"} {
 		if _, err := exec.LookPath(name); err == nil {
 			a.program = name
@@ -35,14 +37,14 @@ func openApptainer(s *Spec, warn func(string)) (_ Backend, err error) {
 	switch {
 	case a.program == "":
 		return nil, errors.New("apptainer or singularity was not found on PATH; install Apptainer, or use --backend bwrap")
-	case a.image == "":
+	case a.source == "":
 		return nil, errors.New("the singularity backend needs an image; set terminal.singularity_image to a file, a folder or docker://NAME")
-	case !strings.Contains(a.image, "://"):
-		a.image = s.absolute(a.image)
+	case !strings.Contains(a.source, "://"):
+		a.source = s.Absolute(a.source)
 	}
-	if err := s.leases().exclusively(func() error {
-		s.leases().sweep()
-		a.lease, err = s.leases().take(onceName())
+	if err := s.Leases().Exclusively(func() error {
+		s.Leases().Sweep()
+		a.Lease, err = s.Leases().Take(image.OnceName())
 		return err
 	}); err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func openApptainer(s *Spec, warn func(string)) (_ Backend, err error) {
 	}
 	// Limits need control groups, which many of Apptainer's hosts do not give their
 	// users. So none is tried unless one is set.
-	if a.bounds = limits(s.CPUs, s.MemoryMB, nil); len(a.bounds) == 1 {
+	if a.bounds = image.Limits(s.CPUs, s.MemoryMB, nil); len(a.bounds) == 1 {
 		a.bounds = nil
 	} else if refusal := a.probe(); refusal != nil {
 		a.bounds = nil
@@ -65,63 +67,63 @@ func openApptainer(s *Spec, warn func(string)) (_ Backend, err error) {
 	return a, nil
 }
 
-func (a *apptainer) command(j Job) *exec.Cmd {
+func (a *apptainer) command(j sandbox.Job) *exec.Cmd {
 	// Root keeps its ownership of the files in /sys, capabilities or not.
 	options := []string{"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--writable-tmpfs", "--no-mount", "hostfs,cwd,bind-paths,sys"}
 	if a.NoNetwork {
 		options = append(options, "--net", "--network", "none")
 	}
-	for _, bind := range append([]string{a.lease.bind()}, a.binds...) {
+	for _, bind := range append([]string{a.Lease.Bind()}, a.Binds...) {
 		options = append(options, "--bind", bind)
 	}
-	for _, path := range kernelSettings() {
+	for _, path := range sandbox.KernelSettings() {
 		options = append(options, "--bind", path+":"+path+":ro")
 	}
 	// These would add mounts and variables that policy does not know of.
 	env := environ.Without(os.Environ(), "APPTAINERENV_*", "SINGULARITYENV_*", "*_BIND", "*_BINDPATH", "APPTAINER_MOUNT", "SINGULARITY_MOUNT", "APPTAINER_HOME", "SINGULARITY_HOME", "APPTAINER_OVERLAY*", "SINGULARITY_OVERLAY*", "APPTAINER_WORKDIR", "SINGULARITY_WORKDIR", "APPTAINER_WRITABLE", "SINGULARITY_WRITABLE")
-	for _, entry := range a.variables(j) {
+	for _, entry := range a.Variables(j) {
 		env = append(env, strings.ToUpper(a.program)+"ENV_"+entry)
 	}
-	return j.command(env, a.program, slices.Concat(options, optionsOf(a.bounds), []string{a.image}, j.inImage(enter+`exec "$@"`, "sh"))...)
+	return j.Command(env, a.program, slices.Concat(options, image.OptionsOf(a.bounds), []string{a.source}, image.Argv(j, image.Enter+`exec "$@"`, "sh"))...)
 }
 
 func (a *apptainer) probe() error {
-	cmd := a.command(Job{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Dir: "/"})
+	cmd := a.command(sandbox.Job{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Dir: "/"})
 	cmd.Stdin = nil
-	_, _, err := call(cmd)
+	_, _, err := image.Call(cmd)
 	return err
 }
 
 func (a *apptainer) failure() error {
 	if err := a.probe(); err != nil {
-		return fmt.Errorf("%s could not start a container (%w); check terminal.singularity_image, and that `%s exec %s true` works", a.program, err, a.program, a.image)
+		return fmt.Errorf("%s could not start a container (%w); check terminal.singularity_image, and that `%s exec %s true` works", a.program, err, a.program, a.source)
 	}
 	return nil
 }
 
-// Start implements [Backend].
-func (a *apptainer) Start(j Job) (_ Process, err error) {
-	p := &contained{apptainer: a, cmd: a.command(j)}
+// Start implements [sandbox.Backend].
+func (a *apptainer) Start(j sandbox.Job) (_ sandbox.Process, err error) {
+	p := &execution{apptainer: a, cmd: a.command(j)}
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
-	if p.killer, err = watch("/bin/sh", "-c", fmt.Sprint("kill -s KILL -- -", p.cmd.Process.Pid)); err != nil {
+	if p.killer, err = image.Watch("/bin/sh", "-c", fmt.Sprint("kill -s KILL -- -", p.cmd.Process.Pid)); err != nil {
 		p.Signal(syscall.SIGKILL)
 		return nil, errors.Join(err, p.cmd.Wait())
 	}
 	return p, nil
 }
 
-// contained is a job under Apptainer, whose processes share one session.
-type contained struct {
+// execution is a job under Apptainer, whose processes share one session.
+type execution struct {
 	*apptainer
 	cmd    *exec.Cmd
-	killer *watcher
+	killer *image.Watcher
 }
 
 // Signal goes to the job's processes themselves. Apptainer would pass it to one
 // process group only, which is not an interactive shell's.
-func (p *contained) Signal(sig syscall.Signal) {
+func (p *execution) Signal(sig syscall.Signal) {
 	leader, sent := p.cmd.Process.Pid, false
 	entries, _ := os.ReadDir("/proc")
 	for _, e := range entries {
@@ -136,9 +138,9 @@ func (p *contained) Signal(sig syscall.Signal) {
 	}
 }
 
-func (p *contained) Wait() (int, error) {
-	status, err := exitStatus(p.cmd)
-	if p.killer.cancel(); status == failedStatus {
+func (p *execution) Wait() (int, error) {
+	status, err := sandbox.ExitStatus(p.cmd)
+	if p.killer.Cancel(); status == failedStatus {
 		err = p.failure()
 	}
 	return status, err

@@ -1,4 +1,4 @@
-package sandbox
+package bwrap
 
 import (
 	"errors"
@@ -9,12 +9,14 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )
 
 // Helper does the work of a process that a backend started under a name of its
 // own. It then returns only if it cannot become the job.
 func Helper(argv []string) (handled bool, err error) {
-	if argv[0] != helperPath || len(argv) < 4 {
+	if argv[0] != sandbox.HelperPath || len(argv) < 4 {
 		return false, nil
 	}
 	runtime.LockOSThread()

@@ -1,10 +1,8 @@
-package sandbox
+package docker
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -13,8 +11,10 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
 	"golang.org/x/term"
+
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/internal/image"
 )
 
 // An engine passes no signals to an exec, and leaves it running when its client
@@ -22,7 +22,7 @@ import (
 // a second exec finds the job's session. The shell's own stderr is dropped, or it
 // would report the job's signals.
 const (
-	marked = `trap : HUP INT QUIT TERM USR1 USR2; ` + enter + `exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?`
+	marked = `trap : HUP INT QUIT TERM USR1 USR2; ` + image.Enter + `exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?`
 	// signalMarked takes a signal's name and the mark's two halves, last first, so
 	// that it does not find itself. It starts no process, as there may be no room.
 	signalMarked = `exec 2>/dev/null; signal=$1 mark=$3$2 session=
@@ -36,40 +36,17 @@ for p in /proc/[0-9]*; do sessionOf "$p" && [ "$found" = "$session" ] && kill -s
 	markPrefix = "hermes-sh-"
 )
 
-// watcher runs a command when this process ends, even by SIGKILL.
-type watcher struct {
-	cmd  *exec.Cmd
-	pipe io.WriteCloser
-}
-
-func watch(argv ...string) (w *watcher, err error) {
-	w = &watcher{cmd: exec.Command("/bin/sh", append([]string{"-c", `read -r _ || exec "$@"`, "hermes-sh-watcher"}, argv...)...)}
-	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if w.pipe, err = w.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	return w, w.cmd.Start()
-}
-
-// fire runs the command now.
-func (w *watcher) fire() { _ = errors.Join(w.pipe.Close(), w.cmd.Wait()) }
-
-func (w *watcher) cancel() {
-	_, _ = io.WriteString(w.pipe, "\n")
-	w.fire()
-}
-
 // execution is a job in a container.
 type execution struct {
 	*container
 	client *exec.Cmd
 	id     string
-	killer *watcher
+	killer *image.Watcher
 	ended  chan struct{}
 }
 
-// Start implements [Backend].
-func (c *container) Start(j Job) (_ Process, err error) {
+// Start implements [sandbox.Backend].
+func (c *container) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 	e := &execution{container: c, id: rand.Text(), ended: make(chan struct{})}
 	options, env := []string{"exec", "--interactive"}, os.Environ()
 	// Podman looks for the keys that detach in piped input too, unless there are none.
@@ -77,30 +54,30 @@ func (c *container) Start(j Job) (_ Process, err error) {
 	line, detach := marked, ""
 	// With a terminal the engine merges stderr into stdout. Docker sets its size only
 	// once the job has started.
-	if columns, rows, notTerminal := term.GetSize(int(j.stdio[1].Fd())); j.Terminal && notTerminal == nil {
+	if columns, rows, notTerminal := term.GetSize(int(j.Stdio()[1].Fd())); j.Terminal && notTerminal == nil {
 		options, line = append(options, "--tty"), fmt.Sprintf("stty rows %d cols %d 2>/dev/null; %s", rows, columns, marked)
 		detach = `ctrl-\,ctrl-],ctrl-^`
 	}
-	for _, entry := range c.variables(j) {
+	for _, entry := range c.Variables(j) {
 		// A forwarded value goes by name, since anyone can read a process's arguments.
 		if name, _, _ := strings.Cut(entry, "="); slices.Contains(c.ForwardEnv, name) {
 			env, entry = append(env, entry), name
 		}
 		options = append(options, "--env", entry)
 	}
-	if e.killer, err = watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
+	if e.killer, err = image.Watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
 		return nil, err
 	}
-	e.client = j.command(env, c.engine, slices.Concat(options, []string{"--detach-keys", detach, c.name}, j.inImage(line, markPrefix+e.id))...)
+	e.client = j.Command(env, c.engine, slices.Concat(options, []string{"--detach-keys", detach, c.Name}, image.Argv(j, line, markPrefix+e.id))...)
 	if err := e.client.Start(); err != nil {
-		e.killer.cancel()
+		e.killer.Cancel()
 		return nil, err
 	}
 	return e, nil
 }
 
 func (e *execution) signalling(sig syscall.Signal) []string {
-	return []string{"exec", e.name, "/bin/sh", "-c", signalMarked, "sh", strings.TrimPrefix(unix.SignalName(sig), "SIG"), e.id, markPrefix}
+	return []string{"exec", e.Name, "/bin/sh", "-c", signalMarked, "sh", strings.TrimPrefix(unix.SignalName(sig), "SIG"), e.id, markPrefix}
 }
 
 // Signal tries again while the job has yet to appear.
@@ -118,12 +95,12 @@ func (e *execution) Signal(sig syscall.Signal) {
 }
 
 func (e *execution) Wait() (int, error) {
-	status, err := exitStatus(e.client)
+	status, err := sandbox.ExitStatus(e.client)
 	// A client that failed, as when its output was closed, may have left the job running.
 	if close(e.ended); status != 0 || err != nil {
-		go e.killer.fire()
+		go e.killer.Fire()
 	} else {
-		e.killer.cancel()
+		e.killer.Cancel()
 	}
 	return status, err
 }

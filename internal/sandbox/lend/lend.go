@@ -1,4 +1,6 @@
-package sandbox
+// Package lend lets a process lend its sandbox to others, through a Unix socket. Each
+// connection carries one job: its three files, its description, and then signals.
+package lend
 
 import (
 	"errors"
@@ -9,18 +11,18 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
 )
 
-// A process can lend its sandbox to others through a Unix socket. Each connection
-// carries one job: its three files, the Job, and then signals. The answer is an ending.
+// ending is the answer to a job.
 type ending struct {
 	Status  int
 	Failure string
 }
 
-// Lend runs the jobs that arrive at a listener, until that is closed.
-func Lend(b Backend, listener *net.UnixListener) {
+// Serve runs the jobs that arrive at a listener, until that is closed.
+func Serve(b sandbox.Backend, listener *net.UnixListener) {
 	for {
 		conn, err := listener.AcceptUnix()
 		if err != nil {
@@ -38,7 +40,7 @@ func Lend(b Backend, listener *net.UnixListener) {
 	}
 }
 
-func receiveStdio(conn *net.UnixConn) (stdio Stdio, err error) {
+func receiveStdio(conn *net.UnixConn) (stdio sandbox.Stdio, err error) {
 	control := make([]byte, unix.CmsgSpace(4*len(stdio)))
 	_, size, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
 	if messages, _ := unix.ParseSocketControlMessage(control[:size]); len(messages) == 1 {
@@ -50,11 +52,11 @@ func receiveStdio(conn *net.UnixConn) (stdio Stdio, err error) {
 	return stdio, err
 }
 
-func serveJob(b Backend, conn *net.UnixConn) (int, error) {
+func serveJob(b sandbox.Backend, conn *net.UnixConn) (int, error) {
 	stdio, err := receiveStdio(conn)
 	in := wire.NewDecoder(conn)
-	var j Job
-	var p Process
+	var j sandbox.Job
+	var p sandbox.Process
 	if err = errors.Join(err, in.Decode(&j)); err == nil && (stdio[2] == nil || len(j.Args) == 0) {
 		err = errors.New("the job is incomplete")
 	} else if err == nil {
@@ -85,23 +87,23 @@ func serveJob(b Backend, conn *net.UnixConn) (int, error) {
 // Borrowed is the sandbox that another process lends at this socket.
 type Borrowed string
 
-// Start implements [Backend].
-func (b Borrowed) Start(j Job) (Process, error) {
+// Start implements [sandbox.Backend].
+func (b Borrowed) Start(j sandbox.Job) (sandbox.Process, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: string(b)})
 	if err != nil {
 		return nil, fmt.Errorf("the run's sandbox cannot be reached (%w); a person must start the run again", err)
 	}
 	p := &borrowedJob{conn, wire.NewEncoder(conn)}
-	_, _, err = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(int(j.stdio[0].Fd()), int(j.stdio[1].Fd()), int(j.stdio[2].Fd())), nil)
+	_, _, err = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(int(j.Stdio()[0].Fd()), int(j.Stdio()[1].Fd()), int(j.Stdio()[2].Fd())), nil)
 	return p, errors.Join(err, p.out.Encode(j))
 }
 
-// Share implements [Backend].
+// Share implements [sandbox.Backend].
 func (Borrowed) Share() (host, inside string, err error) {
 	return "", "", errors.New("an interactive shell cannot be opened under `run --commands-only`; use -c")
 }
 
-// Close implements [Backend].
+// Close implements [sandbox.Backend].
 func (Borrowed) Close() {}
 
 type borrowedJob struct {

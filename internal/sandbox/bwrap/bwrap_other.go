@@ -1,10 +1,14 @@
 //go:build !linux
 
-package sandbox
+package bwrap
 
-import "errors"
+import (
+	"errors"
 
-func openBwrap(*Spec) (Backend, error) {
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+)
+
+func open(*sandbox.Spec) (sandbox.Backend, error) {
 	return nil, errors.New("the bwrap backend needs Linux; use --backend docker")
 }
 

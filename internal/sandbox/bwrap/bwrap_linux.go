@@ -1,4 +1,4 @@
-package sandbox
+package bwrap
 
 import (
 	"errors"
@@ -13,29 +13,30 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
-// bwrap is the backend that needs no image: new namespaces for each job.
+// bwrap is the open backend.
 type bwrap struct {
-	*Spec
+	*sandbox.Spec
 	program, self string
 	shares        []string
 }
 
-func openBwrap(s *Spec) (_ Backend, err error) {
+func open(s *sandbox.Spec) (_ sandbox.Backend, err error) {
 	b := &bwrap{Spec: s}
 	if b.program, err = exec.LookPath("bwrap"); err != nil {
 		return nil, errors.New("bwrap was not found on PATH; install the package bubblewrap")
 	}
 	// Only what exists can be hidden. If this fails, nothing can be stored there either.
-	_ = os.MkdirAll(string(s.site.Home), 0o700)
+	_ = os.MkdirAll(s.Site.Home, 0o700)
 	b.self, err = os.Executable()
 	return b, err
 }
 
-// Share implements [Backend]. The folder keeps its path.
+// Share implements [sandbox.Backend]. The folder keeps its path.
 func (b *bwrap) Share() (host, inside string, err error) {
 	if host, err = os.MkdirTemp("/tmp", "hermes-sh-"); err == nil {
 		b.shares = append(b.shares, host)
@@ -43,7 +44,7 @@ func (b *bwrap) Share() (host, inside string, err error) {
 	return host, host, err
 }
 
-// Close implements [Backend].
+// Close implements [sandbox.Backend].
 func (b *bwrap) Close() {
 	for _, dir := range b.shares {
 		_ = os.RemoveAll(dir)
@@ -80,10 +81,10 @@ func (b *bwrap) layout() (options []string) {
 		}
 	}
 	// Some systems keep their resolver's settings, or all programs, under /run.
-	for _, path := range slices.Concat(kernelSettings(), b.pinned, b.shares, existing([]string{"/etc/resolv.conf"}), []string{b.self, "/run/current-system"}) {
+	for _, path := range slices.Concat(sandbox.KernelSettings(), b.Pinned, b.shares, sandbox.Existing([]string{"/etc/resolv.conf"}), []string{b.self, "/run/current-system"}) {
 		layers = append(layers, bind("--ro-bind-try", path))
 	}
-	layers = append(layers, layer{helperPath, []string{"--ro-bind", b.self, helperPath}})
+	layers = append(layers, layer{sandbox.HelperPath, []string{"--ro-bind", b.self, sandbox.HelperPath}})
 	slices.SortStableFunc(layers, func(x, y layer) int { return len(x.at) - len(y.at) })
 	for _, l := range layers {
 		options = append(options, l.options...)
@@ -102,19 +103,19 @@ func (b *bwrap) sockets() []string {
 		}
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(existing(slices.Compact(names)), func(path string) bool {
+	return slices.DeleteFunc(sandbox.Existing(slices.Compact(names)), func(path string) bool {
 		info, err := os.Stat(path)
 		_, visible := b.Reach.Inside(path)
 		return err != nil || info.Mode().Type() != os.ModeSocket || !visible
 	})
 }
 
-func (b *bwrap) environ(j Job) []string {
+func (b *bwrap) environ(j sandbox.Job) []string {
 	env := environ.Without(j.Env, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_*", "TMUX", "TMUX_PANE", "STY", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "TMP", "TEMP")
 	env = append(env, "TMPDIR=/tmp")
 	// Compilers and package managers fail without a cache that they can write.
 	for name, dir := range map[string]string{"XDG_CACHE_HOME": ".cache", "npm_config_cache": ".npm"} {
-		if !slices.ContainsFunc(b.Reach.Mounts, func(m Mount) bool { return m.Writable && paths.Within(b.site.UserHome+"/"+dir, m.Host) }) {
+		if !slices.ContainsFunc(b.Reach.Mounts, func(m sandbox.Mount) bool { return m.Writable && paths.Within(b.Site.UserHome+"/"+dir, m.Host) }) {
 			env = append(env, name+"=/tmp/"+dir)
 		}
 	}
@@ -124,13 +125,13 @@ func (b *bwrap) environ(j Job) []string {
 	return append(env, j.Set...)
 }
 
-// Start implements [Backend].
-func (b *bwrap) Start(j Job) (Process, error) {
+// Start implements [sandbox.Backend].
+func (b *bwrap) Start(j sandbox.Job) (sandbox.Process, error) {
 	options := append(b.layout(), "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL", "--chdir", j.Dir)
 	if b.NoNetwork {
 		options = append(options, "--unshare-net")
 	}
-	cmd := j.command(b.environ(j), b.program, slices.Concat(options, []string{helperPath, strconv.FormatBool(j.Terminal), j.Path}, j.Args)...)
+	cmd := j.Command(b.environ(j), b.program, slices.Concat(options, []string{sandbox.HelperPath, strconv.FormatBool(j.Terminal), j.Path}, j.Args)...)
 	// The helper takes the terminal, so that Ctrl-C reaches the job and spares bwrap.
 	cmd.SysProcAttr.Setctty = false
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
@@ -172,4 +173,4 @@ type wrapped struct {
 
 func (w *wrapped) Signal(sig syscall.Signal) { _ = syscall.Kill(-w.pid, sig) }
 
-func (w *wrapped) Wait() (int, error) { return exitStatus(w.cmd) }
+func (w *wrapped) Wait() (int, error) { return sandbox.ExitStatus(w.cmd) }

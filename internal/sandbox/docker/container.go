@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"cmp"
@@ -13,17 +13,21 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/internal/image"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // container is the docker backend: one container, and an exec in it for each job.
 type container struct {
-	*Spec
-	*lease
+	*image.Plan
+	*image.Lease
 	// engine is docker or podman, and label marks the containers of this Home.
 	engine, label string
-	warn          func(string)
-	remover       *watcher
+	// engines are those to try, in order.
+	engines []string
+	warn    func(string)
+	remover *image.Watcher
 }
 
 // maxIdle is how long a container that nothing uses is kept.
@@ -33,13 +37,13 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:12]
 }
 
-func openContainer(s *Spec, warn func(string)) (Backend, error) {
+func open(s *image.Plan, warn func(string), engines []string) (sandbox.Backend, error) {
 	if s.DockerImage == "" || strings.HasPrefix(s.DockerImage, "-") {
 		return nil, errors.New("the docker backend needs an image; set terminal.docker_image, for example to debian:stable")
 	}
-	c := &container{Spec: s, label: "hermes-sh=" + digest(string(s.site.Home)), warn: warn}
-	if err := s.leases().exclusively(c.ready); err != nil {
-		if c.lease != nil {
+	c := &container{Plan: s, label: "hermes-sh=" + digest(s.Site.Home), warn: warn, engines: engines}
+	if err := s.Leases().Exclusively(c.ready); err != nil {
+		if c.Lease != nil {
 			c.Close()
 		}
 		return nil, err
@@ -48,16 +52,14 @@ func openContainer(s *Spec, warn func(string)) (Backend, error) {
 }
 
 func (c *container) do(args ...string) (stdout, stderr string, err error) {
-	return call(exec.Command(c.engine, args...))
+	return image.Call(exec.Command(c.engine, args...))
 }
 
 // survey finds an engine that answers, and says which of our containers run.
 func (c *container) survey() (running map[string]bool, failures error) {
-	engines := []string{"docker", "podman"}
+	engines := c.engines
 	if chosen := os.Getenv("HERMES_DOCKER_BINARY"); chosen != "" {
 		engines = []string{chosen}
-	} else if c.Kind == Podman {
-		engines = engines[1:]
 	}
 	for _, c.engine = range engines {
 		if _, err := exec.LookPath(c.engine); err != nil {
@@ -85,21 +87,21 @@ func (c *container) ready() error {
 	if err != nil {
 		return err
 	}
-	place := c.site.Project
+	place := c.Site.Project
 	if c.MountCwd {
-		place = c.site.Dir
+		place = c.Site.Dir
 	}
-	bounds := limits(cmp.Or(c.CPUs, new(1.0)), cmp.Or(c.MemoryMB, new(5120.0)), c.DiskMB)
+	bounds := image.Limits(cmp.Or(c.CPUs, new(1.0)), cmp.Or(c.MemoryMB, new(5120.0)), c.DiskMB)
 	slot := "hermes-sh-" + digest(c.label, place, fmt.Sprint(c.NoNetwork))[:8] + "-"
-	name := slot + digest(slices.Concat(optionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
+	name := slot + digest(slices.Concat(image.OptionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
 	if !c.Persist {
-		name = onceName()
+		name = image.OnceName()
 	}
-	if c.lease, err = c.leases().take(name); err != nil {
+	if c.Lease, err = c.Leases().Take(name); err != nil {
 		return err
 	}
-	if c.isOnce() {
-		if c.remover, err = watch(c.engine, "rm", "--force", "--volumes", name); err != nil {
+	if c.IsOnce() {
+		if c.remover, err = image.Watch(c.engine, "rm", "--force", "--volumes", name); err != nil {
 			return err
 		}
 	}
@@ -121,7 +123,7 @@ func (c *container) ready() error {
 // identities tell what is mounted from a new file or folder of the same name,
 // which a running container would not see.
 func (c *container) identities() (ids []string) {
-	for _, bind := range c.binds {
+	for _, bind := range c.Binds {
 		host, _, _ := strings.Cut(bind, ":")
 		if info, err := os.Stat(host); err == nil && filepath.IsAbs(host) {
 			ids = append(ids, fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino))
@@ -135,13 +137,13 @@ func (c *container) identities() (ids []string) {
 // the long idle.
 func (c *container) reap(running map[string]bool, slot string) {
 	for name, up := range running {
-		since, idle := c.leases().idle(name)
-		if idle && (!up || strings.HasPrefix(name, oncePrefix) || strings.HasPrefix(name, slot) || time.Since(since) > maxIdle) {
+		since, idle := c.Leases().Idle(name)
+		if idle && (!up || strings.HasPrefix(name, image.OncePrefix) || strings.HasPrefix(name, slot) || time.Since(since) > maxIdle) {
 			c.remove(name)
-			c.leases().remove(name)
+			c.Leases().Remove(name)
 		}
 	}
-	c.leases().sweep()
+	c.Leases().Sweep()
 }
 
 // remove leaves a container that resists to the next reaping.
@@ -157,40 +159,40 @@ func (c *container) options() []string {
 		options = append(options, "--network", "none")
 	}
 	if c.AsHostUser {
-		options = append(options, "--user", fmt.Sprint(os.Getuid(), ":", os.Getgid()), "--env", "HOME="+c.home())
+		options = append(options, "--user", fmt.Sprint(os.Getuid(), ":", os.Getgid()), "--env", "HOME="+c.Home)
 		if filepath.Base(c.engine) == "podman" && os.Getuid() != 0 {
 			options = append(options, "--userns", "keep-id")
 		}
 	}
-	if c.AsHostUser && !c.mounts(Workspace) {
-		options = append(options, "--tmpfs", Workspace+":rw,exec,mode=1777")
+	if c.AsHostUser && !c.Mounts(sandbox.Workspace) {
+		options = append(options, "--tmpfs", sandbox.Workspace+":rw,exec,mode=1777")
 	}
-	for _, bind := range c.binds {
+	for _, bind := range c.Binds {
 		options = append(options, "--volume", bind)
 	}
 	return slices.Concat(options, c.ExtraArgs, []string{c.DockerImage, "-c", keepAlive})
 }
 
 // create drops each limit that the engine cannot apply, and says so.
-func (c *container) create(bounds []limit) error {
-	own := []string{"run", "--detach", "--name", c.name, "--label", c.label, "--volume", c.lease.bind()}
-	_, said, err := c.do(slices.Concat(own, optionsOf(bounds), c.options())...)
+func (c *container) create(bounds []image.Limit) error {
+	own := []string{"run", "--detach", "--name", c.Name, "--label", c.label, "--volume", c.Lease.Bind()}
+	_, said, err := c.do(slices.Concat(own, image.OptionsOf(bounds), c.options())...)
 	if err == nil {
 		for line := range strings.Lines(said) {
 			if wild.OneOf(strings.ToLower(line), "*limit*", "*quota*") {
 				c.warn(c.engine + ": " + strings.TrimSpace(line))
 			}
 		}
-		if _, _, err = c.do("exec", c.name, "/bin/sh", "-c", ":"); err != nil {
-			c.remove(c.name)
+		if _, _, err = c.do("exec", c.Name, "/bin/sh", "-c", ":"); err != nil {
+			c.remove(c.Name)
 			return fmt.Errorf("the container of %s does not stay up (%w); the image needs /bin/sh and sleep, and enough container_memory", c.DockerImage, err)
 		}
 		return nil
 	}
-	c.remove(c.name)
-	cause := strings.ToLower(strings.NewReplacer(c.DockerImage, "", c.name, "").Replace(err.Error()))
-	if i := slices.IndexFunc(bounds, func(l limit) bool { return l.mentions.Has(cause) }); i >= 0 {
-		key := bounds[i].key
+	c.remove(c.Name)
+	cause := strings.ToLower(strings.NewReplacer(c.DockerImage, "", c.Name, "").Replace(err.Error()))
+	if i := slices.IndexFunc(bounds, func(l image.Limit) bool { return l.Mentions.Has(cause) }); i >= 0 {
+		key := bounds[i].Key
 		if retry := c.create(slices.Delete(bounds, i, i+1)); retry != nil {
 			return retry
 		}
@@ -200,10 +202,10 @@ func (c *container) create(bounds []limit) error {
 	return fmt.Errorf("%s could not start a container (%w); check terminal.docker_image and the other docker_ settings", c.engine, err)
 }
 
-// Close implements [Backend].
+// Close implements [sandbox.Backend].
 func (c *container) Close() {
 	if c.remover != nil {
-		c.remover.fire()
+		c.remover.Fire()
 	}
-	c.lease.Close()
+	c.Lease.Close()
 }
