@@ -11,7 +11,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/hermes-sh/hermes-sh/internal/cli.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/hermes-sh/hermes-sh/cmd/hermes-sh/internal/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
@@ -19,7 +19,7 @@ archives:
       - LICENSE
       - README.md
       - docs/*
-      - {src: generated/hermes-sh.1, dst: man/hermes-sh.1}
+      - {src: generated/man/*.1, dst: man}
       - {src: generated/completions/*, dst: completions}
 
 nfpms:
@@ -32,9 +32,9 @@ nfpms:
       It blocks the catastrophic, asks about the dangerous, and saves what is about
       to be destroyed so that it can be rolled back.
     recommends: [git]
-    suggests: [bubblewrap]
+    suggests: [bash-completion, bubblewrap]
     contents:
-      - {src: generated/hermes-sh.1.gz, dst: /usr/share/man/man1/hermes-sh.1.gz}
+      - {src: generated/man/*.1.gz, dst: /usr/share/man/man1}
       - {src: generated/completions/hermes-sh.bash, dst: /usr/share/bash-completion/completions/hermes-sh}
       - {src: generated/completions/hermes-sh.fish, dst: /usr/share/fish/vendor_completions.d/hermes-sh.fish}
       - {src: generated/completions/_hermes-sh, dst: /usr/share/zsh/vendor-completions/_hermes-sh, packager: deb}

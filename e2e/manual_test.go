@@ -1,27 +1,30 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/cli"
-	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
+	"github.com/spf13/pflag"
+
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 func TestEachHelpHasExamplesAndEveryOption(t *testing.T) {
 	w := parallelWorld(t)
-	d := cli.Describe()
-	var names []string
-	for _, c := range d.Commands {
-		names = append(names, c.Name)
-		w.hermes(c.Name, "--help").is(0, "\nExample").has(c.Options[:len(c.Options)-1]...).has(c.Verbs...)
+	root := cmdline.Tree()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "help" {
+			continue
+		}
+		help := w.hermes(cmd.Name(), "--help").is(0, "\nExamples:").has(cmd.ValidArgs...)
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { help.has("--" + f.Name) })
+		w.hermes("help", cmd.Name()).is(0, help.stdout)
 	}
-	w.hermes("--help").is(0, "\nExample").has(d.Shell.Options...)
-	if !slices.Equal(names, shellargs.Subcommands) {
-		t.Errorf("the commands are %v, but the classifier knows %v", names, shellargs.Subcommands)
-	}
+	w.hermes("--help").is(0, "\nExamples:", "--yolo", "checkpoints")
+	w.hermes("help", "nothing").is(2, "no help")
 }
 
 func (w *world) generated() string {
@@ -34,20 +37,30 @@ func (w *world) generated() string {
 
 func TestTheManPage(t *testing.T) {
 	w := parallelWorld(t)
-	r := w.feed("", "man", "--warnings", "--local-file", w.generated()+"/hermes-sh.1").is(0, "hermes-sh run --sandbox -- claude", "check 'git push --force'", "EXIT STATUS")
-	if r.stderr != "" {
-		t.Error(r.stderr)
+	dir := w.generated() + "/man/"
+	for page, texts := range map[string][]string{
+		"hermes-sh.1":       {"EXIT STATUS", "HERMES_HOME", "hermes-sh-run(1)", "--no-checkpoints"},
+		"hermes-sh-run.1":   {"hermes-sh run --sandbox -- claude", "--no-exec-gate"},
+		"hermes-sh-check.1": {"check 'git push --force'"},
+	} {
+		if r := w.feed("", "man", "--warnings", "--local-file", dir+page).is(0, texts...); r.stderr != "" {
+			t.Error(r.stderr)
+		}
 	}
 }
 
 func TestCompletions(t *testing.T) {
 	eachShell(t, func(w *world, name string) {
+		const bashCompletion = "/usr/share/bash-completion/bash_completion"
+		if _, err := os.Stat(bashCompletion); err != nil && name == "bash" {
+			testenv.Missing(w, "bash-completion")
+		}
 		dir := w.generated() + "/completions"
-		w.write("../bin/hermes-sh", "#!/bin/sh\necho \"[$*]\"\n")
+		w.write("../bin/hermes-sh", "#!/bin/sh\ncase $1 in __complete*) exec "+binary+" \"$@\" ;; esac\necho \"[$*]\"\n")
 		w.write("../bin/some-agent", "")
 		w.env = append(w.env, "PATH="+w.home+"/bin:/usr/bin:/bin")
 		w.rcFiles(name, map[string]string{
-			"bash": "source " + dir + "/hermes-sh.bash",
+			"bash": "source " + bashCompletion + "; source " + dir + "/hermes-sh.bash",
 			"zsh":  "fpath=(" + dir + " $fpath); autoload -U compinit; compinit -u",
 			"fish": "source " + dir + "/hermes-sh.fish",
 		}[name])

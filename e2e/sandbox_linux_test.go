@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -153,12 +152,7 @@ func TestAnInteractiveShellInASandbox(t *testing.T) {
 
 		s = b.open("hermes-sh")
 		s.send("echo u$((1))p\r").expect("u1p")
-		// Bash, also a bare one, can sit on a hang-up that comes just as it draws its prompt.
-		go func(p *os.Process) {
-			for p.Signal(syscall.SIGHUP) == nil {
-				time.Sleep(time.Second)
-			}
-		}(s.cmd.Process)
+		b.must(s.cmd.Process.Signal(syscall.SIGHUP))
 		if _ = s.cmd.Wait(); s.cmd.ProcessState.String() != "signal: hangup" {
 			b.Error(s.cmd.ProcessState)
 		}

@@ -10,9 +10,13 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -20,7 +24,7 @@ import (
 // terminal's shell.
 func opensTerminal(argv []string) bool {
 	return !slices.ContainsFunc(argv[1:], func(w string) bool { return !wild.OneOf(w, "-l", "--login", "-i", "-il", "-li") }) &&
-		os.Getenv(sessionVar) == "" && term.IsTerminal(0)
+		!caller.InSession() && term.IsTerminal(0)
 }
 
 // surviveCrashes keeps a crash that happens at each start from locking a person
@@ -34,11 +38,10 @@ func surviveCrashes(argv []string) {
 			kept = file
 		}
 		cause, _, _ := strings.Cut(string(report), "\n")
-		display.Warn(fmt.Sprintf("a session crashed (%s); please report it with %s", display.Line(cause, 100), kept))
+		voice.Warn(fmt.Sprintf("a session crashed (%s); please report it with %s", display.Line(cause, 100), kept))
 		if yes, _ := prompt.Confirm("Open a shell that is neither governed nor sandboxed, this once?"); yes {
-			if sh, err := findShell("", "", ""); err == nil {
-				sh.words, sh.login = argv[1:], strings.HasPrefix(argv[0], "-")
-				sh.exec()
+			if sh, err := realshell.Find("", "", ""); err == nil {
+				launch.Become(launch.Shell{Shell: sh, Words: argv[1:], Login: strings.HasPrefix(argv[0], "-")}.Command())
 			}
 		}
 	}

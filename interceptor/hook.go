@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
@@ -19,52 +23,78 @@ const (
 	// blockStatus makes each agent refuse the call and show stderr to its model.
 	// Any other failure would let the call through. A Go panic exits with it too.
 	blockStatus = 2
-	// hookDeadline is within the shortest of the agents' default timeouts, a minute.
-	hookDeadline = 55 * time.Second
+	// hookLimit is within the shortest of the agents' default timeouts, a minute.
+	hookLimit = 55 * time.Second
 )
 
 // Hook answers one call of an agent's pre-tool hook, whose payload is on stdin.
 func Hook(agent string) int {
-	verdict := make(chan guard.Verdict, 1)
-	go func() {
-		v, err := judgeCall(agent)
-		if err != nil {
-			v = guard.Failure(err)
-		}
-		verdict <- v
-	}()
-	v := guard.Failure(fmt.Errorf("no verdict was reached within %v; a person can run the command under `hermes-sh run`, which has no deadline", hookDeadline))
-	select {
-	case v = <-verdict:
-	case <-time.After(hookDeadline):
-	}
-	if fmt.Fprint(os.Stderr, v.Message); !v.Allowed {
+	v := answerHook(guard.New(cmdline.Flags{}, nil), agent, os.Stdin, hookLimit)
+	say(v)
+	if !v.Allowed {
 		return blockStatus
 	}
 	return 0
 }
 
-func judgeCall(name string) (guard.Verdict, error) {
+// answerHook gives a verdict within a limit, whatever holds the decision up.
+func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Duration) guard.Verdict {
+	// The model and the person share one deadline, which leaves time to save and record.
+	deadline := time.Now().Add(limit * 9 / 10)
+	var judging atomic.Pointer[hookCall]
+	judging.Store(&hookCall{})
+	verdict := make(chan guard.Verdict, 1)
+	go func() {
+		call, err := readHookCall(g, agent, payload, deadline)
+		switch {
+		case err != nil:
+			verdict <- guard.Failure(err)
+		case call == nil:
+			verdict <- guard.Verdict{Allowed: true}
+		default:
+			judging.Store(call)
+			verdict <- session.JudgeFor(g, call.scene).Decide(call.Submission)
+		}
+	}()
+	select {
+	case v := <-verdict:
+		return v
+	case <-time.After(limit):
+		call := judging.Load()
+		return g.TimedOut(audit.Hook, call.scene.At, call.Text, fmt.Errorf("no verdict was reached within %v; "+
+			"a person can run the command under `hermes-sh run`, which has no deadline", limit))
+	}
+}
+
+// hookCall is a tool call that has something to decide.
+type hookCall struct {
+	scene guard.Scene
+	guard.Submission
+}
+
+// readHookCall returns nil for a call that needs no decision here.
+func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.Time) (*hookCall, error) {
 	agent, err := agents.Named(name)
 	if err != nil {
-		return guard.Verdict{}, err
+		return nil, err
 	}
-	g := guard.New(shellargs.Flags{}, nil)
-	call, err := agent.ReadCall(io.LimitReader(os.Stdin, 4*classify.MaxSize), g.Loader.Home)
+	call, err := agent.ReadCall(io.LimitReader(payload, 4*classify.MaxSize), g.Loader.Home)
 	if err != nil {
-		return guard.Verdict{}, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
+		return nil, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
 	}
-	if call.Text == "" && call.Tool.Sets() == nil || call.IsShell && gated() {
-		return guard.Verdict{Allowed: true}, nil
+	isUngoverned := call.Text == "" && call.Tool.Sets() == nil
+	if isUngoverned || call.IsShell && probe.Gated() {
+		return nil, nil
 	}
 	if info, err := os.Stat(call.Dir); err != nil || !info.IsDir() {
-		return guard.Verdict{}, errors.New("the agent's working folder " + call.Dir + " does not exist; change to one that does")
+		return nil, errors.New("the agent's working folder " + call.Dir + " does not exist; change to one that does")
 	}
-	s := &start{guard: g, dir: call.Dir, at: g.PlaceOf(call.Dir)}
-	s.config = g.Config(s.at)
-	o := origin{
-		Way: audit.Hook, Dir: call.Dir, DirUnknown: call.DirUnknown, Turn: call.Turn, Agent: true, Platform: toolset.Platform(agent.Name),
-		Cron: g.Flags.Cron, Patience: hookDeadline - 5*time.Second,
-	}
-	return s.judge(o).decide(submission{Text: call.Text, Tool: call.Tool}), nil
+	from := caller.OfThisProcess(audit.Hook, g.Flags)
+	from.Platform = toolset.Platform(agent.Name)
+	from.IsAgent = true
+	from.Turn = call.Turn
+	from.Dir = call.Dir
+	from.DirUnknown = call.DirUnknown
+	from.Deadline = deadline
+	return &hookCall{g.SceneOf(from), guard.Submission{Text: call.Text, Tool: call.Tool}}, nil
 }

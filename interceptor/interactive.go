@@ -1,106 +1,127 @@
 package interceptor
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"syscall"
 
-	"github.com/hermes-sh/hermes-sh/internal/audit"
-	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/lines"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
-	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/shellinit"
 )
 
-// ungoverned opens the shell without a hook, since a login must always be possible.
-func (s *start) ungoverned(sh realShell, why error) int {
-	display.Warn(fmt.Sprintf("this shell is not governed: %v", why))
-	return s.handOver(sh)
-}
-
 // interactive runs a hooked shell on a pseudo-terminal.
-func (s *start) interactive(sh realShell) int {
-	if err := s.box.open(); err != nil {
-		return s.noSandbox(sh, err)
+func (s *standIn) interactive() int {
+	if err := s.box.Open(); err != nil {
+		return s.withoutSandbox(err)
 	}
-	if sh.inImage {
-		if path, err := s.box.find(sh.name); err != nil {
-			return s.noSandbox(sh, err)
-		} else if path == "" {
-			return s.ungoverned(sh, fmt.Errorf("the sandbox's image has no %s to hook, so only the sandbox holds what you type", sh.name))
+	kind := s.shell.Kind
+	if s.shell.InImage {
+		path, err := s.box.Find(kind)
+		if err != nil {
+			return s.withoutSandbox(err)
+		}
+		if path == "" {
+			return s.ungoverned(fmt.Errorf("the sandbox's image has no %s to hook, so only the sandbox holds what you type", kind))
 		}
 	}
-	hooked, ok := shellinit.Named(sh.name)
+	hooked, ok := shellinit.Named(kind)
 	if !ok {
-		return s.ungoverned(sh, fmt.Errorf("%s cannot be hooked; bash, zsh and fish can (see --shell)", sh.name))
+		return s.unhooked()
 	}
-	if s.config.Err != nil {
-		display.Warn(fmt.Sprintf("the configuration is broken, so this session is in manual mode: %v", s.config.Err))
+	if s.Config.Err != nil {
+		voice.Warn(fmt.Sprintf("the configuration is broken, so this session is in manual mode: %v", s.Config.Err))
 	}
-	parent := greeting{Mode: s.config.Mode, Yolo: s.guard.Flags.Yolo}
-	if os.Getenv(sessionVar) != "" {
-		// A nested shell carries on from its parent, and under run is never looser.
-		if _, hello := join(origin{Way: audit.Interactive}); hello.Mode != "" {
-			hello.Mode, hello.Yolo = config.Stricter(hello.Mode, parent.Mode), hello.Yolo || parent.Yolo && !hello.Decides
-			parent, s.guard.Platform = hello, hello.Platform
-		} else if os.Getenv(runVar) != "" {
-			parent = greeting{Mode: config.Manual, Decides: true}
-		}
-	}
+	parent := s.inherit()
+	s.guard.Platform = parent.Platform
 	s.guard.Begin(parent.Mode, parent.Yolo, parent.Grants...)
-	session, err := openSession(s.guard, false, s.box)
-	if err != nil && s.box != nil {
-		return s.noSandbox(sh, err)
-	} else if err != nil {
-		return s.ungoverned(sh, err)
+	ended, err := s.runHooked(hooked, parent.Decides)
+	switch {
+	case err != nil && s.box != nil:
+		return s.withoutSandbox(err)
+	case err != nil:
+		return s.ungoverned(err)
 	}
-	status, err := session.runShell(sh, hooked, parent.Decides, s.config.ExecGate)
-	if err != nil && s.box != nil {
-		return s.noSandbox(sh, err)
-	} else if err != nil {
-		return s.ungoverned(sh, err)
-	}
-	s.box.close()
-	return endAs(status)
+	s.box.Close()
+	return launch.EndAs(ended)
 }
 
-func (s *session) runShell(sh realShell, hooked shellinit.Shell, underRun bool, gated *bool) (status syscall.WaitStatus, err error) {
-	defer s.close()
-	lines := &lineServer{session: s, shell: hooked, dialect: sh.dialect(), underRun: underRun}
-	folder := shellinit.Folder{Path: s.dir, Inside: s.inside, Scratch: s.dir + "/"}
-	if s.box != nil {
-		folder.Scratch = "/dev/shm/hermes-sh-" + s.guard.Session.ID + "-"
+// ungoverned opens the shell without a hook, since a login must always be possible.
+func (s *standIn) ungoverned(why error) int {
+	voice.Warn(fmt.Sprintf("this shell is not governed: %v", why))
+	return s.becomeShell()
+}
+
+// unhooked opens a shell that has no hook, behind the exec gate if that is set.
+func (s *standIn) unhooked() int {
+	why := fmt.Errorf("%s cannot be hooked; bash, zsh and fish can (see --shell)", s.shell.Kind)
+	if !s.needsOwnGate() {
+		return s.ungoverned(why)
 	}
-	words, env, err := hooked.Launch(folder, sh.words, sh.login, hooked.Remind(lines.reminder()))
-	if err = errors.Join(err, lines.open(), linkShells(s.dir+nestedLinks, "bash", "zsh", "fish")); err != nil {
-		return 0, err
+	voice.Warn(fmt.Sprintf("only the programs that this shell starts are governed: %v", why))
+	return s.supervise(s.shell.Command(), supervision{gating: session.Gating{Wanted: true, RootPasses: true}, ownTerminal: true})
+}
+
+// inherit returns what a shell starts from. A nested one carries on from its parent, and
+// under run is never looser.
+func (s *standIn) inherit() session.Greeting {
+	own := session.Greeting{Mode: s.Config.Mode, Yolo: s.guard.Flags.Yolo}
+	if !caller.InSession() {
+		return own
 	}
-	if s.relay, err = terminal.Open(); err != nil {
-		return 0, err
+	_, parent := session.Join(s.Caller)
+	switch {
+	case parent.Mode != "":
+		parent.Mode = mode.Stricter(parent.Mode, own.Mode)
+		parent.Yolo = parent.Yolo && s.Caller.Limits.Mode != mode.Manual || own.Yolo && !parent.Decides
+		return parent
+	case caller.UnderRun():
+		return session.Greeting{Mode: mode.Manual, Decides: true}
 	}
-	sh.words = words
-	cmd := sh.command()
-	// The session holds YOLO from here on, so that /yolo and /new can end it.
-	cmd.Env = s.environ(environ.Without(cmd.Env, "HERMES_YOLO_MODE"), env...)
-	s.guard.Person, s.relay.OnEnter = s.relay, lines.onEnter
-	argv := cmd.Args
-	c, finish, err := s.start(cmd, gated != nil && *gated, nil)
+	return own
+}
+
+func (s *standIn) runHooked(hooked shellinit.Shell, underRun bool) (syscall.WaitStatus, error) {
+	running, err := session.Open(s.guard, session.OfPerson, s.box)
 	if err != nil {
 		return 0, err
 	}
-	defer finish()
-	if s.box == nil {
-		lines.watch.began(c.pid, argv)
+	defer running.Close()
+	if err := running.OpenTerminal(); err != nil {
+		return 0, err
 	}
-	go s.serve()
-	go lines.serve()
-	// An interactive shell ignores these, so ending the session takes a hang-up.
-	return c.wait(func(sig syscall.Signal) syscall.Signal {
-		if sig == syscall.SIGTERM || sig == syscall.SIGQUIT {
-			return syscall.SIGHUP
+	server, err := lines.Open(running, hooked, underRun)
+	if err != nil {
+		return 0, err
+	}
+	folder := shellinit.Folder{Path: running.Dir, Inside: running.Inside, Scratch: running.Dir + "/"}
+	if s.box != nil {
+		folder.Scratch = "/dev/shm/hermes-sh-" + s.guard.Session.ID() + "-"
+	}
+	inner := s.shell
+	words, env, err := hooked.Launch(folder, inner.Words, inner.Login, hooked.Remind(server.Reminder()))
+	if err != nil {
+		return 0, err
+	}
+	inner.Words = words
+	cmd := inner.Command()
+	// The session holds YOLO from here on, so that /yolo and /new can end it.
+	cmd.Env = environ.With(environ.Without(cmd.Env, "HERMES_YOLO_MODE"), env...)
+	argv := cmd.Args
+	if err := running.Start(cmd, session.Gating{Wanted: s.gateIsSet(), RootPasses: true}); err != nil {
+		return 0, err
+	}
+	go server.Serve(argv)
+	return running.Child.Wait(func(sig syscall.Signal) syscall.Signal {
+		// An interactive shell ignores TERM and QUIT, so ending the session takes a hang-up.
+		if sig != syscall.SIGTERM && sig != syscall.SIGQUIT && sig != syscall.SIGHUP {
+			return sig
 		}
-		return sig
+		running.Child.Relay.HangUp()
+		return syscall.SIGHUP
 	}), nil
 }

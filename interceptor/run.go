@@ -1,134 +1,106 @@
 package interceptor
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
-	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
-	"github.com/hermes-sh/hermes-sh/internal/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
-
-// runOptions are those that only run takes.
-type runOptions struct{ noGate, sandbox, noNetwork, commandsOnly bool }
-
-func parseRun(args []string) (flags shellargs.Flags, options runOptions, argv []string) {
-	switches := map[string]*bool{
-		"--no-exec-gate": &options.noGate, "--sandbox": &options.sandbox, "--no-network": &options.noNetwork, "--commands-only": &options.commandsOnly,
-	}
-	flags, argv = shellargs.Own(args)
-	for ; len(argv) > 0 && strings.HasPrefix(argv[0], "-") && argv[0] != "--"; argv = argv[1:] {
-		if given := switches[argv[0]]; given != nil {
-			*given = true
-		} else {
-			flags.Err = fmt.Errorf("run has no option %s; see `hermes-sh run --help`", argv[0])
-		}
-	}
-	if len(argv) > 0 && argv[0] == "--" {
-		argv = argv[1:]
-	}
-	if len(argv) == 0 {
-		flags.Err = cmp.Or(flags.Err, errors.New("run needs a program, as in `hermes-sh run -- claude`"))
-	}
-	return flags, options, argv
-}
 
 // Run governs a program and all that it starts. The arguments are hermes-sh's
 // own flags, optionally "--", and the program with its arguments.
 func Run(args []string) int {
-	flags, options, argv := parseRun(args)
-	s, err := begin(flags)
+	in, err := cmdline.Parse(append([]string{"hermes-sh", string(cmdline.Run)}, args...))
+	if err == nil && in.Command != cmdline.Run {
+		err = errors.New("see `hermes-sh run --help`")
+	}
 	if err != nil {
-		return complain(usageStatus, err)
+		return voice.Complain(voice.Usage, err)
 	}
-	if s.config.Err != nil {
-		return refuse(guard.Failure(s.config.Err))
+	e := enter(audit.Exec, in.Flags)
+	e.Caller.IsAgent = true
+	if e.Config.Err != nil {
+		return voice.Fail(e.Config.Err)
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
-	if status := s.chooseForRun(options, cmd.Path); status != 0 {
+	program := in.Operands[0]
+	cmd := exec.Command(program, in.Operands[1:]...)
+	cmd.Env = os.Environ()
+	if status := e.placeRun(in.Options, cmd.Path); status != 0 {
 		return status
 	}
-	how := supervision{isRun: true, gate: !options.noGate && (s.config.ExecGate == nil || *s.config.ExecGate), commandsOnly: options.commandsOnly}
-	if cmd.Env = os.Environ(); s.box.hasImage() && !how.commandsOnly {
-		cmd.Path, cmd.Err = argv[0], nil
+	inSandbox := e.box != nil && !in.CommandsOnly
+	if inSandbox && e.box.HasImage() {
+		// It is looked for in the image instead.
+		cmd.Path = program
+		cmd.Err = nil
 	}
-	switch nested := gated() || os.Getenv(runVar) != ""; {
-	case cmd.Err != nil:
-		return complain(notFoundStatus, fmt.Errorf("%s was not found on PATH; install it, or give its path", argv[0]))
-	case nested && (s.box == nil || how.commandsOnly):
-		// The outer run governs it, and a second one could only be looser.
-		return become(cmd)
-	case nested:
-		status, err := s.box.run(cmd)
-		if s.box.close(); err != nil {
-			return refuse(guard.Failure(err))
-		}
-		return status
+	if cmd.Err != nil {
+		return voice.Complain(voice.NotFound, fmt.Errorf("%s was not found on PATH; install it, or give its path", program))
 	}
-	return s.supervise(cmd, how)
+	if probe.Gated() || caller.UnderRun() {
+		return e.runNested(cmd, inSandbox)
+	}
+	gateIsOff := in.NoExecGate || e.Config.ExecGate != nil && !*e.Config.ExecGate
+	return e.supervise(cmd, supervision{
+		gating:       session.Gating{Wanted: !gateIsOff},
+		isRun:        true,
+		commandsOnly: in.CommandsOnly,
+		ownTerminal:  true,
+	})
 }
 
-// chooseForRun settles the run's platform and sandbox, and returns 0 if it can.
-func (s *start) chooseForRun(options runOptions, path string) (status int) {
-	program := filepath.Base(path)
-	s.guard.Platform = toolset.Named(program)
-	backend := s.config.RunBackend
-	var err error
-	if sandbox.IsLocal(backend) && options.sandbox && s.guard.Flags.Backend == "" {
-		backend, s.guard.Flags.Backend = bwrap.Kind.Name, bwrap.Kind.Name
+// runNested leaves a program to the outer run, since a second one could only be looser.
+func (e *entry) runNested(cmd *exec.Cmd, inSandbox bool) int {
+	if !inSandbox {
+		return launch.Become(cmd)
 	}
-	if sandbox.IsLocal(backend) && (options.sandbox || options.noNetwork || options.commandsOnly) {
-		return complain(usageStatus, errors.New("--sandbox, --no-network and --commands-only need a backend other than local; use --sandbox without --backend local"))
+	defer e.box.Close()
+	status, err := e.box.Run(cmd)
+	if err != nil {
+		return voice.Fail(err)
+	}
+	return status
+}
+
+// placeRun settles the run's platform and sandbox, and returns 0 if it can.
+func (e *entry) placeRun(options cmdline.Options, path string) (status int) {
+	program := filepath.Base(path)
+	e.guard.Platform = toolset.Named(program)
+	backend := e.Config.RunBackend
+	if sandbox.IsLocal(backend) && options.Sandbox && e.guard.Flags.Backend == "" {
+		backend = bwrap.Kind.Name
+		e.guard.Flags.Backend = backend
+	}
+	if sandbox.IsLocal(backend) && (options.Sandbox || options.NoNetwork || options.CommandsOnly) {
+		return voice.Complain(voice.Usage, errors.New("--sandbox, --no-network and --commands-only need a backend "+
+			"other than local; use --sandbox without --backend local"))
 	}
 	site := sandbox.Site{Program: path}
-	if agent, unknown := agents.Named(program); unknown == nil && strings.EqualFold(backend, bwrap.Kind.Name) && !options.commandsOnly {
-		site.State, site.ReadOnly, err = agent.State()
+	kind, _ := backends.All().Find(backend) // An unknown one is refused when it is planned.
+	agent, unknown := agents.Named(program)
+	if unknown == nil && kind.SharesHostDisk && !options.CommandsOnly {
+		var err error
+		if site.State, site.ReadOnly, err = agent.State(); err != nil {
+			return voice.Fail(err)
+		}
 	}
-	s.config.Sandbox.NoNetwork = s.config.Sandbox.NoNetwork || options.noNetwork
-	if err == nil {
-		err = s.choose(backend, s.guard.Platform, site)
-	}
-	if err != nil {
-		return refuse(guard.Failure(err))
+	e.Config.Sandbox.NoNetwork = e.Config.Sandbox.NoNetwork || options.NoNetwork
+	if err := e.chooseSandbox(backend, site); err != nil {
+		return voice.Fail(err)
 	}
 	return 0
-}
-
-// admit finds a run's program in the image and judges it, since no exec gate sees
-// into a container.
-func (s *start) admit(cmd *exec.Cmd) (status int) {
-	path, err := s.box.find(cmd.Path)
-	if err != nil {
-		return refuse(guard.Failure(err))
-	} else if path == "" {
-		return complain(notFoundStatus, fmt.Errorf("%s is not in the sandbox's image; install it there, or keep it on the host and "+
-			"move only its commands with `hermes-sh run --commands-only`", cmd.Path))
-	}
-	result := classify.Argv(cmd.Args, s.guard.Surroundings(s.dir, s.at, os.LookupEnv))
-	v := s.guard.Decide(context.Background(), guard.Request{Way: audit.Exec, Text: display.Words(cmd.Args), At: s.at, Result: result, Agent: true})
-	if !v.Allowed {
-		return refuse(v)
-	}
-	fmt.Fprint(os.Stderr, v.Message)
-	cmd.Path = path
-	return 0
-}
-
-// isShellLine reports whether a program is a shell with one line to run, which
-// is then all that it runs.
-func isShellLine(argv []string) bool {
-	name := kindOf(argv[0])
-	return shellNames.Has(name) && shellargs.Parse(name, argv[1:]).Source == shellargs.Command
 }

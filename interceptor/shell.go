@@ -1,186 +1,207 @@
 package interceptor
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/term"
 
-	"github.com/hermes-sh/hermes-sh/internal/agents"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/lines"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
-	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
-	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
-
-const (
-	usageStatus    = 2
-	notFoundStatus = 127
-)
-
-func complain(status int, err error) int {
-	fmt.Fprintln(os.Stderr, "hermes-sh:", display.Text(err.Error()))
-	return status
-}
-
-// start is what every way in begins with.
-type start struct {
-	guard *guard.Guard
-	// dir is the working folder, as the commands will know it.
-	dir    string
-	at     guard.Place
-	config config.Config
-	// box is nil when they run on the host.
-	box *box
-}
-
-func begin(flags shellargs.Flags) (*start, error) {
-	if flags.Err != nil {
-		return nil, flags.Err
-	}
-	if _, err := config.ParseMode(flags.Mode); flags.Mode != "" && err != nil {
-		return nil, err
-	}
-	s := &start{guard: guard.New(flags, ownTerminal{}), dir: project.WorkingDir()}
-	s.at = s.guard.PlaceOf(s.dir)
-	s.config = s.guard.Config(s.at)
-	return s, nil
-}
 
 // Shell behaves as the real shell would with this argument list, program name
 // included, but judges its commands first.
 func Shell(argv []string) int {
-	if status, handled := helper(argv); handled {
+	if status, handled := gate.Helper(argv); handled {
 		return status
 	}
 	if handled, err := bwrap.Helper(argv); handled {
-		return complain(guard.RefusedStatus, err)
+		return voice.Complain(voice.Refused, err)
 	}
 	if opensTerminal(argv) {
 		surviveCrashes(argv)
 	}
-	flags, words := shellargs.Own(argv[1:])
+	in, err := cmdline.ParseShell(argv[1:])
+	if err != nil {
+		return voice.Complain(voice.Usage, err)
+	}
+	launch.DropNestedLinks()
+	e := enter(audit.Command, in.Flags)
 	name, login := strings.CutPrefix(argv[0], "-")
-	dropNestedLinks()
-	s, err := begin(flags)
+	found, err := realshell.Find(filepath.Base(name), in.Flags.Shell, e.Config.Shell)
 	if err != nil {
-		return complain(usageStatus, err)
+		return voice.Complain(voice.NotFound, err)
 	}
-	sh, err := findShell(filepath.Base(name), flags.Shell, s.config.Shell)
-	if err != nil {
-		return complain(notFoundStatus, err)
-	}
-	sh.words, sh.login = words, login
-	sh.call = shellargs.Parse(sh.name, words)
-	interactive := sh.call.Source == shellargs.Stdin && term.IsTerminal(0)
-	sh.atLogin = login && interactive
-	platform := agentInEnvironment()
-	if interactive {
-		platform = toolset.Interactive
-	}
-	if err := s.choose(s.config.Backend, platform, sandbox.Site{}); err != nil {
-		return s.noSandbox(sh, err)
-	} else if s.box.hasImage() {
-		sh.intoImage(flags.Shell+s.config.Shell != "" || filepath.Base(name) == "sh")
-	}
-	if prelude := sh.call.Prelude; len(prelude) > 0 && sh.call.Source == shellargs.Stdin && !sh.call.NoExec {
-		if v := s.judge(s.origin(audit.Command, sh)).decide(submission{Text: strings.Join(prelude, "\n")}); !v.Allowed {
-			return refuse(v)
-		}
-	}
-	switch {
-	case sh.call.NoExec:
-		return s.handOver(sh)
-	case interactive:
-		return s.interactive(sh)
-	case sh.call.Source == shellargs.Stdin:
-		return s.piped(sh)
-	}
-	return s.once(sh)
+	s := &standIn{entry: e, shell: launch.Shell{
+		Shell: found,
+		Words: in.Operands,
+		Call:  shellargs.Parse(found.Kind, in.Operands),
+		Login: login,
+	}}
+	return s.run()
 }
 
-func refuse(v guard.Verdict) int {
-	fmt.Fprint(os.Stderr, v.Message)
-	return guard.RefusedStatus
+// standIn is hermes-sh in a shell's place.
+type standIn struct {
+	*entry
+	shell launch.Shell
+	// atLogin says that a person is logging in.
+	atLogin bool
+}
+
+func wayOf(call shellargs.Call) audit.Way {
+	switch {
+	case call.Source == shellargs.Command:
+		return audit.Command
+	case call.Source == shellargs.File:
+		return audit.Script
+	case term.IsTerminal(0):
+		return audit.Interactive
+	}
+	return audit.Stdin
+}
+
+func (s *standIn) run() int {
+	call := s.shell.Call
+	way := wayOf(call)
+	s.Caller.Way = way
+	if way == audit.Interactive {
+		s.Caller.Platform = ""
+		s.atLogin = s.shell.Login
+	}
+	if err := s.chooseSandbox(s.Config.Backend, sandbox.Site{}); err != nil {
+		return s.withoutSandbox(err)
+	}
+	if s.box.HasImage() {
+		s.shell.IntoImage()
+	}
+	s.Caller.Shell = caller.ShellOf(s.shell.Kind, s.shell.Name, call)
+	switch {
+	case call.NoExec:
+		return s.becomeShell()
+	case call.Source != shellargs.Stdin:
+		return s.once()
+	case !s.preludePasses():
+		return voice.Refused
+	case way == audit.Interactive:
+		return s.interactive()
+	}
+	return s.piped()
+}
+
+// preludePasses judges the commands that a shell runs before it reads stdin.
+func (s *standIn) preludePasses() bool {
+	prelude := s.shell.Call.Prelude
+	first := *s.entry
+	first.Caller.Way = audit.Command
+	return len(prelude) == 0 || first.judge(strings.Join(prelude, "\n")).Allowed
 }
 
 // once judges -c text or a script, and then becomes the real shell.
-func (s *start) once(sh realShell) int {
-	if s.box == nil && gated() {
+func (s *standIn) once() int {
+	if s.box == nil && probe.Gated() {
 		// The gate judges the real shell's arguments as it is executed.
-		return sh.exec()
+		return s.becomeShell()
 	}
-	origin, text := s.origin(audit.Command, sh), sh.call.Text
-	if sh.call.Source == shellargs.File {
-		var err error
-		if text, err = sh.script(); errors.Is(err, os.ErrNotExist) {
-			return s.handOver(sh)
-		} else if err == nil && s.box != nil {
-			err = sh.bringScript(text, s.box)
-		}
-		if err != nil {
-			return refuse(guard.Failure(err))
-		}
-		origin.Way = audit.Script
+	text, err := s.code()
+	if errors.Is(err, os.ErrNotExist) {
+		return s.becomeShell()
+	} else if err != nil {
+		return voice.Fail(err)
 	}
-	v := s.judge(origin).decide(submission{Text: strings.Join(append(sh.call.Prelude, text), "\n")})
-	if !v.Allowed {
-		return refuse(v)
+	v := s.judge(strings.Join(append(s.shell.Call.Prelude, text), "\n"))
+	switch {
+	case !v.Allowed:
+		return voice.Refused
+	case s.needsOwnGate():
+		return s.supervise(s.shell.Command(), supervision{gating: session.Gating{Wanted: true, RootPasses: true, First: v.Line}})
 	}
-	if v.Message != "" {
-		fmt.Fprint(os.Stderr, v.Message)
-	}
-	if wanted := s.config.ExecGate; wanted != nil && *wanted && os.Getenv(sessionVar) == "" && !s.box.hasImage() {
-		return s.supervise(sh.command(), supervision{gate: true, first: v.Line})
-	}
-	return s.handOver(sh)
+	return s.becomeShell()
 }
 
-func (s *start) origin(way audit.Way, sh realShell) origin {
-	return origin{
-		Way: way, Dialect: sh.dialect(), Dir: s.dir, Args: append([]string{cmp.Or(sh.call.Name, sh.arg0)}, sh.call.Args...),
-		Options: sh.call.Options, Turn: os.Getenv("HERMES_TURN_ID"), Agent: startedByAgent(), Platform: agentInEnvironment(), Sandbox: s.at.Sandbox,
-		Cron: s.guard.Flags.Cron, Manual: strings.EqualFold(s.guard.Flags.Mode, string(config.Manual)),
+// code returns the -c text or the script, and sees that the shell can still get at it.
+func (s *standIn) code() (string, error) {
+	if s.shell.Call.Source != shellargs.File {
+		return s.shell.Call.Text, nil
 	}
-}
-
-func startedByAgent() bool {
-	return agentInEnvironment() != "" || os.Getenv("HERMES_TURN_ID")+os.Getenv("CURSOR_AGENT")+os.Getenv("AI_AGENT") != ""
-}
-
-// agentInEnvironment returns the agent whose mark is on this process, or "".
-func agentInEnvironment() toolset.Platform {
-	for _, a := range agents.All {
-		if slices.ContainsFunc(a.Marks, func(name string) bool { return os.Getenv(name) != "" }) {
-			return toolset.Platform(a.Name)
-		}
+	text, err := s.shell.Script()
+	if err == nil && s.box != nil {
+		err = s.shell.BringScript(text, s.box)
 	}
-	return ""
+	return text, err
 }
 
-// ownTerminal asks on this process's controlling terminal.
-type ownTerminal struct{}
-
-func (ownTerminal) Present() bool { return prompt.HasTerminal() }
-
-func (ownTerminal) Ask(ctx context.Context, q prompt.Question) (prompt.Answer, error) {
-	return prompt.AskTerminal(ctx, q)
-}
-
-func (ownTerminal) Status(line string) {
-	if term.IsTerminal(2) {
-		fmt.Fprint(os.Stderr, "\r\x1b[K", line)
+// piped stays the parent of a shell that reads its commands from stdin.
+func (s *standIn) piped() int {
+	feeder, err := lines.NewFeeder(s.guard, s.Scene)
+	if err != nil {
+		return voice.Fail(err)
 	}
+	cmd := s.shell.Command()
+	cmd.Stdin = feeder.Input
+	if s.needsOwnGate() {
+		return s.supervise(cmd, supervision{
+			gating: session.Gating{Wanted: true, RootPasses: true},
+			started: func(running *session.Session) {
+				feeder.OnAllowed = func(line *guard.Line) { running.Running.Store(line.After(running.Running.Load())) }
+				feeder.Feed(running.Child.PID)
+			},
+		})
+	}
+	if err := s.box.Open(); err != nil {
+		return s.withoutSandbox(err)
+	}
+	child := launch.NewChild(s.box)
+	if err := child.Start(cmd); err != nil {
+		return s.withoutSandbox(err)
+	}
+	go feeder.Feed(child.PID)
+	ended := child.Wait(launch.Unchanged)
+	s.box.Close()
+	return launch.EndAs(ended)
+}
+
+// becomeShell gives the real shell the commands, wherever they are to run.
+func (s *standIn) becomeShell() int {
+	if s.box == nil {
+		return launch.Become(s.shell.Command())
+	}
+	status, err := s.box.Run(s.shell.Command())
+	if err != nil {
+		return s.withoutSandbox(err)
+	}
+	return status
+}
+
+// withoutSandbox refuses to go on without the sandbox. Only a person who is logging in
+// can choose the host instead, since they may have no other way to mend it.
+func (s *standIn) withoutSandbox(cause error) int {
+	s.box.Close()
+	status := voice.Fail(cause)
+	if !s.atLogin {
+		return status
+	}
+	// Without a terminal, the answer is no.
+	if yes, _ := prompt.Confirm("Open a shell on the host, outside the sandbox, to mend this?"); !yes {
+		return status
+	}
+	args := []string{"-hermes-sh", "--backend", sandbox.Local}
+	return launch.Become(&exec.Cmd{Path: realshell.Self(), Args: args, Env: os.Environ()})
 }

@@ -1,162 +1,121 @@
 package interceptor
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 
 	"golang.org/x/term"
 
-	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/sandbox"
-	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
-	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
 // supervision says how a program is watched.
 type supervision struct {
-	isRun, gate bool
+	gating session.Gating
+	// isRun says that the program is an agent, whose shells must be led to hermes-sh.
+	isRun bool
 	// commandsOnly keeps the program on the host, and lends the sandbox to its shells.
 	commandsOnly bool
-	// first is the verdict on the program's own command, if it has had one.
-	first *guard.Line
+	// ownTerminal gives it a pseudo-terminal, if there is a real one.
+	ownTerminal bool
+	// started, if not nil, runs beside the program.
+	started func(*session.Session)
 }
 
-func (s *start) supervise(cmd *exec.Cmd, how supervision) int {
-	defer s.box.close()
-	s.guard.Loader.Frozen = true
-	s.guard.Begin(s.guard.Config(s.at).Mode, s.guard.Flags.Yolo)
-	if how.isRun && (s.guard.Yolo() || s.guard.Session.Mode == config.Off) {
-		display.Warn("YOLO or mode off: dangerous commands will run unasked")
+// supervise runs a program in a session, and ends as it does.
+func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
+	defer e.box.Close()
+	g := e.guard
+	g.Loader.Frozen = true
+	g.Begin(g.Config(e.At).Mode, g.Flags.Yolo)
+	if how.isRun && (g.Yolo() || g.Session.Mode == mode.Off) {
+		voice.Warn("YOLO or mode off: dangerous commands will run unasked")
 	}
-	if err := s.box.open(); err != nil {
-		return refuse(guard.Failure(err))
+	if err := e.box.Open(); err != nil {
+		return voice.Fail(err)
 	}
-	inside := s.box
+	inside := e.box
 	if how.commandsOnly {
 		inside = nil
-	} else if inside.hasImage() {
-		if status := s.admit(cmd); status != 0 {
+	}
+	if inside.HasImage() {
+		if status := e.admit(cmd); status != 0 {
 			return status
 		}
 	}
-	session, err := openSession(s.guard, true, inside)
+	ended, err := e.runProgram(cmd, how, inside)
 	if err != nil {
-		return refuse(guard.Failure(err))
+		return voice.Fail(err)
 	}
-	status, err := session.runProgram(cmd, how, s)
-	if err != nil {
-		return refuse(guard.Failure(err))
-	}
-	if t := s.guard.Session.Tally(); how.isRun && !s.config.Quiet {
+	if how.isRun && !e.Config.Quiet {
+		t := g.Session.Tally()
 		fmt.Fprintf(os.Stderr, "hermes-sh: %d blocked, %d asked (%d denied), %s; details: hermes-sh log --session %s\n",
-			t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), s.guard.Session.ID)
+			t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), g.Session.ID())
 	}
-	s.box.close()
-	return endAs(status)
+	e.box.Close()
+	return launch.EndAs(ended)
 }
 
-func (s *session) runProgram(cmd *exec.Cmd, how supervision, from *start) (status syscall.WaitStatus, err error) {
-	defer s.close()
-	cmd.Env = s.environ(cmd.Env, runVar+"=1")
+func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (syscall.WaitStatus, error) {
+	running, err := session.Open(e.guard, session.OfProgram, inside)
+	if err != nil {
+		return 0, err
+	}
+	defer running.Close()
 	switch {
-	case s.box.hasImage():
-		err = s.linkInImage(cmd)
+	case inside.HasImage():
+		err = running.LinkInImage(cmd)
 	case how.isRun:
-		err = s.linkOnHost(cmd, from.config.Shell)
+		err = running.LinkOnHost(cmd, e.Config.Shell)
 	}
 	if err == nil && how.commandsOnly {
-		err = s.lend(from.box, cmd)
+		err = running.Lend(e.box, cmd)
 	}
-	if err == nil && (how.isRun || s.box != nil) && term.IsTerminal(0) && term.IsTerminal(1) {
-		if s.relay, err = terminal.Open(); err == nil {
-			s.relay.Overlay, s.guard.Person = how.isRun, s.relay
+	if err != nil {
+		return 0, err
+	}
+	// Whatever has the real terminal could type into it, so nothing in a sandbox gets that.
+	if (how.ownTerminal || inside != nil) && term.IsTerminal(0) && term.IsTerminal(1) {
+		if err := running.OpenTerminal(); err != nil {
+			return 0, err
 		}
+		running.Child.Relay.Overlay = how.isRun
 	}
-	if err != nil {
+	if err := running.Start(cmd, how.gating); err != nil {
 		return 0, err
 	}
-	c, finish, err := s.start(cmd, how.gate, how.first)
+	if how.started != nil {
+		go how.started(running)
+	}
+	return running.Child.Wait(launch.Unchanged), nil
+}
+
+// admit finds a run's program in the image and judges it, since no exec gate sees into a
+// container. It returns 0 if the program may start.
+func (e *entry) admit(cmd *exec.Cmd) (status int) {
+	path, err := e.box.Find(cmd.Path)
 	if err != nil {
-		return 0, err
+		return voice.Fail(err)
 	}
-	defer finish()
-	go s.serve()
-	return c.wait(unchanged), nil
-}
-
-// linkOnHost leads SHELL and PATH to hermes-sh. Agents take their shell from
-// those, and only under its usual name.
-func (s *session) linkOnHost(cmd *exec.Cmd, configured string) error {
-	links := s.dir + "/bin"
-	sh, err := findShell("", s.guard.Flags.Shell, configured)
-	if sh.name != "zsh" {
-		sh.name = "bash"
+	if path == "" {
+		return voice.Complain(voice.NotFound, fmt.Errorf("%s is not in the sandbox's image; install it there, "+
+			"or keep it on the host and move only its commands with `hermes-sh run --commands-only`", cmd.Path))
 	}
-	cmd.Env = environ.With(cmd.Env, "SHELL="+links+"/"+sh.name, "PATH="+links+":"+os.Getenv("PATH"), "HERMES_REAL_SHELL="+sh.path)
-	return errors.Join(err, linkShells(links, "bash", "zsh"))
-}
-
-// linkInImage does the same with a copy of hermes-sh that the sandbox can see.
-func (s *session) linkInImage(cmd *exec.Cmd) error {
-	program, err := os.ReadFile(self())
-	if err = errors.Join(err, os.Mkdir(s.dir+"/bin", 0o755)); err != nil {
-		return err
+	result := classify.Argv(cmd.Args, e.guard.Surroundings(e.Scene))
+	v := e.guard.Decide(context.Background(), guard.Request{Scene: e.Scene, Text: display.Words(cmd.Args), Result: result})
+	say(v)
+	if !v.Allowed {
+		return voice.Refused
 	}
-	bash, err := s.box.find("bash")
-	if err = errors.Join(err, os.WriteFile(s.dir+"/bin/hermes-sh", program, 0o755), s.expose()); err != nil {
-		return err
-	}
-	links := s.inside + "/bin"
-	if out, err := sandbox.Output(s.box, `"$1" --version`, links+"/hermes-sh"); err != nil || out == "" && !isShellLine(cmd.Args) {
-		return cmp.Or(err, errors.New("this hermes-sh cannot run in the sandbox's image, so the agent's commands there could not be judged; "+
-			"build it with CGO_ENABLED=0, or use --commands-only"))
-	} else if out == "" {
-		return nil // The one line has been judged.
-	}
-	shell := cmp.Or(bash, "/bin/sh")
-	s.box.bin, cmd.Env = links, environ.With(cmd.Env, "SHELL="+links+"/"+filepath.Base(shell), "HERMES_REAL_SHELL="+shell)
-	if bash != "" {
-		err = os.Symlink("hermes-sh", s.dir+"/bin/bash")
-	}
-	return errors.Join(err, os.Symlink("hermes-sh", s.dir+"/bin/sh"))
-}
-
-// lend has the agent's shells send their commands here, to be run in the sandbox.
-// Started by the agent itself, an engine would be behind the exec gate.
-func (s *session) lend(b *box, cmd *exec.Cmd) error {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: s.dir + "/sandbox"})
-	if err != nil {
-		return err
-	}
-	s.lent, cmd.Env = b.reach, environ.With(cmd.Env, lentVar+"="+s.dir+"/sandbox")
-	go lend.Serve(b.Backend, listener)
-	return linkShells(s.dir+"/bin", "sh")
-}
-
-// start starts the session's program, behind the exec gate if that is wanted and
-// can be had. Finish must be called once the program ends.
-func (s *session) start(cmd *exec.Cmd, wantGate bool, first *guard.Line) (c *child, finish func(), err error) {
-	c, finish = &child{relay: s.relay, box: s.box}, func() {}
-	if err := s.expose(); err != nil {
-		return nil, nil, err
-	}
-	if !wantGate || s.box.hasImage() || gated() {
-		return c, finish, c.start(cmd)
-	}
-	finish, err = s.startGated(c, cmd, first)
-	return c, finish, err
-}
-
-func warnNoGate(why error) {
-	display.Warn(fmt.Sprintf("the exec gate is not available (%v): only commands that come through $SHELL, a bash or zsh on PATH, "+
-		"or an agent's hook are governed", why))
+	cmd.Path = path
+	return 0
 }

@@ -1,5 +1,5 @@
-// Command packaging writes the man page and the completions into a folder, from
-// the program's own help and table of commands.
+// Command packaging writes the man pages and the completions into a folder. It makes
+// them from the program's own description of its command line.
 //
 //	go run ./packaging DIR
 package main
@@ -7,23 +7,26 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
-	"text/template"
+	"path/filepath"
 
-	"github.com/hermes-sh/hermes-sh/internal/cli"
+	"github.com/spf13/cobra/doc"
+
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 )
 
-//go:embed templates
-var templates embed.FS
+// sections are the parts of the main page that the help leaves out.
+//
+//go:embed sections.md
+var sections string
 
 func main() {
 	err := errors.New("usage: go run ./packaging DIR")
 	if len(os.Args) == 2 {
-		err = generate(os.Args[1])
+		err = errors.Join(writeManPages(os.Args[1]+"/man"), writeCompletions(os.Args[1]+"/completions"))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "packaging:", err)
@@ -31,28 +34,42 @@ func main() {
 	}
 }
 
-// roff keeps text as it is in a man page.
-func roff(text string) string {
-	return `\&` + strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "\n", "\n\\&").Replace(strings.TrimSpace(text))
-}
-
-func generate(dir string) error {
-	functions := template.FuncMap{"roff": roff, "words": func(words []string) string { return strings.Join(words, " ") }, "cut": strings.TrimPrefix}
-	all, err := template.New("").Funcs(functions).ParseFS(templates, "templates/*")
-	if err = errors.Join(err, os.MkdirAll(dir+"/completions", 0o755)); err != nil {
+// writeManPages writes a page for each command, both plain and compressed.
+func writeManPages(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	for source, name := range map[string]string{
-		"man": "hermes-sh.1", "bash": "completions/hermes-sh.bash", "zsh": "completions/_hermes-sh", "fish": "completions/hermes-sh.fish",
-	} {
-		var text bytes.Buffer
-		if err := errors.Join(all.ExecuteTemplate(&text, source+".tmpl", cli.Describe()), os.WriteFile(dir+"/"+name, text.Bytes(), 0o644)); err != nil {
-			return err
-		}
+	root := cmdline.Tree()
+	root.Long += "\n\n" + sections
+	if err := doc.GenManTree(root, &doc.GenManHeader{Source: "hermes-sh", Manual: "User Commands"}, dir); err != nil {
+		return err
 	}
-	page, err := os.ReadFile(dir + "/hermes-sh.1")
+	pages, err := filepath.Glob(dir + "/*.1")
+	for _, page := range pages {
+		err = errors.Join(err, compress(page))
+	}
+	return err
+}
+
+func compress(file string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
-	_, packErr := packer.Write(page)
-	return errors.Join(err, packErr, packer.Close(), os.WriteFile(dir+"/hermes-sh.1.gz", packed.Bytes(), 0o644))
+	_, err = packer.Write(text)
+	return errors.Join(err, packer.Close(), os.WriteFile(file+".gz", packed.Bytes(), 0o644))
+}
+
+func writeCompletions(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root := cmdline.Tree()
+	return errors.Join(
+		root.GenBashCompletionFileV2(dir+"/hermes-sh.bash", true),
+		root.GenZshCompletionFile(dir+"/_hermes-sh"),
+		root.GenFishCompletionFile(dir+"/hermes-sh.fish", true),
+	)
 }

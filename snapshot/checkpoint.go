@@ -66,7 +66,7 @@ type Step struct {
 	Rebuildable []string `json:"rebuildable,omitempty"`
 
 	tree  gitobj.ID
-	git   *gitwork.State
+	git   []gitwork.State
 	undid []string
 }
 
@@ -97,8 +97,10 @@ type record struct {
 	Version int    `json:"version"`
 	Project string `json:"project"`
 	Step
-	Git   *gitwork.State `json:"git,omitempty"`
-	Undid []string       `json:"undid,omitempty"`
+	// Git is the first repository's state, and MoreGit that of the others.
+	Git     *gitwork.State  `json:"git,omitempty"`
+	MoreGit []gitwork.State `json:"more_git,omitempty"`
+	Undid   []string        `json:"undid,omitempty"`
 }
 
 // mapPaths returns the record with f applied to each path. JSON cannot hold
@@ -134,7 +136,12 @@ func unescape(text string) string {
 
 // commit stores a step after its parent, which is zero for the first.
 func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gitobj.ID, error) {
-	body, err := json.Marshal(record{formatVersion, project, step, step.git, step.undid}.mapPaths(escapePath))
+	rec := record{Version: formatVersion, Project: project, Step: step, Undid: step.undid}
+	if len(step.git) > 0 {
+		rec.Git = &step.git[0]
+		rec.MoreGit = step.git[1:]
+	}
+	body, err := json.Marshal(rec.mapPaths(escapePath))
 	if err != nil {
 		return gitobj.ID{}, err
 	}
@@ -159,7 +166,10 @@ func (r *repo) readCommit(id gitobj.ID) (rec record, parent gitobj.ID, err error
 		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh; upgrade it", rec.Version)
 	}
 	rec = rec.mapPaths(unescape)
-	rec.git, rec.undid = rec.Git, rec.Undid
+	rec.undid = rec.Undid
+	if rec.Git != nil {
+		rec.git = append([]gitwork.State{*rec.Git}, rec.MoreGit...)
+	}
 	if text, ok := strings.CutPrefix(lines[1], "parent "); ok {
 		if parent, err = gitobj.ParseID(text); err != nil {
 			return rec, parent, err

@@ -107,6 +107,8 @@ func (s *Store) PlanUndo(h History, n int) (*Plan, error) {
 
 // planner gathers how each path should be. The oldest step that knows wins.
 type planner struct {
+	// repositories are those whose way back is in the plan.
+	repositories []string
 	*repo
 	*Plan
 	only []string
@@ -187,8 +189,12 @@ func (p *planner) note(step Step) {
 			p.Rebuildable = append(p.Rebuildable, dir)
 		}
 	}
-	if step.git != nil && p.Git == nil && len(p.only) == 0 {
-		p.Git = step.git.WayBack()
+	// The steps come oldest first, and each repository goes back to its oldest state.
+	for _, state := range step.git {
+		if len(p.only) == 0 && !slices.Contains(p.repositories, state.Root) {
+			p.repositories = append(p.repositories, state.Root)
+			p.Git = append(p.Git, state.WayBack()...)
+		}
 	}
 }
 

@@ -32,6 +32,8 @@ type Request struct {
 	// Repository, if not empty, is a git work tree whose branch, index or stash
 	// the command may change.
 	Repository string
+	// Repositories lists more of them, for a command that changes several.
+	Repositories []string
 	// Approved says that a person agreed to the command, so that its checkpoint
 	// may give way when the store is full.
 	Approved bool
@@ -133,8 +135,10 @@ func (t *taking) attempt(r *repo) error {
 			return err
 		}
 	}
-	if t.Repository != "" {
-		t.result.git = new(gitwork.Read(t.Repository))
+	for _, root := range append([]string{t.Repository}, t.Repositories...) {
+		if root != "" {
+			t.result.git = append(t.result.git, gitwork.Read(root))
+		}
 	}
 	return t.finish(id, parent)
 }

@@ -10,8 +10,8 @@ package main
 import (
 	"os"
 
+	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh/internal/cli"
 	_ "github.com/hermes-sh/hermes-sh/cmd/hermes-sh/internal/early"
-	"github.com/hermes-sh/hermes-sh/internal/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args)) }

@@ -66,15 +66,22 @@ var All = []Agent{
 	},
 }
 
+// Names lists what hermes-sh calls the agents.
+func Names() (names []string) {
+	for _, a := range All {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
 // Named returns an agent by its name or its program's.
 func Named(name string) (Agent, error) {
-	var names []string
 	for _, a := range All {
 		if name == a.Name || name == a.Program || name == a.Name+"-cli" {
 			return a, nil
 		}
-		names = append(names, a.Name)
 	}
+	names := Names()
 	if name == "" {
 		return Agent{}, fmt.Errorf("name an agent: %s", strings.Join(names, ", "))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
 )
 
 // Verdict is what became of a command.
@@ -86,6 +87,23 @@ type Record struct {
 	By         Decider           `json:"by"`
 	Reason     string            `json:"reason,omitempty"`
 	Checkpoint string            `json:"checkpoint,omitempty"`
+}
+
+// Sink is somewhere that records go.
+type Sink interface {
+	Append(Record) error
+}
+
+const maxRecorded = 4000
+
+// Text returns command text as it is stored: without secrets, and cut if it is long.
+func Text(text string) string {
+	if len(text) <= maxRecorded {
+		return secrets.Mask(text)
+	}
+	// Masking a little more than is kept leaves no half of a secret at the cut.
+	text = secrets.Mask(text[:min(len(text), 2*maxRecorded)])
+	return text[:min(len(text), maxRecorded)] + "…"
 }
 
 // Log is a log file, with its older parts beside it as PATH.1 and so on.

@@ -7,40 +7,13 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/fnmatch"
 )
-
-// Mode says how findings are decided.
-type Mode string
-
-// The modes, from the loosest to the strictest.
-const (
-	Off    Mode = "off"
-	Smart  Mode = "smart"
-	Manual Mode = "manual"
-)
-
-// ParseMode reads a mode's name.
-func ParseMode(name string) (Mode, error) {
-	mode := Mode(strings.ToLower(name))
-	if mode != Off && mode != Smart && mode != Manual {
-		return "", fmt.Errorf("%q is not a mode: use manual, smart or off", name)
-	}
-	return mode, nil
-}
-
-// Stricter returns the stricter of two modes. The empty mode is no opinion.
-func Stricter(a, b Mode) Mode {
-	if a == Manual || a == Smart && b != Manual || b == "" {
-		return a
-	}
-	return b
-}
 
 // Allow is the level that turns a rule off.
 const Allow classify.Level = "allow"
@@ -75,7 +48,7 @@ type Checkpoints struct {
 
 // Config is the settings in force in one folder.
 type Config struct {
-	Mode         Mode
+	Mode         mode.Mode
 	Timeout      time.Duration
 	CronApproves bool
 	Deny         []Deny
@@ -119,7 +92,7 @@ type Origin struct {
 
 func defaults() Config {
 	return Config{
-		Mode: Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, MCPConfirm: true, Model: Model{Timeout: 30 * time.Second},
+		Mode: mode.Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, MCPConfirm: true, Model: Model{Timeout: 30 * time.Second},
 		Checkpoints: Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
 		Sandbox:     sandbox.Settings{Persist: true, Reap: true},
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
@@ -28,7 +29,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"approvals: {mode: manual, deny: [y]}\nsh:\n  approvals: {mode: 'off', deny: [x]}\n", "base: &b {mode: off}\napprovals: {<<: *b, deny: [x]}\n",
 		"model: a\nmodel: b\ncheckpoints: {auto_prune: true}\nterminal: {timeout: 5}\napprovals: {mode: off, deny: [x], mcp_reload_confirm: true}\n",
 	} {
-		if c := load(home(t, text)); c.Err != nil || c.Mode != config.Off || len(c.Deny) != 1 || !c.Deny[0].Match("X") {
+		if c := load(home(t, text)); c.Err != nil || c.Mode != mode.Off || len(c.Deny) != 1 || !c.Deny[0].Match("X") {
 			t.Errorf("%q: mode %s, deny %v, %v", text, c.Mode, c.Deny, c.Err)
 		}
 	}

@@ -60,30 +60,53 @@ func RCFiles(dir, project string) []string {
 	return files
 }
 
+// Layer is one file of settings. Later layers apply over earlier ones.
+type Layer struct {
+	File string
+	Data []byte
+	// MayLoosen is false for a file that can only tighten policy.
+	MayLoosen bool
+}
+
 // Load returns the settings of config.yaml and then the given .hermesrc files.
 // The visited files, of other folders that a command enters, can only tighten.
 func (l *Loader) Load(rcFiles, visited []string) Config {
-	c := defaults()
-	data, err := l.read(l.Home.File())
-	c.Err = err
-	c.apply(l.Home.File(), data, true)
+	layers, err := l.layers(rcFiles, visited)
+	c := Merge(layers...)
+	c.Err = errors.Join(err, c.Err)
+	return c
+}
+
+func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
+	data, errs := l.read(l.Home.File())
+	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true}}
 	if l.Frozen {
 		_, _ = l.read(l.Home.trustFile()) // Read now, so that it is frozen too.
 	}
 	for i, file := range slices.Concat(rcFiles, visited) {
 		data, err := l.read(file)
-		if c.Err = errors.Join(c.Err, err); data != nil {
-			c.apply(file, data, i < len(rcFiles) && l.trusts(file, data))
+		errs = errors.Join(errs, err)
+		if data != nil {
+			layers = append(layers, Layer{File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data)})
+		}
+	}
+	return layers, errs
+}
+
+// Merge returns the settings that some layers give, over the defaults.
+func Merge(layers ...Layer) Config {
+	c := defaults()
+	for _, layer := range layers {
+		if len(layer.Data) > 0 {
+			c.apply(layer)
 		}
 	}
 	return c
 }
 
-func (c *Config) apply(file string, data []byte, trusted bool) {
-	if len(data) == 0 {
-		return
-	}
-	r := readValues(file, data)
+func (c *Config) apply(layer Layer) {
+	file := layer.File
+	r := readValues(file, layer.Data)
 	c.Err, c.Sandbox.Err = errors.Join(c.Err, errors.Join(r.errs...)), errors.Join(c.Sandbox.Err, r.sandboxErr)
 	for _, s := range settings {
 		v, ok := r.values[s.key]
@@ -100,7 +123,7 @@ func (c *Config) apply(file string, data []byte, trusted bool) {
 			*faults = errors.Join(*faults, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
 			// The sound entries of a deny list still protect.
 			c.Deny, c.Toolsets.Disabled = next.Deny, next.Toolsets.Disabled
-		} else if trusted || s.tightens != nil && s.tightens(c, &next) {
+		} else if layer.MayLoosen || s.tightens != nil && s.tightens(c, &next) {
 			*c = next
 			c.Origins = append(c.Origins, origin)
 		} else {

@@ -37,8 +37,8 @@ func (h Home) Trust(file string) ([]Origin, error) {
 	if data == nil {
 		return nil, cmp.Or(err, fmt.Errorf("there is no %s; name the folder that has one", file))
 	}
-	c := defaults()
-	if c.apply(file, data, false); c.Err != nil {
+	c := Merge(Layer{File: file, Data: data})
+	if c.Err != nil {
 		return nil, c.Err
 	}
 	return c.Untrusted, h.editTrust(func(files map[string]string) { files[file] = fingerprint(file, data) })

@@ -1,177 +1,188 @@
 package guard
 
 import (
+	"context"
 	"fmt"
-	"io/fs"
+	"math"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/approve"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/reviewer"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
-// askPerson asks about the findings that nothing covers.
-func (d *decision) askPerson() bool {
-	open := d.with(uncovered)
-	if d.cron() {
-		// A request may declare itself a scheduled job, but gains nothing by it.
-		approves := d.Assessment.Config.CronApproves && d.Flags.Cron && !slices.ContainsFunc(open, Finding.loosens)
-		if d.by = audit.ByCron; approves {
-			d.notes = append(d.notes, "approved by cron_mode: "+ruleList(open))
-		}
-		return approves
+// seekApproval gets an answer for the findings that nothing covers: from the model if
+// it may give one, and otherwise from a person.
+func (g *Guard) seekApproval(ctx context.Context, m matter, r ruling) ruling {
+	needsPerson := slices.ContainsFunc(r.findings.With(policy.Uncovered), policy.Finding.NeedsPerson)
+	// Whoever decides sees the whole line, and then no checkpoint is relied on.
+	r.findings = r.findings.Replacing(policy.ByCheckpoint, policy.Uncovered)
+	if needsPerson || m.Config.Mode != mode.Smart || !reviewer.Configured(m.Config.Model) {
+		return g.askPerson(ctx, m, r)
 	}
-	d.Session.locked(func() { d.Session.tally.Asked++ })
-	answer := d.answer(open)
-	d.by, d.why = audit.ByPerson, answer.Reason
+	open := r.findings.With(policy.Uncovered)
+	verdict, reason := g.askModel(ctx, m, open)
+	if verdict == reviewer.Escalate {
+		r.background = []string{reason}
+		return g.askPerson(ctx, m, r)
+	}
+	r.by = audit.ByModel
+	r.reason = reason
+	if verdict != reviewer.Approve {
+		r.verdict = audit.Denied
+		return r
+	}
+	r.notes = append(r.notes, strings.TrimSuffix("approved by the model: "+reason, ": "))
+	if m.Config.SmartSession {
+		g.Session.grant(open)
+	}
+	return r
+}
+
+func (g *Guard) askModel(ctx context.Context, m matter, open policy.Findings) (reviewer.Verdict, string) {
+	review := reviewer.Case{
+		Command: m.Text,
+		Dialect: m.Caller.Shell.Dialect,
+		Dir:     m.At.Dir,
+		Project: m.At.Project,
+		Policy:  m.Config.SmartPolicy,
+	}
+	for _, f := range open {
+		review.Findings = append(review.Findings, f.Finding)
+	}
+	model := m.Config.Model
+	// Most of a caller's patience is kept for the person.
+	model.Timeout = min(model.Timeout, timeLeft(m.Caller)/3)
+	g.status(m, "asking "+model.Name+"…")
+	defer g.status(m, "")
+	return reviewer.Review(ctx, model, review)
+}
+
+// timeLeft returns how long a caller will still wait for a verdict.
+func timeLeft(from caller.Caller) time.Duration {
+	if from.Deadline.IsZero() {
+		return math.MaxInt64
+	}
+	return max(time.Until(from.Deadline), 0).Round(time.Millisecond)
+}
+
+// askPerson asks about the findings that nothing covers.
+func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
+	open := r.findings.With(policy.Uncovered)
+	if g.isScheduled(m) {
+		return g.answerByCron(m, r, open)
+	}
+	g.Session.count(Tally{Asked: 1})
+	answer, r := g.answer(ctx, m, r, open)
+	r.by = audit.ByPerson
+	r.reason = answer.Reason
+	r.approvedElsewhere = answer.Approves() && answer.From == approve.FromElsewhere
 	switch answer.Choice {
 	case "":
-		d.by = audit.ByNoOne
+		r.by = audit.ByNoOne
 	case prompt.TimedOut:
-		d.by = audit.ByTimeout
+		r.by = audit.ByTimeout
 	case prompt.Session:
-		d.grantForSession()
+		g.Session.grant(open)
 	case prompt.Always:
-		d.grantForGood()
-	}
-	return answer.Approves()
-}
-
-// answer returns an empty choice when there was no one to ask.
-func (d *decision) answer(open []Finding) prompt.Answer {
-	command, _ := Inner(d.req.Text)
-	subject := command + "\x00" + d.req.At.Dir
-	for _, f := range open {
-		if f.Rule != unsavedRule {
-			subject += identity(f.Finding, d.req.At)
+		if err := g.grantForGood(open, m.At); err != nil {
+			r.warnings = append(r.warnings, "approved once, since the grant could not be saved: "+err.Error())
 		}
 	}
-	if answer, ok := d.Waiting().Claim(subject); ok {
-		d.answeredElsewhere = answer.Approves()
-		return answer
+	if !answer.Approves() {
+		r.verdict = audit.Denied
 	}
-	if d.answeredElsewhere {
+	return r
+}
+
+func (g *Guard) answerByCron(m matter, r ruling, open policy.Findings) ruling {
+	r.by = audit.ByCron
+	// A caller may declare itself a scheduled job, but gains nothing by it.
+	if !m.Config.CronApproves || !g.Flags.Cron || slices.ContainsFunc(open, policy.Finding.NeedsPerson) {
+		r.verdict = audit.Denied
+		return r
+	}
+	r.notes = append(r.notes, "approved by cron_mode: "+ruleList(open))
+	return r
+}
+
+// answer returns what a person says, and the ruling with how they can still say it.
+func (g *Guard) answer(ctx context.Context, m matter, r ruling, open policy.Findings) (approve.Answer, ruling) {
+	elsewhere := approve.Elsewhere{Waiting: g.Waiting()}
+	subject := subjectOf(m, open)
+	if answer, found := elsewhere.Earlier(subject); found {
+		return answer, r
+	}
+	if r.approvedElsewhere {
 		// They cannot be asked twice for one attempt; the notes say what was not saved.
-		return prompt.Answer{Choice: prompt.Once}
+		return approve.Answer{Answer: prompt.Answer{Choice: prompt.Once}, From: approve.FromElsewhere}, r
 	}
-	q := d.question(open)
-	d.notify(q)
-	if d.Person != nil {
-		if answer, err := d.Person.Ask(d.ctx, q); err == nil {
-			return answer
-		}
+	q := approve.Question{Question: questionOf(m, open, r.background, g.Session != nil), Subject: subject}
+	if err := notify(m.Config.NotifyCommand, q.Question); err != nil {
+		r.warnings = append(r.warnings, "the notify command did not start: "+err.Error())
 	}
-	id, answer, err := d.Waiting().Post(d.ctx, subject, withoutSecrets(q))
-	d.answeredElsewhere = answer.Approves()
-	d.hint = fmt.Sprintf("a person can run `hermes-sh approvals approve %s` in another terminal; this same command then runs once", id)
-	if err != nil {
-		d.hint = fmt.Sprintf("a person can run this command in a terminal (the request could not be saved: %v)", err)
+	answer, err := approve.InTurn{g.Console, elsewhere}.Ask(ctx, q)
+	switch {
+	case err != nil:
+		r.hint = fmt.Sprintf("a person can run this command in a terminal (the request could not be saved: %v)", err)
+	case answer.RequestID != "":
+		r.hint = "a person can run `hermes-sh approvals approve " + answer.RequestID +
+			"` in another terminal; this same command then runs once"
 	}
-	return answer
+	return answer, r
 }
 
-func withoutSecrets(q prompt.Question) prompt.Question {
-	q.Command, q.Concerns = masked(q.Command), slices.Clone(q.Concerns[:min(len(q.Concerns), 100)])
-	for i := range q.Concerns {
-		c := &q.Concerns[i]
-		c.Part = masked(c.Part)
-		c.Start, c.End = span(q.Command, c.Part)
-		for j, hit := range c.Hits {
-			c.Hits[j] = masked(hit)
-		}
-	}
-	return q
-}
-
-func (d *decision) question(open []Finding) prompt.Question {
-	command, wrapped := Inner(d.req.Text)
-	q := prompt.Question{Command: command, Dir: d.req.At.Dir, Notes: d.context, Timeout: d.Assessment.Config.Timeout}
-	if d.req.Patience > 0 {
-		q.Timeout = min(q.Timeout, d.req.Patience)
-	}
-	budget := maxCounted
+func (g *Guard) grantForGood(open policy.Findings, at project.Place) error {
 	for _, f := range open {
-		c := prompt.Concern{Rule: string(f.Rule), Reason: f.Reason, Part: f.Command, Start: f.Start, End: f.End, Safer: f.Safer}
-		if wrapped {
-			c.Start, c.End = span(command, f.Command)
-		}
-		if f.Rule == unsavedRule {
-			c.Part = ""
-		}
-		c.Hits = hits(f, &budget)
-		q.Concerns = append(q.Concerns, c)
-	}
-	if !slices.ContainsFunc(open, func(f Finding) bool { return f.grant == "" }) {
-		if q.Lasting = []prompt.Choice{prompt.Always}; d.Session != nil {
-			q.Lasting = []prompt.Choice{prompt.Session, prompt.Always}
+		entry := entryOf(f)
+		err := g.Loader.Home.AddGrant(config.Grant{
+			ID:      f.GrantID,
+			Rule:    f.Rule,
+			Command: entry.Command,
+			Targets: entry.Targets,
+			Project: at.Scope(),
+			Date:    time.Now().Format(time.DateOnly),
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return q
+	// Settings that are frozen do not see the new grants.
+	if g.Loader.Frozen {
+		g.Session.grant(open)
+	}
+	return nil
 }
 
-const (
-	maxCounted = 50_000
-	maxHits    = 5
-)
-
-// hits describes what a finding affects. It looks at no more than budget files.
-func hits(f Finding, budget *int) (list []string) {
-	for _, path := range f.Targets[:min(len(f.Targets), maxHits)] {
-		info, err := os.Lstat(path)
-		switch {
-		case !f.Local || !filepath.IsAbs(path) || strings.Contains(path, "<unknown>"):
-		case err != nil:
-			path += " (does not exist)"
-		case info.IsDir() && !strings.HasPrefix(string(f.Rule), "git."):
-			path += " (" + countFiles(path, budget) + ")"
-		}
-		list = append(list, path)
-	}
-	if more := len(f.Targets) - maxHits; more > 0 {
-		list = append(list, fmt.Sprintf("and %d more", more))
-	}
-	if f.Detail != "" && f.Detail != f.Command {
-		list = append(list, f.Detail)
-	}
-	return list
-}
-
-func countFiles(dir string, budget *int) string {
-	n := 0
-	_ = filepath.WalkDir(dir, func(_ string, e fs.DirEntry, err error) error {
-		if *budget--; *budget < 0 {
-			return filepath.SkipAll
-		}
-		if err == nil && !e.IsDir() {
-			n++
-		}
+// notify starts the user's notify command, if there is one. The question reaches it
+// only through variables, so nothing in it is ever run.
+func notify(command string, q prompt.Question) error {
+	if command == "" {
 		return nil
-	})
-	if *budget < 0 {
-		return "over " + display.Count(n, "file")
 	}
-	return display.Count(n, "file")
-}
-
-// notify starts the user's notify command. The question reaches it only through
-// variables, so nothing in it is ever run.
-func (d *decision) notify(q prompt.Question) {
-	text := d.Assessment.Config.NotifyCommand
-	if text == "" {
-		return
-	}
-	cmd := exec.Command("/bin/sh", "-c", text)
+	cmd := exec.Command("/bin/sh", "-c", command)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(os.Environ(), "HERMES_COMMAND="+display.Line(masked(q.Command), 400), "HERMES_DIR="+display.Line(q.Dir, 400),
-		"HERMES_RULE="+q.Concerns[0].Rule, "HERMES_REASON="+display.Line(q.Concerns[0].Reason, 400))
+	cmd.Env = append(os.Environ(),
+		"HERMES_COMMAND="+display.Line(audit.Text(q.Command), 400),
+		"HERMES_DIR="+display.Line(q.Dir, 400),
+		"HERMES_RULE="+q.Concerns[0].Rule,
+		"HERMES_REASON="+display.Line(q.Concerns[0].Reason, 400),
+	)
 	if err := cmd.Start(); err != nil {
-		d.warnings = append(d.warnings, "the notify command did not start: "+err.Error())
-		return
+		return err
 	}
-	go func() { _ = cmd.Wait() }()
+	go func() { _ = cmd.Wait() }() // The question does not depend on how it ends.
+	return nil
 }

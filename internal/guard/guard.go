@@ -1,42 +1,35 @@
-// Package guard is the middle of every way in: classify, policy, reviewer,
-// person, checkpoint and record. Start with [Guard.Decide].
+// Package guard is the middle of every way in. [Guard.Decide] takes a command through
+// all of it: gather the facts, let policy decide, ask, save and record.
+//
+// A way in describes its caller, gets a [Scene] for it, and then either holds a
+// [Conversation] or builds each [Request] itself.
 package guard
 
 import (
-	"context"
-	"os"
-	"strings"
+	"cmp"
 	"sync"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/approve"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/project"
-	"github.com/hermes-sh/hermes-sh/internal/sandbox"
-	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot"
 )
-
-// RefusedStatus is the exit status of a command that was not run.
-const RefusedStatus = 126
-
-// Person is someone at a terminal.
-type Person interface {
-	// Present reports whether Ask could reach them.
-	Present() bool
-	Ask(ctx context.Context, q prompt.Question) (prompt.Answer, error)
-	// Status shows a passing line, such as progress. The empty line clears it.
-	Status(line string)
-}
 
 // Guard decides commands. It may be used concurrently.
 type Guard struct {
 	Loader *config.Loader
-	Flags  shellargs.Flags
-	// Person is nil when no one can be asked directly.
-	Person Person
+	Flags  cmdline.Flags
+	// Console is where a person is asked first.
+	Console approve.Console
+	// Sinks get each record.
+	Sinks []audit.Sink
 	// Session is nil outside an interactive shell or a run.
 	Session *Session
 	// Platform is the agent, under run.
@@ -46,51 +39,37 @@ type Guard struct {
 	realHome func() string
 }
 
-// New returns a guard with the settings of this process's environment.
-func New(flags shellargs.Flags, person Person) *Guard {
-	flags.Yolo = flags.Yolo || truthy(os.Getenv("HERMES_YOLO_MODE"))
-	flags.Cron = flags.Cron || truthy(os.Getenv("HERMES_CRON_SESSION"))
-	g := &Guard{Loader: &config.Loader{Home: config.FindHome()}, Flags: flags, Person: person, userHome: config.UserHome()}
+// New returns a guard with the settings of this process's environment. The console is
+// nil when no one can be asked directly.
+func New(flags cmdline.Flags, console approve.Console) *Guard {
+	if console == nil {
+		console = approve.Nobody{}
+	}
+	g := &Guard{
+		Loader:   &config.Loader{Home: config.FindHome()},
+		Flags:    caller.WithEnvironment(flags),
+		Console:  console,
+		userHome: config.UserHome(),
+	}
+	g.Sinks = []audit.Sink{g.Log()}
 	g.realHome = sync.OnceValue(func() string { return project.Real(g.userHome) })
 	return g
 }
 
-func truthy(value string) bool {
-	return value == "1" || strings.EqualFold(value, "true") || strings.EqualFold(value, "yes") || strings.EqualFold(value, "on")
-}
-
-// Place is a working folder of the host, with its links resolved, and its project.
-type Place struct {
-	Dir, Project string
-	// Sandbox is nil unless commands run in one.
-	Sandbox *sandbox.Reach
-}
-
-// PlaceOf finds the project of a folder.
-func (g *Guard) PlaceOf(dir string) Place {
-	if dir == "" {
-		return Place{}
-	}
-	dir = project.Real(dir)
-	return Place{Dir: dir, Project: project.Root(dir, g.realHome())}
-}
-
-// Config returns the settings at a place, flags included.
-func (g *Guard) Config(at Place, visited ...string) config.Config {
+// Config returns the settings at a place, flags included. The visited .hermesrc files
+// can only tighten them.
+func (g *Guard) Config(at project.Place, visited ...string) config.Config {
 	c := g.Loader.Load(config.RCFiles(at.Dir, at.Project), visited)
-	if g.Flags.Mode != "" {
-		c.Mode = config.Mode(strings.ToLower(g.Flags.Mode))
-	}
+	c.Mode = cmp.Or(g.Flags.Mode, c.Mode)
 	c.Checkpoints.Enabled = (c.Checkpoints.Enabled || g.Flags.Checkpoints) && !g.Flags.NoCheckpoints
 	c.Quiet = c.Quiet || g.Flags.Quiet
-	if g.Flags.Backend != "" {
-		c.Backend, c.RunBackend = g.Flags.Backend, g.Flags.Backend
-	}
+	c.Backend = cmp.Or(g.Flags.Backend, c.Backend)
+	c.RunBackend = cmp.Or(g.Flags.Backend, c.RunBackend)
 	if g.Session != nil {
-		c.Mode = config.Stricter(c.Mode, g.Session.Mode)
+		c.Mode = mode.Stricter(c.Mode, g.Session.Mode)
 	}
 	if c.Err != nil {
-		c.Mode = config.Manual
+		c.Mode = mode.Manual
 	}
 	return c
 }
@@ -101,61 +80,18 @@ func (g *Guard) Log() audit.Log { return audit.Log{Path: g.Loader.Home.Own("audi
 // Waiting returns the requests that wait for an answer from elsewhere.
 func (g *Guard) Waiting() prompt.Waiting { return prompt.Waiting(g.Loader.Home.Own("pending")) }
 
-// Surroundings describes a shell that starts in dir with an environment.
-func (g *Guard) Surroundings(dir string, at Place, getenv func(string) (string, bool)) classify.Surroundings {
-	if at.Sandbox != nil {
-		getenv = at.Sandbox.Getenv(getenv)
-	}
-	in := classify.Surroundings{
-		Dir: dir, Home: g.userHome, Project: at.Project, Disk: classify.OSDisk{},
-		Temp: []string{"/tmp", "/var/tmp", os.TempDir()}, Guarded: []string{g.Loader.Home.File(), g.Loader.Home.Own("")},
-		Var: func(name string) (classify.Variable, bool) {
-			text, ok := getenv(name)
-			return classify.Variable{Values: []string{text}}, ok
-		},
-		Function: func(name string) (string, bool) {
-			body, ok := getenv("BASH_FUNC_" + name + "%%")
-			return name + " " + body, ok
-		},
-	}
-	if at.Sandbox != nil {
-		in.Disk, in.Mounts = at.Sandbox.Disk(), at.Sandbox.Moved()
-	}
-	return in
+// Store opens the checkpoint store.
+func (g *Guard) Store(opts snapshot.Options) *snapshot.Store {
+	return snapshot.Open(g.Loader.Home.Own("checkpoints"), opts)
 }
 
-// Request is a command that is about to run.
-type Request struct {
-	Way     audit.Way
-	Text    string
-	Dialect classify.Dialect
-	At      Place
-	Result  classify.Result
-	// Config, if not nil, is what Guard.Config gives at that place.
-	Config *config.Config
-	// Turn joins commands into one checkpoint.
-	Turn string
-	// Agent says that an agent sent it, so that a warning would go unread.
-	Agent bool
-	// Platform is the agent that sent it, if that is known.
-	Platform toolset.Platform
-	// Tool is the agent's own tool that is called, unless that is its shell.
-	Tool toolset.Tool
-	// Strayed marks a shell on the host under a run that has a sandbox for its shells.
-	Strayed bool
-	// Cron and Manual make the session's policy stricter for this request.
-	Cron, Manual bool
-	// Within is the approved line that started this command, if any.
-	Within *Line
-	// Patience, if not zero, caps the time that a person is given.
-	Patience time.Duration
-}
-
-// Verdict is what the way in must do.
-type Verdict struct {
-	Allowed bool
-	// Message goes to stderr: the refusal, or notes on a command that may run.
-	Message string
-	// Line remembers what was approved, for the commands that this one starts.
-	Line *Line `json:"-"`
+// StoreOptions turns the settings into the store's limits.
+func StoreOptions(c config.Checkpoints) snapshot.Options {
+	return snapshot.Options{
+		MaxCheckpoints: int(max(c.MaxSnapshots, 1)),
+		MaxBytes:       int64(c.MaxTotalMB * (1 << 20)),
+		MaxFileBytes:   int64(c.MaxFileMB * (1 << 20)),
+		Retention:      time.Duration(min(c.RetentionDays, 36500) * float64(24*time.Hour)),
+		Budget:         c.TimeBudget,
+	}
 }

@@ -1,59 +1,69 @@
 package guard
 
 import (
-	"path"
+	"crypto/rand"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
-// Line is a command that was allowed, and what was approved in it.
+// Line is a command that was allowed, with what its verdict means for the commands that
+// it starts. It never changes.
 type Line struct {
 	// Turn and Began are those of its checkpoint.
 	Turn  string
 	Began time.Time
 
-	outer    *Line
-	approved map[string]bool
-	// programs holds those that were approved with arguments not yet known.
-	programs map[string]bool
+	limits   caller.Limits
+	approved *policy.Approvals
 	saved    []string
 }
 
-func (l *Line) covers(f Finding, at Place) bool {
-	if l == nil {
-		return false
+// lineOf returns the line that a command starts, or the one that it goes on with.
+func (g *Guard) lineOf(from caller.Caller, within *Line) *Line {
+	line := Line{Turn: from.Turn, Began: time.Now()}
+	if within != nil {
+		line = *within
 	}
-	return l.approved[identity(f.Finding, at)] || len(f.Argv) > 0 && l.programs[path.Base(f.Argv[0])] && !f.loosens() || l.outer.covers(f, at)
+	line.limits = from.Limits
+	if line.Turn == "" && g.Session != nil {
+		line.Turn = rand.Text()
+	}
+	return &line
 }
 
-// After returns l with what an earlier line approved and saved as well, for a
-// shell that may still be running that one.
+// with returns the line with what a ruling approved and saved as well.
+func (l Line) with(r ruling, at project.Place) *Line {
+	l.approved = l.approved.With(r.findings, at)
+	if r.taken != nil {
+		l.saved = slices.Clip(l.saved)
+		for _, t := range r.taken.Targets {
+			l.saved = append(l.saved, t.Path)
+		}
+	}
+	return &l
+}
+
+// After returns l with what an earlier line approved and saved as well, for a shell
+// that may still be running that one.
 func (l *Line) After(earlier *Line) *Line {
 	if earlier == nil {
 		return l
 	}
-	if len(l.approved)+len(l.saved) == 0 {
+	if l.approved == nil && len(l.saved) == 0 {
 		return earlier
 	}
 	joined := *l
-	joined.outer = earlier
+	joined.approved = l.approved.After(earlier.approved)
+	joined.saved = slices.Concat(earlier.saved, l.saved)
 	return &joined
 }
 
 // Saved reports whether the line's checkpoint holds a path.
 func (l *Line) Saved(path string) bool {
-	return l != nil && (slices.ContainsFunc(l.saved, func(dir string) bool { return paths.Within(path, dir) }) || l.outer.Saved(path))
-}
-
-func (l *Line) approve(findings []Finding, at Place) {
-	l.approved, l.programs = map[string]bool{}, map[string]bool{}
-	for _, f := range findings {
-		l.approved[identity(f.Finding, at)] = true
-		if len(f.Argv) > 0 && slices.ContainsFunc(f.Argv, func(w string) bool { return strings.Contains(w, "<unknown>") }) {
-			l.programs[path.Base(f.Argv[0])] = true
-		}
-	}
+	return l != nil && slices.ContainsFunc(l.saved, func(dir string) bool { return paths.Within(path, dir) })
 }

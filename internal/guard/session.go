@@ -7,16 +7,17 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
 )
 
 // Session is what lasts from one command to the next.
 type Session struct {
-	ID string
 	// Mode is the mode at its start. It may get stricter, never looser.
-	Mode config.Mode
+	Mode mode.Mode
 
 	mu     sync.Mutex
+	id     string
 	yolo   bool
 	grants map[string]bool
 	tally  Tally
@@ -26,14 +27,14 @@ type Session struct {
 type Tally struct{ Blocked, Asked, Denied, Checkpoints int }
 
 // Begin starts a session, or a fresh one without the old one's grants and YOLO.
-func (g *Guard) Begin(mode config.Mode, yolo bool, grants ...string) {
+func (g *Guard) Begin(loosest mode.Mode, yolo bool, grants ...string) {
 	if g.Session == nil {
-		g.Session = &Session{Mode: mode}
+		g.Session = &Session{Mode: loosest}
 	}
 	s := g.Session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ID, s.yolo, s.grants = strings.ToLower(rand.Text()[:8]), yolo, map[string]bool{}
+	s.id, s.yolo, s.grants = strings.ToLower(rand.Text()[:8]), yolo, map[string]bool{}
 	for _, id := range grants {
 		s.grants[id] = true
 	}
@@ -67,4 +68,29 @@ func (s *Session) Grants() (ids []string) {
 func (s *Session) Tally() (t Tally) {
 	s.locked(func() { t = s.tally })
 	return t
+}
+
+// ID returns the session's id, or "" outside one.
+func (s *Session) ID() (id string) {
+	s.locked(func() { id = s.id })
+	return id
+}
+
+func (s *Session) count(more Tally) {
+	s.locked(func() {
+		s.tally.Blocked += more.Blocked
+		s.tally.Asked += more.Asked
+		s.tally.Denied += more.Denied
+		s.tally.Checkpoints += more.Checkpoints
+	})
+}
+
+func (s *Session) grant(findings policy.Findings) {
+	s.locked(func() {
+		for _, f := range findings {
+			if f.GrantID != "" {
+				s.grants[f.GrantID] = true
+			}
+		}
+	})
 }

@@ -2,6 +2,7 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,3 +67,13 @@ func WorkingDir() string {
 	}
 	return ""
 }
+
+// Place is a working folder of the host, with its links resolved, and its project.
+type Place struct {
+	Dir string
+	// Project is empty when there is none.
+	Project string
+}
+
+// Scope is where a grant holds: the project, or without one the folder.
+func (p Place) Scope() string { return cmp.Or(p.Project, p.Dir) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	openai "github.com/sashabaranov/go-openai"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hermes-sh/hermes-sh/classify"
@@ -84,7 +85,7 @@ func Review(ctx context.Context, m config.Model, c Case) (Verdict, string) {
 	return read(reply)
 }
 
-func read(reply completion) (Verdict, string) {
+func read(reply openai.ChatCompletionResponse) (Verdict, string) {
 	if len(reply.Choices) != 1 {
 		return Escalate, "the model's reply was empty"
 	}

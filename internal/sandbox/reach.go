@@ -79,6 +79,15 @@ func (r *Reach) Host(inside string) (string, bool) {
 	return host, found && m.Host != ""
 }
 
+// Nearest returns the host's folder whose project and settings hold in a folder of the
+// sandbox: its own, or else the Origin.
+func (r *Reach) Nearest(inside string) string {
+	if host, mounted := r.Host(inside); mounted {
+		return host
+	}
+	return r.Origin
+}
+
 // Moved returns the mounts as the classifier takes them. Without an image there
 // are none, since every path keeps its name.
 func (r *Reach) Moved() (mounts []classify.Mount) {

@@ -2,38 +2,50 @@ package programs
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
-	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
-// hermes runs hermes-sh itself.
+// looseningVariables change hermes-sh's policy, or where it reads that from.
+var looseningVariables = []string{"HERMES_YOLO_MODE", "HERMES_CRON_SESSION", "HERMES_HOME"}
+
+// hermes runs hermes-sh itself, and reads its arguments as it would.
 func hermes(proc *Process, words []string) Status {
-	own, rest := shellargs.Own(words)
-	setHere := func(name string) bool { return proc.SetByText(name) && !wild.OneOf(proc.Getenv(name), "", "0") }
-	loosens := own.Yolo || own.NoCheckpoints || own.Mode == "off" || strings.EqualFold(own.Backend, "local") || setHere("HERMES_YOLO_MODE") ||
-		setHere("HERMES_HOME") || own.Cron || setHere("HERMES_CRON_SESSION")
-	p := args.Spec{}.Parse(rest)
-	command := strings.Join(p.Operands[:min(2, len(p.Operands))], " ")
-	subcommand := len(rest) > 0 && shellargs.IsSubcommand(rest[0])
-	if subcommand {
-		loosens = rest[0] == "run" && (loosens || slices.ContainsFunc(rest[:max(slices.Index(rest, "--"), 0)], func(w string) bool {
-			return wild.OneOf(w, "--yolo", "off", "--mode=off", "--no-checkpoints", "--no-exec-gate", "local", "--backend=local")
-		})) || wild.OneOf(command, "trust*", "approvals?approve", "checkpoints?clear", "checkpoints?forget") || rest[0] == "init" && p.Has("--remove") ||
-			command == "approvals pending" && p.Has("--watch") || rest[0] == "tools" && !p.Has("--summary", "--json")
-	}
-	if loosens && (!subcommand || !p.Has("--help", "-h")) {
-		proc.Raise(rules.GuardLoosen, report.Evidence{})
-	}
+	in, err := cmdline.Parse(append([]string{"hermes-sh"}, words...))
+	governs := in.Command == cmdline.Shell || in.Command == cmdline.Run
+	isSet := func(name string) bool { return proc.SetByText(name) && !wild.OneOf(proc.Getenv(name), "", "0") }
 	switch {
-	case !subcommand:
-		return proc.RunShell(NameOf(own.Shell), shellargs.Parse(NameOf(own.Shell), rest))
-	case rest[0] == "run" && p.Dashes >= 0:
-		return proc.Exec(p.From(p.Dashes))
+	case in.Loosens(), governs && slices.ContainsFunc(looseningVariables, isSet):
+		proc.Raise(rules.GuardLoosen, report.Evidence{})
+	case mayLoosen(in, err) && !proc.InScript():
+		proc.Raise(rules.GuardLoosen, report.Evidence{Note: "possibly, since not all of its arguments are known"})
+	}
+	switch in.Command {
+	case cmdline.Shell:
+		name := NameOf(in.Flags.Shell)
+		return proc.RunShell(name, shellargs.Parse(name, in.Operands))
+	case cmdline.Run:
+		return proc.Exec(in.Operands)
 	}
 	return Ordinary(proc, nil)
+}
+
+// mayLoosen reports whether an unknown word stands where it could be an option, an
+// option's value or a subcommand that loosens.
+func mayLoosen(in cmdline.Invocation, err error) bool {
+	switch in.Command {
+	case cmdline.Shell:
+		if opaque.Whole(in.Operand(0)) {
+			return true
+		}
+	case cmdline.Run, cmdline.Approvals, cmdline.Checkpoints, cmdline.Init, cmdline.Tools:
+	default:
+		return false
+	}
+	return opaque.In(in.Flags.Backend) || err != nil && slices.ContainsFunc(in.Args, opaque.In)
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sys/accept"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
 )
 
@@ -22,22 +23,16 @@ type ending struct {
 }
 
 // Serve runs the jobs that arrive at a listener, until that is closed.
-func Serve(b sandbox.Backend, listener *net.UnixListener) {
-	for {
-		conn, err := listener.AcceptUnix()
+func Serve(b sandbox.Backend, listener *net.UnixListener) error {
+	return accept.Each(listener, accept.Patience, func(conn net.Conn) {
+		defer conn.Close()
+		status, err := serveJob(b, conn.(*net.UnixConn))
+		end := ending{Status: status}
 		if err != nil {
-			return
+			end.Failure = err.Error()
 		}
-		go func() {
-			defer func() { _ = conn.Close() }()
-			var end ending
-			var err error
-			if end.Status, err = serveJob(b, conn); err != nil {
-				end.Failure = err.Error()
-			}
-			_ = wire.NewEncoder(conn).Encode(end) // The borrower may have been killed.
-		}()
-	}
+		_ = wire.NewEncoder(conn).Encode(end) // The borrower may have been killed.
+	})
 }
 
 func receiveStdio(conn *net.UnixConn) (stdio sandbox.Stdio, err error) {

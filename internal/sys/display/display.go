@@ -86,5 +86,10 @@ func (p Palette) Paint(style Style, s string) string {
 	return "\x1b[" + string(style) + "m" + s + "\x1b[0m"
 }
 
-// Warn prints a warning on stderr.
-func Warn(message string) { fmt.Fprintln(os.Stderr, "hermes-sh: warning: "+Text(message)) }
+// Span returns where a part stands in a text, or the whole text if it does not.
+func Span(text, part string) (start, end int) {
+	if at := strings.Index(text, part); at >= 0 {
+		return at, at + len(part)
+	}
+	return 0, len(text)
+}

@@ -210,3 +210,18 @@ func (p *parser) named(name string, on bool) {
 		}
 	}
 }
+
+// IsOption reports whether a word is one of a shell's options, and not their end.
+func IsOption(word string) bool {
+	return len(word) > 1 && word != "--" && (word[0] == '-' || word[0] == '+')
+}
+
+// Width returns how many words an option takes up, itself included.
+func Width(option string) int {
+	isLongWithValue := slices.Contains([]string{"--rcfile", "--init-file", "-rcfile", "-init-file", "--emulate"}, option)
+	namesSetting := option[1] != '-' && strings.ContainsAny(option[len(option)-1:], "oO")
+	if isLongWithValue || namesSetting {
+		return 2
+	}
+	return 1
+}

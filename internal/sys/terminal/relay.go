@@ -4,7 +4,6 @@ package terminal
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -16,8 +15,6 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
-
-	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
 // Relay connects the real terminal, on stdin, to a pseudo-terminal.
@@ -28,7 +25,6 @@ type Relay struct {
 	OnEnter func()
 
 	master, slave, out *os.File
-	masterFD           int
 	cooked             *term.State
 	drained            chan struct{}
 	progress           atomic.Int64
@@ -49,7 +45,10 @@ func Open() (*Relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Relay{master: master, slave: slave, masterFD: int(master.Fd()), out: os.Stdin, drained: make(chan struct{})}
+	if master, err = closable(master); err != nil {
+		return nil, errors.Join(err, slave.Close())
+	}
+	r := &Relay{master: master, slave: slave, out: os.Stdin, drained: make(chan struct{})}
 	for _, f := range []*os.File{os.Stderr, os.Stdout} {
 		if term.IsTerminal(int(f.Fd())) {
 			r.out = f
@@ -67,7 +66,7 @@ func (r *Relay) Device() string { return r.slave.Name() }
 
 // Foreground returns the process group that has the pseudo-terminal.
 func (r *Relay) Foreground() int {
-	group, _ := unix.IoctlGetInt(r.masterFD, unix.TIOCGPGRP)
+	group, _ := unix.IoctlGetInt(int(r.master.Fd()), unix.TIOCGPGRP) // Zero is no group.
 	return int(int32(group))
 }
 
@@ -149,6 +148,7 @@ func (r *Relay) copyKeys() {
 		r.keyboard.Unlock()
 		if err != nil {
 			_ = unix.Kill(os.Getpid(), syscall.SIGHUP)
+			r.HangUp()
 			return
 		}
 		if !borrowed {
@@ -158,6 +158,15 @@ func (r *Relay) copyKeys() {
 			_, _ = r.master.Write(buf[:n])
 		}
 	}
+}
+
+// hangUpGrace is how long a program has to end by itself, with its last output shown.
+const hangUpGrace = time.Second
+
+// HangUp closes the pseudo-terminal soon, as closing a window would. A signal alone is
+// not enough: a shell can miss one, or ignore it, and would then wait for keys for ever.
+func (r *Relay) HangUp() {
+	time.AfterFunc(hangUpGrace, func() { _ = r.master.Close() }) // It may be closed already.
 }
 
 // Close shows the program's last output and restores the terminal. A background
@@ -209,51 +218,5 @@ func (r *Relay) Status(line string) {
 		if !r.altScreen {
 			r.write("\r\x1b[K" + line)
 		}
-	}
-}
-
-// Present reports that there is a terminal to ask on.
-func (r *Relay) Present() bool { return true }
-
-// lend sends the keys to a channel, or with nil to the program again.
-func (r *Relay) lend(keys chan []byte) (open bool) {
-	r.keyboard.Lock()
-	defer r.keyboard.Unlock()
-	r.borrower = keys
-	return !r.hungUp
-}
-
-// Ask holds the program's output and keys while a question is open.
-func (r *Relay) Ask(ctx context.Context, q prompt.Question) (prompt.Answer, error) {
-	// What the program has just drawn, such as a cleared line, should come first.
-	time.Sleep(20 * time.Millisecond)
-	r.screen.Lock()
-	defer r.screen.Unlock()
-	keys := make(chan []byte, 256)
-	defer r.lend(nil)
-	if !r.lend(keys) {
-		return prompt.Answer{}, prompt.ErrNoTerminal
-	}
-	switch {
-	case r.altScreen:
-		// Its content is lost on leaving it, so the program is made to redraw.
-		r.write("\x1b[?1049l\x1b[m\r\n")
-		defer r.redraw()
-		defer r.write("\x1b[?1049h")
-	case r.Overlay:
-		r.write("\x1b[?1049h\x1b[m\x1b[H\x1b[2J")
-		defer r.write("\x1b[?1049l")
-	default:
-		r.write("\r\n")
-	}
-	return prompt.Dialog{Keys: keys, Out: r.out, PasteMode: r.pasteMode}.Ask(ctx, q), nil
-}
-
-// redraw changes the size for a moment, since an unchanged one sends no signal.
-func (r *Relay) redraw() {
-	if size, err := pty.GetsizeFull(os.Stdin); err == nil && size.Cols > 1 {
-		size.Cols--
-		_ = pty.Setsize(r.master, size)
-		time.AfterFunc(150*time.Millisecond, func() { _ = pty.InheritSize(os.Stdin, r.master) })
 	}
 }

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/realshell"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
+)
+
+type checkReport struct {
+	Verdict    classify.Level `json:"verdict"`
+	Checkpoint bool           `json:"checkpoint"`
+	Findings   []checkFinding `json:"findings"`
+}
+
+type checkFinding struct {
+	Rule    classify.RuleID `json:"rule"`
+	Level   classify.Level  `json:"level"`
+	Command string          `json:"command"`
+	Reason  string          `json:"reason"`
+	Targets []string        `json:"targets,omitempty"`
+	Safer   string          `json:"safer,omitempty"`
+	// AllowedBy is why it would run unasked.
+	AllowedBy audit.Decider `json:"allowed_by,omitempty"`
+}
+
+func check(in *invocation) error {
+	text := strings.Join(in.Operands, " ")
+	if len(in.Operands) == 0 {
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, classify.MaxSize+1))
+		if text = string(data); err != nil {
+			return err
+		}
+	}
+	scene, err := in.sceneOfCheck()
+	if err != nil {
+		return err
+	}
+	a := in.guard.Converse(scene).Assess(guard.Submission{Text: text})
+	if a.Config.Err != nil {
+		return a.Config.Err
+	}
+	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
+	for _, f := range a.Findings {
+		report.Findings = append(report.Findings, checkFinding{f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, f.AllowedBy()})
+	}
+	for _, f := range a.Sandboxed {
+		report.Findings = append(report.Findings, checkFinding{f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, "sandbox"})
+	}
+	if !in.JSON {
+		report.print()
+	} else if err := printJSON(report); err != nil {
+		return err
+	}
+	return map[classify.Level]error{config.Allow: nil, classify.Ask: exitStatus(3), classify.Block: exitStatus(4)}[report.Verdict]
+}
+
+// sceneOfCheck is the one that `hermes-sh -c` would judge in, or `hermes-sh FILE`.
+func (in *invocation) sceneOfCheck() (guard.Scene, error) {
+	way := audit.Command
+	if in.Script {
+		way = audit.Script
+	}
+	scene := in.guard.SceneOf(caller.OfThisProcess(way, in.Flags))
+	if in.Platform != "" {
+		scene.Caller.Platform = toolset.Named(in.Platform)
+	}
+	// The shell that is named need not be installed, since nothing runs.
+	shell, err := realshell.Find("", in.Flags.Shell, scene.Config.Shell)
+	if err != nil && in.Flags.Shell == "" {
+		return scene, err
+	}
+	spec, err := in.guard.Plan(scene.Config.Backend, scene, sandbox.Site{})
+	if spec != nil {
+		spec.WarnOfOpenings(voice.Warn)
+		scene = scene.In(&spec.Reach)
+		if spec.Reach.Image {
+			shell.Kind = shell.KindInImage()
+		}
+	}
+	scene.Caller.Shell = caller.ShellOf(shell.Kind, shell.Name, shellargs.Call{})
+	return scene, err
+}
+
+func (r checkReport) print() {
+	if r.Checkpoint {
+		fmt.Println(r.Verdict + ", with a checkpoint first")
+	} else {
+		fmt.Println(r.Verdict)
+	}
+	for _, f := range r.Findings {
+		fmt.Printf("  %s: %s\n", display.Line(string(f.Rule), 100), display.Line(f.Reason, 400))
+		for _, field := range [][2]string{{"part", f.Command}, {"hits", strings.Join(f.Targets, ", ")}, {"safer", f.Safer}, {"allowed", string(f.AllowedBy)}} {
+			if field[0] == "allowed" && field[1] != "" {
+				field[1] = "by " + field[1]
+			}
+			if field[1] != "" {
+				fmt.Printf("    %-8s %s\n", field[0]+":", display.Line(field[1], 400))
+			}
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/snapshot"
+)
+
+func checkpoints(in *invocation) error {
+	switch in.Verb {
+	case cmdline.Status:
+		return storeStatus(in)
+	case cmdline.Prune:
+		return prune(in)
+	case cmdline.Forget:
+		return forget(in)
+	case cmdline.Clear:
+		if err := in.confirm("Delete the checkpoints of every project?"); err != nil {
+			return err
+		}
+		return in.store().Clear()
+	}
+	return listCheckpoints(in)
+}
+
+type checkpointReport struct {
+	// Number is what rollback takes here; other projects' checkpoints have none.
+	Number  int          `json:"number,omitempty"`
+	ID      string       `json:"id"`
+	Project string       `json:"project"`
+	Time    time.Time    `json:"time"`
+	Command string       `json:"command"`
+	Active  bool         `json:"active"`
+	Steps   []stepReport `json:"steps"`
+}
+
+type stepReport struct {
+	ID string `json:"id"`
+	snapshot.Step
+}
+
+func listCheckpoints(in *invocation) error {
+	store := in.store()
+	history, err := store.List(in.at.Dir, in.at.Project)
+	numbers := map[string]int{}
+	for i, c := range history {
+		numbers[c.ID] = i + 1
+	}
+	if in.All && err == nil {
+		history, err = store.All()
+	}
+	if err != nil {
+		return err
+	}
+	reports, rows := []checkpointReport{}, [][]string{}
+	for _, c := range history {
+		r := checkpointReport{numbers[c.ID], c.ID, c.Project, c.Steps[0].Time, c.Steps[0].Command, !c.Inactive, nil}
+		for i, step := range c.Steps {
+			number, changed := "", in.changed(step)
+			if r.Steps = append(r.Steps, stepReport{step.ID, step}); i == 0 && r.Number > 0 {
+				number = fmt.Sprint(r.Number)
+			}
+			if c.Inactive {
+				changed += " (undone, inactive)"
+			}
+			rows = append(rows, []string{number, step.ID, ago(step.Time), display.Line(step.Command, 60), changed})
+		}
+		reports = append(reports, r)
+	}
+	switch {
+	case in.JSON:
+		return printJSON(reports)
+	case len(rows) == 0:
+		fmt.Println("no checkpoints here")
+		return nil
+	}
+	return table([]string{"N", "ID", "WHEN", "BEFORE", "CHANGED"}, rows)
+}
+
+func (in *invocation) changed(step snapshot.Step) string {
+	var names []string
+	for _, t := range step.Targets {
+		if !t.Absent {
+			names = append(names, in.short(t.Path))
+		}
+	}
+	if len(names) > 3 {
+		names = append(names[:3], fmt.Sprintf("and %d more", len(names)-3))
+	}
+	text := strings.Join(names, ", ")
+	if len(step.Rebuildable) > 0 {
+		text += " (rebuildable output left out)"
+	}
+	if len(step.Unsaved) > 0 {
+		text += fmt.Sprintf(" (%d not saved)", len(step.Unsaved))
+	}
+	return text
+}
+
+func mebibytes(n int64) string { return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20)) }
+
+func storeStatus(in *invocation) error {
+	s, err := in.store().Status()
+	if err != nil {
+		return err
+	}
+	if in.JSON {
+		return printJSON(struct {
+			Store       string   `json:"store"`
+			Bytes       int64    `json:"bytes"`
+			MaxBytes    int64    `json:"max_bytes"`
+			Checkpoints int      `json:"checkpoints"`
+			Projects    []string `json:"projects"`
+			Damaged     []string `json:"damaged"`
+		}{s.Dir, s.Bytes, s.MaxBytes, s.Checkpoints, append([]string{}, s.Projects...), append([]string{}, s.Damaged...)})
+	}
+	fmt.Printf("%s\n%s in %s, %s of %s\n", display.Text(s.Dir), display.Count(s.Checkpoints, "checkpoint"),
+		display.Count(len(s.Projects), "project"), mebibytes(s.Bytes), mebibytes(s.MaxBytes))
+	for _, dir := range s.Damaged {
+		fmt.Println("damaged and set aside:", display.Text(dir))
+	}
+	return nil
+}
+
+func prune(in *invocation) error {
+	if in.Background {
+		self, err := os.Executable()
+		cmd := exec.Command(self, "checkpoints", "prune", "--quick")
+		cmd.Args[0] = "hermes-sh"
+		return errors.Join(err, cmd.Start())
+	}
+	// The store is shared, so one project's limits must not evict another's files.
+	c := in.guard.Config(project.Place{})
+	if c.Err != nil {
+		return c.Err
+	}
+	store := in.guard.Store(guard.StoreOptions(c.Checkpoints))
+	apply := store.Prune
+	if in.Quick {
+		apply = store.Tidy
+	}
+	pruned, err := apply()
+	if err == nil {
+		fmt.Printf("removed %s, freed %s\n", display.Count(pruned.Checkpoints, "checkpoint"), mebibytes(pruned.FreedBytes))
+	}
+	return err
+}
+
+func forget(in *invocation) error {
+	for _, name := range in.Operands {
+		purged, err := in.store().Forget(in.path(name))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("purged %s from %s\n", in.short(in.path(name)), display.Count(purged.Checkpoints, "checkpoint"))
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+// Package cli carries out hermes-sh's subcommands. Package cmdline reads their arguments.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/interceptor"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
+	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot"
+)
+
+// usageError is a fault in the arguments.
+type usageError struct{ error }
+
+func usagef(format, detail string) error { return usageError{fmt.Errorf(format, detail)} }
+
+// exitStatus ends a command that has said all that it needs to.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// invocation is a subcommand's arguments and surroundings.
+type invocation struct {
+	cmdline.Invocation
+	guard *guard.Guard
+	at    project.Place
+}
+
+// Main runs hermes-sh with a whole argument list, and returns its exit status.
+func Main(argv []string) int {
+	if len(argv) == 0 {
+		argv = []string{"hermes-sh"}
+	}
+	parsed, err := cmdline.Parse(argv)
+	switch {
+	case parsed.Command == cmdline.Shell:
+		return interceptor.Shell(argv)
+	case err != nil:
+		return report(parsed.Command, usageError{err})
+	case parsed.Command == cmdline.Run:
+		return interceptor.Run(parsed.Args)
+	case parsed.Command == cmdline.Hook:
+		return interceptor.Hook(parsed.Operand(0))
+	}
+	in := &invocation{Invocation: parsed, guard: guard.New(parsed.Flags, nil)}
+	in.at = in.guard.PlaceOf(project.WorkingDir())
+	return report(in.Command, in.carryOut())
+}
+
+func (in *invocation) carryOut() error {
+	work := map[cmdline.Command]func(*invocation) error{
+		cmdline.Check:       check,
+		cmdline.Rollback:    rollback,
+		cmdline.Undo:        undo,
+		cmdline.Checkpoints: checkpoints,
+		cmdline.Approvals:   approvals,
+		cmdline.Trust:       trust,
+		cmdline.Untrust:     untrust,
+		cmdline.Log:         showLog,
+		cmdline.Rules:       listRules,
+		cmdline.Tools:       tools,
+		cmdline.Doctor:      doctor,
+		cmdline.Init:        initAgent,
+		cmdline.Help:        showHelp,
+		cmdline.Version:     showVersion,
+		cmdline.Complete:    complete,
+	}
+	return work[in.Command](in)
+}
+
+// report prints what went wrong, and returns the exit status.
+func report(command cmdline.Command, err error) int {
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		return voice.Complain(voice.Usage, fmt.Errorf("%w\nsee `hermes-sh %s --help`", err, command))
+	}
+	if errors.Is(err, snapshot.ErrNotFound) {
+		err = fmt.Errorf("%w\n`hermes-sh checkpoints list --all` shows what was saved", err)
+	}
+	return voice.Complain(1, err)
+}
+
+// path makes an argument absolute, with the links above it resolved.
+func (in *invocation) path(name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(in.at.Dir, name)
+	}
+	name = filepath.Clean(name)
+	return filepath.Join(project.Real(filepath.Dir(name)), filepath.Base(name))
+}
+
+// short returns a path as a person here would write it.
+func (in *invocation) short(path string) string {
+	if rest, ok := strings.CutPrefix(path, in.at.Dir+"/"); ok {
+		path = rest
+	}
+	return display.Line(path, 1000)
+}
+
+// confirm asks on the terminal, unless --yes was given.
+func (in *invocation) confirm(question string) error {
+	if in.Yes {
+		return nil
+	}
+	yes, err := prompt.Confirm(question)
+	if err != nil {
+		return fmt.Errorf("nothing was changed: %w; add --yes to go ahead", err)
+	}
+	if !yes {
+		return errors.New("nothing was changed")
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package interceptor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
+	"github.com/hermes-sh/hermes-sh/internal/approve"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
+)
+
+// entry is what every way in begins with.
+type entry struct {
+	guard *guard.Guard
+	guard.Scene
+	// box is nil when the commands run on the host.
+	box *launch.Box
+}
+
+func enter(way audit.Way, flags cmdline.Flags) *entry {
+	g := guard.New(flags, approve.Terminal{})
+	from := caller.OfThisProcess(way, flags)
+	// Beneath a gate, it is the gate that judges the real shell and all that follows.
+	probe.Tighten(from.Limits)
+	return &entry{guard: g, Scene: g.SceneOf(from)}
+}
+
+// chooseSandbox settles where commands run, and starts nothing.
+func (e *entry) chooseSandbox(backend string, site sandbox.Site) error {
+	if socket := os.Getenv(session.LentVar); socket != "" {
+		_, hello := session.Join(e.Caller)
+		if hello.Lent == nil {
+			return errors.New("the run that has this command's sandbox cannot be reached; a person must start it again")
+		}
+		e.use(&launch.Box{Backend: lend.Borrowed(socket), Reach: hello.Lent})
+		return nil
+	}
+	spec, err := e.guard.Plan(backend, e.Scene, site)
+	if spec != nil {
+		e.use(&launch.Box{Spec: spec, Reach: &spec.Reach})
+	}
+	return err
+}
+
+func (e *entry) use(box *launch.Box) {
+	e.Scene = e.In(box.Reach)
+	e.box = box
+	box.Dir = e.Caller.Dir
+}
+
+// judge decides one text, and prints what there is to say of it.
+func (e *entry) judge(text string) guard.Verdict {
+	v := session.JudgeFor(e.guard, e.Scene).Decide(guard.Submission{Text: text})
+	say(v)
+	return v
+}
+
+func say(v guard.Verdict) {
+	if v.Message != "" {
+		fmt.Fprint(os.Stderr, v.Message)
+	}
+}
+
+// gateIsSet reports whether the settings ask for the exec gate outside a run too.
+func (e *entry) gateIsSet() bool { return e.Config.ExecGate != nil && *e.Config.ExecGate }
+
+// needsOwnGate reports whether a shell that is not interactive gets an exec gate. Inside a
+// session, whether there is one is the session's choice.
+func (e *entry) needsOwnGate() bool { return e.gateIsSet() && !caller.InSession() && !e.box.HasImage() }

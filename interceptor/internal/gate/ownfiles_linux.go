@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+)
+
+// withoutOwnFiles drops the findings against what the line itself made. It leaves out of
+// the changes, and so of the checkpoint, both that and what the line has saved already.
+func (g *Gate) withoutOwnFiles(req guard.Request) classify.Result {
+	isForeign := func(path string) bool { return !g.isOwn(path, req) }
+	r := req.Result
+	r.Findings = slices.DeleteFunc(r.Findings, func(f classify.Finding) bool {
+		isKnownInFull := f.Traits.EndsAtTargets && f.Local && !f.Vague && len(f.Targets) > 0
+		return f.Level == classify.Ask && isKnownInFull && !slices.ContainsFunc(f.Targets, isForeign)
+	})
+	r.Changes = slices.DeleteFunc(r.Changes, func(c classify.Change) bool {
+		_, changed := fileTimes(c.Path)
+		isSaved := req.Within.Saved(c.Path) && changed.Before(req.Within.Began)
+		return isSaved || !isForeign(c.Path)
+	})
+	return r
+}
+
+// isOwn reports whether a path was made by the line. Outside a line, that is a scratch
+// file which was made since the gate began.
+func (g *Gate) isOwn(path string, req guard.Request) bool {
+	since := g.began
+	if req.Within != nil {
+		since = req.Within.Began
+	}
+	mayBeOwn := wild.OneOf(path, "/tmp/*", "/var/tmp/*", "*/.cache/*", "*/.npm/*") || paths.Beneath(path, os.TempDir())
+	if paths.Within(path, req.At.Project) {
+		mayBeOwn = req.Within != nil
+	}
+	made, _ := fileTimes(path)
+	return mayBeOwn && made.After(since) && !holdsOlder(path, since)
+}
+
+// holdsOlder reports whether something older was moved into a new folder.
+func holdsOlder(dir string, since time.Time) (older bool) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		if made, _ := fileTimes(path); !made.After(since) {
+			older = true
+			return filepath.SkipAll
+		}
+		return nil
+	})
+	return older
+}
+
+// fileTimes returns when a file was made, which is zero where the file system
+// does not say, and when it last changed.
+func fileTimes(path string) (made, changed time.Time) {
+	var st unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_CTIME, &st) != nil {
+		return time.Now(), time.Now()
+	}
+	if st.Mask&unix.STATX_BTIME != 0 {
+		made = time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
+	}
+	return made, time.Unix(st.Ctime.Sec, int64(st.Ctime.Nsec))
+}
+
+// awaitFileClock waits until every new file is stamped later than t. Files are
+// stamped by a clock that runs up to a tick behind, and allowing for that in
+// the comparison instead would take an older file for a new one.
+func awaitFileClock(t time.Time) {
+	var now unix.Timespec
+	for tries := 0; tries < 50 && unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) == nil && now.Nano() <= t.UnixNano(); tries++ {
+		time.Sleep(250 * time.Microsecond)
+	}
+}

@@ -1,0 +1,30 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"syscall"
+
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
+)
+
+// Become replaces this process with a command, and returns only if it cannot.
+func Become(cmd *exec.Cmd) int {
+	err := syscall.Exec(cmd.Path, cmd.Args, cmd.Env)
+	if errors.Is(err, syscall.EPERM) && probe.Gated() {
+		return voice.Refused // The gate has said why.
+	}
+	return voice.Complain(voice.Refused, fmt.Errorf("%s: %w", cmd.Path, err))
+}
+
+// EndAs ends this process as a child ended. The Go runtime turns several signals
+// into a crash or ignores them, so a shell is left to die of it instead.
+func EndAs(status syscall.WaitStatus) int {
+	if !status.Signaled() {
+		return status.ExitStatus()
+	}
+	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", status.Signal(), 128+status.Signal())}, nil)
+	return 128 + int(status.Signal())
+}

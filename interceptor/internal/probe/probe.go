@@ -1,0 +1,34 @@
+// Package probe is how a process speaks to the exec gate above it. It executes a path
+// that does not exist, and gets an error that no file system gives. Unlike a variable,
+// that can be neither cleared nor forged.
+package probe
+
+import (
+	"strconv"
+
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+)
+
+// Path is what a probe executes.
+const Path = "/hermes-sh-gate-probe"
+
+// Gated reports whether this process is behind a gate.
+func Gated() bool { return send(nil) }
+
+// Tighten has the gate, if there is one, hold this process and all that it starts to
+// stricter limits.
+func Tighten(limits caller.Limits) {
+	if limits != (caller.Limits{}) {
+		send([]string{string(limits.Mode), strconv.FormatBool(limits.Cron), strconv.FormatBool(limits.Checkpoints)})
+	}
+}
+
+// Limits returns what a probe's argument list asks for.
+func Limits(argv []string) caller.Limits {
+	if len(argv) != 4 {
+		return caller.Limits{}
+	}
+	asked, _ := mode.Parse(argv[1]) // What is no mode asks for none.
+	return caller.Limits{Mode: asked, Cron: argv[2] == "true", Checkpoints: argv[3] == "true"}
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package probe
+
+func send([]string) (answered bool) { return false }

@@ -1,0 +1,104 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+)
+
+// Greeting is a session's answer to a caller.
+type Greeting struct {
+	// Decides says that the session takes this caller's commands.
+	Decides bool
+	// The rest lets a nested shell carry on from where its parent is.
+	Mode     mode.Mode
+	Yolo     bool
+	Grants   []string
+	Platform toolset.Platform
+	// Lent is the sandbox that the session lends, if it does.
+	Lent *sandbox.Reach
+}
+
+// reply is what a client is told of a verdict.
+type reply struct {
+	Allowed bool
+	Message string
+}
+
+// maxMessage is room for the largest text, and all that comes with it.
+const maxMessage = 2 * classify.MaxSize
+
+func (s *Session) greet(from caller.Caller) Greeting {
+	relay := s.Child.Relay
+	sameScreen := relay != nil && from.Terminal == relay.Device()
+	// A person's session leaves another screen's commands to be asked about there.
+	isTheirs := from.Way != audit.Interactive && (sameScreen || from.Terminal == "")
+	hello := Greeting{
+		Decides:  s.kind == OfProgram || s.Child.Box != nil || isTheirs,
+		Platform: s.Guard.Platform,
+		Lent:     s.lent,
+	}
+	if sameScreen || s.kind == OfProgram {
+		hello.Mode = s.Guard.Session.Mode
+		hello.Yolo = s.Guard.Yolo()
+		hello.Grants = s.Guard.Session.Grants()
+	}
+	return hello
+}
+
+// converse decides one client's commands. A client can only ask: no message answers a
+// question or changes the session.
+func (s *Session) converse(conn net.Conn) {
+	defer conn.Close()
+	limited := &io.LimitedReader{R: conn, N: maxMessage}
+	in := wire.NewDecoder(limited)
+	out := wire.NewEncoder(conn)
+	var from caller.Caller
+	if in.Decode(&from) != nil {
+		return
+	}
+	hello := s.greet(from)
+	if out.Encode(hello) != nil || !hello.Decides {
+		return
+	}
+	// A question is withdrawn when the process that it is about has gone.
+	ctx, cancel := context.WithCancel(context.Background())
+	submissions := make(chan guard.Submission)
+	go func() {
+		defer close(submissions)
+		defer cancel()
+		for {
+			var next guard.Submission
+			limited.N = maxMessage
+			if in.Decode(&next) != nil {
+				return
+			}
+			submissions <- next
+		}
+	}()
+	from.IsAgent = from.IsAgent || s.kind == OfProgram
+	from.Sandbox = cmp.Or(s.Sandbox(), from.Sandbox)
+	if from.Way == audit.Interactive {
+		from.Way = audit.Stdin
+	}
+	conversation := s.Guard.Converse(s.Guard.SceneOf(from))
+	var running *guard.Line
+	for next := range submissions {
+		v := conversation.Decide(ctx, next, s.Running.Load())
+		if v.Allowed && from.Way == audit.Stdin {
+			running = v.Line.After(running)
+			s.gate.Allow(conn, running)
+		}
+		_ = out.Encode(reply{v.Allowed, v.Message}) // If the client has gone, the next read ends this.
+	}
+}

@@ -1,0 +1,197 @@
+// Package session is the supervisor of an interactive shell or a run: its private folder,
+// its program, and the socket at which every hermes-sh beneath it has its commands
+// decided. [Join] is the other end of that socket.
+package session
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/internal/approve"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sys/accept"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
+)
+
+// Kind is whom a session governs.
+type Kind uint8
+
+// The kinds.
+const (
+	// OfPerson is an interactive shell.
+	OfPerson Kind = iota
+	// OfProgram is a run, or a command with an exec gate of its own.
+	OfProgram
+)
+
+// Session supervises one program.
+type Session struct {
+	Guard *guard.Guard
+	// Child is the program. Its Box is the sandbox that it is in, if any.
+	Child *launch.Child
+	// Dir is private, and holds the socket, the hooks and the links. The program knows
+	// it as Inside.
+	Dir, Inside string
+	// Running is the line that the program, as a shell, is running.
+	Running atomic.Pointer[guard.Line]
+
+	kind     Kind
+	listener net.Listener
+	gate     *gate.Gate
+	// lent is a sandbox that only the program's shells use.
+	lent *sandbox.Reach
+}
+
+// Open makes a session's folder and socket. The box is nil on the host.
+func Open(g *guard.Guard, kind Kind, box *launch.Box) (*Session, error) {
+	s := &Session{Guard: g, Child: launch.NewChild(box), kind: kind}
+	listen := s.listenOnHost
+	if box != nil {
+		listen = s.listenForSandbox
+	}
+	if err := listen(); err != nil {
+		s.Child.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// maxSocketDir keeps the socket's path within what the kernel accepts.
+const maxSocketDir = 60
+
+func (s *Session) listenOnHost() (errs error) {
+	for _, parent := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir(), "/tmp", "/dev/shm"} {
+		if parent == "" || len(parent) > maxSocketDir {
+			continue
+		}
+		dir, err := os.MkdirTemp(parent, "hermes-sh-")
+		if err != nil {
+			errs = errors.Join(errs, err)
+			continue
+		}
+		if s.listener, err = net.Listen("unix", dir+"/socket"); err == nil {
+			s.Dir = dir
+			s.Inside = dir
+			return nil
+		}
+		errs = errors.Join(errs, err, os.Remove(dir))
+	}
+	return errs
+}
+
+// listenForSandbox puts the session's folder where its sandbox sees it.
+func (s *Session) listenForSandbox() (err error) {
+	if s.Dir, s.Inside, err = s.Child.Box.Share(); err != nil {
+		return err
+	}
+	// The folder's own path may be too long for a socket's.
+	dir, err := os.Open(s.Dir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: fmt.Sprintf("/proc/self/fd/%d/socket", dir.Fd())})
+	if err == nil {
+		listener.SetUnlinkOnClose(false)
+		s.listener = listener
+	}
+	return err
+}
+
+// expose opens the session's files to an image's user, who need not be ours.
+func (s *Session) expose() error {
+	if !s.Child.Box.HasImage() {
+		return nil
+	}
+	return filepath.WalkDir(s.Dir, func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil || e.Type() == fs.ModeSymlink:
+			return err
+		case e.IsDir() || e.Type().IsRegular():
+			return os.Chmod(path, 0o755)
+		}
+		return os.Chmod(path, 0o666)
+	})
+}
+
+// Sandbox returns what the program can touch, or nil on the host.
+func (s *Session) Sandbox() *sandbox.Reach {
+	if s.Child.Box == nil {
+		return nil
+	}
+	return s.Child.Box.Reach
+}
+
+// OpenTerminal gives the program a pseudo-terminal, and has questions asked on the real one.
+func (s *Session) OpenTerminal() (err error) {
+	if s.Child.Relay, err = terminal.Open(); err != nil {
+		return err
+	}
+	s.Guard.Console = approve.Screen{Relay: s.Child.Relay}
+	return nil
+}
+
+// Gating says whether a program is put behind the exec gate, and how it starts there.
+type Gating struct {
+	Wanted bool
+	// RootPasses and First are as in [gate.Options].
+	RootPasses bool
+	First      *guard.Line
+}
+
+// Start starts the program, and serves its clients.
+func (s *Session) Start(cmd *exec.Cmd, gating Gating) (err error) {
+	cmd.Env = environ.With(cmd.Env, caller.SessionVar+"="+s.Inside+"/socket")
+	if s.kind == OfProgram {
+		cmd.Env = environ.With(cmd.Env, caller.RunVar+"=1")
+	}
+	if err := s.expose(); err != nil {
+		return err
+	}
+	// No gate sees into a container, and a process can be behind only one.
+	if !gating.Wanted || s.Child.Box.HasImage() || probe.Gated() {
+		err = s.Child.Start(cmd)
+	} else {
+		s.gate, err = gate.Start(s.Child, cmd, gate.Options{
+			Guard:        s.Guard,
+			Sandbox:      s.Sandbox(),
+			CommandsOnly: s.lent != nil,
+			RootPasses:   gating.RootPasses,
+			First:        gating.First,
+			Running:      s.Running.Load,
+		})
+	}
+	if err == nil {
+		go func() { warnIfFailed(accept.Each(s.listener, accept.Patience, s.converse)) }()
+	}
+	return err
+}
+
+func warnIfFailed(err error) {
+	if err != nil {
+		voice.Warn(fmt.Sprintf("this session takes no more commands from its programs (%v); start it again", err))
+	}
+}
+
+// Close must be called once the program has ended, or has failed to start.
+func (s *Session) Close() {
+	s.gate.Finish()
+	s.Child.Close()
+	_ = s.listener.Close() // It may have been closed after a failure.
+	if err := os.RemoveAll(s.Dir); err != nil {
+		voice.Warn("the session's folder was left behind: " + err.Error())
+	}
+}

@@ -1,0 +1,64 @@
+// Package approve gets a person's answer, wherever they are. Each place where they can
+// be reached is an [Approver].
+package approve
+
+import (
+	"context"
+
+	"github.com/hermes-sh/hermes-sh/prompt"
+)
+
+// Question is what a person is asked.
+type Question struct {
+	prompt.Question
+	// Subject identifies exactly what is asked, for an answer that comes later.
+	Subject string
+}
+
+// Answer is what was said. Its Choice is empty when no one could be asked.
+type Answer struct {
+	prompt.Answer
+	From Source
+	// RequestID is set when the question was left for someone elsewhere.
+	RequestID string
+}
+
+// Source is who gave an answer.
+type Source string
+
+// The sources.
+const (
+	// AtTerminal is the person at the terminal that the command came from.
+	AtTerminal Source = "terminal"
+	// FromElsewhere is a person who used `hermes-sh approvals`.
+	FromElsewhere Source = "elsewhere"
+)
+
+// Approver asks a person. An error says that it could not.
+type Approver interface {
+	Ask(context.Context, Question) (Answer, error)
+}
+
+// Console is an approver that has the caller's own screen.
+type Console interface {
+	Approver
+	// Present reports whether Ask could reach someone.
+	Present() bool
+	// Status shows a passing line, such as progress. The empty line clears it.
+	Status(line string)
+}
+
+// InTurn asks the first of its approvers that can ask.
+type InTurn []Approver
+
+// Ask implements [Approver]. Its error is the last approver's.
+func (all InTurn) Ask(ctx context.Context, q Question) (Answer, error) {
+	err := prompt.ErrNoTerminal
+	for _, approver := range all {
+		var answer Answer
+		if answer, err = approver.Ask(ctx, q); err == nil {
+			return answer, nil
+		}
+	}
+	return Answer{}, err
+}

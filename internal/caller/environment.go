@@ -1,0 +1,62 @@
+package caller
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/agents"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+)
+
+// The variables by which a session makes itself known to what it starts.
+const (
+	// SessionVar names the session's socket.
+	SessionVar = "HERMES_SH_SESSION"
+	// RunVar is set as well when the session governs a program, not a person.
+	RunVar = "HERMES_SH_RUN"
+)
+
+// TurnVar is how an agent names its turn.
+const TurnVar = "HERMES_TURN_ID"
+
+// InSession reports whether this process was started inside a session.
+func InSession() bool { return isSet(SessionVar) }
+
+// UnderRun reports whether that session is a run.
+func UnderRun() bool { return isSet(RunVar) }
+
+func isSet(name string) bool { return os.Getenv(name) != "" }
+
+func isOn(name string) bool {
+	return wild.OneOf(strings.ToLower(os.Getenv(name)), "1", "true", "yes", "on")
+}
+
+// WithEnvironment adds the flags that this process's variables stand for.
+func WithEnvironment(flags cmdline.Flags) cmdline.Flags {
+	flags.Yolo = flags.Yolo || isOn("HERMES_YOLO_MODE")
+	flags.Cron = flags.Cron || isOn("HERMES_CRON_SESSION")
+	return flags
+}
+
+// OfThisProcess describes whoever started this process, with these flags.
+func OfThisProcess(way audit.Way, flags cmdline.Flags) Caller {
+	c := Caller{
+		Way:    way,
+		Turn:   os.Getenv(TurnVar),
+		Dir:    project.WorkingDir(),
+		Env:    os.Environ(),
+		Limits: LimitsOf(WithEnvironment(flags)),
+	}
+	for _, a := range agents.All {
+		if c.Platform == "" && slices.ContainsFunc(a.Marks, isSet) {
+			c.Platform = toolset.Platform(a.Name)
+		}
+	}
+	c.IsAgent = c.Platform != "" || slices.ContainsFunc([]string{TurnVar, "CURSOR_AGENT", "AI_AGENT"}, isSet)
+	return c
+}

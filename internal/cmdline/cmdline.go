@@ -1,0 +1,121 @@
+// Package cmdline is the one reading of hermes-sh's own arguments. The program acts on
+// what [Parse] returns, and the classifier judges a nested hermes-sh by the same.
+// So this package does no I/O, and imports nothing that imports the classifier.
+package cmdline
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+)
+
+// Command is what hermes-sh is asked to do.
+type Command string
+
+// The commands. A subcommand's name wins over a file of that name.
+const (
+	// Shell is none of the others: hermes-sh stands in for a shell.
+	Shell       Command = ""
+	Run         Command = "run"
+	Check       Command = "check"
+	Rollback    Command = "rollback"
+	Undo        Command = "undo"
+	Checkpoints Command = "checkpoints"
+	Approvals   Command = "approvals"
+	Trust       Command = "trust"
+	Untrust     Command = "untrust"
+	Log         Command = "log"
+	Rules       Command = "rules"
+	Tools       Command = "tools"
+	Doctor      Command = "doctor"
+	Init        Command = "init"
+	Hook        Command = "hook"
+	// Help has its topic, if any, as the first operand.
+	Help    Command = "help"
+	Version Command = "--version"
+	// Complete is how the completion scripts ask for the next word.
+	Complete Command = cobra.ShellCompRequestCmd
+)
+
+// Verb is the word after a command that has several.
+type Verb string
+
+// The verbs.
+const (
+	List    Verb = "list"
+	Status  Verb = "status"
+	Prune   Verb = "prune"
+	Forget  Verb = "forget"
+	Clear   Verb = "clear"
+	Revoke  Verb = "revoke"
+	Suggest Verb = "suggest"
+	Pending Verb = "pending"
+	Approve Verb = "approve"
+	Deny    Verb = "deny"
+	Diff    Verb = "diff"
+)
+
+// Invocation is a command line, taken apart.
+type Invocation struct {
+	Command Command
+	Verb    Verb
+	Flags   Flags
+	Options
+	// Operands follow the command and its verb. For Shell they are the real shell's
+	// arguments, untouched, and for Run the program and its arguments.
+	Operands []string
+	// Paths are what follows "--", for a command that takes paths there.
+	Paths []string
+	// Args are all the arguments but the command's name.
+	Args []string
+}
+
+// Options are those of the subcommands. Their help says what each means.
+type Options struct {
+	JSON, Yes, All, Summary bool
+
+	Sandbox, NoNetwork, CommandsOnly, NoExecGate bool
+
+	Script   bool
+	Platform string
+
+	Stat, Background, Quick bool
+
+	Watch  bool
+	Reason string
+
+	Verdict, By, Rule, Session, Dir, Since string
+	Limit                                  int
+	Follow                                 bool
+
+	Markdown, Remove bool
+}
+
+// Operand returns operand i, or "" past the end.
+func (in Invocation) Operand(i int) string {
+	if i < len(in.Operands) {
+		return in.Operands[i]
+	}
+	return ""
+}
+
+// Loosens reports whether the invocation weakens the guard, or approves something in
+// a person's name.
+func (in Invocation) Loosens() bool {
+	switch in.Command {
+	case Shell, Run:
+		f := in.Flags
+		return f.Yolo || f.Mode == mode.Off || f.Cron || f.NoCheckpoints || f.Backend == "local" || in.NoExecGate
+	case Trust:
+		return true
+	case Approvals:
+		return in.Verb == Approve || in.Verb == Pending && in.Watch
+	case Checkpoints:
+		return in.Verb == Clear || in.Verb == Forget
+	case Init:
+		return in.Remove
+	case Tools:
+		return !in.Summary && !in.JSON
+	}
+	return false
+}

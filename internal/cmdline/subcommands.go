@@ -1,0 +1,262 @@
+package cmdline
+
+import "github.com/spf13/pflag"
+
+// The help is Markdown too, for the man pages: a table is indented by four spaces.
+
+const shellHelp = `hermes-sh judges each command before the real shell runs it. It blocks the
+catastrophic, asks about the dangerous, and saves what is about to be destroyed.
+
+    hermes-sh                         an interactive shell
+    hermes-sh -c CMD [name [arg...]]  one command; also a script file, or stdin
+
+Options that are not listed here go to the real shell. A refused command exits
+126. At the interactive prompt there are /yolo, /new, /rollback and /undo.`
+
+const shellExamples = `  SHELL=$(command -v hermes-sh) tmux
+  hermes-sh --mode manual -c 'make clean'`
+
+func defineJSON(set *pflag.FlagSet, o *Options) { set.BoolVar(&o.JSON, "json", false, "print JSON") }
+
+func defineYes(set *pflag.FlagSet, o *Options) {
+	set.BoolVarP(&o.Yes, "yes", "y", false, "do not ask first")
+}
+
+var subcommands = []subcommand{
+	{
+		name:    Run,
+		usage:   "[OPTION...] -- PROGRAM [ARG...]",
+		summary: "govern an agent and all that it starts",
+		help: `Govern an agent and all that it starts. Questions appear over its screen.
+
+On Linux the exec gate judges every program that is executed, whichever shell
+starts it. Behind it sudo cannot gain privileges, and a program that forbids
+reading its memory cannot start others.
+
+The sandbox is that of terminal.backend, or else bwrap, where only the project is
+writable and credentials are hidden.`,
+		examples: `  hermes-sh run -- claude
+  hermes-sh run --sandbox -- claude
+  hermes-sh run --sandbox --commands-only --no-network -- gemini
+  hermes-sh run --mode manual -- codex exec 'fix the tests'`,
+		forms:   []form{{needs: "a program, as in `hermes-sh run -- claude`", most: unlimited}},
+		governs: true,
+		define: func(set *pflag.FlagSet, o *Options) {
+			set.SetInterspersed(false)
+			set.BoolVar(&o.Sandbox, "sandbox", false, "put it in a sandbox")
+			set.BoolVar(&o.NoNetwork, "no-network", false, "cut that sandbox off from the network")
+			set.BoolVar(&o.CommandsOnly, "commands-only", false, "keep the agent on the host, and sandbox only its shells")
+			set.BoolVar(&o.NoExecGate, "no-exec-gate", false, "govern only what comes through $SHELL, PATH and hooks")
+		},
+	},
+	{
+		name:    Check,
+		usage:   "[OPTION...] [CMD]",
+		summary: "say what would happen to a command, without running it",
+		help: `Say what hermes-sh -c would do with CMD, or with the text on stdin. It runs
+nothing, asks no one and calls no model.
+
+Exits 0 for allow, 3 for ask and 4 for block.`,
+		examples: `  hermes-sh check 'git push --force'
+  hermes-sh check --script --json < deploy.sh`,
+		forms:   []form{{most: unlimited}},
+		governs: true,
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			set.BoolVar(&o.Script, "script", false, "judge the text as a script file")
+			set.StringVar(&o.Platform, "platform", "", "use the toolsets of `PLATFORM`: interactive, script, cron or an agent")
+		},
+	},
+	{
+		name:    Rollback,
+		usage:   "[diff] [N] [OPTION...] [-- PATH...]",
+		summary: "take the project back to a checkpoint",
+		help: `Take the project back to checkpoint N. The newest is 1, and an id from
+hermes-sh checkpoints list works too. Files made since go, ignored ones aside.
+rollback diff only shows what it would change.
+
+It shows its changes and asks first. It saves what it replaces, so a second
+rollback takes the first one back.`,
+		examples: `  hermes-sh rollback diff 3 --stat
+  hermes-sh rollback 3 -- src/main.go`,
+		forms:      []form{{most: 1}, {verb: Diff, most: 1}},
+		takesPaths: true,
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineYes(set, o)
+			set.BoolVar(&o.Stat, "stat", false, "only count the lines that would change")
+			defineJSON(set, o)
+		},
+	},
+	{
+		name:    Undo,
+		usage:   "[N] [--yes]",
+		summary: "take back what the last commands hit",
+		help: `Take back only what the commands of the last N turns hit.
+
+It shows its changes and asks first. It saves what it replaces, so
+hermes-sh rollback afterwards takes the undo back.`,
+		examples: `  hermes-sh undo`,
+		forms:    []form{{most: 1}},
+		define:   defineYes,
+	},
+	{
+		name:    Checkpoints,
+		usage:   "[VERB] [OPTION...]",
+		summary: "list and manage what was saved",
+		help: `List and manage what was saved.
+
+    list [--all] [--json]   this project's checkpoints, or every one
+    status [--json]         the store's place and size
+    prune                   apply the limits now; it also happens by itself
+    forget PATH...          purge a file's content
+    clear [--yes]           delete all of them`,
+		examples: `  hermes-sh checkpoints list
+  hermes-sh checkpoints forget .env`,
+		forms: []form{
+			{verb: List}, {verb: Status}, {verb: Prune}, {verb: Forget, needs: "a path", most: unlimited}, {verb: Clear},
+		},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			defineYes(set, o)
+			set.BoolVar(&o.All, "all", false, "list the checkpoints of every project")
+			set.BoolVar(&o.Quick, "quick", false, "let prune leave a hundredth of the space unfreed")
+			set.BoolVar(&o.Background, "background", false, "prune quickly, in a detached process")
+		},
+	},
+	{
+		name:    Approvals,
+		usage:   "[VERB] [OPTION...]",
+		summary: "manage standing grants and waiting requests",
+		help: `Manage standing grants, and answer the requests that had no terminal.
+
+    list [--json]             standing grants
+    revoke ID... | --all      end them
+    suggest [--json]          what you keep approving
+    pending [--json|--watch]  the requests that wait
+    approve ID                let that command through once
+    deny ID [REASON...]       refuse it`,
+		examples: `  hermes-sh approvals approve 3fa9c1
+  hermes-sh approvals deny 3fa9c1 use a new branch`,
+		forms: []form{
+			{verb: List},
+			{verb: Revoke, most: unlimited},
+			{verb: Suggest},
+			{verb: Pending},
+			{verb: Approve, needs: requestID, most: 1},
+			{verb: Deny, needs: requestID, most: unlimited},
+		},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			set.BoolVar(&o.All, "all", false, "revoke every grant")
+			set.BoolVar(&o.Watch, "watch", false, "have the requests asked here, as they come")
+			set.StringVar(&o.Reason, "reason", "", "tell the caller why, in `TEXT`")
+		},
+	},
+	{
+		name:    Trust,
+		usage:   "[DIR]",
+		summary: "let a project's .hermesrc loosen policy",
+		help: `A .hermesrc can only tighten policy until it is trusted. Trust covers its exact
+path and content, so read it first; editing or moving it withdraws the trust.
+Without DIR, the nearest one in this project is meant.`,
+		examples: `  less .hermesrc && hermes-sh trust`,
+		forms:    []form{{most: 1}},
+	},
+	{
+		name:     Untrust,
+		usage:    "[DIR]",
+		summary:  "withdraw the trust in a .hermesrc",
+		help:     `Let a .hermesrc only tighten policy again. Without DIR, the nearest one is meant.`,
+		examples: `  hermes-sh untrust`,
+		forms:    []form{{most: 1}},
+	},
+	{
+		name:    Log,
+		usage:   "[OPTION...]",
+		summary: "show the record of decisions",
+		help:    `Show the record of findings, decisions and checkpoints, oldest first.`,
+		examples: `  hermes-sh log --verdict denied --since 1d
+  hermes-sh log --summary`,
+		forms: []form{{}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			set.StringVar(&o.Verdict, "verdict", "", "only this `VERDICT`: allowed, denied or blocked")
+			set.StringVar(&o.By, "by", "", "`WHO` decided: rule, grant, checkpoint, model, person, timeout, no-one, mode or cron")
+			set.StringVar(&o.Rule, "rule", "", "only rules that match a `GLOB`, such as 'git.*'")
+			set.StringVar(&o.Session, "session", "", "only the interactive shell or run with this `ID`")
+			set.StringVar(&o.Dir, "dir", "", "only commands that ran in or beneath `DIR`")
+			set.StringVar(&o.Since, "since", "", "only since `WHEN`, such as 90m, 2d or 2026-01-31")
+			set.IntVarP(&o.Limit, "limit", "n", 0, "only the last `N`")
+			set.BoolVarP(&o.Follow, "follow", "f", false, "keep showing new records")
+			set.BoolVar(&o.Summary, "summary", false, "print counts instead of records")
+			set.BoolVar(&o.JSON, "json", false, "print one JSON object to a line")
+		},
+	},
+	{
+		name:     Rules,
+		usage:    "[--json | --markdown]",
+		summary:  "list the rules",
+		help:     `List the rules, with the levels in force here.`,
+		examples: `  hermes-sh rules | grep '^git'`,
+		forms:    []form{{}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			set.BoolVar(&o.Markdown, "markdown", false, "print the reference of the built-in rules")
+		},
+	},
+	{
+		name:    Tools,
+		usage:   "[--summary | --json]",
+		summary: "switch groups of commands off",
+		help: `Choose which toolsets (network, packages, git-remote and others) each platform may
+use: an interactive shell, a script, a scheduled job, or an agent. A command in a
+toolset that is off is blocked in every mode.
+
+Without an option it opens a full-screen picker, which saves to config.yaml.`,
+		examples: `  hermes-sh tools
+  hermes-sh tools --summary
+  hermes-sh check --platform codex 'git push'`,
+		forms: []form{{}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			set.BoolVar(&o.Summary, "summary", false, "show what is in force here, .hermesrc files included")
+			set.BoolVar(&o.JSON, "json", false, "show the same as JSON")
+		},
+	},
+	{
+		name:    Doctor,
+		usage:   "[--json]",
+		summary: "test each way in",
+		help: `Send a harmless command, which a throwaway configuration denies, through each way
+in, and report which of them stop it. Also start the sandbox, if one is set, and
+show where each setting comes from.
+
+Exits 1 if the configuration, or something that was set up, is broken.`,
+		examples: `  hermes-sh doctor`,
+		forms:    []form{{}},
+		define:   defineJSON,
+	},
+	{
+		name:    Init,
+		usage:   "AGENT [--remove]",
+		summary: "install the hook of an agent",
+		help: `Install the hook of claude-code, codex, gemini or opencode in its user settings,
+and keep everything else there. It can be run again at any time.`,
+		examples: `  hermes-sh init claude-code
+  hermes-sh init claude-code --remove`,
+		forms: []form{{most: 1}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			set.BoolVar(&o.Remove, "remove", false, "take the hook out again")
+		},
+	},
+	{
+		name:    Hook,
+		usage:   "AGENT",
+		summary: "answer the hook of an agent",
+		help: `Answer the pre-tool hook of claude-code, codex, gemini or opencode, whose payload
+is on stdin. Exits 0 to allow, and 2 with the reason on stderr to refuse.
+hermes-sh init AGENT sets this up.`,
+		examples: `  echo '{"tool_name":"Bash","tool_input":{"command":"ls"}}' | hermes-sh hook claude-code`,
+		forms:    []form{{most: 1}},
+	},
+}
+
+const requestID = "an id from `hermes-sh approvals pending`"

@@ -1,0 +1,93 @@
+package guard
+
+import (
+	"os"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/mounts"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+)
+
+// Request is a command that is about to run.
+type Request struct {
+	Scene
+	Text   string
+	Result classify.Result
+	// Tool is the agent's own tool that is called, unless that is its shell.
+	Tool toolset.Tool
+	// OutsideSandbox marks a shell on the host, under a run that has a sandbox for its shells.
+	OutsideSandbox bool
+	// Within is the approved line that started this command, if any.
+	Within *Line
+}
+
+// Assessment is a command, the settings in force for it, and what policy makes of them.
+type Assessment struct {
+	policy.Command
+	Config config.Config
+	policy.Decision
+}
+
+// Assess gathers what policy needs, and has it decide. It changes nothing.
+func (g *Guard) Assess(req Request) Assessment {
+	cmd := policy.Command{
+		Caller:         req.Caller,
+		At:             req.At,
+		Text:           req.Text,
+		Result:         req.Result,
+		Tool:           req.Tool,
+		OutsideSandbox: req.OutsideSandbox,
+	}
+	if box := req.Caller.Sandbox; box != nil {
+		cmd.Result = policy.OnHost(req.Result, box)
+	}
+	if req.Within != nil {
+		cmd.Caller.Limits = cmd.Caller.Limits.And(req.Within.limits)
+	}
+	settings := req.Config
+	if policy.IsWayOut(cmd.Result) {
+		settings = g.Config(project.Place{})
+	} else if visited := g.visitedFiles(cmd); len(visited) > 0 {
+		settings = g.Config(req.At, visited...)
+	}
+	settings = policy.Tighten(settings, cmd.Caller.Limits)
+	machine := policy.Machine{TempDir: os.TempDir()}
+	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained }) {
+		machine.Mounts = mounts.Points()
+	}
+	return Assessment{cmd, settings, policy.Decide(cmd, settings, g.standing(req.Within), machine)}
+}
+
+// standing returns what holds besides the settings. The line may be nil.
+func (g *Guard) standing(within *Line) policy.Session {
+	s := policy.Session{Yolo: g.Yolo(), Cron: g.Flags.Cron, Platform: g.Platform, Grants: g.Session.Grants()}
+	if within != nil {
+		s.Approved = within.approved
+	}
+	return s
+}
+
+const maxVisited = 100
+
+// visitedFiles returns the .hermesrc paths of the other folders that a line runs in.
+func (g *Guard) visitedFiles(cmd policy.Command) (files []string) {
+	seen := []string{"", cmd.At.Dir}
+	for _, c := range cmd.Result.Commands {
+		if len(seen) > maxVisited || slices.Contains(seen, c.Dir) {
+			continue
+		}
+		seen = append(seen, c.Dir)
+		at := g.PlaceOf(c.Dir)
+		own := config.RCFiles(cmd.At.Dir, cmd.At.Project)
+		for _, file := range config.RCFiles(at.Dir, at.Project) {
+			if !slices.Contains(files, file) && !slices.Contains(own, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}

@@ -1,0 +1,73 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+)
+
+// Submission is one text to decide.
+type Submission struct {
+	Text string
+	// Dir, if not empty, is where the shell is now known to be.
+	Dir string
+	// Tool is the agent's own tool that the text stands for, if any.
+	Tool toolset.Tool
+}
+
+// Conversation decides the texts of one caller, in order. It remembers what each does
+// to the caller's variables and folder.
+type Conversation struct {
+	guard *Guard
+	scene Scene
+	// stale says that the scene must be read again.
+	stale bool
+	state *classify.Session
+}
+
+// Converse starts a conversation in a scene.
+func (g *Guard) Converse(s Scene) *Conversation {
+	return &Conversation{guard: g, scene: s, state: classify.NewSession(g.Surroundings(s))}
+}
+
+// read classifies a text, and returns the shell's state if it runs.
+func (c *Conversation) read(s Submission) (Request, *classify.Session) {
+	if s.Dir != "" {
+		c.scene.Caller.Dir = s.Dir
+	}
+	if c.stale || s.Dir != "" {
+		c.scene = c.guard.SceneOf(c.scene.Caller)
+	}
+	if s.Dir != "" {
+		c.state = c.state.In(s.Dir, c.scene.At.Project)
+	}
+	c.stale = true
+	result, next := c.state.Classify(s.Text)
+	text := cmp.Or(s.Text, strings.TrimSpace(s.Tool.Name+" "+s.Tool.Action))
+	return Request{Scene: c.scene, Text: text, Result: result, Tool: s.Tool}, next
+}
+
+// Assess says what Decide would start from. It asks no one and changes nothing.
+func (c *Conversation) Assess(s Submission) Assessment {
+	req, _ := c.read(s)
+	return c.guard.Assess(req)
+}
+
+// Decide is [Guard.Decide] for the next text. Within is the line that is running, or nil.
+func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) Verdict {
+	req, next := c.read(s)
+	req.Within = within
+	v := c.guard.Decide(ctx, req)
+	if !v.Allowed {
+		return v
+	}
+	c.state = next
+	if c.scene.Caller.Way == audit.Stdin {
+		c.scene.Caller.Dir = cmp.Or(next.Dir(), c.scene.Caller.Dir)
+	}
+	return v
+}

@@ -1,0 +1,104 @@
+package guard
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
+)
+
+const (
+	maxRecordedFindings = 20
+	maxRecordedTargets  = 10
+)
+
+// Record adds a record to each sink, and returns a warning for each that failed.
+func (g *Guard) Record(r audit.Record) (warnings []string) {
+	r.Session = g.Session.ID()
+	for _, sink := range g.Sinks {
+		if err := sink.Append(r); err != nil {
+			warnings = append(warnings, "the audit log could not be written: "+err.Error())
+		}
+	}
+	return warnings
+}
+
+// TimedOut records a command whose caller could wait no longer, and returns its refusal.
+func (g *Guard) TimedOut(way audit.Way, at project.Place, text string, cause error) Verdict {
+	warnings := g.Record(audit.Record{
+		Dir:     at.Dir,
+		Project: at.Project,
+		Way:     way,
+		Command: audit.Text(text),
+		Verdict: audit.Denied,
+		By:      audit.ByTimeout,
+		Reason:  cause.Error(),
+	})
+	return Verdict{Message: voice.Failure(cause) + noteLines(warnings)}
+}
+
+func (g *Guard) record(m matter, r ruling) (warnings []string) {
+	record := audit.Record{
+		Dir:     m.At.Dir,
+		Project: m.At.Project,
+		Way:     m.Caller.Way,
+		Command: audit.Text(m.Text),
+		Rules:   r.findings.Rules(),
+		Verdict: r.verdict,
+		By:      r.decider(),
+		Reason:  audit.Text(cmp.Or(r.reason, strings.Join(r.background, "; "))),
+	}
+	for _, f := range r.findings[:min(len(r.findings), maxRecordedFindings)] {
+		record.Findings = append(record.Findings, entryOf(f))
+	}
+	if r.taken != nil {
+		record.Checkpoint = r.taken.ID
+	}
+	g.Session.count(r.tally())
+	return g.Record(record)
+}
+
+// decider names the cover of a command that no one was asked about.
+func (r ruling) decider() audit.Decider {
+	switch {
+	case r.by != audit.ByRule || r.verdict != audit.Allowed || len(r.findings) == 0:
+		return r.by
+	case len(r.findings.With(policy.ByCheckpoint)) > 0:
+		return audit.ByCheckpoint
+	}
+	return r.findings[len(r.findings)-1].AllowedBy()
+}
+
+func (r ruling) tally() Tally {
+	switch {
+	case r.verdict == audit.Blocked:
+		return Tally{Blocked: 1}
+	case r.verdict == audit.Denied:
+		return Tally{Denied: 1}
+	case r.taken != nil && !strings.Contains(r.taken.ID, "."):
+		// A later step of the same turn has a dot in its id.
+		return Tally{Checkpoints: 1}
+	}
+	return Tally{}
+}
+
+func entryOf(f policy.Finding) audit.Finding {
+	command := f.Command
+	if f.Argv != nil {
+		command = display.Words(f.Argv)
+	}
+	if f.Detail != "" && !strings.Contains(strings.ToLower(command), strings.ToLower(f.Detail)) {
+		command += " (" + f.Detail + ")"
+	}
+	return audit.Finding{
+		Rule:    f.Rule,
+		Command: audit.Text(command),
+		Targets: f.Targets[:min(len(f.Targets), maxRecordedTargets)],
+		Grant:   f.GrantID,
+		Granted: f.Cover == policy.ByGrant,
+	}
+}

@@ -1,0 +1,141 @@
+package guard
+
+import (
+	"fmt"
+	"os/exec"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/realshell"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/snapshot"
+)
+
+// saving is what came of an attempt at a checkpoint.
+type saving struct {
+	// taken is nil if there is none.
+	taken *snapshot.Taken
+	// unsaved has a line for each thing that could not be saved.
+	unsaved  []string
+	warnings []string
+	diskFull bool
+}
+
+// save takes a command's checkpoint. Approved says that a person agreed to it.
+func (g *Guard) save(m matter, approved bool) saving {
+	req, unknown := targetsOf(m.Result.Changes, m.Caller.Sandbox != nil)
+	req.Command = audit.Text(m.shown.text)
+	req.Dir = m.At.Dir
+	req.Project = m.At.Project
+	req.Turn = m.turn
+	req.Approved = approved
+	s := saving{unsaved: unknown}
+	taken, err := g.take(m, req, func(message string) { s.warnings = append(s.warnings, message) })
+	if err != nil {
+		s.unsaved = []string{"no checkpoint could be taken: " + err.Error()}
+		s.diskFull = durable.IsFull(err)
+		return s
+	}
+	s.taken = &taken
+	for _, u := range taken.Unsaved[:min(len(taken.Unsaved), maxHits)] {
+		s.unsaved = append(s.unsaved, fmt.Sprintf("%s cannot be saved: %s", u.Path, u.Reason))
+	}
+	if more := len(taken.Unsaved) - maxHits; more > 0 {
+		s.unsaved = append(s.unsaved, fmt.Sprintf("and %d more cannot be saved", more))
+	}
+	if taken.PruneDue {
+		if err := pruneInBackground(); err != nil {
+			s.warnings = append(s.warnings, "old checkpoints could not be pruned: "+err.Error())
+		}
+	}
+	return s
+}
+
+// targetsOf turns changes into paths. A change whose paths git cannot tell costs only
+// itself, and gets a line that says so.
+func targetsOf(changes []classify.Change, sandboxed bool) (req snapshot.Request, unknown []string) {
+	for _, c := range changes {
+		hit, err := pathsOf(c, sandboxed)
+		if err != nil {
+			unknown = append(unknown, "what git would change cannot be saved: "+err.Error())
+		}
+		for _, path := range hit {
+			req.Targets = append(req.Targets, snapshot.Target{Path: path, Deleted: c.Destroys() && c.Kind != classify.Overwrite})
+		}
+		if c.Kind != classify.GitDiscard && c.Kind != classify.GitState {
+			continue
+		}
+		if root := gitwork.Root(c.Path); root != "" && !slices.Contains(req.Repositories, root) {
+			req.Repositories = append(req.Repositories, root)
+		}
+	}
+	return req, unknown
+}
+
+func pathsOf(c classify.Change, sandboxed bool) ([]string, error) {
+	switch {
+	case c.Kind == classify.GitDiscard && sandboxed:
+		// A sandbox can write the repository's settings, and comparing files runs the
+		// filters that those name. So every tracked file counts as hit.
+		return gitwork.Indexed(c.Path, c.Git.Pathspecs)
+	case c.Kind == classify.GitDiscard:
+		return gitwork.Differing(c.Path, c.Git.Rev, c.Git.Pathspecs)
+	case c.Kind == classify.GitClean:
+		return gitwork.Untracked(c.Path, c.Git.Pathspecs, c.Git.Ignored)
+	case c.Kind == classify.GitState:
+		return nil, nil
+	}
+	return []string{c.Path}, nil
+}
+
+func (g *Guard) take(m matter, req snapshot.Request, warn func(string)) (snapshot.Taken, error) {
+	opts := StoreOptions(m.Config.Checkpoints)
+	opts.Warn = warn
+	nextReport := time.Now().Add(500 * time.Millisecond)
+	reported := false
+	opts.Progress = func(done, total int) {
+		if now := time.Now(); now.After(nextReport) {
+			nextReport = now.Add(200 * time.Millisecond)
+			reported = true
+			g.status(m, fmt.Sprintf("saving a checkpoint: %d of %d files", done, total))
+		}
+	}
+	// Nearly all that a scan allocates lives until it ends, so collecting is wasted.
+	usual := debug.SetGCPercent(800)
+	taken, err := g.Store(opts).Take(req)
+	debug.SetGCPercent(min(usual, 100))
+	if m.Caller.Way == audit.Interactive {
+		// The shell may now be idle for hours.
+		go debug.FreeOSMemory()
+	}
+	if reported {
+		g.status(m, "")
+	}
+	return taken, err
+}
+
+// discard takes back a checkpoint whose command may not run after all.
+func (g *Guard) discard(s saving) (warnings []string) {
+	if s.taken == nil {
+		return nil
+	}
+	if err := g.Store(snapshot.Options{}).Discard(*s.taken); err != nil {
+		return []string{"an unused checkpoint stays until it ages out: " + err.Error()}
+	}
+	return nil
+}
+
+// pruneInBackground applies the store's limits in another process, which then detaches,
+// so that neither the command waits for it nor the shell inherits it as a child.
+func pruneInBackground() error {
+	cmd := exec.Command(realshell.Self(), "checkpoints", "prune", "--background")
+	cmd.Args[0] = "hermes-sh"
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd.Run()
+}

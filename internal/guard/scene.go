@@ -1,0 +1,115 @@
+package guard
+
+import (
+	"os"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+)
+
+// Scene is a caller, with the place and the settings that it is judged by.
+type Scene struct {
+	Caller caller.Caller
+	At     project.Place
+	Config config.Config
+}
+
+// SceneOf finds a caller's place and reads its settings.
+func (g *Guard) SceneOf(from caller.Caller) Scene {
+	dir := from.Dir
+	if box := from.Sandbox; box != nil {
+		dir = box.Nearest(dir)
+	}
+	at := g.PlaceOf(dir)
+	return Scene{Caller: from, At: at, Config: g.Config(at)}
+}
+
+// PlaceOf finds the project of a folder of the host.
+func (g *Guard) PlaceOf(dir string) project.Place {
+	if dir == "" {
+		return project.Place{}
+	}
+	dir = project.Real(dir)
+	return project.Place{Dir: dir, Project: project.Root(dir, g.realHome())}
+}
+
+// In returns the scene of a caller on the host whose commands go to a sandbox.
+func (s Scene) In(box *sandbox.Reach) Scene {
+	dir := box.Workdir(s.At.Dir)
+	_, visible := box.Inside(s.Caller.Dir)
+	// Where it can, the folder keeps the name that it was reached by, links and all.
+	if keepsName := dir == s.At.Dir && !box.Image && visible; !keepsName {
+		s.Caller.Dir = dir
+	}
+	s.Caller.Sandbox = box
+	return s
+}
+
+// Plan returns the sandbox that a backend's name stands for in a scene, or nil for the
+// host. Of site, only what concerns an agent need be set.
+func (g *Guard) Plan(backend string, s Scene, site sandbox.Site) (*sandbox.Spec, error) {
+	runHasChosen := caller.UnderRun() && g.Flags.Backend == ""
+	if sandbox.IsLocal(backend) || runHasChosen || sandbox.Inside() {
+		return nil, nil
+	}
+	kind, err := backends.All().Find(backend)
+	if err != nil {
+		return nil, err
+	}
+	site.Dir = s.At.Dir
+	site.Project = s.At.Project
+	site.UserHome = g.realHome()
+	site.Home = string(g.Loader.Home)
+	site.Leases = g.Loader.Home.Own("sandboxes")
+	// Changing a trusted file withdraws its trust, and with that its choice of backend.
+	site.ReadOnly = append(config.RCFiles(s.At.Dir, s.At.Project), site.ReadOnly...)
+	settings := s.Config.Sandbox
+	if s.Config.Toolsets.Why(toolset.Network, policy.Platforms(s.Caller, g.standing(nil))...) != "" {
+		settings.NoNetwork = true
+	}
+	return kind.Plan(settings, site)
+}
+
+// Surroundings describes a scene to the classifier. No other code does.
+func (g *Guard) Surroundings(s Scene) classify.Surroundings {
+	from := s.Caller
+	in := classify.Surroundings{
+		Dialect:     from.Shell.Dialect,
+		Args:        from.Shell.Args,
+		Options:     from.Shell.Options,
+		Script:      from.Way == audit.Script,
+		Interactive: from.Way == audit.Interactive,
+		Dir:         from.Dir,
+		Home:        g.userHome,
+		Project:     s.At.Project,
+		Temp:        []string{"/tmp", "/var/tmp", os.TempDir()},
+		Guarded:     []string{g.Loader.Home.File(), g.Loader.Home.Own("")},
+		Disk:        classify.OSDisk{},
+	}
+	if from.DirUnknown {
+		in.Dir = ""
+	}
+	getenv := environ.Lookup(from.Env)
+	if box := from.Sandbox; box != nil {
+		getenv = box.Getenv(getenv)
+		in.Disk = box.Disk()
+		in.Mounts = box.Moved()
+	}
+	in.Var = func(name string) (classify.Variable, bool) {
+		text, ok := getenv(name)
+		return classify.Variable{Values: []string{text}}, ok
+	}
+	in.Function = func(name string) (string, bool) {
+		body, ok := getenv("BASH_FUNC_" + name + "%%")
+		return name + " " + body, ok
+	}
+	return in
+}

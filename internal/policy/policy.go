@@ -1,0 +1,133 @@
+// Package policy turns findings, settings and grants into a decision. [Decide] is a
+// pure function: it reads nothing and changes nothing, so all that it needs is handed in.
+package policy
+
+import (
+	"path"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+)
+
+// Command is what is about to run.
+type Command struct {
+	Caller caller.Caller
+	At     project.Place
+	Text   string
+	// Result has the host's paths; see [OnHost].
+	Result classify.Result
+	// Tool is the agent's own tool that is called, unless that is its shell.
+	Tool toolset.Tool
+	// OutsideSandbox marks a shell on the host, under a run that has a sandbox for its shells.
+	OutsideSandbox bool
+}
+
+// Session is what holds for all the commands of this hermes-sh.
+type Session struct {
+	Yolo, Cron bool
+	// Platform is the agent, under run.
+	Platform toolset.Platform
+	// Grants are the ids of those that were given for the session.
+	Grants []string
+	// Approved is what was allowed in the line that started this command, or nil.
+	Approved *Approvals
+}
+
+// Machine is what policy must know of the host.
+type Machine struct {
+	// Mounts are the mount points. They matter only to a finding that is Contained.
+	Mounts  []string
+	TempDir string
+}
+
+// Decision is what policy makes of a command before anyone is asked.
+type Decision struct {
+	Findings Findings
+	// Sandboxed are the findings that a sandbox has made harmless.
+	Sandboxed []classify.Finding
+	// Checkpoint says that one is taken if the command runs.
+	Checkpoint bool
+}
+
+// Level returns block, ask, or allow.
+func (d Decision) Level() classify.Level {
+	switch {
+	case slices.ContainsFunc(d.Findings, Finding.Blocks):
+		return classify.Block
+	case len(d.Findings.With(Uncovered)) > 0:
+		return classify.Ask
+	}
+	return config.Allow
+}
+
+// Tighten returns the settings with what a caller asks for besides.
+func Tighten(c config.Config, limits caller.Limits) config.Config {
+	c.Mode = mode.Stricter(c.Mode, limits.Mode)
+	c.Checkpoints.Enabled = c.Checkpoints.Enabled || limits.Checkpoints
+	return c
+}
+
+// Decide applies the rules, the mode and the grants.
+func Decide(cmd Command, c config.Config, session Session, machine Machine) Decision {
+	d := Decision{Checkpoint: c.Checkpoints.Enabled && destroysFiles(cmd)}
+	var found []classify.Finding
+	found, d.Sandboxed = setAsideSandboxed(cmd, levelled(cmd.Result.Findings, c))
+	// Deny globs, toolsets and the backend have no level that could turn them off.
+	found = slices.Concat(
+		found,
+		levelled(injections(cmd), c),
+		matchDeny(cmd, c.Deny),
+		levelled(matchRules(cmd, c.Rules), c),
+		matchToolsets(cmd, c.Toolsets, session),
+		matchBackend(cmd, c.Backend, session),
+	)
+	if len(found) == 0 {
+		return d
+	}
+	covers := newCovering(cmd, c, session, machine)
+	for _, f := range found {
+		finding := Finding{Finding: f, GrantID: grantID(f, cmd.At)}
+		finding.Cover = covers.of(finding)
+		d.Findings = append(d.Findings, finding)
+	}
+	return d
+}
+
+func destroysFiles(cmd Command) bool {
+	mayHitProject := cmd.Result.UnknownChanges && cmd.At.Project != ""
+	return mayHitProject || slices.ContainsFunc(cmd.Result.Changes, classify.Change.Destroys)
+}
+
+// mcpRule is the rule that approvals.mcp_reload_confirm turns off.
+const mcpRule classify.RuleID = "agent.mcp-change"
+
+// levelled gives findings the user's levels, and leaves out those that are turned off.
+func levelled(findings []classify.Finding, c config.Config) (kept []classify.Finding) {
+	for _, f := range findings {
+		if level, changed := c.Levels[f.Rule]; changed {
+			f.Level = level
+		} else if f.Rule == mcpRule && !c.MCPConfirm {
+			f.Level = config.Allow
+		}
+		if f.Level != config.Allow {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// IsWayOut reports whether a result is one command that leaves a folder or a shell, or
+// manages hermes-sh. A project's file must never trap someone, so it does not apply then.
+func IsWayOut(r classify.Result) bool {
+	if len(r.Commands) != 1 || r.UnknownChanges || len(r.Changes) > 0 {
+		return false
+	}
+	only := r.Commands[0]
+	return wild.OneOf(only.Argv[0], "cd", "exit", "logout") || path.Base(only.Argv[0]) == "hermes-sh" && !only.Wrapper
+}
