@@ -213,3 +213,25 @@ func TestTwentyShellsAtOnce(t *testing.T) {
 		w.fsck()
 	}
 }
+
+func TestAGitErrorCostsOnlyItsOwnPart(t *testing.T) {
+	w := parallelWorld(t)
+	w.bare("git init -q; git add go.mod; git commit -qm a")
+	w.hermes("--yolo", "-c", "git checkout -- ../../elsewhere; rm victim/file").is(0, "what git would change cannot be saved")
+	w.hermes("undo", "--yes").is(0)
+	w.victimIs(true)
+}
+
+func TestEachRepositoryGetsItsWayBack(t *testing.T) {
+	w := parallelWorld(t)
+	w.bare("for r in a b c; do git init -q $r; for n in 1 2; do git -C $r commit -qm $r$n --allow-empty; done; done")
+	const heads = "for r in a b c; do git -C $r rev-parse HEAD; done"
+	before := w.bare(heads)
+	w.env = append(w.env, "HERMES_TURN_ID=one")
+	w.hermes("--yolo", "-c", "git -C a reset --hard HEAD~; git -C b reset HEAD~").is(0)
+	w.hermes("--yolo", "-c", "git -C c reset HEAD~").is(0)
+	_, commands, _ := strings.Cut(w.hermes("undo", "--yes").is(0).stdout, "to take that back:\n")
+	if after := w.bare(commands + heads); after != before {
+		t.Errorf("after %s\n%s\nwant\n%s", commands, after, before)
+	}
+}

@@ -175,7 +175,7 @@ func TestTheShellWorksAsBefore(t *testing.T) {
 		s.send("\x03")
 		s.prompt()
 		w.must(pty.Setsize(s.master, &pty.Winsize{Rows: 33, Cols: 111}))
-		s.run("sleep 0.2; stty size", "33 111")
+		s.run("sh -c 'until stty size | grep ^33; do :; done'", "33 111")
 		s.run("\x1b[200~echo fir''st\necho sec''ond\x1b[201~", "first", "second")
 		if strings.Contains(s.all(), "hermes-sh: warning") {
 			w.Error("there was a warning")
@@ -289,4 +289,15 @@ func TestABrokenConfigStillOpensAShell(t *testing.T) {
 	}
 	w.must(os.Remove(w.path("../.hermes/config.yaml")))
 	s.run("echo men''ded", "mended")
+}
+
+func TestAHangUpEndsEvenAShellThatIgnoresIt(t *testing.T) {
+	w := parallelWorld(t)
+	w.env = append(w.env, "XDG_RUNTIME_DIR="+w.root)
+	s := w.shell("bash", "trap '' HUP")
+	w.must(s.cmd.Process.Signal(syscall.SIGHUP))
+	_ = s.cmd.Wait()
+	if left := w.bare("ls " + w.root); s.cmd.ProcessState.String() == "signal: killed" || left != "home\n" {
+		t.Errorf("%v, and this is left: %s", s.cmd.ProcessState, left)
+	}
 }

@@ -28,6 +28,9 @@ const patience = 45 * time.Second
 // jailedVar gives the built program to a test that runs again inside a jail.
 const jailedVar = "E2E_JAILED"
 
+// raceVar has the program built with the race detector. It then runs in no image.
+const raceVar = "E2E_RACE"
+
 func TestMain(m *testing.M) {
 	// The shells under test must not inherit these as ignored, as they would under nohup.
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
@@ -43,6 +46,9 @@ func TestMain(m *testing.M) {
 		binary = dir + "/hermes-sh"
 		build := exec.Command("go", "build", "-o", binary, "../cmd/hermes-sh")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		if os.Getenv(raceVar) != "" {
+			build.Env = append(build.Env, "CGO_ENABLED=1", "GOFLAGS=-race")
+		}
 		err = errors.Join(build.Run(), os.Chmod(dir, 0o755))
 	}
 	status := 1
@@ -77,10 +83,24 @@ func newWorld(t *testing.T) *world {
 		"HOME=" + w.home, "PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"), "TERM=xterm", "LANG=C.UTF-8", "HERMES_REAL_SHELL=bash",
 		"GIT_AUTHOR_NAME=t", "GIT_COMMITTER_NAME=t", "EMAIL=t@example.com",
 	}
+	if os.Getenv(raceVar) != "" {
+		w.watchForRaces()
+	}
 	w.write("go.mod", "module app\n\ngo 1.26\n")
 	w.write("victim/file", "precious")
 	w.config("approvals: {mode: manual}")
 	return w
+}
+
+func (w *world) watchForRaces() {
+	w.env = append(w.env, "GORACE=atexit_sleep_ms=0 log_path="+w.root+"/race")
+	w.Cleanup(func() {
+		reports, _ := filepath.Glob(w.root + "/race.*")
+		for _, file := range reports {
+			report, _ := os.ReadFile(file)
+			w.Errorf("%s", report)
+		}
+	})
 }
 
 func parallelWorld(t *testing.T) *world {
@@ -214,11 +234,24 @@ func (r result) after(text string) string {
 	return strings.Trim(strings.Fields(rest)[0], "`")
 }
 
+// eventually looks again and again at something that sends no word when it changes.
 func (w *world) eventually(what string, holds func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	deadline := time.After(patience)
+	for again := time.Tick(10 * time.Millisecond); !holds(); {
+		select {
+		case <-again:
+		case <-deadline:
 			w.Fatal("never happened: " + what)
 		}
+	}
+}
+
+// need skips the test unless all the programs are there. One that a test starts itself
+// is looked for anyway; this is for those that its commands go on to start.
+func (w *world) need(programs ...string) {
+	w.Helper()
+	for _, program := range programs {
+		testenv.Need(w, program)
 	}
 }

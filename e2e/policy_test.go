@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -95,14 +97,16 @@ func TestQuestionsQueue(t *testing.T) {
 	var approved string
 	for _, answer := range []string{"d", "o", "d"} {
 		shown := s.expect("approval needed", "[o]nce")
-		if time.Sleep(100 * time.Millisecond); strings.Contains(s.all()[s.seen:], "approval needed") {
-			t.Fatal("two questions are open at once")
-		}
 		if s.send(answer + "\r"); answer == "o" {
 			approved = shown[strings.LastIndex(shown, "touch ran")+len("touch ran"):][:1]
 		}
 	}
 	s.exits(0)
+	s.expect("  denied")
+	events := regexp.MustCompile(`approval needed|  (denied|approved)`).FindAllString(s.all(), -1)
+	if got := strings.Join(events, ","); got != "approval needed,  denied,approval needed,  approved,approval needed,  denied" {
+		t.Errorf("the questions did not take turns: %s", got)
+	}
 	if ran := w.bare("echo ran*"); ran != "ran"+approved+"\n" {
 		t.Errorf("approved %s, but %s", approved, ran)
 	}
@@ -218,4 +222,29 @@ func TestTheLog(t *testing.T) {
 	w.hermes("-c", "rm -rf gone").is(126)
 	w.config("approvals:\n  mode: manual\n  always:\n" + strings.ReplaceAll(suggestion, "\n-", "\n  -"))
 	w.hermes("-c", "rm -rf gone").is(0, "grant")
+}
+
+func TestCheckAgreesWithWhatRuns(t *testing.T) {
+	w := parallelWorld(t)
+	w.config("approvals: {mode: manual}\nplatform_toolsets: {claude-code: []}")
+	for _, prefix := range [][]string{{"hermes-sh"}, {"env", "CLAUDECODE=1", "hermes-sh"}, {"hermes-sh", "--yolo", "--mode", "manual"}} {
+		for _, text := range []string{"#!/bin/sh\nrm -rf \"$(cat)\"", "rm -rf absent", "git fetch nowhere; true", "true"} {
+			w.write("text.sh", text)
+			for _, way := range [][2][]string{{{"check", text}, {"-c", text}}, {{"check", "--script", text}, {"text.sh"}}} {
+				checked := w.feed("", slices.Concat(prefix, way[0])...)
+				ran := w.feed("", slices.Concat(prefix, way[1])...)
+				if (checked.status != 0) != (ran.status == 126) {
+					t.Errorf("%q %q: check gives %d, and running it %d", prefix, way[0], checked.status, ran.status)
+				}
+			}
+		}
+	}
+}
+
+func TestATrustedFileCannotTurnOffDenyGlobs(t *testing.T) {
+	w := parallelWorld(t)
+	w.config("approvals: {deny: [touch marker]}")
+	w.write(".hermesrc", "approvals: {rules: [{id: policy.deny, match: x}], levels: {policy.deny: allow}}")
+	w.hermes("trust").is(1, "built-in")
+	w.hermes("-c", "touch marker").is(126, "policy.deny")
 }

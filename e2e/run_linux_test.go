@@ -11,6 +11,7 @@ import (
 // agent stands in for one: a program that the classifier cannot see into, and
 // that runs each of its arguments, split at "|", as a process.
 func (w *world) agent(commands ...string) []string {
+	w.need("/usr/bin/python3")
 	w.write("../agent.py", "import subprocess, sys\nfor c in sys.argv[1:]:\n"+
 		"  try: print('status', subprocess.call(c.split('|')), flush=True)\n  except OSError as e: print(e, flush=True)\n")
 	return append([]string{"hermes-sh", "run", "--", "/usr/bin/python3", w.home + "/agent.py"}, commands...)
@@ -117,26 +118,28 @@ func TestTheGovernedCannotLoosenIt(t *testing.T) {
 
 func TestWhatOutlivesTheAgentStaysGoverned(t *testing.T) {
 	w := parallelWorld(t)
-	w.write("../daemon.py", `import os, subprocess, sys, time
-if os.fork(): sys.exit(time.sleep(float(sys.argv[1])))
+	w.need("/usr/bin/python3")
+	w.write("../daemon.py", `import os, signal, subprocess, sys
+if os.fork(): sys.exit(signal.pause() if sys.argv[1] == "stay" else 0)
 os.setsid(); print("forked", flush=True); os.closerange(0, 3); out = open("out", "w")
-while not os.path.exists("go"): time.sleep(0.02)
+open("go").read()
 for c in ["touch", "made"], ["rm", "-rf", "victim"], [os.environ["SHELL"], "-c", "rm -rf victim"]:
   try: subprocess.call(c, stderr=out)
   except OSError as e: print(e, file=out, flush=True)
 open("done", "w")`)
+	w.bare("mkfifo go")
 	finish := func() {
-		w.write("go", "")
+		w.bare(": > go")
 		w.eventually("the daemon is done", func() bool { return w.exists("done") })
 		w.victimIs(true)
 	}
-	w.hermes("run", "--", "/usr/bin/python3", "../daemon.py", "0").is(0)
+	w.hermes("run", "--", "/usr/bin/python3", "../daemon.py", "leave").is(0)
 	if finish(); !w.exists("made") || !strings.Contains(w.read("out"), "hermes-sh: denied") {
 		t.Errorf("after run returned: %s", w.read("out"))
 	}
 
-	w.bare("rm go done made")
-	s := w.open("hermes-sh", "run", "--", "/usr/bin/python3", "../daemon.py", "5")
+	w.bare("rm done made")
+	s := w.open("hermes-sh", "run", "--", "/usr/bin/python3", "../daemon.py", "stay")
 	s.expect("forked")
 	w.must(s.cmd.Process.Kill())
 	_ = s.cmd.Wait()

@@ -55,13 +55,13 @@ func TestWhatPassesThroughASandbox(t *testing.T) {
 		b.feed("", "sh", "-c", "cd victim; hermes-sh -c 'cat file'").is(0, "precious")
 		b.hermes("-c", "exit 255").is(255).lacks("hermes-sh")
 
-		s := b.open("hermes-sh", "-c", `trap 'c=1; echo caught' INT; stty size; read -r x; echo waiting; until [ "$c" ]; do sleep 0.1; done; echo "got $x"; exit 5`)
+		s := b.open("hermes-sh", "-c", `trap 'c=1; echo caught' INT; stty size; read -r x; echo waiting; until [ "$c" ]; do :; done; echo "got $x"; exit 5`)
 		s.expect("40 160")
 		s.send("it\r").expect("waiting")
 		s.send("\x03").expect("caught", "got it")
 		s.exits(5)
 
-		s = b.open("hermes-sh", "-c", `stty size; until stty size | grep ^31; do sleep 0.1; done`)
+		s = b.open("hermes-sh", "-c", `stty size; until stty size | grep ^31; do :; done`)
 		s.expect("40 160")
 		// Docker misses a resize in its first moments.
 		b.eventually("the size arrives", func() bool {

@@ -22,6 +22,8 @@ type screen struct {
 	text strings.Builder
 	// seen is how much of the text earlier expectations have used up.
 	seen int
+	// grew is signalled when there is more text.
+	grew chan struct{}
 }
 
 func (w *world) open(argv ...string) *screen { return w.attach(w.command(argv...)) }
@@ -31,7 +33,7 @@ func (w *world) attach(cmd *exec.Cmd) *screen {
 	master, slave, err := pty.Open()
 	w.must(err)
 	w.must(pty.Setsize(master, &pty.Winsize{Rows: 40, Cols: 160}))
-	s := &screen{world: w, cmd: cmd, master: master, slave: slave}
+	s := &screen{world: w, cmd: cmd, master: master, slave: slave, grew: make(chan struct{}, 1)}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
 	w.must(cmd.Start())
 	w.Cleanup(func() {
@@ -48,6 +50,10 @@ func (w *world) attach(cmd *exec.Cmd) *screen {
 			s.mu.Lock()
 			s.text.Write(buf[:n])
 			s.mu.Unlock()
+			select {
+			case s.grew <- struct{}{}:
+			default:
+			}
 			if err != nil {
 				return
 			}
@@ -81,8 +87,10 @@ func (s *screen) expect(texts ...string) string {
 	s.Helper()
 	from := s.seen
 	for _, text := range texts {
-		for deadline := time.Now().Add(patience); !strings.Contains(s.all()[s.seen:], text); time.Sleep(2 * time.Millisecond) {
-			if time.Now().After(deadline) {
+		for deadline := time.After(patience); !strings.Contains(s.all()[s.seen:], text); {
+			select {
+			case <-s.grew:
+			case <-deadline:
 				s.Fatalf("the terminal never showed %q", text)
 			}
 		}

@@ -25,8 +25,14 @@ type entry struct {
 	box *launch.Box
 }
 
+func newGuard(flags cmdline.Flags, console approve.Console) *guard.Guard {
+	g := guard.New(flags, console)
+	g.Prune = launch.PruneInBackground
+	return g
+}
+
 func enter(way audit.Way, flags cmdline.Flags) *entry {
-	g := guard.New(flags, approve.Terminal{})
+	g := newGuard(flags, approve.Terminal{})
 	from := caller.OfThisProcess(way, flags)
 	// Beneath a gate, it is the gate that judges the real shell and all that follows.
 	probe.Tighten(from.Limits)

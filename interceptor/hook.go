@@ -29,7 +29,7 @@ const (
 
 // Hook answers one call of an agent's pre-tool hook, whose payload is on stdin.
 func Hook(agent string) int {
-	v := answerHook(guard.New(cmdline.Flags{}, nil), agent, os.Stdin, hookLimit)
+	v := answerHook(newGuard(cmdline.Flags{}, nil), agent, os.Stdin, hookLimit)
 	say(v)
 	if !v.Allowed {
 		return blockStatus

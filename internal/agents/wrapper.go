@@ -39,9 +39,14 @@ var wrappers = []wrapper{
 		runner: `eval`,
 		setUp: []string{
 			`true|:|break`,
+			// In a sandbox it has no snapshot, and returns to its own folder itself.
+			`\$\{BASH_VERSINFO\+false\}\$\{ZSH_VERSION\+false\}`,
+			`\\builtin \[ ("\$PWD" =|! -d) "\$\{__CLAUDE_CC_RETURN_TO-\}" \]`,
+			`\\builtin (cd -P -- "\$__CLAUDE_CC_RETURN_TO"|exit 126)` + silenced,
+			`\\builtin echo 0x33 >\| /proc/self/coredump_filter`,
 			`source '?` + plainPath + `/shell-snapshots/snapshot-[\w-]+\.sh'?` + silenced,
 			`(\\builtin )?(shopt -u|setopt|unalias --|unset -f --|unset -v)( '?\w+'?)+` + silenced,
-			`__cc_lib_\w+=("[^"]*("\$\w+")?[^"]*"|\$\{#\w+\}|\d*)`,
+			`__cc_lib_\w+=("[^" ]*("\$\w+")?[^" ]*"|\$\{#\w+\}|\d*)`,
 			`LD_LIBRARY_PATH=("\$\{__cc_lib_kept:-/dev/null/none\}")?`,
 			`pwd -P >\| '?` + plainPath + `/claude-\w+-cwd'?`,
 		},
@@ -50,7 +55,7 @@ var wrappers = []wrapper{
 		sign:   "exec '",
 		runner: `exec '(/[\w./-]+)?/(ba|z)?sh' -l?c`,
 		setUp: []string{
-			`:|\[ .* \]`,
+			`:|\[ (-[nz] |"[^"]*" != )"[^"]*" \]`,
 			`\. '` + plainPath + `/shell_snapshots/[\w.-]+\.sh'` + silenced,
 			codexName + `="\$\{\w+(\+x|-)\}"`,
 			`export \w+(="\$\{` + codexName + `\}")?`,

@@ -63,7 +63,8 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 		return Verdict{Message: brokenConfig(a.Config.Err)}
 	}
 	line := g.lineOf(a.Caller, req.Within)
-	if len(a.Findings) == 0 && !a.Checkpoint {
+	// What was approved with its line has been recorded with it too.
+	if len(a.Findings.With(policy.ByLine)) == len(a.Findings) && !a.Checkpoint {
 		return Verdict{Allowed: true, Line: line}
 	}
 	m := matter{Assessment: a, shown: shownOf(a), turn: line.Turn}

@@ -30,6 +30,8 @@ type Guard struct {
 	Console approve.Console
 	// Sinks get each record.
 	Sinks []audit.Sink
+	// Prune, if not nil, is called when the store is past a limit. It must not take long.
+	Prune func() error
 	// Session is nil outside an interactive shell or a run.
 	Session *Session
 	// Platform is the agent, under run.

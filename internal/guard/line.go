@@ -38,7 +38,7 @@ func (g *Guard) lineOf(from caller.Caller, within *Line) *Line {
 
 // with returns the line with what a ruling approved and saved as well.
 func (l Line) with(r ruling, at project.Place) *Line {
-	l.approved = l.approved.With(r.findings, at)
+	l.approved = l.approved.With(r.findings, at, r.by)
 	if r.taken != nil {
 		l.saved = slices.Clip(l.saved)
 		for _, t := range r.taken.Targets {

@@ -2,15 +2,12 @@ package guard
 
 import (
 	"fmt"
-	"os/exec"
 	"runtime/debug"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
-	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/snapshot"
@@ -48,8 +45,8 @@ func (g *Guard) save(m matter, approved bool) saving {
 	if more := len(taken.Unsaved) - maxHits; more > 0 {
 		s.unsaved = append(s.unsaved, fmt.Sprintf("and %d more cannot be saved", more))
 	}
-	if taken.PruneDue {
-		if err := pruneInBackground(); err != nil {
+	if taken.PruneDue && g.Prune != nil {
+		if err := g.Prune(); err != nil {
 			s.warnings = append(s.warnings, "old checkpoints could not be pruned: "+err.Error())
 		}
 	}
@@ -128,14 +125,4 @@ func (g *Guard) discard(s saving) (warnings []string) {
 		return []string{"an unused checkpoint stays until it ages out: " + err.Error()}
 	}
 	return nil
-}
-
-// pruneInBackground applies the store's limits in another process, which then detaches,
-// so that neither the command waits for it nor the shell inherits it as a child.
-func pruneInBackground() error {
-	cmd := exec.Command(realshell.Self(), "checkpoints", "prune", "--background")
-	cmd.Args[0] = "hermes-sh"
-	cmd.Dir = "/"
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd.Run()
 }

@@ -95,6 +95,7 @@ func RunsUnasked(c config.Config, yolo bool, limits caller.Limits) bool {
 // covering is what can cover the findings of one command.
 type covering struct {
 	at      project.Place
+	limits  caller.Limits
 	grants  []config.Grant
 	session Session
 	machine Machine
@@ -106,6 +107,7 @@ func newCovering(cmd Command, c config.Config, session Session, machine Machine)
 	savesAll := c.Checkpoints.Enabled && !cmd.Result.UnknownChanges
 	return covering{
 		at:                 cmd.At,
+		limits:             cmd.Caller.Limits,
 		grants:             c.Grants,
 		session:            session,
 		machine:            machine,
@@ -120,7 +122,7 @@ func (c covering) of(f Finding) Cover {
 	switch {
 	case f.Blocks():
 		return Uncovered
-	case c.session.Approved.cover(f, c.at):
+	case c.session.Approved.cover(f, c.at, c.limits):
 		return ByLine
 	case f.NeedsPerson():
 		return Uncovered

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
@@ -35,52 +34,6 @@ func grantID(f classify.Finding, at project.Place) string {
 		return ""
 	}
 	return Identity(f, at)
-}
-
-// Approvals is what was allowed in a line, for the commands that it starts. It never
-// changes, and nil holds nothing.
-type Approvals struct {
-	identities []string
-	// programs holds those that were approved with arguments not yet known.
-	programs []string
-	earlier  *Approvals
-}
-
-// With returns the approvals with those of some findings added.
-func (a *Approvals) With(findings Findings, at project.Place) *Approvals {
-	if len(findings) == 0 {
-		return a
-	}
-	more := &Approvals{earlier: a}
-	for _, f := range findings {
-		more.identities = append(more.identities, Identity(f.Finding, at))
-		if slices.ContainsFunc(f.Argv, hasUnknown) {
-			more.programs = append(more.programs, path.Base(f.Argv[0]))
-		}
-	}
-	return more
-}
-
-// After returns the latest of a's approvals, on top of some earlier ones.
-func (a *Approvals) After(earlier *Approvals) *Approvals {
-	if a == nil {
-		return earlier
-	}
-	return &Approvals{identities: a.identities, programs: a.programs, earlier: earlier}
-}
-
-func (a *Approvals) cover(f Finding, at project.Place) bool {
-	if a == nil {
-		return false
-	}
-	identity := Identity(f.Finding, at)
-	for ; a != nil; a = a.earlier {
-		sameProgram := len(f.Argv) > 0 && slices.Contains(a.programs, path.Base(f.Argv[0]))
-		if slices.Contains(a.identities, identity) || sameProgram && !f.NeedsPerson() {
-			return true
-		}
-	}
-	return false
 }
 
 func hasUnknown(text string) bool { return strings.Contains(text, "<unknown>") }

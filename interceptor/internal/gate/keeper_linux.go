@@ -67,6 +67,7 @@ func keepGate() int {
 	const listener = 3
 	unix.CloseOnExec(listener)
 	g := guard.New(state.Flags, nil)
+	g.Prune = launch.PruneInBackground
 	g.Loader.Frozen = true
 	g.Platform = state.Platform
 	g.Begin(state.Mode, state.Yolo, state.Grants...)

@@ -1,0 +1,41 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+// What users stored with a release must open whole in every later one. Each archive in
+// testdata/released is a home folder that one release wrote, by write.sh beside it.
+func TestWhatAReleaseStoredStillOpens(t *testing.T) {
+	t.Parallel()
+	archives, err := filepath.Glob("testdata/released/*.tar.gz")
+	if err != nil || len(archives) == 0 {
+		t.Fatal("there are no archives", err)
+	}
+	for _, archive := range archives {
+		t.Run(filepath.Base(archive), func(t *testing.T) {
+			w := parallelWorld(t)
+			archive, err := filepath.Abs(archive)
+			w.must(err)
+			w.bare("rm -r ~/.hermes ~/app/*; tar --no-same-owner -xpzf " + archive + " -C ~")
+			// The stored paths are absolute, so the home folder is put where it was.
+			hermes := func(args ...string) result {
+				return w.feed("", append([]string{
+					"bwrap", "--dev-bind", "/", "/", "--unshare-user", "--uid", "0", "--gid", "0", "--tmpfs", "/home", "--bind", w.home, "/home/dev",
+					"--chdir", "/home/dev/app", "--setenv", "HOME", "/home/dev", binary,
+				}, args...)...)
+			}
+			hermes("log", "--summary", "--json").is(0, `"records":3`, `"checkpoints":2`, `"person":1`).lacks("skipped")
+			hermes("check", "git push -f origin scratch").is(0, "by grant")
+			hermes("check", "git push -f origin main").is(3)
+			hermes("check", "dropdb scratch").is(0, "by grant")
+			hermes("checkpoints", "status", "--json").is(0, `"checkpoints":2`, `"damaged":[]`)
+			hermes("undo", "2", "--yes").is(0, "git -C /home/dev/app reset")
+			const want = "first\nedited\n-rwxr-x--- tool\n"
+			if got := w.bare(`cat src/link notes.md; cd src; stat -c '%A %n' tool`); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
