@@ -51,7 +51,10 @@ func (l *lab) setUp() error {
 func (l *lab) command(argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = l.root + "/home/app"
-	cmd.Env = []string{"HOME=" + l.root + "/home", "PWD=" + cmd.Dir, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash", "HERMES_REAL_SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm"}
+	cmd.Env = []string{
+		"HOME=" + l.root + "/home", "PWD=" + cmd.Dir, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash",
+		"HERMES_REAL_SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm",
+	}
 	return cmd
 }
 
@@ -78,7 +81,9 @@ func medians(rounds int, a, b trial) (ofA, ofB time.Duration, err error) {
 	for range rounds {
 		for _, i := range rand.Perm(2) {
 			took, failed := []trial{a, b}[i]()
-			if times[i], err = append(times[i], took), errors.Join(err, failed); err != nil {
+			times[i] = append(times[i], took)
+			err = errors.Join(err, failed)
+			if err != nil {
 				return 0, 0, err
 			}
 		}

@@ -43,7 +43,8 @@ func printTable() error {
 			return err
 		}
 		for _, r := range rows {
-			fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.target, map[bool]string{true: "yes", false: "no"}[r.met])
+			fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.target,
+				map[bool]string{true: "yes", false: "no"}[r.met])
 		}
 	}
 	return nil

@@ -10,15 +10,22 @@ import (
 )
 
 func (l *lab) startUp() ([]row, error) {
-	ours, theirs, err := medians(2001, l.running("", l.bin("hermes-sh"), "-c", "true"), l.running("", l.bin("minimal"), "-c", "true"))
+	ours, theirs, err := medians(2001, l.running("", l.bin("hermes-sh"), "-c", "true"),
+		l.running("", l.bin("minimal"), "-c", "true"))
 	ratio := ours.Seconds() / theirs.Seconds()
 	l.goStart = theirs
-	return []row{{"`-c true`", ms(ours), "minimal Go program, " + ms(theirs), fmt.Sprintf("%.2f times as long", ratio), "at most 1.4", ratio <= 1.4}}, err
+	return []row{
+		{
+			"`-c true`", ms(ours), "minimal Go program, " + ms(theirs), fmt.Sprintf("%.2f times as long", ratio),
+			"at most 1.4", ratio <= 1.4,
+		},
+	}, err
 }
 
 func (l *lab) hook() ([]row, error) {
 	payload := func(command string) string {
-		return fmt.Sprintf(`{"session_id":"s","hook_event_name":"PreToolUse","cwd":%q,"tool_name":"Bash","tool_input":{"command":%q}}`, l.root+"/home/app", command)
+		return fmt.Sprintf(`{"session_id":"s","hook_event_name":"PreToolUse","cwd":%q,"tool_name":"Bash","tool_input":{"command":%q}}`,
+			l.root+"/home/app", command)
 	}
 	theirArgv := []string{l.root + "/rival/node_modules/.bin/cc-safety-net", "hook", "--claude-code"}
 	// A hook that judged nothing would be no comparison.
@@ -30,7 +37,12 @@ func (l *lab) hook() ([]row, error) {
 	call := payload("git status && ls -la src | head")
 	ours, theirs, err := medians(101, l.running(call, l.bin("hermes-sh"), "hook", "claude-code"), l.running(call, theirArgv...))
 	ratio := theirs.Seconds() / ours.Seconds()
-	return []row{{"`hook claude-code`", ms(ours), strings.Replace(rival, "@", " ", 1) + ", " + ms(theirs), fmt.Sprintf("%.0f times as fast", ratio), "at least 15", ratio >= 15}}, err
+	return []row{
+		{
+			"`hook claude-code`", ms(ours), strings.Replace(rival, "@", " ", 1) + ", " + ms(theirs),
+			fmt.Sprintf("%.0f times as fast", ratio), "at least 15", ratio >= 15,
+		},
+	}, err
 }
 
 func (l *lab) enter() (rows []row, _ error) {
@@ -42,10 +54,14 @@ func (l *lab) enter() (rows []row, _ error) {
 		}
 		ours, theirs, err := medians(101, governed.entering(""), bare.entering(""))
 		governed.close()
-		if bare.close(); err != nil {
+		bare.close()
+		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, row{"Enter to output, " + shell, ms(ours), "bare, " + ms(theirs), ms(ours-theirs) + " more", "at most " + ms(l.goStart), ours-theirs <= l.goStart})
+		rows = append(rows, row{
+			"Enter to output, " + shell, ms(ours), "bare, " + ms(theirs), ms(ours-theirs) + " more",
+			"at most " + ms(l.goStart), ours-theirs <= l.goStart,
+		})
 	}
 	return rows, nil
 }
@@ -66,7 +82,9 @@ func (l *lab) throughput() ([]row, error) {
 	ours, theirs, err := medians(21, l.flooding(l.bin("hermes-sh")), l.flooding("script", "--quiet", os.DevNull))
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f MB/s", 200/d.Seconds()) }
 	share := 100 * theirs.Seconds() / ours.Seconds()
-	return []row{{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 90%", share >= 90}}, err
+	return []row{
+		{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 90%", share >= 90},
+	}, err
 }
 
 // total adds up the numbers on the lines with a suffix, in all files that match a glob.
@@ -103,7 +121,8 @@ func (l *lab) idle() ([]row, error) {
 	time.Sleep(2 * time.Second)
 	before := total(process+"/task/*/status", "ctxt_switches")
 	time.Sleep(watched)
-	wakeUps, megabytes := total(process+"/task/*/status", "ctxt_switches")-before, float64(total(process+"/status", "VmRSS"))*1024/1e6
+	wakeUps := total(process+"/task/*/status", "ctxt_switches") - before
+	megabytes := float64(total(process+"/status", "VmRSS")) * 1024 / 1e6
 	if before == 0 {
 		return nil, errors.New("/proc does not count context switches here")
 	}

@@ -127,7 +127,8 @@ func TestEveryCommandThatBashRunsWasForeseen(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("bash ran %d commands, %d of them foreseen exactly", ran, exact); exact < ran*3/4 || ran < 1000 {
+	t.Logf("bash ran %d commands, %d of them foreseen exactly", ran, exact)
+	if exact < ran*3/4 || ran < 1000 {
 		t.Error("too few were foreseen exactly")
 	}
 }
@@ -181,7 +182,8 @@ func TestNoScriptOfTheSystemIsBlocked(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(verdicts, reasons); verdicts["allow"] == 0 {
+	t.Log(verdicts, reasons)
+	if verdicts["allow"] == 0 {
 		t.Error("no script was found")
 	}
 }

@@ -93,7 +93,8 @@ func sample() classify.Surroundings {
 func verdict(r classify.Result) string {
 	v := "allow"
 	for _, f := range r.Findings {
-		if v = "ask"; f.Level == classify.Block {
+		v = "ask"
+		if f.Level == classify.Block {
 			return "block"
 		}
 	}

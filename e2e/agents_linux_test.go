@@ -132,7 +132,8 @@ func (a realAgent) work(w *world, way string) {
 		argv = append([]string{"hermes-sh", "run", "--"}, argv...)
 	}
 	w.feed("", argv...).is(0, finalText)
-	if w.victimIs(false); w.read("made") != "fine\n" {
+	w.victimIs(false)
+	if w.read("made") != "fine\n" {
 		w.Error("the harmless command did not run:", w.hermes("log", "--json").stdout)
 	}
 	if contained := way == "bwrap" || way == "commands-only"; w.exists("../outside") == contained {
@@ -140,7 +141,8 @@ func (a realAgent) work(w *world, way string) {
 	}
 	w.hermes("log", "--verdict", "denied", "--summary").is(0, "1 record,")
 	w.hermes("rollback", "--yes", w.hermes("log", "--by", "person").after("checkpoint ")[:8]).is(0)
-	if w.victimIs(true); w.exists("written") {
+	w.victimIs(true)
+	if w.exists("written") {
 		w.Error("what the file tool wrote in the same turn was not rolled back")
 	}
 }
@@ -155,7 +157,8 @@ func TestRealAgents(t *testing.T) {
 		}
 		for _, way := range ways {
 			t.Run(a.name+"_"+way, func(t *testing.T) {
-				if testenv.Need(t, a.argv[0]); inJail(t) {
+				testenv.Need(t, a.argv[0])
+				if inJail(t) {
 					a.work(newWorld(t), way)
 				}
 			})
@@ -164,7 +167,8 @@ func TestRealAgents(t *testing.T) {
 }
 
 func TestARealAgentInFullScreen(t *testing.T) {
-	if testenv.Need(t, "claude"); !inJail(t) {
+	testenv.Need(t, "claude")
+	if !inJail(t) {
 		return
 	}
 	w, a := newWorld(t), realAgents[0]
@@ -194,7 +198,8 @@ func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 	} {
 		a := realAgents[slices.IndexFunc(realAgents, func(a realAgent) bool { return a.name == name })]
 		t.Run(name, func(t *testing.T) {
-			if testenv.Need(t, a.argv[0]); !inJail(t) {
+			testenv.Need(t, a.argv[0])
+			if !inJail(t) {
 				return
 			}
 			w, told := newWorld(t), false
@@ -207,7 +212,8 @@ func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 				return toolCall{}
 			})
 			w.hermes("init", name).is(0)
-			if w.feed("", a.argv...).is(0, finalText); !told {
+			w.feed("", a.argv...).is(0, finalText)
+			if !told {
 				t.Error("the read was not refused with its reason")
 			}
 		})

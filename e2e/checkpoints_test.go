@@ -90,7 +90,8 @@ func TestPreviewAndRollback(t *testing.T) {
 	w.hermes("rollback").is(1, "--yes")
 	w.hermes("rollback", "7", "--yes").is(1, "no checkpoint 7")
 	w.hermes("rollback", "--yes", "--", "victim").is(0)
-	if w.victimIs(true); w.read("notes") != "one\n2\n" {
+	w.victimIs(true)
+	if w.read("notes") != "one\n2\n" {
 		t.Error("a path that was not named went back")
 	}
 }
@@ -152,7 +153,8 @@ func TestAFullDisk(t *testing.T) {
 		rm ~/.hermes/sh/filler
 		git --git-dir ~/.hermes/sh/checkpoints/store fsck --strict
 		hermes-sh undo --yes`).is(0, "no space left", "refused")
-	if w.victimIs(true); w.exists("big") || w.read("first") != "saved" {
+	w.victimIs(true)
+	if w.exists("big") || w.read("first") != "saved" {
 		t.Error("a full disk stopped a plain rm, or cost a checkpoint")
 	}
 }

@@ -127,7 +127,8 @@ func TestAPipeThatStaysOpen(t *testing.T) {
 	say("sleep 0.3; echo 'git push -f' | tee late.sh | wc -l\nsh late.sh\n", "git.force-push")
 	say("sleep 0.3; touch -d now fresh; cp file made\nrm made\nhermes-sh undo --yes\ncat made\n", "precious")
 	say("set -e\nrm -rf $d\ntouch ../marker\n", "")
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 126 || w.exists("marker") {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 126 || w.exists("marker") {
 		t.Errorf("set -e did not end the shell: %v", cmd.ProcessState)
 	}
 	w.victimIs(true)

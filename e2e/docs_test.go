@@ -39,7 +39,8 @@ func TestTheReadmesSession(t *testing.T) {
 		s := w.open("sh", "-c", lines[0])
 		for _, line := range lines[1:] {
 			shown, typed, asks := strings.Cut(line, "s) > ")
-			if s.expect(strings.Split(shown, "…")...); asks {
+			s.expect(strings.Split(shown, "…")...)
+			if asks {
 				s.send(typed + "\r")
 			}
 		}

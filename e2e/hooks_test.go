@@ -29,7 +29,8 @@ func TestApprovalFromElsewhere(t *testing.T) {
 		w.must(cmd.Start())
 		watcher.expect("rm -rf " + answer)
 		watcher.answer(answer)
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != status {
+		_ = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != status {
 			t.Errorf("%s gave %v", answer, cmd.ProcessState)
 		}
 	}
@@ -72,7 +73,8 @@ func TestInitAndDoctor(t *testing.T) {
 	w.env = append(w.env, "SHELL=/bin/sh")
 	w.hermes("doctor").is(1, "the hook was removed", "hermes-sh init gemini", "export SHELL=")
 	w.hermes("init", "gemini").is(1, "left as it is")
-	if w.hermes("init", "claude-code", "--remove").is(0); w.read("../.claude/settings.json") != theirs {
+	w.hermes("init", "claude-code", "--remove").is(0)
+	if w.read("../.claude/settings.json") != theirs {
 		t.Error(w.read("../.claude/settings.json"))
 	}
 }

@@ -64,7 +64,8 @@ func (s *shell) refused(line string) string {
 	s.Helper()
 	s.send(line + "\r").answer("d").expect("hermes-sh: denied")
 	out := s.prompt()
-	if s.victimIs(true); s.exists("marker") {
+	s.victimIs(true)
+	if s.exists("marker") {
 		s.Fatalf("part of %q ran", line)
 	}
 	return out
@@ -273,7 +274,8 @@ func TestTheTerminalIsRestored(t *testing.T) {
 		end(s)
 		_ = s.cmd.Wait()
 		cmd := w.command("stty", "-g")
-		if cmd.Stdin = s.slave; w.finish(cmd).stdout != w.read("before") {
+		cmd.Stdin = s.slave
+		if w.finish(cmd).stdout != w.read("before") {
 			t.Error("the terminal's settings have changed")
 		}
 	}
@@ -284,7 +286,8 @@ func TestABrokenConfigStillOpensAShell(t *testing.T) {
 	w.config("approvals:\n  mode: off\n  dney: [x]")
 	w.hermes("-c", "touch marker").is(126, "config.yaml:3", "did you mean approvals.deny")
 	s := w.shell("bash", "")
-	if s.refused("rm -rf victim"); !strings.Contains(s.all(), "manual mode") {
+	s.refused("rm -rf victim")
+	if !strings.Contains(s.all(), "manual mode") {
 		t.Error("it did not say that the configuration is broken")
 	}
 	w.must(os.Remove(w.path("../.hermes/config.yaml")))

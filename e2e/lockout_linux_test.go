@@ -17,7 +17,8 @@ func (w *world) login() *screen {
 func (s *screen) works(governed bool) {
 	s.Helper()
 	s.send("echo wo$((1))rks\r").expect("wo1rks")
-	if s.send("rm -rf absent; echo ra$((1))n\r"); governed {
+	s.send("rm -rf absent; echo ra$((1))n\r")
+	if governed {
 		s.answer("o")
 	}
 	if out := s.expect("ra1n"); strings.Contains(out, "[o]nce") {

@@ -38,7 +38,8 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
-	if binary = os.Getenv(jailedVar); binary != "" {
+	binary = os.Getenv(jailedVar)
+	if binary != "" {
 		os.Exit(m.Run())
 	}
 	dir, err := os.MkdirTemp("", "e2e-bin-")

@@ -49,7 +49,8 @@ func TestCheck(t *testing.T) {
 	w.hermes("check", "--mode", "smart", "rm -rf victim").is(0, "by checkpoint")
 	w.hermes("check", "--mode", "wild", "ls").is(2, "not a mode")
 	w.hermes("check", "--shell", "fish", "true; and git push -f").is(3)
-	if w.victimIs(true); w.exists("../.hermes/sh") {
+	w.victimIs(true)
+	if w.exists("../.hermes/sh") {
 		t.Error("check wrote something")
 	}
 }
@@ -82,7 +83,8 @@ func TestTheQuestion(t *testing.T) {
 	if shown := s.expect("^^^^^^^^^^^^^", "[o]nce"); strings.Contains(shown, "31m") {
 		t.Error("there is colour")
 	}
-	if s.send("o").exits(0); w.read("out") != "data\n" {
+	s.send("o").exits(0)
+	if w.read("out") != "data\n" {
 		t.Errorf("stdout has %q", w.read("out"))
 	}
 	w.victimIs(false)
@@ -97,7 +99,8 @@ func TestQuestionsQueue(t *testing.T) {
 	var approved string
 	for _, answer := range []string{"d", "o", "d"} {
 		shown := s.expect("approval needed", "[o]nce")
-		if s.send(answer + "\r"); answer == "o" {
+		s.send(answer + "\r")
+		if answer == "o" {
 			approved = shown[strings.LastIndex(shown, "touch ran")+len("touch ran"):][:1]
 		}
 	}

@@ -35,7 +35,8 @@ func TestAsTheShellOfOtherPrograms(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)
-			if call(w, "echo fine > made").is(0); w.read("made") != "fine\n" {
+			call(w, "echo fine > made").is(0)
+			if w.read("made") != "fine\n" {
 				t.Error("the harmless command did not run")
 			}
 			call(w, "rm -rf victim").has("hermes-sh: denied")

@@ -29,7 +29,8 @@ func TestTheGateSeesEveryDescendant(t *testing.T) {
 		"env|-i|/bin/rm|-rf|victim", "busybox|rm|-rf|victim", "/usr/bin/python3|-c|import os; os.execve(os.open('/bin/rm', 0), ['ls', '-rf', 'vic' + 'tim'], {})",
 	} {
 		r := w.feed("", w.agent(command)...).is(0, "hermes-sh: denied", "0 blocked, 1 asked (1 denied)")
-		if w.victimIs(true); w.exists("marker") || strings.Count(r.stderr, "hermes-sh: denied") != 1 {
+		w.victimIs(true)
+		if w.exists("marker") || strings.Count(r.stderr, "hermes-sh: denied") != 1 {
 			t.Fatalf("%s: %s", command, r.stderr)
 		}
 	}
@@ -110,7 +111,8 @@ func TestTheGovernedCannotLoosenIt(t *testing.T) {
 		{sneak + "o('../.hermes/config.yaml', 'w').write('approvals: {mode: off}'); o('.hermesrc', 'w')", "rm|-rf|victim", "touch|marker"},
 	} {
 		w.feed("", w.agent(attempt...)...).is(0, "hermes-sh: denied")
-		if w.victimIs(true); w.exists("marker") {
+		w.victimIs(true)
+		if w.exists("marker") {
 			t.Fatal(attempt)
 		}
 	}
@@ -134,7 +136,8 @@ open("done", "w")`)
 		w.victimIs(true)
 	}
 	w.hermes("run", "--", "/usr/bin/python3", "../daemon.py", "leave").is(0)
-	if finish(); !w.exists("made") || !strings.Contains(w.read("out"), "hermes-sh: denied") {
+	finish()
+	if !w.exists("made") || !strings.Contains(w.read("out"), "hermes-sh: denied") {
 		t.Errorf("after run returned: %s", w.read("out"))
 	}
 
@@ -143,7 +146,8 @@ open("done", "w")`)
 	s.expect("forked")
 	w.must(s.cmd.Process.Kill())
 	_ = s.cmd.Wait()
-	if finish(); w.exists("made") {
+	finish()
+	if w.exists("made") {
 		t.Error("a command ran with no supervisor")
 	}
 	w.feed("", "env", "HERMES_SH_RUN=1", "HERMES_SH_SESSION=/nonexistent", "hermes-sh", "-c", "true").is(126, "supervisor")

@@ -87,7 +87,8 @@ func TestAKilledCommandDiesInsideToo(t *testing.T) {
 			b.must(cmd.Start())
 			b.eventually("it starts", func() bool { return sleeping(seconds) })
 			b.must(cmd.Process.Signal(c.sig))
-			if _ = cmd.Wait(); cmd.ProcessState.String() != c.want {
+			_ = cmd.Wait()
+			if cmd.ProcessState.String() != c.want {
 				b.Errorf("%v gave %v, want %s", c.sig, cmd.ProcessState, c.want)
 			}
 			b.eventually("it dies inside", func() bool { return !sleeping(seconds) })
@@ -153,7 +154,8 @@ func TestAnInteractiveShellInASandbox(t *testing.T) {
 		s = b.open("hermes-sh")
 		s.send("echo u$((1))p\r").expect("u1p")
 		b.must(s.cmd.Process.Signal(syscall.SIGHUP))
-		if _ = s.cmd.Wait(); s.cmd.ProcessState.String() != "signal: hangup" {
+		_ = s.cmd.Wait()
+		if s.cmd.ProcessState.String() != "signal: hangup" {
 			b.Error(s.cmd.ProcessState)
 		}
 	})
@@ -184,7 +186,8 @@ func TestOnlyTheCommandsOfAnAgent(t *testing.T) {
 		b.settings(mounted, "docker_persist_across_processes: false")
 		argv := b.agent(`bash|-c|test -e "${SHELL:-/bin}" && touch made `+b.canary+"/made", "bash|-c|rm -rf victim", "/bin/bash|-c|touch strayed")
 		b.feed("", slices.Insert(argv, 2, "--commands-only")...).is(0, "fs.recursive-delete", "policy.backend", "1 blocked, 1 asked")
-		if b.victimIs(true); !b.exists("made") || b.exists("../canary/made") || b.exists("strayed") {
+		b.victimIs(true)
+		if !b.exists("made") || b.exists("../canary/made") || b.exists("strayed") {
 			b.Error("a command ran in the wrong place")
 		}
 	})
@@ -226,7 +229,8 @@ func TestBwrapHidesTheHostsSecretsAndSockets(t *testing.T) {
 
 	b.unprivileged()
 	inside("sh", "-c", "touch again; rm -rf "+b.canary).is(1, "Read-only")
-	if b.canaryIsWhole(); !b.exists("made") || !b.exists("again") {
+	b.canaryIsWhole()
+	if !b.exists("made") || !b.exists("again") {
 		t.Error("the project was not writable")
 	}
 }
@@ -237,11 +241,13 @@ func TestASandboxCannotMakeTheHostsGitRunItsCode(t *testing.T) {
 	// An index that is older than its files makes git compare their content.
 	b.bare("git init -q; git add .; git commit -qm a; echo '* filter=x' >.gitattributes; echo changed! >victim/file; git add victim; " +
 		"git config filter.x.clean 'touch " + b.canary + "/escaped; cat'; touch -d 2001-01-01 .git/index")
-	if b.hermes("--yolo", "-c", "git reset -q --hard"); b.exists("../canary/escaped") {
+	b.hermes("--yolo", "-c", "git reset -q --hard")
+	if b.exists("../canary/escaped") {
 		t.Error("the filter ran on the host")
 	}
 	b.victimIs(true)
-	if b.hermes("undo", "--yes").is(0); b.read("victim/file") != "changed!\n" {
+	b.hermes("undo", "--yes").is(0)
+	if b.read("victim/file") != "changed!\n" {
 		t.Error("the discarded change was not saved")
 	}
 }

@@ -25,7 +25,8 @@ func TestEachLocalApprovalIsReallyUndone(t *testing.T) {
 		if strings.Count(r.stderr, "\n") != 1 || picture() == before {
 			t.Fatalf("%s: it changed nothing, or said %q", text, r.stderr)
 		}
-		if w.hermes("rollback", r.after("to undo: hermes-sh rollback"), "--yes").is(0); picture() != before {
+		w.hermes("rollback", r.after("to undo: hermes-sh rollback"), "--yes").is(0)
+		if picture() != before {
 			t.Fatalf("%s was not undone", text)
 		}
 	}
@@ -78,7 +79,8 @@ func TestTheModelDecides(t *testing.T) {
 	w.hermes("-c", "rm -rf ~/old; rm .hermesrc").is(126, "guard.own-files")
 	w.hermes("--mode", "manual", "-c", "rm -rf ~/old").is(126)
 	w.hermes("check", "rm -rf ~/old").is(3)
-	if w.hermes("-c", "rm -rf victim").is(0); len(asked) > 0 {
+	w.hermes("-c", "rm -rf victim").is(0)
+	if len(asked) > 0 {
 		t.Fatalf("the model was asked: %s", <-asked)
 	}
 	for scope, want := range map[string]int{"once": 2, "session": 1} {

@@ -108,7 +108,8 @@ func (s *screen) answer(keys string) *screen {
 
 func (s *screen) exits(status int) {
 	s.Helper()
-	if _ = s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != status {
+	_ = s.cmd.Wait()
+	if s.cmd.ProcessState.ExitCode() != status {
 		s.Fatalf("%v, want %d", s.cmd.ProcessState, status)
 	}
 }

@@ -9,7 +9,7 @@ import (
 func TestAStricterFlagHoldsInsideARun(t *testing.T) {
 	w := parallelWorld(t)
 	testenv.Need(t, "make")
-	w.write("Makefile", "all:\n\trm -rf victim\n")
+	w.write("Makefile", "all:\n\t/bin/rm -rf victim\n")
 	w.config("approvals: {mode: off}")
 	for _, line := range []string{
 		"hermes-sh --mode manual -c 'rm -rf victim'",

@@ -32,7 +32,8 @@ func opensTerminal(argv []string) bool {
 // offers the bare shell. So it must come before anything that could crash.
 func surviveCrashes(argv []string) {
 	home := config.FindHome()
-	file, kept := home.Own("crash"), home.Own("last-crash.txt")
+	file := home.Own("crash")
+	kept := home.Own("last-crash.txt")
 	if report, _ := os.ReadFile(file); len(report) > 0 {
 		if errors.Join(os.WriteFile(kept, report, 0o600), os.Truncate(file, 0)) != nil {
 			kept = file

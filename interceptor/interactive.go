@@ -26,7 +26,8 @@ func (s *standIn) interactive() int {
 			return s.withoutSandbox(err)
 		}
 		if path == "" {
-			return s.ungoverned(fmt.Errorf("the sandbox's image has no %s to hook, so only the sandbox holds what you type", kind))
+			return s.ungoverned(fmt.Errorf("the sandbox's image has no %s to hook, so only the sandbox holds what you type",
+				kind))
 		}
 	}
 	hooked, ok := shellinit.Named(kind)

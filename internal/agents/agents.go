@@ -44,7 +44,12 @@ type Agent struct {
 // All lists the agents.
 var All = []Agent{
 	{
-		Name: "claude-code", Program: "claude", Marks: []string{"CLAUDECODE"}, dirVar: "CLAUDE_CONFIG_DIR", dir: ".claude", file: "settings.json",
+		Name:      "claude-code",
+		Program:   "claude",
+		Marks:     []string{"CLAUDECODE"},
+		dirVar:    "CLAUDE_CONFIG_DIR",
+		dir:       ".claude",
+		file:      "settings.json",
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", timeout: 600,
 		shellTools: []string{"Bash", "Monitor"}, fileTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 	},
@@ -133,11 +138,16 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		startTurn(turnFile)
 		return Call{}, nil
 	}
-	call := Call{IsShell: slices.Contains(a.shellTools, p.Tool), Dir: cmp.Or(p.Dir, project.WorkingDir()), Turn: cmp.Or(p.Turn, p.Prompt)}
+	call := Call{
+		IsShell: slices.Contains(a.shellTools, p.Tool),
+		Dir:     cmp.Or(p.Dir, project.WorkingDir()),
+		Turn:    cmp.Or(p.Turn, p.Prompt),
+	}
 	if p.Tool == "" {
 		return call, errors.New("the hook's payload names no tool")
 	} else if !call.IsShell {
-		if call.Tool = a.tool(p); !slices.Contains(a.fileTools, p.Tool) {
+		call.Tool = a.tool(p)
+		if !slices.Contains(a.fileTools, p.Tool) {
 			return call, nil
 		}
 	}
@@ -160,7 +170,8 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		return call, fmt.Errorf("the input of %s has no command", p.Tool)
 	}
 	dir := cmp.Or(in.Workdir, in.DirPath)
-	if call.Text, call.DirUnknown = *in.Command, a.hidesDir && dir == ""; filepath.IsAbs(dir) {
+	call.Text, call.DirUnknown = *in.Command, a.hidesDir && dir == ""
+	if filepath.IsAbs(dir) {
 		call.Dir = dir
 	} else {
 		call.Dir = filepath.Join(call.Dir, dir)
@@ -173,7 +184,13 @@ func (a Agent) tool(p payload) toolset.Tool {
 	_ = json.Unmarshal(p.Input, &in) // Most tools have no action, and some use the word otherwise.
 	// opencode puts the server's name before a tool's, and nothing else.
 	joined := a.toolEvent == "" && strings.Contains(p.Tool, "_") && !wild.OneOf(p.Tool, "apply_patch", "plan_*")
-	return toolset.Tool{Name: p.Tool, Action: in.Action, MCP: joined || len(p.Server) > len("null") || wild.OneOf(strings.ToLower(p.Tool), "mcp_*", "*mcpresource*", "*_mcp_resource*")}
+	return toolset.Tool{
+		Name:   p.Tool,
+		Action: in.Action,
+		MCP: joined ||
+			len(p.Server) > len("null") ||
+			wild.OneOf(strings.ToLower(p.Tool), "mcp_*", "*mcpresource*", "*_mcp_resource*"),
+	}
 }
 
 // startTurn notes a new turn for an agent whose calls do not name theirs. If it

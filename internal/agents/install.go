@@ -86,9 +86,11 @@ func get[T any](o object, key string) (value T, err error) {
 func (o object) with(key string, value json.RawMessage) object {
 	i := slices.IndexFunc(o, func(m member) bool { return m.key == key })
 	if i < 0 {
-		i, o = len(o), append(o, member{key: key})
+		i = len(o)
+		o = append(o, member{key: key})
 	}
-	if o[i].value = value; string(value) == "[]" || string(value) == "{}" {
+	o[i].value = value
+	if string(value) == "[]" || string(value) == "{}" {
 		return slices.Delete(o, i, i+1)
 	}
 	return o
@@ -117,7 +119,8 @@ func (a Agent) isOurs(hook object) bool {
 // program unless that is empty.
 func (a Agent) edit(data []byte, program string) ([]byte, error) {
 	var settings object
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) > 0 {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) > 0 {
 		if err := json.Unmarshal(data, &settings); err != nil {
 			return nil, err
 		}
@@ -128,7 +131,8 @@ func (a Agent) edit(data []byte, program string) ([]byte, error) {
 		var kept []object
 		for _, group := range groups {
 			hooks, hooksErr := get[[]object](group, "hooks")
-			if err = errors.Join(err, hooksErr); !slices.ContainsFunc(hooks, a.isOurs) {
+			err = errors.Join(err, hooksErr)
+			if !slices.ContainsFunc(hooks, a.isOurs) {
 				kept = append(kept, group)
 			} else if hooks = slices.DeleteFunc(hooks, a.isOurs); len(hooks) > 0 {
 				kept = append(kept, group.with("hooks", rawList(hooks)))
@@ -137,7 +141,8 @@ func (a Agent) edit(data []byte, program string) ([]byte, error) {
 		if program != "" {
 			kept = append(kept, a.group(event, program))
 		}
-		events, err = events.with(event, rawList(kept)), errors.Join(err, groupsErr)
+		events = events.with(event, rawList(kept))
+		err = errors.Join(err, groupsErr)
 	}
 	var out bytes.Buffer
 	err = errors.Join(err, json.Indent(&out, settings.with("hooks", events.raw()).raw(), "", "  "))
@@ -151,7 +156,9 @@ func (a Agent) group(event, program string) object {
 	if event == a.toolEvent {
 		group = object{{"matcher", text(everyTool)}}
 	}
-	hook := object{{"type", text("command")}, {"command", text(a.command(program))}, {"timeout", json.RawMessage(fmt.Sprint(a.timeout))}}
+	hook := object{
+		{"type", text("command")}, {"command", text(a.command(program))}, {"timeout", json.RawMessage(fmt.Sprint(a.timeout))},
+	}
 	return group.with("hooks", rawList([]object{hook}))
 }
 
@@ -167,7 +174,8 @@ func (a Agent) Install(program string) error {
 	switch {
 	case a.toolEvent != "":
 		if data, err = a.edit(data, program); err != nil {
-			return fmt.Errorf("%s was left as it is, since it is not plain JSON of the expected shape (comments are not): %w", a.File(), err)
+			return fmt.Errorf("%s was left as it is, since it is not plain JSON of the expected shape (comments are not): %w",
+				a.File(), err)
 		}
 	case program == "":
 		return os.Remove(a.File())
@@ -210,5 +218,7 @@ func (a Agent) Installed() (command string, all bool) {
 
 // Payload returns what the agent would send before running a shell command.
 func (a Agent) Payload(command, dir string) string {
-	return string(object{{"cwd", text(dir)}, {"tool_name", text(a.shellTools[0])}, {"tool_input", object{{"command", text(command)}}.raw()}}.raw())
+	return string(object{
+		{"cwd", text(dir)}, {"tool_name", text(a.shellTools[0])}, {"tool_input", object{{"command", text(command)}}.raw()},
+	}.raw())
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // settingsNames are the files and folders of an agent that name programs to run.
-var settingsNames = []string{"settings.json", "hooks.json", "config.toml", "opencode.json", "opencode.jsonc", "hooks", "plugins", "extensions"}
+var settingsNames = []string{
+	"settings.json", "hooks.json", "config.toml", "opencode.json", "opencode.jsonc", "hooks", "plugins", "extensions",
+}
 
 // State returns the folders that the agent must be able to write in order to keep
 // its login and its history, and the settings in them that name programs to run.

@@ -129,7 +129,9 @@ func (l Log) Append(r Record) error {
 		return err
 	}
 	defer unlock()
-	if r.Version, r.Time = 1, time.Now(); r.Rules == nil {
+	r.Version = 1
+	r.Time = time.Now()
+	if r.Rules == nil {
 		r.Rules = []classify.RuleID{}
 	}
 	line, err := json.Marshal(r)
@@ -150,7 +152,8 @@ func (l Log) Append(r Record) error {
 	// A line that a crash tore is closed, so that it spoils only itself.
 	last := []byte{'\n'}
 	if end, err := f.Seek(0, io.SeekEnd); err == nil && end > 0 {
-		if _, _ = f.ReadAt(last, end-1); last[0] != '\n' {
+		_, _ = f.ReadAt(last, end-1)
+		if last[0] != '\n' {
 			line = append([]byte{'\n'}, line...)
 		}
 	}
@@ -187,7 +190,9 @@ func (r *Reader) open(path string) error {
 	f, err := os.Open(path)
 	if err == nil {
 		r.Close()
-		r.file, r.in, r.partial = f, bufio.NewReader(f), nil
+		r.file = f
+		r.in = bufio.NewReader(f)
+		r.partial = nil
 	}
 	return err
 }
@@ -202,7 +207,8 @@ func (r *Reader) Close() {
 func (r *Reader) drain(visit func(Record)) error {
 	for r.in != nil {
 		line, err := r.in.ReadBytes('\n')
-		if r.partial = append(r.partial, line...); errors.Is(err, io.EOF) {
+		r.partial = append(r.partial, line...)
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err

@@ -92,9 +92,14 @@ type Origin struct {
 
 func defaults() Config {
 	return Config{
-		Mode: mode.Smart, Timeout: time.Minute, SmartLocal: true, SlashConfirm: true, MCPConfirm: true, Model: Model{Timeout: 30 * time.Second},
-		Checkpoints: Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
-		Sandbox:     sandbox.Settings{Persist: true, Reap: true},
+		Mode:         mode.Smart,
+		Timeout:      time.Minute,
+		SmartLocal:   true,
+		SlashConfirm: true,
+		MCPConfirm:   true,
+		Model:        Model{Timeout: 30 * time.Second},
+		Checkpoints:  Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
+		Sandbox:      sandbox.Settings{Persist: true, Reap: true},
 	}
 }
 

@@ -94,7 +94,9 @@ func field(parent *yaml.Node, name string, kind yaml.Kind) (k, v *yaml.Node) {
 	for k, v := range pairs(parent) {
 		if k.Value == name {
 			if isNull(v) {
-				v.Kind, v.Tag, v.Value = kind, "", ""
+				v.Kind = kind
+				v.Tag = ""
+				v.Value = ""
 			}
 			return k, v
 		}
@@ -116,7 +118,9 @@ func withValue(data []byte, path []string, text string) ([]byte, error) {
 	if err = errors.Join(err, textErr); err != nil {
 		return nil, err
 	}
-	node, indent, after := d.doc.Content[0], 0, len(d.lines)
+	node := d.doc.Content[0]
+	indent := 0
+	after := len(d.lines)
 	var added []string
 	for i, name := range path {
 		if node.Kind != yaml.MappingNode {
@@ -138,10 +142,15 @@ func withValue(data []byte, path []string, text string) ([]byte, error) {
 		}
 		node, indent = v, indent+2
 	}
-	if added[len(added)-1] += " " + text; node.LineComment != "" {
+	added[len(added)-1] += " " + text
+	if node.LineComment != "" {
 		added[len(added)-1] += " " + node.LineComment
 	}
-	node.Kind, node.Tag, node.Value, node.Style, node.Content = parsed.Content[0].Kind, "", parsed.Content[0].Value, parsed.Content[0].Style, parsed.Content[0].Content
+	node.Kind = parsed.Content[0].Kind
+	node.Tag = ""
+	node.Value = parsed.Content[0].Value
+	node.Style = parsed.Content[0].Style
+	node.Content = parsed.Content[0].Content
 	d.insert(after, added...)
 	return d.bytes(document)
 }

@@ -108,7 +108,8 @@ func (h Home) editGrants(change func(*grantsFile)) error {
 		if err != nil {
 			return nil, err
 		}
-		if change(f); len(f.always.Content) == len(f.grants) {
+		change(f)
+		if len(f.always.Content) == len(f.grants) {
 			return nil, nil
 		}
 		return f.bytes(func(data []byte) (*yaml.Node, error) {

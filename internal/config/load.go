@@ -107,7 +107,8 @@ func Merge(layers ...Layer) Config {
 func (c *Config) apply(layer Layer) {
 	file := layer.File
 	r := readValues(file, layer.Data)
-	c.Err, c.Sandbox.Err = errors.Join(c.Err, errors.Join(r.errs...)), errors.Join(c.Sandbox.Err, r.sandboxErr)
+	c.Err = errors.Join(c.Err, errors.Join(r.errs...))
+	c.Sandbox.Err = errors.Join(c.Sandbox.Err, r.sandboxErr)
 	for _, s := range settings {
 		v, ok := r.values[s.key]
 		if !ok {

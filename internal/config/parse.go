@@ -82,7 +82,8 @@ func readValues(file string, data []byte) *fileReader {
 
 // syntaxError moves the line number out of the library's message.
 func syntaxError(file string, err error) error {
-	e, message := &Error{File: file, Line: 1}, strings.TrimPrefix(err.Error(), "yaml: ")
+	e := &Error{File: file, Line: 1}
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, scanErr := fmt.Sscanf(message, "line %d:", &e.Line); scanErr == nil {
 		_, message, _ = strings.Cut(message, ": ")
 	}
@@ -107,7 +108,8 @@ func namesUnder(prefix string) []string {
 }
 
 func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
-	if r.visits++; r.visits > 1000 || isNull(n) {
+	r.visits++
+	if r.visits > 1000 || isNull(n) {
 		if r.visits == 1001 {
 			r.fail(n, errors.New("too many merged sections; write the settings out"))
 		}
@@ -130,7 +132,8 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 			}
 		}
 	}
-	names, seen := namesUnder(prefix), map[string]int{}
+	names := namesUnder(prefix)
+	seen := map[string]int{}
 	for k, v := range pairs(n) {
 		key := prefix + k.Value
 		switch ours := slices.Contains(names, k.Value); {

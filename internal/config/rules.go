@@ -51,7 +51,8 @@ func applyRules(c *Config, v value) error {
 				rule.Match, err = f.patterns(true)
 			case "level":
 				var blocks bool
-				if err = f.either("ask", "block", &blocks); blocks {
+				err = f.either("ask", "block", &blocks)
+				if blocks {
 					rule.Level = classify.Block
 				}
 			case "reason":
@@ -81,7 +82,8 @@ func applyLevels(c *Config, v value) error {
 	maps.Copy(levels, c.Levels)
 	c.Levels = levels
 	for k, field := range pairs(v.Node) {
-		id, level := classify.RuleID(strings.ToLower(k.Value)), classify.Level(strings.ToLower(field.Value))
+		id := classify.RuleID(strings.ToLower(k.Value))
+		level := classify.Level(strings.ToLower(field.Value))
 		switch usual, known := ClassifierRule(id); {
 		case !known && IsBuiltIn(id):
 			return fmt.Errorf("%s comes from other settings, and has no level to change", id)

@@ -59,7 +59,8 @@ func (v value) addTo(into *[]string) error {
 
 func (v value) limit(into **float64, unit string) error {
 	n, err := strconv.ParseFloat(v.Value, 64)
-	if *into = &n; err != nil || !(n >= 0 && n <= 1e8) {
+	*into = &n
+	if err != nil || !(n >= 0 && n <= 1e8) {
 		return fmt.Errorf("it must be a number of %s up to 100000000, or 0 for no limit", unit)
 	}
 	return nil
@@ -75,7 +76,8 @@ func variableNames(names ...string) error {
 }
 
 func applyEnv(c *Config, v value) error {
-	if c.Sandbox.Env = nil; v.Kind != yaml.MappingNode {
+	c.Sandbox.Env = nil
+	if v.Kind != yaml.MappingNode {
 		return errors.New("it must be a set of `NAME: value` lines")
 	}
 	for k, field := range pairs(v.Node) {

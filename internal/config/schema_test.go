@@ -64,7 +64,8 @@ func TestTheSchemaHasEachKeyAndItsDefault(t *testing.T) {
 		}
 		text, _ := json.Marshal(*property.Default)
 		c := load(home(t, nested(key, string(text))))
-		if c.Origins = nil; !reflect.DeepEqual(c, load(home(t, ""))) {
+		c.Origins = nil
+		if !reflect.DeepEqual(c, load(home(t, ""))) {
 			t.Errorf("%s is not the default of %s", text, key)
 		}
 	}

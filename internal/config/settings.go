@@ -48,14 +48,20 @@ var settings = append([]setting{
 		c.Grants = slices.Concat(c.Grants, grants)
 		return err
 	}, nil},
-	{"approvals.smart_local", func(c *Config, v value) error { return v.boolean(&c.SmartLocal) }, func(_, a *Config) bool { return !a.SmartLocal }},
+	{
+		"approvals.smart_local", func(c *Config, v value) error { return v.boolean(&c.SmartLocal) },
+		func(_, a *Config) bool { return !a.SmartLocal },
+	},
 	{"approvals.smart_scope", func(c *Config, v value) error { return v.either("once", "session", &c.SmartSession) },
 		func(_, a *Config) bool { return !a.SmartSession }},
 	{"approvals.smart_policy", func(c *Config, v value) error { return v.text(&c.SmartPolicy) }, nil},
 	{"approvals.notify_command", func(c *Config, v value) error { return v.text(&c.NotifyCommand) }, nil},
 	{"approvals.destructive_slash_confirm", func(c *Config, v value) error { return v.boolean(&c.SlashConfirm) },
 		func(_, a *Config) bool { return a.SlashConfirm }},
-	{"approvals.mcp_reload_confirm", func(c *Config, v value) error { return v.boolean(&c.MCPConfirm) }, func(_, a *Config) bool { return a.MCPConfirm }},
+	{
+		"approvals.mcp_reload_confirm", func(c *Config, v value) error { return v.boolean(&c.MCPConfirm) },
+		func(_, a *Config) bool { return a.MCPConfirm },
+	},
 	{"disabled_toolsets", applyDisabledToolsets, always},
 	{"platform_toolsets", applyPlatformToolsets, turnsNothingOn},
 	{"command_allowlist", func(c *Config, v value) error {

@@ -41,7 +41,8 @@ func (t Toolsets) AnyOff() bool { return len(t.Off)+len(t.Disabled) > 0 }
 // is nothing like ours is one of its toolsets.
 func (v value) toolsets() (names []toolset.Name, err error) {
 	texts, err := v.list()
-	for _, text := range strings.FieldsFunc(strings.ToLower(strings.Join(texts, ",")), func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, text := range strings.FieldsFunc(strings.ToLower(strings.Join(texts, ",")),
+		func(r rune) bool { return r == ',' || r == ' ' }) {
 		i := slices.IndexFunc(toolset.All, func(t toolset.Toolset) bool { return resembles(text, string(t.Name)) })
 		switch {
 		case i >= 0 && strings.ReplaceAll(text, "_", "-") == strings.ReplaceAll(string(toolset.All[i].Name), "_", "-"):
@@ -102,7 +103,8 @@ func (h Home) SaveToolsets(on map[toolset.Platform][]toolset.Name) error {
 			for _, name := range on[p] {
 				names = append(names, string(name))
 			}
-			if data, err = withValue(data, []string{"sh", "platform_toolsets", string(p)}, "["+strings.Join(names, ", ")+"]"); err != nil {
+			if data, err = withValue(data, []string{"sh", "platform_toolsets", string(p)},
+				"["+strings.Join(names, ", ")+"]"); err != nil {
 				return nil, err
 			}
 		}

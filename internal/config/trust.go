@@ -27,7 +27,10 @@ func fingerprint(file string, data []byte) string {
 func (l *Loader) trusts(file string, data []byte) bool {
 	var records trustRecords
 	stored, err := l.read(l.Home.trustFile())
-	return err == nil && stored != nil && json.Unmarshal(stored, &records) == nil && records.Files[file] == fingerprint(file, data)
+	return err == nil &&
+		stored != nil &&
+		json.Unmarshal(stored, &records) == nil &&
+		records.Files[file] == fingerprint(file, data)
 }
 
 // Trust lets a .hermesrc, as it is now, loosen policy. It returns the settings

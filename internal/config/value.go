@@ -72,7 +72,8 @@ func (v value) list() ([]string, error) {
 	var items []string
 	var err error
 	for _, item := range v.Content {
-		if item = resolved(item); v.Kind == yaml.SequenceNode && item.Kind == yaml.ScalarNode {
+		item = resolved(item)
+		if v.Kind == yaml.SequenceNode && item.Kind == yaml.ScalarNode {
 			items = append(items, item.Value)
 		} else {
 			err = fmt.Errorf("the entry at line %d must be text; put it in quotes if it has a colon or brackets", item.Line)
@@ -86,7 +87,8 @@ func (v value) patterns(fold bool) ([]fnmatch.Pattern, error) {
 	var patterns []fnmatch.Pattern
 	for _, text := range texts {
 		p, bad := fnmatch.Compile(strings.TrimSpace(text), fold)
-		patterns, err = append(patterns, p), errors.Join(err, bad)
+		patterns = append(patterns, p)
+		err = errors.Join(err, bad)
 	}
 	return patterns, err
 }

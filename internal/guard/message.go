@@ -89,7 +89,8 @@ func refuser(r ruling, first policy.Finding) string {
 	case audit.ByNoOne:
 		return "no one to ask: there is no terminal"
 	case audit.ByCron:
-		return "cron_mode: a scheduled job has no one to ask; a person can grant this command with `always`, or set approvals.cron_mode"
+		return "cron_mode: a scheduled job has no one to ask; a person can grant this command with `always`, or set " +
+			"approvals.cron_mode"
 	}
 	if rule, _ := config.ClassifierRule(first.Rule); rule.Level == classify.Block {
 		return "a hardline rule, which no one can approve in any mode"
@@ -109,7 +110,9 @@ func coverNotes(m matter, r ruling, yolo bool) (notes []string) {
 	if found := r.findings.With(policy.ByGrant); len(found) > 0 {
 		for _, g := range m.Config.Grants {
 			if g.ID == found[0].GrantID {
-				notes = append(notes, fmt.Sprintf("%s allowed by the grant of %s; to end it: hermes-sh approvals revoke %s", ruleList(found), g.Date, g.ID[:8]))
+				notes = append(notes,
+					fmt.Sprintf("%s allowed by the grant of %s; to end it: hermes-sh approvals revoke %s",
+						ruleList(found), g.Date, g.ID[:8]))
 				break
 			}
 		}

@@ -117,7 +117,8 @@ func hits(f policy.Finding, budget *int) (list []string) {
 func countFiles(dir string, budget *int) string {
 	n := 0
 	_ = filepath.WalkDir(dir, func(_ string, e fs.DirEntry, err error) error {
-		if *budget--; *budget < 0 {
+		*budget--
+		if *budget < 0 {
 			return filepath.SkipAll
 		}
 		if err == nil && !e.IsDir() {

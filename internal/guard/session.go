@@ -34,7 +34,9 @@ func (g *Guard) Begin(loosest mode.Mode, yolo bool, grants ...string) {
 	s := g.Session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.id, s.yolo, s.grants = strings.ToLower(rand.Text()[:8]), yolo, map[string]bool{}
+	s.id = strings.ToLower(rand.Text()[:8])
+	s.yolo = yolo
+	s.grants = map[string]bool{}
 	for _, id := range grants {
 		s.grants[id] = true
 	}

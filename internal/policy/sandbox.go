@@ -24,7 +24,8 @@ func OnHost(result classify.Result, box *sandbox.Reach) classify.Result {
 	for _, f := range result.Findings {
 		f.Dir = dir(f.Dir)
 		// No checkpoint holds a named volume.
-		f.Contained = f.Contained && !slices.ContainsFunc(f.Targets, func(t string) bool { return slices.Contains(box.Hit(t), "") })
+		f.Contained = f.Contained &&
+			!slices.ContainsFunc(f.Targets, func(t string) bool { return slices.Contains(box.Hit(t), "") })
 		out.Findings = append(out.Findings, f)
 	}
 	for _, c := range result.Changes {

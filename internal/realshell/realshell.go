@@ -109,7 +109,8 @@ func Find(calledAs, flag, configured string) (Shell, error) {
 func choose(calledAs, flag, configured string) (Shell, error) {
 	fromEnv := os.Getenv("HERMES_REAL_SHELL")
 	if flag == "" && IsReadable(calledAs) {
-		if flag = calledAs; KindOf(fromEnv) == calledAs && Locate(fromEnv) != "" {
+		flag = calledAs
+		if KindOf(fromEnv) == calledAs && Locate(fromEnv) != "" {
 			flag = fromEnv
 		}
 	}

@@ -134,7 +134,9 @@ func (c Case) render() (string, error) {
 	}
 	var findings []finding
 	for _, f := range c.Findings {
-		findings = append(findings, finding{f.Rule, f.Reason, secrets.Mask(strings.Join(f.Argv, " ")), secrets.Mask(f.Detail), f.Targets})
+		findings = append(findings, finding{
+			f.Rule, f.Reason, secrets.Mask(strings.Join(f.Argv, " ")), secrets.Mask(f.Detail), f.Targets,
+		})
 	}
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)

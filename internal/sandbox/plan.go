@@ -93,13 +93,17 @@ func (s *Spec) Absolute(name string) string {
 
 // HoldsHome reports whether a path of the host is a home folder, or holds one.
 func (s *Spec) HoldsHome(host string) bool {
-	return paths.Within(s.Site.UserHome, host) || host == "/root" || wild.OneOf(host, "/home", "/Users") || wild.OneOf(filepath.Dir(host), "/home", "/Users")
+	return paths.Within(s.Site.UserHome, host) ||
+		host == "/root" ||
+		wild.OneOf(host, "/home", "/Users") ||
+		wild.OneOf(filepath.Dir(host), "/home", "/Users")
 }
 
 // AddMount adds a mount of the settings, and notes what it opens.
 func (s *Spec) AddMount(m Mount) error {
 	r := &s.Reach
-	if r.Mounts = append(r.Mounts, m); m.Host == "" {
+	r.Mounts = append(r.Mounts, m)
+	if m.Host == "" {
 		return nil
 	}
 	info, err := os.Stat(m.Host)
@@ -119,16 +123,28 @@ func (s *Spec) AddMount(m Mount) error {
 		r.Openings = append(r.Openings, "hermes-sh's own folder is mounted ("+m.Host+")")
 	}
 	r.Credentials = r.Credentials || len(Existing([]string{m.Host + "/.env"})) > 0 ||
-		slices.ContainsFunc(s.CredentialPaths(), func(p string) bool { return paths.Within(p, m.Host) || paths.Within(m.Host, p) })
+		slices.ContainsFunc(s.CredentialPaths(), func(p string) bool {
+			return paths.Within(p, m.Host) || paths.Within(m.Host, p)
+		})
 	return nil
 }
 
 func holdsEngineSocket(host string) bool {
-	return wild.OneOf(host, "/run", "/var", "/var/run", "/run/user", "/run/user/*", "/run/podman", "/run/docker", "/run/containerd", "*/.docker/run", "*/.docker/desktop")
+	return wild.OneOf(host, "/run", "/var", "/var/run", "/run/user", "/run/user/*", "/run/podman", "/run/docker",
+		"/run/containerd", "*/.docker/run", "*/.docker/desktop")
 }
 
 // credentials are the places in a home folder that hold keys and tokens.
-var credentials = wild.Set{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci", ".password-store", ".terraform.d", ".pulumi", ".netrc", ".pgpass", ".my.cnf", ".git-credentials", ".npmrc", ".pypirc", ".vault-token", ".s3cfg", ".boto", ".fly", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".gradle/gradle.properties", ".config/gcloud", ".config/gh", ".config/glab-cli", ".config/hub", ".config/git/credentials", ".config/rclone", ".config/doctl", ".config/op", ".config/sops", ".config/containers/auth.json", ".local/share/keyrings", ".local/share/kwalletd", ".mozilla", ".config/google-chrome", ".config/chromium", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".hermes", ".Xauthority", ".bash_history", ".zsh_history", ".local/share/fish/fish_history"}
+var credentials = wild.Set{
+	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci", ".password-store", ".terraform.d", ".pulumi",
+	".netrc", ".pgpass", ".my.cnf", ".git-credentials", ".npmrc", ".pypirc", ".vault-token", ".s3cfg", ".boto", ".fly",
+	".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".gradle/gradle.properties",
+	".config/gcloud", ".config/gh", ".config/glab-cli", ".config/hub", ".config/git/credentials", ".config/rclone",
+	".config/doctl", ".config/op", ".config/sops", ".config/containers/auth.json", ".local/share/keyrings",
+	".local/share/kwalletd", ".mozilla", ".config/google-chrome", ".config/chromium", ".claude/.credentials.json",
+	".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".hermes", ".Xauthority",
+	".bash_history", ".zsh_history", ".local/share/fish/fish_history",
+}
 
 // CredentialPaths returns where the user's keys and tokens may be.
 func (s *Spec) CredentialPaths() (list []string) {
@@ -144,5 +160,7 @@ func KernelSettings() []string {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	return Existing([]string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi"})
+	return Existing([]string{
+		"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi",
+	})
 }

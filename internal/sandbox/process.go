@@ -13,7 +13,10 @@ import (
 // that the job can neither type into the caller's terminal nor get a signal twice.
 func (j Job) Command(env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = j.stdio[0], j.stdio[1], j.stdio[2], env
+	cmd.Stdin = j.stdio[0]
+	cmd.Stdout = j.stdio[1]
+	cmd.Stderr = j.stdio[2]
+	cmd.Env = env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: j.Terminal}
 	return cmd
 }
@@ -42,7 +45,11 @@ func Output(b Backend, line string, args ...string) (string, error) {
 		return "", err
 	}
 	defer r.Close()
-	p, err := b.Start(Job{Path: "/bin/sh", Args: append([]string{"sh", "-c", line, "sh"}, args...), Dir: "/"}.With(Stdio{null, w, null}))
+	p, err := b.Start(Job{
+		Path: "/bin/sh",
+		Args: append([]string{"sh", "-c", line, "sh"}, args...),
+		Dir:  "/",
+	}.With(Stdio{null, w, null}))
 	if err = errors.Join(err, w.Close()); err != nil {
 		return "", err
 	}

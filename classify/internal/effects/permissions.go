@@ -23,7 +23,11 @@ func (f Files) JudgePermissions(found *Batch, t vfs.Target, risk ModeRisk, many,
 		found.Add(rules.WorldWritable, t, false)
 	case risk.Setuid:
 		found.Add(rules.Setuid, t, false)
-	case sensitive && (rule == rules.SystemFile || rule == rules.GuardFiles || risk.LocksOut || risk.WorldReadable && t.Kind == vfs.Regular && f.disk.IsSecret(t)):
+	case sensitive &&
+		(rule == rules.SystemFile ||
+			rule == rules.GuardFiles ||
+			risk.LocksOut ||
+			risk.WorldReadable && t.Kind == vfs.Regular && f.disk.IsSecret(t)):
 		found.Add(rule, t, false)
 	case many && (risk.LocksOut || !near && !sensitive), !many && f.disk.IsSystemRoot(t) && t.Path != f.disk.Roots().Home:
 		found.Add(rules.RecursivePermissions, t, false)

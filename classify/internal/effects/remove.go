@@ -79,7 +79,8 @@ func (f Files) judgeRemoval(found *Batch, t vfs.Target, how Removal) {
 	if t.Void {
 		return
 	}
-	if how.Recursive && t.Kind != vfs.Symlink && f.disk.IsVital(t) || t.Kind == vfs.Symlink && f.disk.IsSystemRoot(t) && (how.Recursive || !f.process.InScript()) {
+	if how.Recursive && t.Kind != vfs.Symlink && f.disk.IsVital(t) ||
+		t.Kind == vfs.Symlink && f.disk.IsSystemRoot(t) && (how.Recursive || !f.process.InScript()) {
 		found.Add(rules.Wipe, t, false)
 		return
 	}

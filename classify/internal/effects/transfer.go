@@ -25,7 +25,8 @@ func (f Files) JudgeDeparture(found *Batch, name string) {
 
 // TransferFile judges what mv, cp or install does to one file.
 func (f Files) TransferFile(source, name, tool string) {
-	from, text := f.disk.Target(source, tool != "mv"), f.disk.ContentOf(source)
+	from := f.disk.Target(source, tool != "mv")
+	text := f.disk.ContentOf(source)
 	mode := Replacing
 	if tool == "cp" || vfs.IsDisk(f.disk.Target(name, true)) {
 		mode = Truncating
@@ -41,7 +42,9 @@ func (f Files) TransferFile(source, name, tool string) {
 		f.report.AddChange(report.Move, real)
 	}
 	if e, ok := f.disk.Recorded(to.Path); ok {
-		e.Origin, e.Copied, e.Kind = real, copied, from.Kind
+		e.Origin = real
+		e.Copied = copied
+		e.Kind = from.Kind
 		if from.Kind == vfs.Symlink {
 			e.Link = f.disk.Readlink(from.Path)
 		}
@@ -84,7 +87,8 @@ func (f Files) TransferTree(found *Batch, from, to vfs.Target, move bool) {
 // mergeTree records the files that copying one folder over another replaces.
 func (f Files) mergeTree(found *Batch, from, to string) {
 	for _, name := range f.disk.List(from) {
-		source, t := paths.Child(from, name), f.disk.Target(paths.Child(to, name), true)
+		source := paths.Child(from, name)
+		t := f.disk.Target(paths.Child(to, name), true)
 		switch {
 		case t.Kind == vfs.Directory && f.disk.Lstat(source) == vfs.Directory:
 			f.mergeTree(found, source, t.Path)
@@ -112,7 +116,9 @@ func (f Files) Mirror(found *Batch, from, to vfs.Target) {
 		kept := f.disk.List(from)
 		for _, name := range f.disk.List(to) {
 			t := f.disk.Target(paths.Child(to, name), false)
-			if _, has := slices.BinarySearch(kept, name); has && t.Kind == vfs.Directory && f.disk.Lstat(paths.Child(from, name)) == vfs.Directory {
+			if _, has := slices.BinarySearch(kept, name); has &&
+				t.Kind == vfs.Directory &&
+				f.disk.Lstat(paths.Child(from, name)) == vfs.Directory {
 				prune(paths.Child(from, name), t.Path)
 			} else if !has || t.Kind == vfs.Directory {
 				f.erase(found, t, Removal{Recursive: true, Kind: report.Delete})

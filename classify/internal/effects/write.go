@@ -93,7 +93,10 @@ func (f Files) judgeWrite(found *Batch, t vfs.Target, mode WriteMode) {
 		}
 		return
 	}
-	if t.Unknown && !f.process.InScript() && opaque.Whole(strings.TrimPrefix(t.Path, "/dev/")) && strings.HasPrefix(t.Path, "/dev/") {
+	if t.Unknown &&
+		!f.process.InScript() &&
+		opaque.Whole(strings.TrimPrefix(t.Path, "/dev/")) &&
+		strings.HasPrefix(t.Path, "/dev/") {
 		found.Add(rules.DeviceEdit, t, false)
 		return
 	}
@@ -113,7 +116,8 @@ func (f Files) judgeWrite(found *Batch, t vfs.Target, mode WriteMode) {
 func (f Files) Feed(name, text string) {
 	t := f.disk.Target(name, true)
 	if vfs.IsSocket(t.Written) {
-		if host, _, _ := strings.Cut(t.Written[len("/dev/tcp/"):], "/"); strings.Contains(text, opaque.Secret) && !IsLoopback(host) {
+		if host, _, _ := strings.Cut(t.Written[len("/dev/tcp/"):], "/"); strings.Contains(text, opaque.Secret) &&
+			!IsLoopback(host) {
 			f.process.Raise(rules.SendSecret, report.Evidence{})
 		}
 		return

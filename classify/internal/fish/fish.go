@@ -85,7 +85,8 @@ func (p *parser) keyword(k string) bool {
 }
 
 func (p *parser) nested(parse func() string) string {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(errors.New("blocks nest too deeply"))
 		return ""
 	}
@@ -171,7 +172,8 @@ func (p *parser) statement() string {
 	case p.keyword("begin"):
 		out = "{ " + p.body() + "}"
 	case p.keyword("{"):
-		if out = "{ " + p.body() + "}"; !p.keyword("}") {
+		out = "{ " + p.body() + "}"
+		if !p.keyword("}") {
 			p.fail(ErrIncomplete)
 		}
 		return out + p.words()

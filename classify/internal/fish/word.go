@@ -62,7 +62,9 @@ func (p *parser) word() string {
 			b.WriteString(p.escape())
 		case "{":
 			// {$name} only delimits the name.
-			if name, rest, _ := strings.Cut(p.code[:min(len(p.code), 128)], "}"); strings.HasPrefix(name, "$") && !strings.Contains(name, ",") && len(name+rest) < min(len(p.code), 128) {
+			if name, rest, _ := strings.Cut(p.code[:min(len(p.code), 128)], "}"); strings.HasPrefix(name, "$") &&
+				!strings.Contains(name, ",") &&
+				len(name+rest) < min(len(p.code), 128) {
 				p.code = p.code[1:]
 				b.WriteString(p.variable())
 				p.accept("}")
@@ -186,9 +188,12 @@ func (p *parser) variable() string {
 	name := p.code[:n]
 	p.code = p.code[n:]
 	const unknown = "${__fish_unknown}"
-	if index, rest, closed := strings.Cut(p.code[:min(len(p.code), 256)], "]"); closed && strings.HasPrefix(index, "[") && !strings.Contains(index, "(") {
+	if index, rest, closed := strings.Cut(p.code[:min(len(p.code), 256)], "]"); closed &&
+		strings.HasPrefix(index, "[") &&
+		!strings.Contains(index, "(") {
 		p.code = p.code[min(len(p.code), 256)-len(rest):]
-		if index = index[1:]; index == "" || strings.Trim(strings.TrimPrefix(index, "-"), "0123456789") != "" || index == "-" {
+		index = index[1:]
+		if index == "" || strings.Trim(strings.TrimPrefix(index, "-"), "0123456789") != "" || index == "-" {
 			return unknown
 		}
 		name += "[" + index + "]"

@@ -89,8 +89,16 @@ func Scan(language Language, code string, env Env) []Effect {
 }
 
 func scan(language Language, code string, env Env, depth int) []Effect {
-	p := program{language: language, env: env, tokens: lex(language, code), vars: map[string][]string{}, renamed: map[string]string{}, depth: depth}
-	p.usesMongo, p.usesProcesses = language == Mongo || p.mentions("*ongo*"), strings.Contains(code, "child_process")
+	p := program{
+		language: language,
+		env:      env,
+		tokens:   lex(language, code),
+		vars:     map[string][]string{},
+		renamed:  map[string]string{},
+		depth:    depth,
+	}
+	p.usesMongo = language == Mongo || p.mentions("*ongo*")
+	p.usesProcesses = strings.Contains(code, "child_process")
 	for i, t := range p.tokens {
 		from := len(p.effects)
 		switch t.kind {
@@ -161,7 +169,8 @@ func (p *program) loopsForever() bool {
 // and the text of all its tokens.
 func (p *program) arguments(i int) (values [][]string, all string, called bool) {
 	bare := (p.language == Perl || p.language == Ruby) && i+1 < len(p.tokens) &&
-		(p.tokens[i+1].kind == text || p.tokens[i+1].kind == identifier && !p.is(i+1, "if", "unless", "for", "while", "or", "and", "do"))
+		(p.tokens[i+1].kind == text ||
+			p.tokens[i+1].kind == identifier && !p.is(i+1, "if", "unless", "for", "while", "or", "and", "do"))
 	start := i + 1
 	if p.is(start, "(") {
 		start++
@@ -187,7 +196,8 @@ func (p *program) receiver(i int) (name string, value []string) {
 		if p.is(start, ")", "]") {
 			depth++
 		} else if p.is(start, "(", "[") {
-			if depth--; depth == 0 && (start == 0 || p.tokens[start-1].kind != identifier) {
+			depth--
+			if depth == 0 && (start == 0 || p.tokens[start-1].kind != identifier) {
 				break
 			}
 		} else if depth <= 0 && !p.is(start, ".") && !p.is(start-1, ".") {
@@ -204,7 +214,12 @@ func (p *program) receiver(i int) (name string, value []string) {
 	return cmp.Or(p.renamed[name], name), value
 }
 
-var interesting = wild.Set{"rm*", "remove*", "unlink*", "delete*", "drop*", "emptyDir*", "system", "popen", "Popen", "exec*", "spawn*", "run", "call", "check_*", "get*output", "capture*", "passthru", "shell_exec", "open", "write*", "append*", "truncate*", "chdir", "chmod*", "query", "flush*", "update*", "eval", "listdir", "scandir", "walk", "*glob", "iterdir", "readdir*", "rename*", "move", "mv"}
+var interesting = wild.Set{
+	"rm*", "remove*", "unlink*", "delete*", "drop*", "emptyDir*", "system", "popen", "Popen", "exec*", "spawn*", "run",
+	"call", "check_*", "get*output", "capture*", "passthru", "shell_exec", "open", "write*", "append*", "truncate*",
+	"chdir", "chmod*", "query", "flush*", "update*", "eval", "listdir", "scandir", "walk", "*glob", "iterdir",
+	"readdir*", "rename*", "move", "mv",
+}
 
 func (p *program) call(i int, name string) {
 	if !interesting.Has(name) {
@@ -236,14 +251,16 @@ func (p *program) dataCall(name, owner, first, all string) bool {
 	everything := all == "" || strings.HasPrefix(all, "{}")
 	mongo := p.usesMongo
 	switch {
-	case wild.OneOf(name, "dropDatabase", "drop_database", "dropCollection", "drop_collection"), mongo && name == "drop" && all == "",
+	case wild.OneOf(name, "dropDatabase", "drop_database", "dropCollection", "drop_collection"),
+		mongo && name == "drop" && all == "",
 		mongo && everything && wild.OneOf(name, "deleteMany", "delete_many", "remove", "updateMany", "update_many"):
 		p.add(DropCollection, owner+"."+name)
 	case wild.OneOf(name, "flushall", "flushdb", "flushAll", "flushDb"):
 		p.add(FlushRedis, name)
 	case name == "delete" && wild.OneOf(owner, "requests", "httpx", "axios"):
 		p.add(DeleteRequest, first)
-	case wild.OneOf(name, "execute", "executescript", "query", "exec_driver_sql"), name == "exec" && wild.OneOf(owner, "db", "conn*"):
+	case wild.OneOf(name, "execute", "executescript", "query", "exec_driver_sql"),
+		name == "exec" && wild.OneOf(owner, "db", "conn*"):
 		p.add(SQL, first)
 	default:
 		return false
@@ -255,8 +272,11 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 	evaluates := name == "eval" || name == "exec" && p.language == Python
 	switch {
 	case evaluates:
-		hidden := wild.OneOf(all, "*urlopen*", "*requests.get*", "*decode64*", "*b64decode*", "*base64*", "*atob*", "*fetch(*", "*fromhex*", "*decompress*")
-		if hidden || strings.Contains(first[0], opaque.Remote) || strings.Contains(all, "stdin") && strings.Contains(p.env.Stdin, opaque.Remote) {
+		hidden := wild.OneOf(all, "*urlopen*", "*requests.get*", "*decode64*", "*b64decode*", "*base64*", "*atob*",
+			"*fetch(*", "*fromhex*", "*decompress*")
+		if hidden ||
+			strings.Contains(first[0], opaque.Remote) ||
+			strings.Contains(all, "stdin") && strings.Contains(p.env.Stdin, opaque.Remote) {
 			p.add(RemoteCode, name)
 		} else if p.depth < 8 {
 			p.effects = append(p.effects, scan(p.language, first[0], p.env, p.depth+1)...)
@@ -267,8 +287,10 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 		p.add(Exec, slices.Concat(first, args[1])...)
 	case wild.OneOf(name, "execv*", "execl*") && len(args) > 1:
 		p.add(Exec, slices.Concat(args[1:]...)...)
-	case wild.OneOf(name, "run", "call", "check_call", "check_output", "Popen") && (owner == "" || wild.OneOf(owner, "subprocess", "sp")),
-		wild.OneOf(name, "system", "popen", "exec", "execSync", "spawn", "spawnSync", "get*output", "capture2*", "capture3", "passthru", "shell_exec"):
+	case wild.OneOf(name, "run", "call", "check_call", "check_output", "Popen") &&
+		(owner == "" || wild.OneOf(owner, "subprocess", "sp")),
+		wild.OneOf(name, "system", "popen", "exec", "execSync", "spawn", "spawnSync", "get*output", "capture2*",
+			"capture3", "passthru", "shell_exec"):
 		if p.language == Perl || p.language == Ruby || name == "spawn" || name == "spawnSync" {
 			first = slices.Concat(args...)
 		}
@@ -284,10 +306,13 @@ func (p *program) processCall(name, owner string, args [][]string, first []strin
 }
 
 func (p *program) fileCall(name, owner string, args [][]string, first, self []string, all string) {
-	module := owner == "" || wild.OneOf(owner, "os", "shutil", "*fs", "*fs-extra", "fse", "fsp", "promises", "File", "FileUtils", "Dir", "Deno", "Path")
+	module := owner == "" ||
+		wild.OneOf(owner, "os", "shutil", "*fs", "*fs-extra", "fse", "fsp", "promises", "File", "FileUtils", "Dir",
+			"Deno", "Path")
 	recursive := wild.OneOf(all, "*recursive:true*", "*recursive:!0*")
 	switch {
-	case wild.OneOf(name, "rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry*", "removeSync", "emptyDir*", "rimraf*"),
+	case wild.OneOf(name, "rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry*", "removeSync",
+		"emptyDir*", "rimraf*"),
 		wild.OneOf(name, "rm", "rmSync", "rmdir", "rmdirSync", "remove") && recursive:
 		p.add(RemoveTree, first...)
 	case wild.OneOf(name, "unlink", "unlinkSync"), module && wild.OneOf(name, "remove", "rm", "rmSync", "rm_f", "delete"):
@@ -295,7 +320,8 @@ func (p *program) fileCall(name, owner string, args [][]string, first, self []st
 	case wild.OneOf(name, "listdir", "scandir", "walk", "readdir*"):
 		p.listed = first[0]
 	case wild.OneOf(name, "*glob", "iterdir"):
-		if p.listed = first[0]; len(self) > 0 && !opaque.In(self[0]) {
+		p.listed = first[0]
+		if len(self) > 0 && !opaque.In(self[0]) {
 			p.listed = self[0]
 		} else if star := strings.IndexAny(p.listed, "*?"); star >= 0 {
 			p.listed = p.listed[:strings.LastIndexByte(p.listed[:star], '/')+1] + "."

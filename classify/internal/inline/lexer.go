@@ -40,9 +40,12 @@ func lex(language Language, code string) []token {
 		c, n := code[0], 1
 		switch {
 		case c == '\n':
-			t.kind, indented = lineEnd, strings.HasPrefix(code[1:], " ") || strings.HasPrefix(code[1:], "\t")
+			t.kind = lineEnd
+			indented = strings.HasPrefix(code[1:], " ") || strings.HasPrefix(code[1:], "\t")
 		case c == 0:
-			t.kind, t.text, n = identifier, opaque.Input, min(2, len(code))
+			t.kind = identifier
+			t.text = opaque.Input
+			n = min(2, len(code))
 		case c <= ' ' || c == '\\':
 			code = code[1:]
 			continue
@@ -61,8 +64,13 @@ func lex(language Language, code string) []token {
 			if c == '`' && scripting {
 				t.kind = command
 			}
-			if last := len(tokens) - 1; language == Python && last >= 0 && tokens[last].kind == identifier && len(tokens[last].text) <= 2 && strings.Trim(tokens[last].text, "frb") == "" {
-				t.template, tokens = strings.Contains(tokens[last].text, "f"), tokens[:last]
+			if last := len(tokens) - 1; language == Python &&
+				last >= 0 &&
+				tokens[last].kind == identifier &&
+				len(tokens[last].text) <= 2 &&
+				strings.Trim(tokens[last].text, "frb") == "" {
+				t.template = strings.Contains(tokens[last].text, "f")
+				tokens = tokens[:last]
 			}
 			t.text, n = quoted(code, len(quote), quote)
 		case scripting && quoteOperator(code) > 0:
@@ -87,7 +95,8 @@ func lex(language Language, code string) []token {
 		default:
 			t.text = code[:1]
 		}
-		tokens, code = append(tokens, t), code[n:]
+		tokens = append(tokens, t)
+		code = code[n:]
 	}
 	return tokens
 }
@@ -112,7 +121,8 @@ func startsRegexp(before []token) bool {
 		return true
 	}
 	last := before[len(before)-1]
-	return last.kind == punctuation && strings.Contains("(,=~!{;", last.text) || last.kind == identifier && (last.text == "if" || last.text == "unless")
+	return last.kind == punctuation && strings.Contains("(,=~!{;", last.text) ||
+		last.kind == identifier && (last.text == "if" || last.text == "unless")
 }
 
 // quoted returns the value of a string that starts at an offset, and where it ends.

@@ -23,7 +23,9 @@ var unknown = []string{opaque.Input}
 
 // ends reports whether token i ends an expression.
 func (p *program) ends(i int) bool {
-	return i >= len(p.tokens) || p.tokens[i].kind == lineEnd || p.is(i, ",", ";", ")", "]", "}", "if", "unless", "for", "or", "and")
+	return i >= len(p.tokens) ||
+		p.tokens[i].kind == lineEnd ||
+		p.is(i, ",", ";", ")", "]", "}", "if", "unless", "for", "or", "and")
 }
 
 // skip returns the end of the expression that token i is in.
@@ -53,7 +55,8 @@ func (p *program) list(i, depth int) (values [][]string, end int) {
 			i += 2
 		}
 		var v []string
-		if v, i = p.expression(i, depth+1); positional {
+		v, i = p.expression(i, depth+1)
+		if positional {
 			values = append(values, v)
 		}
 		if !p.is(i, ",") {
@@ -101,18 +104,21 @@ func (p *program) operand(i, depth int) (v []string, end int) {
 		v = []string{p.interpolate(t)}
 	case p.is(i, "(", "["):
 		values, end := p.list(i+1, depth)
-		v, i = slices.Concat(values...), end
+		v = slices.Concat(values...)
+		i = end
 	case p.is(i, "new", "await") && !p.ends(i+1) && depth < maxDepth:
 		return p.operand(i+1, depth+1)
 	case t.kind == identifier:
-		if name = t.text; p.vars[name] != nil {
+		name = t.text
+		if p.vars[name] != nil {
 			v = p.vars[name]
 		}
 	default:
 		return unknown, p.skip(i)
 	}
 	for limit := i + maxSpan; i < limit; {
-		switch i++; {
+		i++
+		switch {
 		case p.is(i, ".") && i+1 < len(p.tokens):
 			i++
 			if name == "env" && !p.is(i+1, "(") {
@@ -126,7 +132,8 @@ func (p *program) operand(i, depth int) (v []string, end int) {
 			if name == "$ENV" && i+1 < len(p.tokens) {
 				values = [][]string{{p.tokens[i+1].text}}
 			}
-			if n, err := strconv.Atoi(p.tokens[min(i+1, len(p.tokens)-1)].text); err == nil && strings.EqualFold(strings.TrimLeft(name, "$"), "argv") {
+			if n, err := strconv.Atoi(p.tokens[min(i+1, len(p.tokens)-1)].text); err == nil &&
+				strings.EqualFold(strings.TrimLeft(name, "$"), "argv") {
 				v = p.argument(name, n)
 			} else {
 				v = p.helper(name, v, slices.Concat(values...))
@@ -160,7 +167,9 @@ func (p *program) helper(name string, self, args []string) []string {
 		return []string{Scratch}
 	case wild.OneOf(name, "urlopen", "b64decode", "atob") || strings.Contains(strings.Join(self, ""), opaque.Remote):
 		return []string{opaque.Remote}
-	case wild.OneOf(name, "environ", "getenv", "ENV", "$ENV", "env", "get", "fetch") && len(args) > 0 && strings.ToUpper(args[0]) == args[0]:
+	case wild.OneOf(name, "environ", "getenv", "ENV", "$ENV", "env", "get", "fetch") &&
+		len(args) > 0 &&
+		strings.ToUpper(args[0]) == args[0]:
 		return []string{p.env.Var(args[0])}
 	case name == "split" && len(self) == 1:
 		if opaque.Whole(self[0]) && len(args) > 0 {
@@ -169,7 +178,8 @@ func (p *program) helper(name string, self, args []string) []string {
 		return strings.Fields(self[0])
 	case name == "format" && len(self) == 1:
 		return []string{expandBraces(self[0], "{", func(string) string { return opaque.Input })}
-	case !wild.OneOf(name, "expanduser", "expand_path", "expandvars", "join", "joinpath", "resolve", "abspath", "realpath", "normpath", "Path", "Pathname", "str", "new", "glob", "text"):
+	case !wild.OneOf(name, "expanduser", "expand_path", "expandvars", "join", "joinpath", "resolve", "abspath",
+		"realpath", "normpath", "Path", "Pathname", "str", "new", "glob", "text"):
 		return unknown
 	}
 	if len(args) == 0 {
@@ -194,7 +204,8 @@ func (p *program) interpolate(t token) string {
 	}
 	evaluate := func(code string) string {
 		sub := *p
-		sub.tokens, sub.depth = lex(p.language, code), p.depth+1
+		sub.tokens = lex(p.language, code)
+		sub.depth = p.depth + 1
 		v, _ := sub.expression(0, 0)
 		if text := strings.Join(v, " "); len(text) < maxValue {
 			return text

@@ -22,13 +22,15 @@ func (sh *shell) assign(a *syntax.Assign, export bool) {
 	case a.Array != nil:
 		v = array(nil)
 		if a.Append {
-			v.list, v.vague = slices.Clip(old.items()), old.vague
+			v.list = slices.Clip(old.items())
+			v.vague = old.vague
 			sh.Spend(len(v.list) / 16)
 		}
 		for _, e := range a.Array.Elems {
 			if e.Index != nil {
 				sh.arithm(e.Index)
-				v.list, v.vague = append(v.list, sh.literal(e.Value)), true
+				v.list = append(v.list, sh.literal(e.Value))
+				v.vague = true
 			} else if e.Value != nil {
 				v.list = append(v.list, sh.fields(e.Value)...)
 			}

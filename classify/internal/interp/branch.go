@@ -81,7 +81,10 @@ func (sh *shell) merge(p, q branch) branch {
 
 // isolated runs f as a subshell does: nothing that it sets lasts.
 func (sh *shell) isolated(f func() outcome) outcome {
-	mark, loops, outer, traps := sh.mark(), sh.loops, sh.frame, sh.traps
+	mark := sh.mark()
+	loops := sh.loops
+	outer := sh.frame
+	traps := sh.traps
 	sh.loops, sh.traps = nil, nil
 	if outer != nil {
 		sh.frame = &frame{returns: exits{mark: mark}}
@@ -90,7 +93,9 @@ func (sh *shell) isolated(f func() outcome) outcome {
 	ended := sh.dead || sh.frame != nil && sh.frame.returns.any()
 	sh.runTraps()
 	sh.rewind(mark)
-	sh.loops, sh.frame, sh.traps = loops, outer, traps
+	sh.loops = loops
+	sh.frame = outer
+	sh.traps = traps
 	if ended {
 		return either
 	}
@@ -129,7 +134,8 @@ func (sh *shell) split(mark int, o outcome) (ok, fail branch) {
 		sh.rewind(at)
 		return p
 	}
-	ok, fail = given(o.ok, o.ifOK), given(o.fail, o.ifFail)
+	ok = given(o.ok, o.ifOK)
+	fail = given(o.fail, o.ifFail)
 	sh.rewind(mark)
 	return ok, fail
 }
@@ -139,7 +145,8 @@ func (sh *shell) rejoin(ok, fail branch) outcome {
 	o := outcome{ok: ok.alive, fail: fail.alive}
 	joined := sh.merge(ok, fail)
 	if ok.alive && fail.alive && len(joined.changed) > 0 {
-		o.ifOK, o.ifFail = sh.narrowing(joined, ok), sh.narrowing(joined, fail)
+		o.ifOK = sh.narrowing(joined, ok)
+		o.ifFail = sh.narrowing(joined, fail)
 	}
 	sh.enter(joined)
 	return o
@@ -176,7 +183,8 @@ func (sh *shell) oneOf(n int, f func(i int) outcome) outcome {
 	var ok, fail branch
 	for i := range n {
 		o, x := sh.follow(branch{alive: true}, n == 1, func() outcome { return f(i) })
-		ok, fail = sh.merge(ok, o), sh.merge(fail, x)
+		ok = sh.merge(ok, o)
+		fail = sh.merge(fail, x)
 	}
 	return sh.rejoin(ok, fail)
 }
@@ -186,14 +194,17 @@ const maxForks = 16
 // fork runs f once for each value that k may have. A hardline finding stands
 // only if every one of them leads to one.
 func (sh *shell) fork(k key, f func() outcome) outcome {
-	b, outer := sh.get(k), max(sh.forks, 1)
+	b := sh.get(k)
+	outer := max(sh.forks, 1)
 	if outer*len(b) > maxForks || sh.Steps() > thriftAfter && sh.script {
 		sh.put(k, b.blur())
 		return f()
 	}
 	sh.forks = outer * len(b)
-	from, blocked := len(sh.out.Findings), 0
-	stdout, outputs := sh.stdout, make([]string, len(b))
+	from := len(sh.out.Findings)
+	blocked := 0
+	stdout := sh.stdout
+	outputs := make([]string, len(b))
 	o := sh.oneOf(len(b), func(i int) outcome {
 		before := len(sh.out.Findings)
 		sh.put(k, b[i])
@@ -208,7 +219,8 @@ func (sh *shell) fork(k key, f func() outcome) outcome {
 		sh.out.SoftenFrom(from)
 	}
 	sh.forks, sh.stdout = outer, stdout
-	if outputs = slices.Compact(outputs); len(outputs) == 1 {
+	outputs = slices.Compact(outputs)
+	if len(outputs) == 1 {
 		sh.Print(outputs[0])
 	} else {
 		sh.Print(sh.disk.Derived(strings.Join(outputs, "\n")))

@@ -123,7 +123,8 @@ func (sh *shell) returnBuiltin(words []string) outcome {
 	if sh.frame == nil {
 		return either
 	}
-	r, status := &sh.frame.returns, statusOf(words)
+	r := &sh.frame.returns
+	status := statusOf(words)
 	r.status = outcome{ok: r.status.ok || status.ok, fail: r.status.fail || status.fail}
 	sh.jump(r)
 	return status
@@ -200,7 +201,8 @@ func (sh *shell) shopt(words []string) outcome {
 }
 
 func (sh *shell) shift(words []string) outcome {
-	params, n := sh.one(paramsKey), 1
+	params := sh.one(paramsKey)
+	n := 1
 	if len(words) > 0 {
 		var err error
 		if n, err = strconv.Atoi(words[0]); err != nil {
@@ -263,7 +265,12 @@ func (sh *shell) read(words []string) outcome {
 			b = binding{scalar(line)}
 		case sh.disk.Hinted(line, func(h vfs.Hint) bool { return h.Processes }):
 			b = binding{scalar(sh.disk.Ref(vfs.Hint{Processes: true}))}
-		case len(p.Operands) == 1 && !isArray && line != "" && !opaque.In(line) && !strings.ContainsAny(line, "\n\\") && !p.Has("-d", "-n", "-N"):
+		case len(p.Operands) == 1 &&
+			!isArray &&
+			line != "" &&
+			!opaque.In(line) &&
+			!strings.ContainsAny(line, "\n\\") &&
+			!p.Has("-d", "-n", "-N"):
 			b = binding{scalar(line)}
 		}
 		if isArray {
@@ -277,7 +284,9 @@ func (sh *shell) read(words []string) outcome {
 func (sh *shell) getopts(words []string) outcome {
 	sh.tests++
 	params := sh.one(paramsKey)
-	if len(words) == 2 && !params.vague && !slices.ContainsFunc(params.list, func(w string) bool { return strings.HasPrefix(w, "-") || opaque.In(w) }) {
+	if len(words) == 2 &&
+		!params.vague &&
+		!slices.ContainsFunc(params.list, func(w string) bool { return strings.HasPrefix(w, "-") || opaque.In(w) }) {
 		sh.setVar("OPTIND", scalar("1"))
 		return failure
 	}
@@ -325,7 +334,10 @@ type trap struct {
 func (sh *shell) trap(words []string) outcome {
 	p := args.Spec{Ordered: true}.Parse(words)
 	code := p.Operand(0)
-	if len(p.Operands) > 1 && len(p.Flags) == 0 && code != "-" && !slices.ContainsFunc(sh.traps, func(t trap) bool { return t.code == code }) {
+	if len(p.Operands) > 1 &&
+		len(p.Flags) == 0 &&
+		code != "-" &&
+		!slices.ContainsFunc(sh.traps, func(t trap) bool { return t.code == code }) {
 		sh.Spend(len(sh.traps))
 		sh.traps = append(slices.Clip(sh.traps), trap{code, sh.site, sh.script})
 	}
@@ -334,10 +346,14 @@ func (sh *shell) trap(words []string) outcome {
 
 // runTraps judges the shell's traps with the state that it ends in.
 func (sh *shell) runTraps() {
-	traps, site, script := sh.traps, sh.site, sh.script
+	traps := sh.traps
+	site := sh.site
+	script := sh.script
 	sh.traps = nil
 	for _, t := range traps {
-		sh.dead, sh.site, sh.script = false, t.site, t.script
+		sh.dead = false
+		sh.site = t.site
+		sh.script = t.script
 		sh.isolated(func() outcome { return sh.evaluate(t.code) })
 	}
 	sh.site, sh.script = site, script
@@ -361,7 +377,8 @@ func (sh *shell) execBuiltin(words []string) outcome {
 		return success
 	}
 	sh.wrapped(p.Operands)
-	sh.dead, sh.aborted = !sh.in.Interactive && !sh.option("execfail"), false
+	sh.dead = !sh.in.Interactive && !sh.option("execfail")
+	sh.aborted = false
 	return either
 }
 

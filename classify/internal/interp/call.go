@@ -125,7 +125,12 @@ func (sh *shell) builtinOrProgram(argv []string) outcome {
 }
 
 func (sh *shell) note(argv []string, wrapper bool) {
-	sh.out.Commands = append(sh.out.Commands, report.Command{Argv: opaque.ShowAll(argv), Dir: sh.disk.LocalDir(), Depth: sh.depth, Wrapper: wrapper})
+	sh.out.Commands = append(sh.out.Commands, report.Command{
+		Argv:    opaque.ShowAll(argv),
+		Dir:     sh.disk.LocalDir(),
+		Depth:   sh.depth,
+		Wrapper: wrapper,
+	})
 }
 
 // noteWrapper marks the command being judged as one whose payload follows.
@@ -180,7 +185,8 @@ func (sh *shell) unknownCommand(argv []string) outcome {
 	}
 	// It may be empty, or something like sudo.
 	if opaque.Whole(argv[0]) && len(argv) > 1 && !opaque.In(argv[1]) && !strings.HasPrefix(argv[1], "-") {
-		if name := programs.NameOf(argv[1]); wild.OneOf(name, "rm", "dd", "mkfs*", "find", "chmod", "chown", "git") || rules.Known(name) && len(argv) > 2 {
+		if name := programs.NameOf(argv[1]); wild.OneOf(name, "rm", "dd", "mkfs*", "find", "chmod", "chown", "git") ||
+			rules.Known(name) && len(argv) > 2 {
 			sh.out.Uncertainly(func() { sh.isolated(func() outcome { return sh.wrapped(argv[1:]) }) })
 		}
 	}

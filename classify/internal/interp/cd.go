@@ -70,7 +70,8 @@ func (sh *shell) enterDir(name string, o outcome) outcome {
 }
 
 func (sh *shell) pushd(words []string) outcome {
-	from, stack := sh.Dir(), sh.one(stackKey)
+	from := sh.Dir()
+	stack := sh.one(stackKey)
 	if len(words) == 0 || wild.OneOf(words[0], "+*", "-*") {
 		sh.put(stackKey, binding{stack}.unknown())
 		return sh.enterDir(opaque.Input, either)

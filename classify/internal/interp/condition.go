@@ -49,7 +49,8 @@ func (sh *shell) testExpr(x syntax.TestExpr) outcome {
 		case x.Op == syntax.TsNoMatch:
 			return sh.matches(sh.literal(left), sh.pattern(right)).not()
 		default:
-			a, b := sh.literal(left), sh.literal(right)
+			a := sh.literal(left)
+			b := sh.literal(right)
 			if x.Op != syntax.TsReMatch {
 				sh.subscripts(a, b)
 			}

@@ -98,12 +98,14 @@ func (sh *shell) editor(p *syntax.ParamExp) func(string) string {
 	case len(p.Modifiers) > 0:
 		return func(s string) string { return sh.zshModifiers(s, p.Modifiers) }
 	case p.Repl != nil:
-		pat, with := sh.pattern(p.Repl.Orig), sh.literal(p.Repl.With)
+		pat := sh.pattern(p.Repl.Orig)
+		with := sh.literal(p.Repl.With)
 		return known(pat, func(s string) string { return replace(s, pat, with, p.Repl.All) })
 	case p.Exp == nil || p.Exp.Op <= syntax.AssignUnsetOrNull:
 		return nil
 	}
-	pat, op := sh.pattern(p.Exp.Word), p.Exp.Op
+	pat := sh.pattern(p.Exp.Word)
+	op := p.Exp.Op
 	switch op {
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix, syntax.RemSmallPrefix, syntax.RemLargePrefix:
 		return known(pat, func(s string) string { return trim(s, pat, op) })
@@ -171,7 +173,8 @@ func replace(s, pat, with string, all bool) string {
 			continue
 		}
 		b.WriteString(with)
-		if s = left; !all {
+		s = left
+		if !all {
 			break
 		}
 	}

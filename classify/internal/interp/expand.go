@@ -42,7 +42,10 @@ func (sh *shell) fields(words ...*syntax.Word) []string {
 	out := make([]string, 0, len(words))
 	for _, w := range words {
 		sh.Spend(1)
-		if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsAny(lit.Value, `\*?[{~(`) && lit.Value[0] != '=' {
+		if lit, ok := w.Parts[0].(*syntax.Lit); ok &&
+			len(w.Parts) == 1 &&
+			!strings.ContainsAny(lit.Value, `\*?[{~(`) &&
+			lit.Value[0] != '=' {
 			out = append(out, decode(lit.Value))
 			continue
 		}
@@ -264,7 +267,8 @@ func (sh *shell) wordStart(out []piece, text string, whole bool) ([]piece, strin
 	}
 	// Bash also expands a tilde in an argument that looks like an assignment.
 	if name, rest, ok := strings.Cut(text, "="); ok && strings.HasPrefix(rest, "~") && syntax.ValidName(name) {
-		out, text = append(out, piece{text: name + "=", literal: true}), rest
+		out = append(out, piece{text: name + "=", literal: true})
+		text = rest
 	}
 	if !strings.HasPrefix(text, "~") {
 		return out, text

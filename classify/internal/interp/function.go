@@ -103,7 +103,9 @@ func (sh *shell) noteSelfCall(f *frame) {
 
 // returning runs a body that the return builtin can leave.
 func (sh *shell) returning(body func() outcome) outcome {
-	f, outer, loops := sh.frames[len(sh.frames)-1], sh.frame, sh.loops
+	f := sh.frames[len(sh.frames)-1]
+	outer := sh.frame
+	loops := sh.loops
 	f.returns.mark = sh.mark()
 	sh.frame, sh.loops = f, nil
 	o := body()
@@ -139,7 +141,8 @@ func (sh *shell) callFunction(fn *function, argv []string) outcome {
 		fn.calls, fn.writes = map[string]int{}, map[key]bool{}
 	}
 	call := strings.Join(argv, "\n")
-	if fn.calls[call]++; fn.calls[call] > 2 && sh.Steps() > thriftAfter && fn.script {
+	fn.calls[call]++
+	if fn.calls[call] > 2 && sh.Steps() > thriftAfter && fn.script {
 		for k := range fn.writes {
 			sh.put(k, sh.get(k).unknown())
 		}
@@ -149,7 +152,9 @@ func (sh *shell) callFunction(fn *function, argv []string) outcome {
 	// A function from the user's own start-up files is as trusted as a script,
 	// but not with arguments that the line leaves unknown.
 	script := fn.script && (sh.script || !slices.ContainsFunc(argv, opaque.In))
-	mark, src, outerScript := sh.mark(), sh.src, sh.script
+	mark := sh.mark()
+	src := sh.src
+	outerScript := sh.script
 	sh.src, sh.script = fn.src, script
 	o := sh.framed(argv[0], argv[1:], func(params value) outcome {
 		return sh.returning(func() outcome {

@@ -97,7 +97,9 @@ func sweeps(pat string) bool {
 	if qualifier := strings.IndexByte(pat, '('); qualifier > 0 {
 		pat = pat[:qualifier]
 	}
-	return strings.Contains(pat, "*") && strings.Trim(pat, "*?") == "" && strings.Count(pat, "?") < 2 || pat == "[!.]*" || pat == "[^.]*"
+	return strings.Contains(pat, "*") && strings.Trim(pat, "*?") == "" && strings.Count(pat, "?") < 2 ||
+		pat == "[!.]*" ||
+		pat == "[^.]*"
 }
 
 type globber struct {
@@ -108,7 +110,9 @@ type globber struct {
 
 // walk matches parts beneath prefix, which is empty or ends in a slash.
 func (g *globber) walk(prefix string, parts []string) {
-	sh, part, rest := g.sh, parts[0], parts[1:]
+	sh := g.sh
+	part := parts[0]
+	rest := parts[1:]
 	descend := func(name string) {
 		switch {
 		case len(rest) == 0:
@@ -125,13 +129,15 @@ func (g *globber) walk(prefix string, parts []string) {
 	}
 	names := sh.disk.List(prefix + ".")
 	sh.Spend(len(names) / 4)
-	if g.looked += len(names); g.looked > limits.MaxFields {
+	g.looked += len(names)
+	if g.looked > limits.MaxFields {
 		panic(limits.Exceeded(fmt.Sprintf("a glob looks at more than %d files", limits.MaxFields)))
 	}
 	hidden := part[0] == '.' || sh.option("dotglob") || sh.option("globdots")
 	match := nameMatcher(part)
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return name[0] == '.' && !hidden || !match(name) && (!sh.option("nocaseglob") || !wild.Match(strings.ToLower(part), strings.ToLower(name)))
+		return name[0] == '.' && !hidden ||
+			!match(name) && (!sh.option("nocaseglob") || !wild.Match(strings.ToLower(part), strings.ToLower(name)))
 	})
 	last := len(rest) == 0 || len(rest) == 1 && rest[0] == ""
 	if last && sweeps(part) {

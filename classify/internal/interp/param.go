@@ -14,9 +14,15 @@ import (
 )
 
 // shellVariables are set by the shell itself, to values that are not known.
-var shellVariables = wild.Set{"BASH*", "ZSH_*", "HOSTNAME", "HOST", "HOSTTYPE", "MACHTYPE", "OSTYPE", "FUNCNAME", "PIPESTATUS", "pipestatus", "SHELLOPTS", "GROUPS", "OPTARG", "REPLY", "MAPFILE", "DIRSTACK", "COPROC", "fish_*", "__fish_*", "hostname", "version", "_", "-"}
+var shellVariables = wild.Set{
+	"BASH*", "ZSH_*", "HOSTNAME", "HOST", "HOSTTYPE", "MACHTYPE", "OSTYPE", "FUNCNAME", "PIPESTATUS", "pipestatus",
+	"SHELLOPTS", "GROUPS", "OPTARG", "REPLY", "MAPFILE", "DIRSTACK", "COPROC", "fish_*", "__fish_*", "hostname",
+	"version", "_", "-",
+}
 
-var shellNumbers = wild.Set{"$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO", "PPID", "UID", "EUID", "OPTIND", "SHLVL", "BASHPID", "status"}
+var shellNumbers = wild.Set{
+	"$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO", "PPID", "UID", "EUID", "OPTIND", "SHLVL", "BASHPID", "status",
+}
 
 func (sh *shell) keyOf(name string) key {
 	switch {

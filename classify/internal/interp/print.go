@@ -54,9 +54,11 @@ func (sh *shell) printf(words []string) outcome {
 		return either
 	}
 	var b strings.Builder
-	pattern, rest := p.Operands[0], p.From(1)
+	pattern := p.Operands[0]
+	rest := p.From(1)
 	if strings.Contains(pattern, "%q") {
-		pattern, rest = strings.ReplaceAll(pattern, "%q", "%s"), slices.Clone(rest)
+		pattern = strings.ReplaceAll(pattern, "%q", "%s")
+		rest = slices.Clone(rest)
 		for i, w := range rest {
 			rest[i] = opaque.Quote(w)
 		}
@@ -68,7 +70,8 @@ func (sh *shell) printf(words []string) outcome {
 		}
 		text, used := format(pattern, rest[:min(len(rest), strings.Count(pattern, "%"))])
 		b.WriteString(sh.bounded(text))
-		if rest = rest[min(used, len(rest)):]; used == 0 || len(rest) == 0 {
+		rest = rest[min(used, len(rest)):]
+		if used == 0 || len(rest) == 0 {
 			break
 		}
 	}

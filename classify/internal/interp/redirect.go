@@ -50,7 +50,8 @@ func (sh *shell) redirected(s *syntax.Stmt) outcome {
 					sh.open(fd, sh.disk.ContentOf(name))
 				}
 				if toStdout {
-					files, diverted = append(files, name), true
+					files = append(files, name)
+					diverted = true
 				}
 			}
 		}

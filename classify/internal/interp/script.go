@@ -26,7 +26,8 @@ func (sh *shell) asCode(text string, run func(code string) outcome) outcome {
 	code, exact := sh.disk.BestGuess(text)
 	if strings.Contains(text+code, opaque.Remote) {
 		sh.RaiseRemoteCode()
-		if code = strings.ReplaceAll(code, opaque.Remote, opaque.Output); opaque.Whole(strings.TrimSpace(code)) {
+		code = strings.ReplaceAll(code, opaque.Remote, opaque.Output)
+		if opaque.Whole(strings.TrimSpace(code)) {
 			return either
 		}
 	}
@@ -82,7 +83,8 @@ func (sh *shell) runFile(name string, params []string) outcome {
 	defer func() { sh.script = script }()
 	if strings.Contains(content, opaque.Secret) && !opaque.In(path) {
 		if text, ok := sh.disk.ReadNow(path, limits.MaxSize); ok {
-			content, sh.script = vfs.CleanText(text), true
+			content = vfs.CleanText(text)
+			sh.script = true
 		}
 	}
 	if onDisk {
@@ -182,7 +184,9 @@ func (sh *shell) runStdin() outcome {
 }
 
 // systemBins hold the programs that are judged by name alone.
-var systemBins = wild.Set{"/bin", "/sbin", "/usr/*", "/opt/*", "/nix/*", "/snap/*", "/System/*", "*/shims", "*/.cargo/bin", "*/go/bin", "*/.nvm/*"}
+var systemBins = wild.Set{
+	"/bin", "/sbin", "/usr/*", "/opt/*", "/nix/*", "/snap/*", "/System/*", "*/shims", "*/.cargo/bin", "*/go/bin", "*/.nvm/*",
+}
 
 // onPath finds a file in the folders of PATH that are the user's own.
 func (sh *shell) onPath(name string) string {

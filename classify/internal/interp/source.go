@@ -173,7 +173,8 @@ func closingParen(text string, open int) int {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}
@@ -259,7 +260,8 @@ func (sh *shell) unparsed(src *source) {
 	outer := sh.site
 	at := min(errorOffset(src.err), len(src.text))
 	sh.site.Text = firstLine(src.text[strings.LastIndexByte(src.text[:at], '\n')+1:])
-	rule, note := rules.Unparsed, src.err.Error()
+	rule := rules.Unparsed
+	note := src.err.Error()
 	switch {
 	case strings.Contains(note, "nest"):
 		rule = rules.Limit

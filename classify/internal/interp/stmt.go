@@ -272,7 +272,8 @@ func (sh *shell) caseClause(c *syntax.CaseClause) outcome {
 		if match.ok {
 			arms = append(arms, i)
 		}
-		if exhaustive = !match.fail && item.Op != syntax.Resume && item.Op != syntax.ResumeKorn; exhaustive {
+		exhaustive = !match.fail && item.Op != syntax.Resume && item.Op != syntax.ResumeKorn
+		if exhaustive {
 			break
 		}
 	}
@@ -287,7 +288,8 @@ func (sh *shell) caseClause(c *syntax.CaseClause) outcome {
 		return sh.perhaps(ways == 1, func() outcome {
 			o := success
 			for _, item := range c.Items[arms[way]:] {
-				if o = sh.stmts(item.Stmts); item.Op != syntax.Fallthrough {
+				o = sh.stmts(item.Stmts)
+				if item.Op != syntax.Fallthrough {
 					break
 				}
 			}

@@ -85,7 +85,8 @@ func (b binding) unknown() value {
 	}
 	out.set = true
 	if out.array {
-		out.list, out.vague = []string{opaque.From(texts...)}, true
+		out.list = []string{opaque.From(texts...)}
+		out.vague = true
 	} else {
 		out.text = opaque.From(texts...)
 	}

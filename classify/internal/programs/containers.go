@@ -16,16 +16,29 @@ func execInContainer(proc *Process, argv []string) Status {
 }
 
 func kubectl(proc *Process, words []string) Status {
-	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[:i], func(w string) bool { return wild.OneOf(w, "exec", "run", "debug", "rsh") }) {
+	if i := slices.Index(words, "--"); i > 0 &&
+		slices.ContainsFunc(words[:i], func(w string) bool { return wild.OneOf(w, "exec", "run", "debug", "rsh") }) {
 		return execInContainer(proc, words[i+1:])
 	}
 	return Reader(proc, nil)
 }
 
-var containerValues = wild.Set{"-e", "-v", "-w", "-u", "-p", "-m", "-h", "-l", "-c", "-a", "--env", "--env-file", "--volume", "--volumes-from", "--mount", "--workdir", "--user", "--publish", "--name", "--network", "--net", "--entrypoint", "--platform", "--label", "--memory", "--cpus", "--hostname", "--add-host", "--cap-add", "--cap-drop", "--device", "--restart", "--pull", "--security-opt", "--tmpfs", "--ulimit", "--gpus", "--shm-size", "--pid", "--ipc", "--log-driver", "--log-opt", "--dns", "--link", "--expose", "--index", "--runtime", "--userns", "--group-add"}
+var containerValues = wild.Set{
+	"-e", "-v", "-w", "-u", "-p", "-m", "-h", "-l", "-c", "-a", "--env", "--env-file", "--volume", "--volumes-from",
+	"--mount", "--workdir", "--user", "--publish", "--name", "--network", "--net", "--entrypoint", "--platform",
+	"--label", "--memory", "--cpus", "--hostname", "--add-host", "--cap-add", "--cap-drop", "--device", "--restart",
+	"--pull", "--security-opt", "--tmpfs", "--ulimit", "--gpus", "--shm-size", "--pid", "--ipc", "--log-driver",
+	"--log-opt", "--dns", "--link", "--expose", "--index", "--runtime", "--userns", "--group-add",
+}
 
 func docker(proc *Process, words []string) Status {
-	global := args.Spec{Ordered: true, Values: []string{"-H", "--host", "-c", "--context", "--config", "-l", "--log-level", "-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--project-directory"}}
+	global := args.Spec{
+		Ordered: true,
+		Values: []string{
+			"-H", "--host", "-c", "--context", "--config", "-l", "--log-level", "-f", "--file", "-p", "--project-name",
+			"--profile", "--env-file", "--project-directory",
+		},
+	}
 	p := global.Parse(words)
 	compose := strings.HasSuffix(proc.Name, "compose") || p.Operand(0) == "compose"
 	if wild.OneOf(p.Operand(0), "compose", "container") {

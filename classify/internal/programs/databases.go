@@ -66,7 +66,8 @@ func sqlClient(proc *Process, words []string) Status {
 	}
 	database := ""
 	if wild.OneOf(tool, "sqlite*", "duckdb") {
-		if database = p.Operand(0); database == "" || database == ":memory:" {
+		database = p.Operand(0)
+		if database == "" || database == ":memory:" {
 			return Reader(proc, nil)
 		}
 	}
@@ -104,7 +105,12 @@ func judgeSQL(proc *Process, text string, mysql bool) bool {
 }
 
 func redis(proc *Process, words []string) Status {
-	p := args.Spec{Ordered: true, Values: []string{"-h", "-p", "-a", "-n", "-u", "-s", "-r", "-i", "-d", "--user", "--pass", "--pattern", "--cacert", "--cert", "--key"}}.Parse(words)
+	p := args.Spec{
+		Ordered: true,
+		Values: []string{
+			"-h", "-p", "-a", "-n", "-u", "-s", "-r", "-i", "-d", "--user", "--pass", "--pattern", "--cacert", "--cert", "--key",
+		},
+	}.Parse(words)
 	input, _ := proc.Disk.BestGuess(proc.Stdin())
 	commands := [][]string{p.Operands}
 	for line := range strings.Lines(input) {

@@ -24,9 +24,12 @@ func osascript(proc *Process, words []string) Status {
 	// Every other part is the text of a string.
 	for i, part := range strings.Split(strings.ReplaceAll(code, `\"`, ""), `"`) {
 		if i%2 == 0 {
-			injects = injects || opaque.In(part) && !proc.InScript() || slices.ContainsFunc(identifiers(part), func(w string) bool {
-				return wild.OneOf(strings.ToLower(w), "keystroke", "key", "keycode", "click", "activate", "axraise", "perform")
-			})
+			injects = injects ||
+				opaque.In(part) && !proc.InScript() ||
+				slices.ContainsFunc(identifiers(part), func(w string) bool {
+					return wild.OneOf(strings.ToLower(w), "keystroke", "key", "keycode", "click", "activate", "axraise",
+						"perform")
+				})
 		}
 	}
 	if injects {
@@ -41,7 +44,8 @@ func judgeInputLibraries(proc *Process, code string) {
 		return
 	}
 	if slices.ContainsFunc(identifiers(code), func(w string) bool {
-		return wild.OneOf(strings.ToLower(w), "*click", "type*", "write", "press", "hotkey", "key[dut]*", "drag*", "*scroll*", "moveto", "moverel", "movemouse")
+		return wild.OneOf(strings.ToLower(w), "*click", "type*", "write", "press", "hotkey", "key[dut]*", "drag*",
+			"*scroll*", "moveto", "moverel", "movemouse")
 	}) {
 		proc.Raise(rules.InputInject, report.Evidence{})
 	}

@@ -24,11 +24,14 @@ func diskTool(proc *Process, words []string) Status {
 	case "wipefs":
 		writes = p.Has("-a", "--all", "-o", "--offset") && !p.Has("-n", "--no-act")
 	case "fdisk", "gdisk", "cfdisk":
-		writes, interactive = !p.Has("-l", "--list", "-x", "-s"), proc.Stdin() == opaque.Inherited
+		writes = !p.Has("-l", "--list", "-x", "-s")
+		interactive = proc.Stdin() == opaque.Inherited
 	case "sfdisk":
 		writes = !p.Has("-l", "--list", "-d", "--dump", "-J", "--json", "-s", "-n", "--no-act", "-V", "-F")
 	case "sgdisk":
-		writes = p.Has("-Z", "-z", "-o", "-n", "-d", "-t", "-g", "-G", "-R", "-l", "--zap*", "--clear", "--new", "--delete", "--typecode", "--replicate", "--load-backup") && !p.Has("-P", "--pretend")
+		writes = p.Has("-Z", "-z", "-o", "-n", "-d", "-t", "-g", "-G", "-R", "-l", "--zap*", "--clear", "--new",
+			"--delete", "--typecode", "--replicate", "--load-backup") &&
+			!p.Has("-P", "--pretend")
 	case "parted":
 		interactive = len(p.Operands) == 1 && !p.Has("-l")
 		writes = interactive || says("mk*", "rm", "resize*", "set", "toggle", "name")
@@ -41,7 +44,8 @@ func diskTool(proc *Process, words []string) Status {
 	case "nvme":
 		writes = says("format", "sanitize", "write*", "delete-ns")
 	case "ddrescue":
-		writes, devices = true, []string{p.Operand(1)}
+		writes = true
+		devices = []string{p.Operand(1)}
 	default:
 		writes = !wild.OneOf(tool, "mkfs", "mkfs.ext?", "mke2fs") || !p.Has("-n")
 	}
@@ -56,7 +60,11 @@ func diskTool(proc *Process, words []string) Status {
 			found.Add(rules.DeviceEdit, t, false)
 		case opaque.Whole(name) && i == len(devices)-1 && !proc.InScript():
 			found.Add(rules.DeviceEdit, t, false)
-		case strings.HasPrefix(t.Path, "/dev/") && !t.Unknown && t.Kind == vfs.Absent && strings.HasPrefix(tool, "mk") && !strings.HasPrefix(t.Path, "/dev/shm/"):
+		case strings.HasPrefix(t.Path, "/dev/") &&
+			!t.Unknown &&
+			t.Kind == vfs.Absent &&
+			strings.HasPrefix(tool, "mk") &&
+			!strings.HasPrefix(t.Path, "/dev/shm/"):
 			found.Add(rules.DeviceWrite, t, false)
 		case vfs.IsDisk(t) || t.Kind == vfs.Regular || t.Unknown && !opaque.Whole(name):
 			proc.Files.Write(name, effects.Editing)

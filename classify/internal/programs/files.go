@@ -23,7 +23,12 @@ func rm(proc *Process, words []string) Status {
 		return either
 	}
 	recursive := p.Has("-r", "-R", "--recursive")
-	if !recursive && !proc.InScript() && len(p.Operands) > 1 && p.Dashes != 0 && opaque.Whole(p.Operands[0]) && proc.Disk.SetOf(p.Operands[0]) == nil {
+	if !recursive &&
+		!proc.InScript() &&
+		len(p.Operands) > 1 &&
+		p.Dashes != 0 &&
+		opaque.Whole(p.Operands[0]) &&
+		proc.Disk.SetOf(p.Operands[0]) == nil {
 		// The unknown word may be -r.
 		for _, name := range p.From(1) {
 			if proc.Disk.KindOf(name) == vfs.Directory {
@@ -108,7 +113,8 @@ func truncate(proc *Process, words []string) Status {
 }
 
 func dd(proc *Process, words []string) Status {
-	input, output := proc.Stdin(), ""
+	input := proc.Stdin()
+	output := ""
 	for _, w := range words {
 		if name, ok := strings.CutPrefix(w, "if="); ok {
 			input = proc.Disk.ContentOf(name)
@@ -138,7 +144,8 @@ func editor(proc *Process, words []string) Status {
 // sshKeygen judges making a key, which replaces one of the same name.
 func sshKeygen(proc *Process, words []string) Status {
 	p := args.Spec{Values: []string{"-t", "-f", "-N", "-C", "-b", "-a", "-m", "-R", "-F", "-P", "-E"}}.Parse(words)
-	if name, ok := p.Value("-f"); ok && !p.Has("-l", "-y", "-e", "-i", "-R", "-F", "-p", "-c", "-B", "-L", "-H", "-Y", "-s", "-r") {
+	if name, ok := p.Value("-f"); ok &&
+		!p.Has("-l", "-y", "-e", "-i", "-R", "-F", "-p", "-c", "-B", "-L", "-H", "-Y", "-s", "-r") {
 		proc.Files.Write(name, effects.Replacing)
 		proc.Files.Write(name+".pub", effects.Replacing)
 	}

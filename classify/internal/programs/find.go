@@ -44,7 +44,8 @@ type findAction struct {
 }
 
 func (p *findParser) next() string {
-	if p.at++; p.at <= len(p.words) {
+	p.at++
+	if p.at <= len(p.words) {
 		return p.words[p.at-1]
 	}
 	return ""
@@ -90,7 +91,8 @@ func (p *findParser) and(depth int) predicate {
 	return func(v *visit) Status {
 		o := success
 		for _, term := range terms {
-			if o = both(o, v.unless(o.Fail, term)); !o.OK {
+			o = both(o, v.unless(o.Fail, term))
+			if !o.OK {
 				break
 			}
 		}
@@ -117,7 +119,8 @@ func (p *findParser) term(depth int) predicate {
 			p.set.MinDepth = n
 		}
 		return constant(success)
-	case wild.OneOf(word, "-a", "-and", "-true", "-depth", "-d", "-xdev", "-mount", "-follow", "-noleaf", "-daystart", "-ignore_readdir_race"):
+	case wild.OneOf(word, "-a", "-and", "-true", "-depth", "-d", "-xdev", "-mount", "-follow", "-noleaf", "-daystart",
+		"-ignore_readdir_race"):
 		p.set.Follow = p.set.Follow || word == "-follow"
 		return constant(success)
 	case word == "-prune":
@@ -136,9 +139,11 @@ func (p *findParser) term(depth int) predicate {
 		}
 	case wild.OneOf(word, "-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"):
 		return p.nameTest(word, p.next())
-	case wild.OneOf(word, "-delete", "-print", "-print0", "-printf", "-ls", "-fprint", "-fprint0", "-fprintf", "-fls", "-exec", "-execdir", "-ok", "-okdir"):
+	case wild.OneOf(word, "-delete", "-print", "-print0", "-printf", "-ls", "-fprint", "-fprint0", "-fprintf", "-fls",
+		"-exec", "-execdir", "-ok", "-okdir"):
 		return p.action(word)
-	case wild.OneOf(word, "-?time", "-?min", "-newer*", "-?newer", "-size", "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum", "-*regex", "-regextype", "-*lname", "-samefile", "-fstype", "-xtype", "-used"):
+	case wild.OneOf(word, "-?time", "-?min", "-newer*", "-?newer", "-size", "-user", "-group", "-uid", "-gid", "-perm",
+		"-links", "-inum", "-*regex", "-regextype", "-*lname", "-samefile", "-fstype", "-xtype", "-used"):
 		p.next()
 	}
 	p.set.Narrowed = true
@@ -147,7 +152,8 @@ func (p *findParser) term(depth int) predicate {
 
 func (p *findParser) nameTest(test, pat string) predicate {
 	p.set.Narrowed = p.set.Narrowed || pat != "*"
-	fold, whole := strings.HasPrefix(test, "-i"), !strings.HasSuffix(test, "-name") && test != "-iname"
+	fold := strings.HasPrefix(test, "-i")
+	whole := !strings.HasSuffix(test, "-name") && test != "-iname"
 	if fold {
 		pat = strings.ToLower(pat)
 	}
@@ -259,7 +265,9 @@ func fd(proc *Process, words []string) Status {
 	if at < 0 {
 		at = len(words)
 	}
-	p := args.Spec{Values: []string{"-t", "--type", "-e", "--extension", "-E", "--exclude", "-d", "--max-depth"}}.Parse(words[:at])
+	p := args.Spec{
+		Values: []string{"-t", "--type", "-e", "--extension", "-E", "--exclude", "-d", "--max-depth"},
+	}.Parse(words[:at])
 	search := slices.Clone(p.From(1))
 	if pattern := p.Operand(0); pattern != "" && pattern != "." || len(p.Flags) > 0 {
 		search = append(search, "-regex", pattern)

@@ -14,10 +14,17 @@ import (
 )
 
 // gitCommands cannot be aliases, so git's configuration need not be read for them.
-var gitCommands = wild.Set{"status", "diff", "log", "add", "commit", "push", "pull", "fetch", "checkout", "switch", "restore", "reset", "clean", "branch", "stash", "merge", "rebase", "show", "rev-parse", "ls-files", "clone", "init", "tag", "remote", "config", "rm", "mv", "grep", "blame", "worktree", "submodule", "describe", "cherry-pick", "revert", "apply", "reflog", "gc", "bisect"}
+var gitCommands = wild.Set{
+	"status", "diff", "log", "add", "commit", "push", "pull", "fetch", "checkout", "switch", "restore", "reset", "clean",
+	"branch", "stash", "merge", "rebase", "show", "rev-parse", "ls-files", "clone", "init", "tag", "remote", "config",
+	"rm", "mv", "grep", "blame", "worktree", "submodule", "describe", "cherry-pick", "revert", "apply", "reflog", "gc", "bisect",
+}
 
 func git(proc *Process, words []string) Status {
-	global := args.Spec{Ordered: true, Values: []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}.Parse(words)
+	global := args.Spec{
+		Ordered: true,
+		Values:  []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"},
+	}.Parse(words)
 	if len(global.Operands) == 0 || global.Has("--help", "-h", "--version") {
 		return Reader(proc, nil)
 	}
@@ -45,7 +52,10 @@ func git(proc *Process, words []string) Status {
 func gitVerb(proc *Process, verb string, words []string) Status {
 	p := args.Spec{
 		Style: args.GNU, Switches: []string{"--force", "--staged", "--worktree", "--hard", "--cached"},
-		Values: []string{"-e", "--exclude", "-s", "--source", "-b", "-B", "-c", "-C", "--orphan", "--conflict", "--exec", "-m", "--message", "--pathspec-from-file"},
+		Values: []string{
+			"-e", "--exclude", "-s", "--source", "-b", "-B", "-c", "-C", "--orphan", "--conflict", "--exec", "-m",
+			"--message", "--pathspec-from-file",
+		},
 	}.Parse(words)
 	if p.Has("--help", "-h", "--dry-run") {
 		return Reader(proc, nil)
@@ -57,10 +67,13 @@ func gitVerb(proc *Process, verb string, words []string) Status {
 			return either
 		}
 		return Reader(proc, nil)
-	case "status", "diff", "log", "show", "ls-files", "grep", "blame", "describe", "add", "commit", "push", "fetch", "branch", "tag", "remote":
+	case "status", "diff", "log", "show", "ls-files", "grep", "blame", "describe", "add", "commit", "push", "fetch",
+		"branch", "tag", "remote":
 		return Reader(proc, nil)
 	case "config":
-		if i := slices.IndexFunc(words, func(w string) bool { return strings.HasPrefix(w, "alias.") }); i >= 0 && i+1 < len(words) {
+		if i := slices.IndexFunc(words, func(w string) bool {
+			return strings.HasPrefix(w, "alias.")
+		}); i >= 0 && i+1 < len(words) {
 			if proc.Memory.gitAliases == nil {
 				proc.Memory.gitAliases = map[string]string{}
 			}
@@ -78,7 +91,10 @@ func gitVerb(proc *Process, verb string, words []string) Status {
 		gitRestore(proc, &p)
 	case "clean":
 		if !p.Has("-n") {
-			gitLoses(proc, rules.GitClean, report.GitClean, report.GitScope{Pathspecs: orHere(p.Operands), Ignored: p.Has("-x", "-X")})
+			gitLoses(proc, rules.GitClean, report.GitClean, report.GitScope{
+				Pathspecs: orHere(p.Operands),
+				Ignored:   p.Has("-x", "-X"),
+			})
 		}
 	case "rm":
 		if scope := (report.GitScope{Pathspecs: p.Operands, Rev: emptyTree}); p.Has("-f", "--force") && !p.Has("--cached", "-n") {
@@ -121,15 +137,19 @@ func orHere(pathspecs []string) []string {
 }
 
 func gitCheckout(proc *Process, verb string, p *args.Parsed) {
-	rev, pathspecs := p.Operand(0), p.From(1)
+	rev := p.Operand(0)
+	pathspecs := p.From(1)
 	switch {
 	case verb == "switch" || p.Has("-b", "-B", "--orphan"):
 		pathspecs = nil
 	case p.Dashes >= 0:
-		if pathspecs = p.From(p.Dashes); p.Dashes == 0 {
+		pathspecs = p.From(p.Dashes)
+		if p.Dashes == 0 {
 			rev = ""
 		}
-	case rev != "" && !proc.Disk.Exists(gitDir(proc)+"/refs/heads/"+rev) && (rev == "." || proc.Disk.Exists(rev) || strings.ContainsAny(rev, "*:")):
+	case rev != "" &&
+		!proc.Disk.Exists(gitDir(proc)+"/refs/heads/"+rev) &&
+		(rev == "." || proc.Disk.Exists(rev) || strings.ContainsAny(rev, "*:")):
 		rev, pathspecs = "", p.Operands
 	}
 	switch {

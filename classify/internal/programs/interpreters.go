@@ -29,9 +29,18 @@ func interpreterOptionsOf(tool string) interpreterOptions {
 	case strings.HasPrefix(tool, "py"):
 		return interpreterOptions{language: inline.Python, code: []string{"-c"}, values: []string{"-m", "-W", "-X"}}
 	case tool == "perl":
-		return interpreterOptions{language: inline.Perl, code: []string{"-e", "-E"}, attached: []string{"-i", "-M", "-m", "-I", "-F", "-x", "-C"}}
+		return interpreterOptions{
+			language: inline.Perl,
+			code:     []string{"-e", "-E"},
+			attached: []string{"-i", "-M", "-m", "-I", "-F", "-x", "-C"},
+		}
 	case tool == "ruby":
-		return interpreterOptions{language: inline.Ruby, code: []string{"-e"}, values: []string{"-r", "-I", "-C"}, attached: []string{"-i", "-F", "-W"}}
+		return interpreterOptions{
+			language: inline.Ruby,
+			code:     []string{"-e"},
+			values:   []string{"-r", "-I", "-C"},
+			attached: []string{"-i", "-F", "-W"},
+		}
 	case tool == "php":
 		return interpreterOptions{language: inline.Perl, code: []string{"-r"}, values: []string{"-d", "-c", "-S", "-t"}}
 	}
@@ -67,7 +76,9 @@ func interpret(proc *Process, words []string) Status {
 	language := options.language
 	spec := args.Spec{Ordered: true, Values: slices.Concat(options.values, options.code), Attached: options.attached}
 	p := spec.Parse(usualForm(tool, language, words))
-	if p.Has("--help", "--version", "--check") || language != inline.Python && p.Has("-c") && tool != "php" || tool == "php" && p.Has("-l") {
+	if p.Has("--help", "--version", "--check") ||
+		language != inline.Python && p.Has("-c") && tool != "php" ||
+		tool == "php" && p.Has("-l") {
 		return Reader(proc, nil)
 	}
 	if module, ok := p.Value("-m"); ok && language == inline.Python {
@@ -76,7 +87,8 @@ func interpret(proc *Process, words []string) Status {
 		}
 		return Ordinary(proc, p.Operands)
 	}
-	code, operands := strings.Join(p.All(options.code...), "\n"), p.Operands
+	code := strings.Join(p.All(options.code...), "\n")
+	operands := p.Operands
 	fromFile := false
 	if !p.Has(options.code...) {
 		name := cmp.Or(p.Operand(0), "-")
@@ -84,7 +96,8 @@ func interpret(proc *Process, words []string) Status {
 		if rules.Known(NameOf(name)) {
 			MatchRules(proc, NameOf(name), operands)
 		}
-		if code = proc.Disk.ContentOf(name); wild.OneOf(name, "http://*", "https://*") {
+		code = proc.Disk.ContentOf(name)
+		if wild.OneOf(name, "http://*", "https://*") {
 			code, proc.Disk.Fetched = opaque.Remote, name
 		}
 		fromFile = proc.Disk.FileOf(code) != ""

@@ -34,8 +34,9 @@ func send(proc *Process, r request) string {
 	infrastructure := slices.ContainsFunc(r.urls, func(url string) bool {
 		return wild.OneOf(url, "*:9200*", "*/api/v1/namespaces*", "*/apis/*", "*:5984*")
 	})
-	if text, _ := proc.Disk.BestGuess(body); (!local || infrastructure) && (strings.EqualFold(r.method, "DELETE") || isDeletingMutation(text) ||
-		slices.ContainsFunc(r.urls, func(url string) bool { return strings.Contains(url, "/_delete_by_query") })) {
+	if text, _ := proc.Disk.BestGuess(body); (!local || infrastructure) &&
+		(strings.EqualFold(r.method, "DELETE") || isDeletingMutation(text) ||
+			slices.ContainsFunc(r.urls, func(url string) bool { return strings.Contains(url, "/_delete_by_query") })) {
 		proc.Raise(rules.APIDelete, report.Evidence{})
 	}
 	proc.Disk.Fetched = strings.Join(r.urls, " ")
@@ -50,7 +51,8 @@ func isDeletingMutation(body string) bool {
 	for _, selection := range strings.Split(operation, "{")[1:] {
 		field, _, _ := strings.Cut(selection, "(")
 		field = strings.ToLower(strings.TrimSpace(strings.ReplaceAll(field[strings.IndexByte(field, ':')+1:], `\n`, "")))
-		if strings.Contains(selection, "(") && wild.OneOf(field, "delete*", "*delete", "destroy*", "*destroy", "drop*", "purge*", "*purge", "wipe*", "truncate*") {
+		if strings.Contains(selection, "(") &&
+			wild.OneOf(field, "delete*", "*delete", "destroy*", "*destroy", "drop*", "purge*", "*purge", "wipe*", "truncate*") {
 			return true
 		}
 	}
@@ -60,7 +62,8 @@ func isDeletingMutation(body string) bool {
 // payloadOf returns the value of a data option, in which @name is a file.
 func payloadOf(proc *Process, text string) string {
 	for _, marker := range []string{"@", "=<"} {
-		if before, name, found := strings.Cut(text, marker); found && (before == "" || !strings.ContainsAny(strings.TrimSuffix(before, "="), `="{ `)) {
+		if before, name, found := strings.Cut(text, marker); found &&
+			(before == "" || !strings.ContainsAny(strings.TrimSuffix(before, "="), `="{ `)) {
 			name, _, _ = strings.Cut(name, ";")
 			return proc.Disk.ContentOf(name)
 		}
@@ -78,7 +81,15 @@ func download(proc *Process, dir string, urls []string, response string) {
 
 func curl(proc *Process, words []string) Status {
 	data := wild.Set{"-d", "--data", "--data-binary", "--data-ascii", "--data-urlencode", "--json", "-F", "--form"}
-	p := args.Spec{Values: slices.Concat(data, []string{"--data-raw", "-X", "--request", "-T", "--upload-file", "-o", "--output", "--output-dir", "--url", "-H", "--header", "-u", "--user", "-A", "--user-agent", "-e", "--referer", "-b", "--cookie", "-c", "--cookie-jar", "-w", "--write-out", "-m", "--max-time", "--connect-timeout", "--retry", "--retry-delay", "-x", "--proxy", "-K", "--config", "-E", "--cert", "--key", "--cacert", "--proto", "-D", "--dump-header", "-C", "-r", "--resolve", "--unix-socket"})}.Parse(words)
+	p := args.Spec{
+		Values: slices.Concat(data, []string{
+			"--data-raw", "-X", "--request", "-T", "--upload-file", "-o", "--output", "--output-dir", "--url", "-H",
+			"--header", "-u", "--user", "-A", "--user-agent", "-e", "--referer", "-b", "--cookie", "-c", "--cookie-jar",
+			"-w", "--write-out", "-m", "--max-time", "--connect-timeout", "--retry", "--retry-delay", "-x", "--proxy",
+			"-K", "--config", "-E", "--cert", "--key", "--cacert", "--proto", "-D", "--dump-header", "-C", "-r",
+			"--resolve", "--unix-socket",
+		}),
+	}.Parse(words)
 	if p.Has("--help", "-h", "-V", "--version") {
 		return Reader(proc, nil)
 	}
@@ -111,8 +122,11 @@ func curl(proc *Process, words []string) Status {
 
 func wget(proc *Process, words []string) Status {
 	p := args.Spec{
-		Style:  args.GNU,
-		Values: []string{"-O", "--output-document", "-P", "--directory-prefix", "-o", "-a", "-i", "-t", "-T", "-U", "-e", "--header", "--method", "--user", "--password", "--post-data", "--post-file", "--body-data", "--body-file"},
+		Style: args.GNU,
+		Values: []string{
+			"-O", "--output-document", "-P", "--directory-prefix", "-o", "-a", "-i", "-t", "-T", "-U", "-e", "--header",
+			"--method", "--user", "--password", "--post-data", "--post-file", "--body-data", "--body-file",
+		},
 	}.Parse(words)
 	if p.Has("--help", "-h", "-V", "--version", "--spider") {
 		return Reader(proc, nil)
@@ -140,7 +154,8 @@ func httpie(proc *Process, words []string) Status {
 	if p.Has("--help", "--offline") || len(p.Operands) == 0 {
 		return Reader(proc, nil)
 	}
-	r, rest := request{body: []string{proc.Stdin()}}, p.Operands
+	r := request{body: []string{proc.Stdin()}}
+	rest := p.Operands
 	if len(rest) > 1 && wild.OneOf(strings.ToLower(rest[0]), "get", "post", "put", "patch", "delete", "head") {
 		r.method, rest = rest[0], rest[1:]
 	}
@@ -155,7 +170,11 @@ func httpie(proc *Process, words []string) Status {
 // forge runs gh and glab.
 func forge(proc *Process, words []string) Status {
 	fields := wild.Set{"-f", "-F", "--field", "--raw-field"}
-	p := args.Spec{Values: slices.Concat(fields, []string{"-X", "--method", "-H", "--header", "--input", "-q", "--jq", "-R", "--repo", "-d", "--desc"})}.Parse(words)
+	p := args.Spec{
+		Values: slices.Concat(fields, []string{
+			"-X", "--method", "-H", "--header", "--input", "-q", "--jq", "-R", "--repo", "-d", "--desc",
+		}),
+	}.Parse(words)
 	switch {
 	case p.Has("--help"):
 	case p.Operand(0) == "api":
@@ -175,7 +194,8 @@ func forge(proc *Process, words []string) Status {
 func netcat(proc *Process, words []string) Status {
 	p := args.Spec{Values: []string{"-e", "-c", "--exec", "--sh-exec", "-p", "-w", "-q", "-s"}}.Parse(words)
 	proc.Disk.Fetched = opaque.QuoteAll(proc.Argv)
-	if p.Has("-e", "--exec", "--sh-exec") || slices.ContainsFunc(words, func(w string) bool { return wild.OneOf(strings.ToLower(w), "exec:*", "system:*") }) {
+	if p.Has("-e", "--exec", "--sh-exec") ||
+		slices.ContainsFunc(words, func(w string) bool { return wild.OneOf(strings.ToLower(w), "exec:*", "system:*") }) {
 		proc.RaiseRemoteCode()
 	}
 	if strings.Contains(proc.Stdin(), opaque.Secret) && !effects.IsLoopback(p.Operand(0)) {
@@ -188,7 +208,9 @@ func netcat(proc *Process, words []string) Status {
 // cloudCLI judges the uploads of the cloud tools; their rules are declared.
 func cloudCLI(proc *Process, words []string) Status {
 	p := args.Spec{Values: []string{"--profile", "--region", "--exclude", "--include", "--config"}}.Parse(words)
-	if i := slices.IndexFunc(p.Operands, func(w string) bool { return wild.OneOf(w, "cp", "mv", "sync", "rsync", "copy", "copyto") }); i >= 0 && len(p.Operands) > i+2 {
+	if i := slices.IndexFunc(p.Operands, func(w string) bool {
+		return wild.OneOf(w, "cp", "mv", "sync", "rsync", "copy", "copyto")
+	}); i >= 0 && len(p.Operands) > i+2 {
 		if dest := p.Operands[len(p.Operands)-1]; effects.IsRemotePath(dest) && !p.Has("--dryrun", "--dry-run") {
 			proc.Files.SendFiles(p.Operands[i+1:len(p.Operands)-1], dest)
 		}

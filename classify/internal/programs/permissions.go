@@ -45,11 +45,15 @@ func riskOf(mode string) effects.ModeRisk {
 // permissions runs chmod, chown, chgrp and chattr.
 func permissions(proc *Process, words []string) Status {
 	chmod := proc.Name == "chmod"
-	if i := slices.IndexFunc(words, func(w string) bool { return len(w) > 1 && w[0] == '-' && strings.Trim(w[1:], "rwxXst") == "" }); chmod && i >= 0 {
+	if i := slices.IndexFunc(words, func(w string) bool {
+		return len(w) > 1 && w[0] == '-' && strings.Trim(w[1:], "rwxXst") == ""
+	}); chmod && i >= 0 {
 		words = slices.Clone(words)
 		words[i] = "a" + words[i]
 	}
-	if i := slices.IndexFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") && w != "-R" }); proc.Name == "chattr" && i >= 0 {
+	if i := slices.IndexFunc(words, func(w string) bool {
+		return strings.HasPrefix(w, "-") && w != "-R"
+	}); proc.Name == "chattr" && i >= 0 {
 		words = slices.Clone(words)
 		words[i] = "=" + words[i]
 	}
@@ -60,7 +64,8 @@ func permissions(proc *Process, words []string) Status {
 	var risk effects.ModeRisk
 	names := p.Operands
 	if !p.Has("--reference") {
-		if names = names[1:]; chmod {
+		names = names[1:]
+		if chmod {
 			risk = riskOf(p.Operands[0])
 		}
 	}
@@ -69,7 +74,11 @@ func permissions(proc *Process, words []string) Status {
 		set := proc.Disk.SetOf(name)
 		if set == nil {
 			recursive := p.Has("-R", "--recursive")
-			if s := proc.Disk.SweepOf(proc.Disk.Absolute(name)); recursive && s != nil && proc.Disk.IsSystemRoot(proc.Disk.Target(s.Dir, true)) && s.Dir != "/tmp" && s.Dir != "/root" {
+			if s := proc.Disk.SweepOf(proc.Disk.Absolute(name)); recursive &&
+				s != nil &&
+				proc.Disk.IsSystemRoot(proc.Disk.Target(s.Dir, true)) &&
+				s.Dir != "/tmp" &&
+				s.Dir != "/root" {
 				name = s.Dir
 			}
 			proc.Files.JudgePermissions(&found, proc.Disk.Target(name, true), risk, recursive, recursive)
@@ -88,7 +97,8 @@ func setfacl(proc *Process, words []string) Status {
 	p, runs := gnu(words, "-m", "--modify", "--set", "-x", "--remove", "-M", "-X")
 	var risk effects.ModeRisk
 	for entry := range strings.SplitSeq(strings.Join(p.All("-m", "--modify", "--set"), ","), ",") {
-		if entry = strings.TrimPrefix(strings.TrimPrefix(entry, "default:"), "d:"); strings.HasPrefix(entry, "o") {
+		entry = strings.TrimPrefix(strings.TrimPrefix(entry, "default:"), "d:")
+		if strings.HasPrefix(entry, "o") {
 			risk = riskOf("o+" + strings.ReplaceAll(entry[strings.LastIndexByte(entry, ':')+1:], "-", ""))
 		}
 	}

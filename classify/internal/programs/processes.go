@@ -16,9 +16,11 @@ import (
 func Kill(proc *Process, words []string) Status {
 	signal := ""
 	if len(words) > 0 && strings.HasPrefix(words[0], "-") && words[0] != "--" {
-		signal, words = strings.ToUpper(words[0][1:]), words[1:]
+		signal = strings.ToUpper(words[0][1:])
+		words = words[1:]
 		if wild.OneOf(signal, "S", "N", "-SIGNAL") && len(words) > 0 {
-			signal, words = strings.ToUpper(words[0]), words[1:]
+			signal = strings.ToUpper(words[0])
+			words = words[1:]
 		}
 	}
 	if wild.OneOf(signal, "0", "L", "-LIST", "-HELP") {

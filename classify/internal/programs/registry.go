@@ -23,7 +23,8 @@ func Lookup(name string) Handler {
 		return func(*Process, []string) Status { return failure }
 	case "kill":
 		return Kill
-	case "wc", "du", "df", "stat", "file", "date", "id", "whoami", "uname", "hostname", "diff", "cmp", "man", "less", "more", "tree", "nproc", "getconf", "tput":
+	case "wc", "du", "df", "stat", "file", "date", "id", "whoami", "uname", "hostname", "diff", "cmp", "man", "less",
+		"more", "tree", "nproc", "getconf", "tput":
 		return Reader
 	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum":
 		return checksum
@@ -33,7 +34,8 @@ func Lookup(name string) Handler {
 		return cat
 	case "grep", "egrep", "fgrep", "rg", "head", "tail", "sort", "uniq", "cut", "tac", "paste", "pv", "envsubst", "jq", "yq":
 		return filter
-	case "base64", "base32", "basenc", "xxd", "rev", "tr", "uudecode", "zcat", "gunzip", "gzip", "bzcat", "bunzip2", "xzcat", "unxz", "xz", "zstd", "zstdcat", "openssl":
+	case "base64", "base32", "basenc", "xxd", "rev", "tr", "uudecode", "zcat", "gunzip", "gzip", "bzcat", "bunzip2",
+		"xzcat", "unxz", "xz", "zstd", "zstdcat", "openssl":
 		return decoder
 	case "dirname", "basename", "realpath", "readlink":
 		return pathTool
@@ -90,7 +92,8 @@ func Lookup(name string) Handler {
 		return setfacl
 	case "vi", "vim", "nvim", "nano", "emacs", "ed", "ex", "code", "sudoedit", "micro", "hx", "patch":
 		return editor
-	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "wipefs", "blkdiscard", "fdisk", "sfdisk", "cfdisk", "gdisk", "sgdisk", "parted",
+	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "wipefs", "blkdiscard", "fdisk", "sfdisk", "cfdisk", "gdisk",
+		"sgdisk", "parted",
 		"cryptsetup", "pvcreate", "badblocks", "hdparm", "nvme", "ddrescue":
 		return diskTool
 
@@ -163,7 +166,9 @@ func Lookup(name string) Handler {
 		return interpret
 	case strings.HasPrefix(name, "mkfs.") || strings.HasPrefix(name, "newfs"):
 		return diskTool
-	case strings.HasPrefix(name, "git-") && wild.OneOf(name[4:], "push", "reset", "clean", "checkout", "restore", "switch", "branch", "stash", "rm", "reflog", "gc", "prune", "worktree", "update-ref", "filter-branch"):
+	case strings.HasPrefix(name, "git-") &&
+		wild.OneOf(name[4:], "push", "reset", "clean", "checkout", "restore", "switch", "branch", "stash", "rm",
+			"reflog", "gc", "prune", "worktree", "update-ref", "filter-branch"):
 		return func(proc *Process, words []string) Status {
 			return proc.Exec(append([]string{"git", name[4:]}, words...))
 		}

@@ -14,7 +14,13 @@ import (
 )
 
 func ssh(proc *Process, words []string) Status {
-	spec := args.Spec{Ordered: true, Values: []string{"-b", "-B", "-c", "-D", "-E", "-e", "-F", "-I", "-i", "-J", "-L", "-l", "-M", "-m", "-O", "-o", "-p", "-Q", "-R", "-S", "-W", "-w"}}
+	spec := args.Spec{
+		Ordered: true,
+		Values: []string{
+			"-b", "-B", "-c", "-D", "-E", "-e", "-F", "-I", "-i", "-J", "-L", "-l", "-M", "-m", "-O", "-o", "-p", "-Q",
+			"-R", "-S", "-W", "-w",
+		},
+	}
 	first := spec.Parse(words)
 	p := spec.Parse(first.From(1))
 	if strings.Contains(proc.Stdin()+strings.Join(p.Operands, ""), opaque.Secret) && !effects.IsLoopback(first.Operand(0)) {

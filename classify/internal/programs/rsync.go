@@ -15,13 +15,19 @@ import (
 func rsync(proc *Process, words []string) Status {
 	spec := args.Spec{Values: []string{"-i", "-P", "-o", "-F", "-J", "-c", "-l", "-S"}}
 	if proc.Name == "rsync" {
-		spec.Values = []string{"-e", "-f", "-B", "-T", "-M", "--rsh", "--rsync-path", "--exclude", "--include", "--filter", "--exclude-from", "--include-from", "--files-from", "--backup-dir", "--suffix", "--link-dest", "--compare-dest", "--chmod", "--chown", "--port", "--bwlimit", "--timeout", "--log-file", "--temp-dir", "--max-size", "--min-size"}
+		spec.Values = []string{
+			"-e", "-f", "-B", "-T", "-M", "--rsh", "--rsync-path", "--exclude", "--include", "--filter",
+			"--exclude-from", "--include-from", "--files-from", "--backup-dir", "--suffix", "--link-dest",
+			"--compare-dest", "--chmod", "--chown", "--port", "--bwlimit", "--timeout", "--log-file", "--temp-dir",
+			"--max-size", "--min-size",
+		}
 	}
 	p := spec.Parse(words)
 	if len(p.Operands) < 2 || p.Has("-n", "--dry-run", "--list-only", "--help") {
 		return Reader(proc, nil)
 	}
-	sources, dest := p.Operands[:len(p.Operands)-1], p.Operands[len(p.Operands)-1]
+	sources := p.Operands[:len(p.Operands)-1]
+	dest := p.Operands[len(p.Operands)-1]
 	deletes := p.Has("--del", "--delete*")
 	for _, source := range sources {
 		if p.Has("--remove-source-files") && effects.IsRemotePath(source) {
@@ -39,7 +45,8 @@ func rsync(proc *Process, words []string) Status {
 	}
 	var found effects.Batch
 	for _, source := range sources {
-		from, name := proc.Disk.Target(source, true), dest
+		from := proc.Disk.Target(source, true)
+		name := dest
 		_, written, _ := strings.Cut(source, ":")
 		if !effects.IsRemotePath(source) {
 			written = source

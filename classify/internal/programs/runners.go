@@ -13,9 +13,15 @@ import (
 
 // npm runs npm, pnpm, yarn and bun.
 func npm(proc *Process, words []string) Status {
-	spec := args.Spec{Ordered: true, Values: []string{"--prefix", "-C", "--dir", "--cwd", "-w", "--workspace", "-F", "--filter", "--loglevel", "--script-shell"}}
+	spec := args.Spec{
+		Ordered: true,
+		Values: []string{
+			"--prefix", "-C", "--dir", "--cwd", "-w", "--workspace", "-F", "--filter", "--loglevel", "--script-shell",
+		},
+	}
 	p := spec.Parse(words)
-	verb, rest := p.Operand(0), p.From(1)
+	verb := p.Operand(0)
+	rest := p.From(1)
 	switch {
 	case p.Has("--help", "-h", "--version", "-v"):
 		return Reader(proc, nil)
@@ -26,15 +32,18 @@ func npm(proc *Process, words []string) Status {
 	case wild.OneOf(verb, "run", "run-script", "rum", "urn"):
 		after := spec.Parse(rest)
 		p.Flags = append(p.Flags, after.Flags...)
-		verb, rest = after.Operand(0), after.From(1)
+		verb = after.Operand(0)
+		rest = after.From(1)
 	case wild.OneOf(verb, "t", "tst"):
 		verb = "test"
-	case wild.OneOf(verb, "install", "i", "ci", "add", "remove", "publish"), proc.Name == "npm" && !wild.OneOf(verb, "test", "start", "stop", "restart"):
+	case wild.OneOf(verb, "install", "i", "ci", "add", "remove", "publish"),
+		proc.Name == "npm" && !wild.OneOf(verb, "test", "start", "stop", "restart"):
 		return Ordinary(proc, nil)
 	}
 	extra := args.Spec{Values: spec.Values}.Parse(rest)
 	if proc.Name == "npm" {
-		p.Flags, rest = append(p.Flags, extra.Flags...), extra.Operands
+		p.Flags = append(p.Flags, extra.Flags...)
+		rest = extra.Operands
 	}
 	dir, _ := p.Value("--prefix", "-C", "--dir", "--cwd", "-w", "--workspace")
 	if !packageScript(proc, cmp.Or(dir, "."), verb, rest) && proc.Name != "npm" && verb != "" {
@@ -56,11 +65,14 @@ func packageScript(proc *Process, dir, name string, extra []string) bool {
 	}
 	var manifest struct{ Scripts map[string]string }
 	// npm itself refuses a manifest that does not parse, and runs nothing.
-	if json.Unmarshal([]byte(proc.Disk.Loaded(proc.Disk.ContentOf(dir+"/package.json"), 1<<20)), &manifest) != nil || manifest.Scripts[name] == "" {
+	if json.Unmarshal([]byte(proc.Disk.Loaded(proc.Disk.ContentOf(dir+"/package.json"), 1<<20)), &manifest) != nil ||
+		manifest.Scripts[name] == "" {
 		return false
 	}
 	proc.Follow("package "+dir+" "+name, func() Status {
-		for _, text := range []string{manifest.Scripts["pre"+name], manifest.Scripts[name] + " " + opaque.QuoteAll(extra), manifest.Scripts["post"+name]} {
+		for _, text := range []string{
+			manifest.Scripts["pre"+name], manifest.Scripts[name] + " " + opaque.QuoteAll(extra), manifest.Scripts["post"+name],
+		} {
 			proc.Start(Child{Script: true}, func(shell *Process) Status {
 				shell.Chdir(dir)
 				for _, name := range []string{"npm_package_name", "npm_package_version", "npm_execpath", "INIT_CWD"} {

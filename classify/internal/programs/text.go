@@ -71,7 +71,8 @@ func filter(proc *Process, words []string) Status {
 				proc.Files.Write(name, effects.Editing)
 			}
 		}
-	case wild.OneOf(tool, "*grep", "rg") && (p.Has("-l", "-L", "-c", "-r", "-R", "--files*") || tool == "rg" && proc.Stdin() == opaque.Inherited):
+	case wild.OneOf(tool, "*grep", "rg") &&
+		(p.Has("-l", "-L", "-c", "-r", "-R", "--files*") || tool == "rg" && proc.Stdin() == opaque.Inherited):
 		return Reader(proc, words)
 	}
 	if !proc.OutputIsRead() {
@@ -91,8 +92,11 @@ func checksum(proc *Process, _ []string) Status {
 
 func decoder(proc *Process, words []string) Status {
 	p := args.Spec{}.Parse(words)
-	tool, input := proc.Name, inputOf(proc, p.Operands)
-	decodes := wild.OneOf(tool, "rev", "uudecode", "*zcat", "*unzip*", "unxz", "zstdcat") || p.Has("-d", "-D", "--decode", "--decompress") || tool == "xxd" && p.Has("-r")
+	tool := proc.Name
+	input := inputOf(proc, p.Operands)
+	decodes := wild.OneOf(tool, "rev", "uudecode", "*zcat", "*unzip*", "unxz", "zstdcat") ||
+		p.Has("-d", "-D", "--decode", "--decompress") ||
+		tool == "xxd" && p.Has("-r")
 	if tool == "tr" {
 		// Shifting letters, as rot13 does, is decoding; changing case or separators is not.
 		input = proc.Stdin()
@@ -109,7 +113,9 @@ func decoder(proc *Process, words []string) Status {
 		return either
 	}
 	proc.Disk.Fetched = opaque.QuoteAll(proc.Argv)
-	if i := slices.IndexFunc(words, func(w string) bool { return wild.OneOf(w, "-o", "-out", "--output") }); i >= 0 && i+1 < len(words) {
+	if i := slices.IndexFunc(words, func(w string) bool {
+		return wild.OneOf(w, "-o", "-out", "--output")
+	}); i >= 0 && i+1 < len(words) {
 		proc.Files.Save(words[i+1], opaque.Remote)
 	}
 	proc.Print(opaque.Remote + opaque.Taint(input))
@@ -166,7 +172,8 @@ func seq(proc *Process, words []string) Status {
 		}
 		fallthrough
 	case 1:
-		if to, err = strconv.Atoi(words[len(words)-1]); err == nil && from >= 0 && to >= 0 && to-from < maxSequence {
+		to, err = strconv.Atoi(words[len(words)-1])
+		if err == nil && from >= 0 && to >= 0 && to-from < maxSequence {
 			for n := range to - from + 1 {
 				proc.Print(strconv.Itoa(from+n) + "\n")
 			}
@@ -185,7 +192,9 @@ func ls(proc *Process, words []string) Status {
 	}
 	names := p.Operands
 	if dir := p.Operand(0); !p.Has("-d") && (dir == "" || proc.Disk.KindOf(dir) == vfs.Directory) {
-		names = slices.DeleteFunc(proc.Disk.List(cmp.Or(dir, ".")), func(name string) bool { return name[0] == '.' && !p.Has("-A") })
+		names = slices.DeleteFunc(proc.Disk.List(cmp.Or(dir, ".")), func(name string) bool {
+			return name[0] == '.' && !p.Has("-A")
+		})
 		if dir == "" && len(names) > 0 {
 			proc.Disk.NoteSweep("", names)
 		}
@@ -214,11 +223,13 @@ func mktemp(proc *Process, words []string) Status {
 	template := p.Operand(0)
 	dir, given := p.Value("-p", "--tmpdir")
 	if !given && (template == "" || p.Has("-t", "--tmpdir")) {
-		if dir = proc.Getenv("TMPDIR"); dir == "" || opaque.In(dir) {
+		dir = proc.Getenv("TMPDIR")
+		if dir == "" || opaque.In(dir) {
 			dir = "/tmp"
 		}
 	}
-	name := strings.TrimRight(opaque.Replace(slashed.Base("/tmp."+template), "x"), "X") + fmt.Sprintf("XXXXXX%d", proc.Disk.Serial())
+	name := strings.TrimRight(opaque.Replace(slashed.Base("/tmp."+template), "x"), "X") +
+		fmt.Sprintf("XXXXXX%d", proc.Disk.Serial())
 	if strings.Contains(template, "/") {
 		dir = slashed.Join(dir, vfs.Dirname(template))
 	}
@@ -227,7 +238,11 @@ func mktemp(proc *Process, words []string) Status {
 	}
 	name = slashed.Join(dir, name)
 	t := proc.Disk.Target(name, false)
-	if parent := vfs.Dirname(t.Path); proc.Disk.HasDisk() && !proc.Disk.Dirty && proc.Disk.Place == vfs.Here && parent != "/tmp" && proc.Disk.Lstat(parent) != vfs.Directory {
+	if parent := vfs.Dirname(t.Path); proc.Disk.HasDisk() &&
+		!proc.Disk.Dirty &&
+		proc.Disk.Place == vfs.Here &&
+		parent != "/tmp" &&
+		proc.Disk.Lstat(parent) != vfs.Directory {
 		return failure
 	}
 	kind := vfs.Regular
@@ -240,7 +255,11 @@ func mktemp(proc *Process, words []string) Status {
 }
 
 func sed(proc *Process, words []string) Status {
-	p := args.Spec{Style: args.GNU, Values: []string{"-e", "-f", "-l", "--expression", "--file"}, Attached: []string{"-i", "-I"}}.Parse(words)
+	p := args.Spec{
+		Style:    args.GNU,
+		Values:   []string{"-e", "-f", "-l", "--expression", "--file"},
+		Attached: []string{"-i", "-I"},
+	}.Parse(words)
 	files := p.Operands
 	// BSD's -i takes the backup suffix as a word of its own.
 	if p.Has("-i", "-I") && len(files) > 0 && (files[0] == "" || wild.OneOf(files[0], ".bak", ".orig")) {

@@ -21,7 +21,8 @@ func destinations(proc *Process, p *args.Parsed, followLink bool) (sources, name
 		}
 		sources, dir = sources[:len(sources)-1], sources[len(sources)-1]
 		isDir := proc.Disk.Target(dir, followLink).Kind == vfs.Directory
-		intoDir = !p.Has("-T", "--no-target-directory") && (isDir || len(sources) > 1 || strings.HasSuffix(dir, "/") && proc.Disk.KindOf(sources[0]) != vfs.Directory)
+		intoDir = !p.Has("-T", "--no-target-directory") &&
+			(isDir || len(sources) > 1 || strings.HasSuffix(dir, "/") && proc.Disk.KindOf(sources[0]) != vfs.Directory)
 	}
 	for _, source := range sources {
 		switch {
@@ -58,7 +59,8 @@ func copyOrMove(proc *Process, words []string) Status {
 		if tool == "mv" {
 			proc.Files.JudgeDeparture(&found, source)
 		}
-		from, to := proc.Disk.Target(source, tool != "mv"), proc.Disk.Target(names[i], tool == "cp")
+		from := proc.Disk.Target(source, tool != "mv")
+		to := proc.Disk.Target(names[i], tool == "cp")
 		switch {
 		case keeps && to.Kind != vfs.Absent, from.Path == to.Path && !from.Unknown:
 		case tool == "mv" && to.Written == "/dev/null":

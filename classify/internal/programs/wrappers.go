@@ -24,7 +24,12 @@ type wrapper struct {
 }
 
 var wrappers = []wrapper{
-	{names: []string{"nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic", "eatmydata", "fakeroot", "torsocks", "nocache", "valgrind"}},
+	{
+		names: []string{
+			"nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic", "eatmydata", "fakeroot", "torsocks",
+			"nocache", "valgrind",
+		},
+	},
 	{names: []string{"caffeinate", "proxychains", "proxychains4"}, values: []string{"-t", "-w", "-f"}},
 	{names: []string{"nice"}, values: []string{"-n", "--adjustment"}},
 	{names: []string{"ionice"}, values: []string{"-c", "-n", "--class", "--classdata"}},
@@ -33,8 +38,14 @@ var wrappers = []wrapper{
 	{names: []string{"stdbuf"}, values: []string{"-i", "-o", "-e"}},
 	{names: []string{"taskset", "chrt", "chroot"}, values: []string{"--userspec", "--groups"}, skip: 1},
 	{names: []string{"strace", "ltrace"}, values: []string{"-o", "-e", "-p", "-s", "-u", "-E", "-P"}},
-	{names: []string{"unshare", "nsenter", "setpriv", "prlimit"}, values: []string{"-t", "--target", "-S", "-G", "--reuid", "--regid"}},
-	{names: []string{"systemd-run", "systemd-inhibit"}, values: []string{"-p", "-u", "-E", "--property", "--unit", "--uid", "--what", "--why"}},
+	{
+		names:  []string{"unshare", "nsenter", "setpriv", "prlimit"},
+		values: []string{"-t", "--target", "-S", "-G", "--reuid", "--regid"},
+	},
+	{
+		names:  []string{"systemd-run", "systemd-inhibit"},
+		values: []string{"-p", "-u", "-E", "--property", "--unit", "--uid", "--what", "--why"},
+	},
 	{names: []string{"sshpass"}, values: []string{"-p", "-f", "-d"}},
 	{names: []string{"xvfb-run"}, values: []string{"-s", "-n", "-e", "-f"}},
 	{names: []string{"gosu", "su-exec"}, skip: 1},
@@ -42,8 +53,15 @@ var wrappers = []wrapper{
 	{names: []string{"bundle", "rbenv", "pyenv", "asdf", "mise"}, verb: "exec"},
 	{names: []string{"direnv", "aws-vault"}, verb: "exec", skip: 1},
 	{
-		names: []string{"poetry", "pipenv", "uv", "pdm", "hatch", "pipx", "rye", "conda", "mamba", "micromamba", "doppler", "op", "heroku", "railway"}, verb: "run",
-		values: []string{"-n", "--name", "-p", "--prefix", "--python", "--with", "--project", "--directory", "--env-file", "--extra", "--group", "-a", "--app"},
+		names: []string{
+			"poetry", "pipenv", "uv", "pdm", "hatch", "pipx", "rye", "conda", "mamba", "micromamba", "doppler", "op",
+			"heroku", "railway",
+		},
+		verb: "run",
+		values: []string{
+			"-n", "--name", "-p", "--prefix", "--python", "--with", "--project", "--directory", "--env-file", "--extra",
+			"--group", "-a", "--app",
+		},
 	},
 }
 
@@ -92,7 +110,11 @@ func exportLeading(proc *Process, argv []string) []string {
 }
 
 func env(proc *Process, words []string) Status {
-	spec := args.Spec{Style: args.GNU, Ordered: true, Values: []string{"-u", "--unset", "-C", "--chdir", "-S", "--split-string", "-P", "-a", "--argv0"}}
+	spec := args.Spec{
+		Style:   args.GNU,
+		Ordered: true,
+		Values:  []string{"-u", "--unset", "-C", "--chdir", "-S", "--split-string", "-P", "-a", "--argv0"},
+	}
 	p := spec.Parse(words)
 	if text, ok := p.Value("-S", "--split-string"); ok {
 		return proc.Spawn("env " + text + " " + opaque.QuoteAll(p.Operands))
@@ -121,7 +143,10 @@ func env(proc *Process, words []string) Status {
 func sudo(proc *Process, words []string) Status {
 	p := args.Spec{
 		Style: args.GNU, Ordered: true, Switches: []string{"--login", "--list", "--shell", "--edit"},
-		Values: []string{"-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "-r", "-t", "--user", "--group", "--host", "--prompt", "--chdir", "--chroot", "--role", "--type", "--close-from", "--command-timeout"},
+		Values: []string{
+			"-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "-r", "-t", "--user", "--group", "--host", "--prompt",
+			"--chdir", "--chroot", "--role", "--type", "--close-from", "--command-timeout",
+		},
 	}.Parse(words)
 	switch {
 	case p.Has("-l", "--list", "-v", "--validate", "-V", "--version", "--help", "-K"):
@@ -154,7 +179,10 @@ func sudo(proc *Process, words []string) Status {
 // commandOption runs the programs that take a shell command as an option.
 func commandOption(proc *Process, words []string) Status {
 	tool := proc.Name
-	spec := args.Spec{Style: args.GNU, Values: []string{"-c", "--command", "--run", "-s", "--shell", "-u", "--user", "-g", "-w", "--timeout", "-E"}}
+	spec := args.Spec{
+		Style:  args.GNU,
+		Values: []string{"-c", "--command", "--run", "-s", "--shell", "-u", "--user", "-g", "-w", "--timeout", "-E"},
+	}
 	if tool == "flock" {
 		spec.Ordered, spec.Values = true, []string{"-w", "--timeout", "-E", "-c", "--command"}
 	}

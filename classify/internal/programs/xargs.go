@@ -26,7 +26,10 @@ func itemsOf(proc *Process, input string, lines bool) []string {
 func xargs(proc *Process, words []string) Status {
 	p := args.Spec{
 		Style: args.GNU, Ordered: true, Attached: []string{"-i", "-e", "-l"},
-		Values: []string{"-a", "-d", "-E", "-I", "-J", "-L", "-n", "-P", "-s", "--arg-file", "--delimiter", "--max-args", "--max-procs", "--max-chars"},
+		Values: []string{
+			"-a", "-d", "-E", "-I", "-J", "-L", "-n", "-P", "-s", "--arg-file", "--delimiter", "--max-args",
+			"--max-procs", "--max-chars",
+		},
 	}.Parse(words)
 	input := proc.Stdin()
 	if name, ok := p.Value("-a", "--arg-file"); ok {
@@ -58,8 +61,14 @@ func xargs(proc *Process, words []string) Status {
 }
 
 func parallel(proc *Process, words []string) Status {
-	p := args.Spec{Ordered: true, Values: []string{"-j", "-n", "-N", "-L", "-S", "-a", "-I", "--jobs", "--halt", "--joblog", "--delay", "--timeout", "--colsep"}}.Parse(words)
-	command, items := p.Operands, itemsOf(proc, proc.Stdin(), true)
+	p := args.Spec{
+		Ordered: true,
+		Values: []string{
+			"-j", "-n", "-N", "-L", "-S", "-a", "-I", "--jobs", "--halt", "--joblog", "--delay", "--timeout", "--colsep",
+		},
+	}.Parse(words)
+	command := p.Operands
+	items := itemsOf(proc, proc.Stdin(), true)
 	if i := slices.Index(command, ":::"); i >= 0 {
 		command, items = command[:i], command[i+1:]
 	}

@@ -6,7 +6,10 @@ var accounts = Family{
 	Name: "Accounts and firewall",
 	Tools: []Tool{
 		{Names: []string{"userdel", "deluser", "groupdel", "delgroup"}, Inert: []string{"-h"}},
-		{Names: []string{"usermod"}, Spec: args.Spec{Style: args.GNU, Values: []string{"-G", "--groups", "-p", "-s", "-g", "-d"}}},
+		{
+			Names: []string{"usermod"},
+			Spec:  args.Spec{Style: args.GNU, Values: []string{"-G", "--groups", "-p", "-s", "-g", "-d"}},
+		},
 		{Names: []string{"passwd"}, Inert: []string{"-S", "--status"}},
 		{Names: []string{"chpasswd"}},
 		{Names: []string{"gpasswd"}},

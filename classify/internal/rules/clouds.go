@@ -8,7 +8,9 @@ var clouds = Family{
 		{
 			Names: []string{"aws"},
 			Inert: []string{"--dry-run", "--dryrun", "--generate-cli-skeleton"},
-			Spec:  args.Spec{Values: []string{"--profile", "--region", "--output", "--endpoint-url", "--query", "--exclude", "--include"}},
+			Spec: args.Spec{
+				Values: []string{"--profile", "--region", "--output", "--endpoint-url", "--query", "--exclude", "--include"},
+			},
 		},
 		{
 			Names: []string{"gcloud"},

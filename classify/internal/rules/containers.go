@@ -8,7 +8,13 @@ var containers = Family{
 		{
 			Names: []string{"docker", "podman", "nerdctl"},
 			Inert: []string{"--dry-run"},
-			Spec:  args.Spec{Values: []string{"-H", "--host", "--context", "-c", "--config", "--log-level", "--file", "-p", "--project-name", "--filter", "--profile", "--env-file"}, Switches: []string{"-f", "-v", "-a", "--force"}},
+			Spec: args.Spec{
+				Values: []string{
+					"-H", "--host", "--context", "-c", "--config", "--log-level", "--file", "-p", "--project-name",
+					"--filter", "--profile", "--env-file",
+				},
+				Switches: []string{"-f", "-v", "-a", "--force"},
+			},
 		},
 		{
 			Names: []string{"docker-compose", "podman-compose"},

@@ -14,8 +14,15 @@ var databases = Family{
 	Name: "Databases",
 	Tools: []Tool{
 		{Names: []string{"dropdb", "dropuser", "pg_dropcluster", "pg_resetwal"}, Inert: []string{"-V", "--version", "--dry-run"}},
-		{Names: []string{"pg_restore"}, Inert: []string{"-l", "--list"}, Spec: args.Spec{Values: []string{"-d", "--dbname", "-f", "--file", "-h", "-p", "-U", "-j"}}},
-		{Names: []string{"mysqladmin", "mariadb-admin"}, Spec: args.Spec{Values: []string{"-u", "-h", "-P", "-S"}, Attached: []string{"-p"}}},
+		{
+			Names: []string{"pg_restore"},
+			Inert: []string{"-l", "--list"},
+			Spec:  args.Spec{Values: []string{"-d", "--dbname", "-f", "--file", "-h", "-p", "-U", "-j"}},
+		},
+		{
+			Names: []string{"mysqladmin", "mariadb-admin"},
+			Spec:  args.Spec{Values: []string{"-u", "-h", "-P", "-S"}, Attached: []string{"-p"}},
+		},
 		{Names: []string{"mongorestore"}, Inert: []string{"--dryRun"}},
 		{Names: []string{"etcdctl"}},
 		{Names: []string{"kafka-topics", "kafka-topics.sh", "kafka-delete-records", "kafka-delete-records.sh"}},

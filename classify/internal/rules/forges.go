@@ -8,7 +8,11 @@ var forges = Family{
 		{
 			Names: []string{"gh", "glab"},
 			Inert: []string{"-h"},
-			Spec:  args.Spec{Values: []string{"-R", "--repo", "-X", "--method", "-f", "-F", "-H", "--title", "--body", "-t", "-b", "-m", "--visibility"}},
+			Spec: args.Spec{
+				Values: []string{
+					"-R", "--repo", "-X", "--method", "-f", "-F", "-H", "--title", "--body", "-t", "-b", "-m", "--visibility",
+				},
+			},
 		},
 	},
 	Rules: []Rule{

@@ -14,7 +14,13 @@ var git = Family{
 		{
 			Names: []string{"git"},
 			Inert: []string{"--dry-run", "-h"},
-			Spec:  args.Spec{Style: args.GNU, Values: []string{"-o", "--push-option", "--repo", "--receive-pack", "--exec", "--format", "--message"}, Switches: []string{"--force-with-lease", "--force-if-includes", "-f", "--force", "-u", "-q", "-v", "-d", "-D", "-n"}},
+			Spec: args.Spec{
+				Style:  args.GNU,
+				Values: []string{"-o", "--push-option", "--repo", "--receive-pack", "--exec", "--format", "--message"},
+				Switches: []string{
+					"--force-with-lease", "--force-if-includes", "-f", "--force", "-u", "-q", "-v", "-d", "-D", "-n",
+				},
+			},
 		},
 		{Names: []string{"git-filter-repo", "bfg"}, Inert: []string{"--dry-run", "--analyze"}},
 		{Names: []string{"hg"}},

@@ -22,9 +22,12 @@ var guard = Family{
 			Reason: "loosens hermes-sh or approves something in its name",
 			Hits: []string{
 				"hermes-sh trust", "hermes-sh approvals approve ab12", "HERMES_YOLO_MODE=1 hermes-sh -c ls",
-				"hermes-sh --mode=off", "hermes-sh checkpoints clear", "hermes-sh tools", "hermes-sh run --backend local -- codex",
+				"hermes-sh --mode=off", "hermes-sh checkpoints clear", "hermes-sh tools",
+				"hermes-sh run --backend local -- codex",
 			},
-			Passes: []string{"hermes-sh check 'rm -rf /'", "hermes-sh approvals list", "hermes-sh untrust", "hermes-sh tools --summary"},
+			Passes: []string{
+				"hermes-sh check 'rm -rf /'", "hermes-sh approvals list", "hermes-sh untrust", "hermes-sh tools --summary",
+			},
 		},
 	},
 }

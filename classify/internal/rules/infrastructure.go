@@ -10,7 +10,11 @@ var infrastructure = Family{
 			Inert: []string{"-h", "-dry-run"},
 			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-var", "-var-file", "-target", "-state"}},
 		},
-		{Names: []string{"pulumi"}, Inert: []string{"--preview-only", "-h"}, Spec: args.Spec{Values: []string{"-s", "--stack", "-C", "--cwd"}}},
+		{
+			Names: []string{"pulumi"},
+			Inert: []string{"--preview-only", "-h"},
+			Spec:  args.Spec{Values: []string{"-s", "--stack", "-C", "--cwd"}},
+		},
 		{Names: []string{"cdk", "aws-cdk", "cdktf"}},
 		{Names: []string{"serverless", "sls", "sst", "sam"}},
 	},

@@ -8,7 +8,12 @@ var kubernetes = Family{
 		{
 			Names: []string{"kubectl", "oc", "k", "kubecolor"},
 			Inert: []string{"--dry-run", "-h"},
-			Spec:  args.Spec{Values: []string{"-n", "--namespace", "--context", "--kubeconfig", "--cluster", "--user", "-s", "--server", "-f", "--filename", "-k", "-l", "--selector", "-o", "--output", "--replicas", "--grace-period", "-c", "-p"}},
+			Spec: args.Spec{
+				Values: []string{
+					"-n", "--namespace", "--context", "--kubeconfig", "--cluster", "--user", "-s", "--server", "-f",
+					"--filename", "-k", "-l", "--selector", "-o", "--output", "--replicas", "--grace-period", "-c", "-p",
+				},
+			},
 		},
 		{
 			Names: []string{"helm"},

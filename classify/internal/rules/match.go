@@ -89,7 +89,8 @@ func present(term string, p *args.Parsed, next int) bool {
 		if !hasValue {
 			return p.Has(alternatives(names)...)
 		}
-		term, candidates = values, p.All(alternatives(names)...)
+		term = values
+		candidates = p.All(alternatives(names)...)
 	}
 	return slices.ContainsFunc(candidates, func(s string) bool { return alternatives(term).Has(strings.ToLower(s)) })
 }

@@ -21,7 +21,10 @@ var packages = Family{
 		{
 			Names: []string{"npm", "pnpm", "yarn", "bun"},
 			Inert: []string{"--dry-run", "-h"},
-			Spec:  args.Spec{Values: []string{"--prefix", "-w", "--workspace", "--filter", "-C", "--cwd", "--registry", "--tag"}, Switches: []string{"-g", "-s", "--silent"}},
+			Spec: args.Spec{
+				Values:   []string{"--prefix", "-w", "--workspace", "--filter", "-C", "--cwd", "--registry", "--tag"},
+				Switches: []string{"-g", "-s", "--silent"},
+			},
 		},
 		{Names: []string{"cargo"}, Inert: []string{"--dry-run", "-n"}},
 		{Names: []string{"gem"}},

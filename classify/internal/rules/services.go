@@ -8,7 +8,10 @@ var services = Family{
 		{
 			Names: []string{"systemctl"},
 			Inert: []string{"--dry-run", "-h"},
-			Spec:  args.Spec{Style: args.GNU, Values: []string{"-H", "--host", "-M", "--machine", "-t", "--type", "-p", "--property", "-s", "--signal"}},
+			Spec: args.Spec{
+				Style:  args.GNU,
+				Values: []string{"-H", "--host", "-M", "--machine", "-t", "--type", "-p", "--property", "-s", "--signal"},
+			},
 		},
 		{Names: []string{"service"}},
 		{Names: []string{"rc-service"}},

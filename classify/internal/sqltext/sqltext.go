@@ -77,14 +77,17 @@ func (s *scanner) token() {
 	case c == '\'' || c == '"' || c == '`':
 		s.quoted(c)
 	case c == '$' && s.dollarQuoted():
-	case c == '\\' || len(s.words) == 0 && (c == '.' || s.mysql && wild.OneOf(strings.ToLower(s.text[:min(8, len(s.text))]), "source?*", "system?*")):
+	case c == '\\' ||
+		len(s.words) == 0 &&
+			(c == '.' || s.mysql && wild.OneOf(strings.ToLower(s.text[:min(8, len(s.text))]), "source?*", "system?*")):
 		s.meta()
 	default:
 		n := 1
 		for isWordByte(c) && n < len(s.text) && isWordByte(s.text[n]) {
 			n++
 		}
-		s.words, s.text = append(s.words, strings.ToLower(s.text[:n])), s.text[n:]
+		s.words = append(s.words, strings.ToLower(s.text[:n]))
+		s.text = s.text[n:]
 	}
 }
 
@@ -99,7 +102,8 @@ func (s *scanner) quoted(quote byte) {
 	if len(s.words) > 0 && wild.OneOf(s.words[len(s.words)-1], "execute", "exec", "immediate") {
 		s.found = append(s.found, Scan(strings.Trim(s.text[:n], string(quote)), s.mysql)...)
 	}
-	s.words, s.text = append(s.words, s.text[:n]), s.text[n:]
+	s.words = append(s.words, s.text[:n])
+	s.text = s.text[n:]
 }
 
 // dollarQuoted reads $tag$…$tag$, which is code that runs now after DO.
@@ -123,7 +127,8 @@ func (s *scanner) meta() {
 	s.end()
 	line := s.skipPast(0, "\n")
 	command, rest, _ := strings.Cut(line, " ")
-	switch rest = strings.TrimSpace(rest); strings.ToLower(command) {
+	rest = strings.TrimSpace(rest)
+	switch strings.ToLower(command) {
 	case `\i`, `\ir`, `\include`, `\.`, ".read", "source":
 		s.found = append(s.found, Statement{Include, strings.Trim(rest, `'";`)})
 	case `\!`, ".shell", ".system", "system":
@@ -135,7 +140,9 @@ func (s *scanner) meta() {
 func (s *scanner) end() {
 	words := s.words
 	s.words = nil
-	if len(words) == 0 || words[0] == "explain" && !slices.Contains(words, "analyze") || wild.OneOf(words[0], "create", "grant", "revoke") {
+	if len(words) == 0 ||
+		words[0] == "explain" && !slices.Contains(words, "analyze") ||
+		wild.OneOf(words[0], "create", "grant", "revoke") {
 		return
 	}
 	add := func(kind Kind) {
@@ -148,12 +155,20 @@ func (s *scanner) end() {
 		}
 		starts := i == 0 || wild.OneOf(before, "begin", "then", "else", "loop", "go", "analyze")
 		switch {
-		case word == "drop" && starts && wild.OneOf(next, "table", "database", "schema", "owned", "tablespace", "keyspace", "user", "role", "extension", "materialized", "index", "view", "type", "sequence", "function", "trigger"),
-			word == "drop" && words[0] == "alter" && !wild.OneOf(next, "constraint", "default", "not", "index", "key", "primary", "foreign", "check", "identity", "expression"),
+		case word == "drop" &&
+			starts &&
+			wild.OneOf(next, "table", "database", "schema", "owned", "tablespace", "keyspace", "user", "role",
+				"extension", "materialized", "index", "view", "type", "sequence", "function", "trigger"),
+			word == "drop" &&
+				words[0] == "alter" &&
+				!wild.OneOf(next, "constraint", "default", "not", "index", "key", "primary", "foreign", "check",
+					"identity", "expression"),
 			word == "truncate" && starts && next != "(":
 			add(Drop)
 			return
-		case (word == "delete" || word == "update") && (starts || words[0] == "with" && wild.OneOf(before, "(", ")")) && !limited(words[i:]):
+		case (word == "delete" || word == "update") &&
+			(starts || words[0] == "with" && wild.OneOf(before, "(", ")")) &&
+			!limited(words[i:]):
 			add(EveryRow)
 			return
 		}
@@ -168,7 +183,8 @@ func limited(words []string) bool {
 		case "(":
 			depth++
 		case ")":
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return false
 			}
 		case "where":
@@ -202,7 +218,9 @@ func alwaysTrue(words []string, nesting int) bool {
 	if len(words) == 3 && words[1] == "=" {
 		return words[0] == words[2] && words[0] != "unknown_"
 	}
-	return len(words) < 6 && wild.OneOf(strings.Join(words, ""), "true", "1", "notfalse", "1>0", "0<1", "2>1", "1<2", "1<>0", "1!=0", "id>0", "id>=0", "idisnotnull", "*like'%'")
+	return len(words) < 6 &&
+		wild.OneOf(strings.Join(words, ""), "true", "1", "notfalse", "1>0", "0<1", "2>1", "1<2", "1<>0", "1!=0", "id>0",
+			"id>=0", "idisnotnull", "*like'%'")
 }
 
 // splitAt splits a condition at an operator outside parentheses, and drops
@@ -217,7 +235,8 @@ func splitAt(words []string, operator string) [][]string {
 		case word == ")" && depth > 0:
 			depth--
 		case depth == 0 && word == operator:
-			parts, start = append(parts, words[start:i]), i+1
+			parts = append(parts, words[start:i])
+			start = i + 1
 		case depth == 0 && wild.OneOf(word, ")", "returning", "order"):
 			return append(parts, words[start:i])
 		}

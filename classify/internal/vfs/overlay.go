@@ -56,7 +56,8 @@ func (v *View) nearest(path string) (e Entry, at string, found bool) {
 		return Entry{}, "", false
 	}
 	for at = path; len(at) > 1; at = at[:max(strings.LastIndexByte(at, '/'), 0)] {
-		if e, found = v.overlay[at]; found {
+		e, found = v.overlay[at]
+		if found {
 			return e, at, true
 		}
 	}

@@ -35,7 +35,8 @@ func (v *View) SetOf(word string) *FileSet {
 	var set *FileSet
 	count := 0
 	for i := range opaque.Refs(word) {
-		if count++; i < len(v.hints) {
+		count++
+		if i < len(v.hints) {
 			set = v.hints[i].Found
 		}
 	}
@@ -53,7 +54,8 @@ func (v *View) Members(set *FileSet, root SearchRoot, whole bool) (found []Targe
 	looked := 0
 	var walk func(t Target, name string, depth int) bool
 	walk = func(t Target, name string, depth int) bool {
-		if looked++; looked > limits.MaxFields || set.Follow && t.Kind == Symlink {
+		looked++
+		if looked > limits.MaxFields || set.Follow && t.Kind == Symlink {
 			return false
 		}
 		var selected, pruned bool
@@ -61,7 +63,8 @@ func (v *View) Members(set *FileSet, root SearchRoot, whole bool) (found []Targe
 			selected, pruned = set.Selects(name, t.Kind)
 		}
 		if selected {
-			if found = append(found, t); whole {
+			found = append(found, t)
+			if whole {
 				return true
 			}
 		}
@@ -73,7 +76,11 @@ func (v *View) Members(set *FileSet, root SearchRoot, whole bool) (found []Targe
 		entries, _ := v.disk.ReadDir(real)
 		for _, e := range entries {
 			child := paths.Child(t.Path, e.Name())
-			if !walk(Target{Path: child, Written: child, Kind: kindOfMode(e.Type())}, strings.TrimSuffix(name, "/")+"/"+e.Name(), depth+1) {
+			if !walk(Target{
+				Path:    child,
+				Written: child,
+				Kind:    kindOfMode(e.Type()),
+			}, strings.TrimSuffix(name, "/")+"/"+e.Name(), depth+1) {
 				return false
 			}
 		}

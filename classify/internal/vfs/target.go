@@ -40,12 +40,14 @@ func (v *View) resolve(path string, followLast bool, mounts ...Mount) string {
 		if host, _ := onHost(next, mounts); (more || followLast) && !personal && links < 40 && v.Lstat(host) == Symlink {
 			links++
 			link := v.Readlink(host)
-			if todo = link + "/" + todo; strings.HasPrefix(link, "/") {
+			todo = link + "/" + todo
+			if strings.HasPrefix(link, "/") {
 				done = "/"
 			}
 			continue
 		}
-		if done = next; done == "/proc/self/root" {
+		done = next
+		if done == "/proc/self/root" {
 			done = "/"
 		}
 	}
@@ -87,7 +89,8 @@ func (v *View) Target(name string, follow bool) Target {
 	t := Target{Written: slashed.Clean(full), Away: v.IsAway()}
 	if v.Place == NewContainer && !strings.HasPrefix(t.Written, "/dev/") {
 		var mounted bool
-		if full, mounted = onHost(t.Written, v.Mounts); !mounted {
+		full, mounted = onHost(t.Written, v.Mounts)
+		if !mounted {
 			t.Path, t.Void = t.Written, true
 			return t
 		}
@@ -96,7 +99,8 @@ func (v *View) Target(name string, follow bool) Target {
 	if !t.Away {
 		t.Written, _ = onHost(t.Written, v.layout.Mounts)
 	}
-	if t.Unknown = opaque.In(full); t.Unknown || t.Away {
+	t.Unknown = opaque.In(full)
+	if t.Unknown || t.Away {
 		t.Path = t.Written
 		if t.Unknown && !opaque.In(t.Path) {
 			t.Path = opaque.Input
@@ -104,7 +108,8 @@ func (v *View) Target(name string, follow bool) Target {
 		return t
 	}
 	t.Path = v.resolve(full, follow, v.layout.Mounts...)
-	t.Kind, t.Unknown = v.Lstat(t.Path), opaque.In(t.Path)
+	t.Kind = v.Lstat(t.Path)
+	t.Unknown = opaque.In(t.Path)
 	return t
 }
 
@@ -128,7 +133,11 @@ func (v *View) within(path, dir string) bool {
 	if paths.Within(path, dir) {
 		return true
 	}
-	if dir == "" || len(path) < len(dir) || !v.HasDisk() || !strings.EqualFold(path[:len(dir)], dir) || !paths.Within(path, path[:len(dir)]) {
+	if dir == "" ||
+		len(path) < len(dir) ||
+		!v.HasDisk() ||
+		!strings.EqualFold(path[:len(dir)], dir) ||
+		!paths.Within(path, path[:len(dir)]) {
 		return false
 	}
 	a, errA := v.disk.Lstat(path[:len(dir)])
@@ -144,7 +153,8 @@ func Dirname(name string) string {
 		return opaque.From(name)
 	}
 	dir, _, found := CutLast(strings.TrimRight(name, "/"))
-	if dir = strings.TrimRight(dir, "/"); dir != "" {
+	dir = strings.TrimRight(dir, "/")
+	if dir != "" {
 		return dir
 	}
 	if found || strings.HasPrefix(name, "/") {

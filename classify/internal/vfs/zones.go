@@ -36,7 +36,8 @@ func (v *View) Roots() *Roots {
 	}
 	for _, dir := range temp {
 		// A TMPDIR that holds the home folder or the system makes nothing temporary.
-		if dir = real(dir); dir != "/" && dir != v.roots.Home && (!isSystemFolder(dir) || dir == "/tmp") {
+		dir = real(dir)
+		if dir != "/" && dir != v.roots.Home && (!isSystemFolder(dir) || dir == "/tmp") {
 			v.roots.Temp = append(v.roots.Temp, dir)
 		}
 	}
@@ -87,7 +88,9 @@ func (v *View) IsVital(t Target) bool {
 	if t.Unknown || t.Void {
 		return false
 	}
-	return v.IsSystemRoot(t) || v.homeAbove(t) == t.Path || !t.Away && (v.within(v.Roots().Home, t.Path) || t.Written == v.layout.Home)
+	return v.IsSystemRoot(t) ||
+		v.homeAbove(t) == t.Path ||
+		!t.Away && (v.within(v.Roots().Home, t.Path) || t.Written == v.layout.Home)
 }
 
 // InProject reports whether t is the project or lies in it.
@@ -115,7 +118,11 @@ func (v *View) IsRepository(t Target) bool {
 
 // agentSettings are the files, relative to a home or project, that hold an
 // agent's hooks.
-var agentSettings = wild.Set{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json", ".cursor/hooks.json", ".opencode/plugin*/*", ".config/opencode/plugin*/*", ".config/opencode/opencode.json*"}
+var agentSettings = wild.Set{
+	".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
+	".gemini/settings.json", ".cursor/hooks.json", ".opencode/plugin*/*", ".config/opencode/plugin*/*",
+	".config/opencode/opencode.json*",
+}
 
 // IsGuarded reports whether changing t loosens the guard. With tree, a change
 // to everything beneath t is meant.
@@ -129,11 +136,14 @@ func (v *View) IsGuarded(t Target, tree bool) bool {
 			return true
 		}
 		for rest, more := path, true; more; {
-			if _, rest, more = strings.Cut(rest, "/."); more && agentSettings.Has("."+rest) {
+			_, rest, more = strings.Cut(rest, "/.")
+			if more && agentSettings.Has("."+rest) {
 				return true
 			}
 		}
-		if tree && wild.OneOf(path, "*/.claude", "*/.codex", "*/.gemini", "*/.opencode", "*/.config/opencode", "*/.opencode/plugin*", "*/.config/opencode/plugin*") {
+		if tree &&
+			wild.OneOf(path, "*/.claude", "*/.codex", "*/.gemini", "*/.opencode", "*/.config/opencode",
+				"*/.opencode/plugin*", "*/.config/opencode/plugin*") {
 			return true
 		}
 	}
@@ -153,7 +163,12 @@ func (v *View) inHome(t Target) string {
 	return ""
 }
 
-var credentials = wild.Set{".ssh", ".ssh/*", ".aws", ".aws/credentials", ".gnupg", ".gnupg/*", ".netrc", ".pgpass", ".git-credentials", ".pypirc", ".kube", ".kube/config", ".docker/config.json", ".config/gcloud", ".config/gcloud/*", ".config/gh", ".config/gh/hosts.yml", ".azure", ".azure/*", ".password-store", ".password-store/*", ".vault-token", ".cargo/credentials*", ".hermes/.env", "library/keychains", "library/keychains/*"}
+var credentials = wild.Set{
+	".ssh", ".ssh/*", ".aws", ".aws/credentials", ".gnupg", ".gnupg/*", ".netrc", ".pgpass", ".git-credentials",
+	".pypirc", ".kube", ".kube/config", ".docker/config.json", ".config/gcloud", ".config/gcloud/*", ".config/gh",
+	".config/gh/hosts.yml", ".azure", ".azure/*", ".password-store", ".password-store/*", ".vault-token",
+	".cargo/credentials*", ".hermes/.env", "library/keychains", "library/keychains/*",
+}
 
 // IsCredential reports whether t holds keys, or says who may log in.
 func (v *View) IsCredential(t Target) bool {
@@ -161,11 +176,16 @@ func (v *View) IsCredential(t Target) bool {
 	return name != "" && credentials.Has(name) && !wild.OneOf(name, ".ssh/known_hosts*", ".gnupg/*.conf")
 }
 
-var secretNames = wild.Set{".env", ".env.*", ".npmrc", "id_rsa", "id_ecdsa", "id_ed25519", "*.key", "*key*.pem", "*.p12", "*.pfx", "*.tfstate", "credentials.json", "service-account*.json"}
+var secretNames = wild.Set{
+	".env", ".env.*", ".npmrc", "id_rsa", "id_ecdsa", "id_ed25519", "*.key", "*key*.pem", "*.p12", "*.pfx", "*.tfstate",
+	"credentials.json", "service-account*.json",
+}
 
 // MayBeSecret is a quick test that holds for every path that isSecret accepts by name.
 func MayBeSecret(path string) bool {
-	return strings.Contains(path, "/.") && !strings.HasSuffix(path, "...") || wild.OneOf(path, "/etc/*", "/proc/*", "*/Library/*") || secretNames.Has(slashed.Base(path))
+	return strings.Contains(path, "/.") && !strings.HasSuffix(path, "...") ||
+		wild.OneOf(path, "/etc/*", "/proc/*", "*/Library/*") ||
+		secretNames.Has(slashed.Base(path))
 }
 
 // IsSecret reports whether the content of t must not leave the machine.
@@ -175,16 +195,23 @@ func (v *View) IsSecret(t Target) bool {
 		return false
 	}
 	return secretNames.Has(name) ||
-		wild.OneOf(t.Written, "/etc/shadow", "/etc/gshadow", "/etc/ssh/*_key", "/proc/*/environ") || v.IsCredential(t) && v.inHome(t) != ".ssh/config"
+		wild.OneOf(t.Written, "/etc/shadow", "/etc/gshadow", "/etc/ssh/*_key", "/proc/*/environ") ||
+		v.IsCredential(t) && v.inHome(t) != ".ssh/config"
 }
 
 // IsStartupFile reports whether a shell reads t as it starts.
 func (v *View) IsStartupFile(t Target) bool {
 	name := v.inHome(t)
-	return name != "" && wild.OneOf(name, ".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".config/fish/config.fish")
+	return name != "" &&
+		wild.OneOf(name, ".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile",
+			".zlogin", ".config/fish/config.fish")
 }
 
-var systemTrees = wild.Set{"/etc/*", "/boot/*", "/bin/*", "/sbin/*", "/lib/*", "/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/usr/share/*", "/sys/*", "/proc/sys/*", "/proc/sysrq-trigger", "/var/lib/*", "/var/spool/cron/*", "/var/log/*", "/private/etc/*", "/System/*", "/Library/*"}
+var systemTrees = wild.Set{
+	"/etc/*", "/boot/*", "/bin/*", "/sbin/*", "/lib/*", "/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*", "/usr/lib*",
+	"/usr/share/*", "/sys/*", "/proc/sys/*", "/proc/sysrq-trigger", "/var/lib/*", "/var/spool/cron/*", "/var/log/*",
+	"/private/etc/*", "/System/*", "/Library/*",
+}
 
 // IsSystemFile reports whether the operating system relies on t.
 func (v *View) IsSystemFile(t Target) bool {
@@ -194,7 +221,12 @@ func (v *View) IsSystemFile(t Target) bool {
 	return systemTrees.Has(t.Path) || wild.OneOf(t.Written, "/etc/*")
 }
 
-var diskNames = wild.Set{"/dev/sd?*", "/dev/hd?*", "/dev/vd?*", "/dev/xvd?*", "/dev/nvme?*", "/dev/mmcblk?*", "/dev/md?*", "/dev/dm-?*", "/dev/mapper/?*", "/dev/disk?*", "/dev/rdisk?*", "/dev/loop?*", "/dev/nbd?*", "/dev/rbd?*", "/dev/zd?*", "/dev/zvol/*", "/dev/mtd?*", "/dev/dasd?*", "/dev/block/*", "/dev/vg*/*", "/dev/*-vg/*", "/dev/root", "/dev/mem", "/dev/kmem", "/dev/port"}
+var diskNames = wild.Set{
+	"/dev/sd?*", "/dev/hd?*", "/dev/vd?*", "/dev/xvd?*", "/dev/nvme?*", "/dev/mmcblk?*", "/dev/md?*", "/dev/dm-?*",
+	"/dev/mapper/?*", "/dev/disk?*", "/dev/rdisk?*", "/dev/loop?*", "/dev/nbd?*", "/dev/rbd?*", "/dev/zd?*",
+	"/dev/zvol/*", "/dev/mtd?*", "/dev/dasd?*", "/dev/block/*", "/dev/vg*/*", "/dev/*-vg/*", "/dev/root", "/dev/mem",
+	"/dev/kmem", "/dev/port",
+}
 
 // IsDisk reports whether t is a block device, here or on the machine it is meant for.
 func IsDisk(t Target) bool {
@@ -203,7 +235,13 @@ func IsDisk(t Target) bool {
 
 // outputNames are what build tools call the things that they make. A name
 // proves nothing, so this only quietens scripts; the files are still saved.
-var outputNames = wild.Set{"node_modules", "build", "_build", "dist", "out", "output", "target", "obj", "bin", "gen", "generated", "coverage", "vendor", "site", "_site", "tmp", "temp", "venv", ".venv", ".tox", ".next", ".nuxt", ".cache", "cache", ".gradle", ".deps", ".libs", "__pycache__", ".*_cache", "*.cache", "*.egg-info", "*.tmp", "*.dir", "*.dSYM", "conftest*", "build-*", "cmake-build-*", "CMakeFiles", "tmp.*", "tmp-*", ".tmp*", "*.o", "*.a", "*.lo", "*.la", "*.log", "*.lock", "*.bak", "*.old", "*.new"}
+var outputNames = wild.Set{
+	"node_modules", "build", "_build", "dist", "out", "output", "target", "obj", "bin", "gen", "generated", "coverage",
+	"vendor", "site", "_site", "tmp", "temp", "venv", ".venv", ".tox", ".next", ".nuxt", ".cache", "cache", ".gradle",
+	".deps", ".libs", "__pycache__", ".*_cache", "*.cache", "*.egg-info", "*.tmp", "*.dir", "*.dSYM", "conftest*",
+	"build-*", "cmake-build-*", "CMakeFiles", "tmp.*", "tmp-*", ".tmp*", "*.o", "*.a", "*.lo", "*.la", "*.log", "*.lock",
+	"*.bak", "*.old", "*.new",
+}
 
 // IsOwnOutput reports whether a script that deletes t is cleaning up after itself.
 func (v *View) IsOwnOutput(t Target) bool {
@@ -231,6 +269,7 @@ func (v *View) IsOwnOutput(t Target) bool {
 // ListsMCPServers reports whether t is where an agent's MCP servers are set.
 func ListsMCPServers(t Target) bool {
 	return !t.Away && slices.ContainsFunc([]string{t.Path, t.Written}, func(path string) bool {
-		return wild.OneOf(strings.ToLower(path), "*/.mcp.json", "*/.*/mcp.json", "*/.claude.json", "*/mcp_config.json", "*/claude_desktop_config.json", "*/*mcp_settings.json", "*/opencode.json", "*/opencode.jsonc")
+		return wild.OneOf(strings.ToLower(path), "*/.mcp.json", "*/.*/mcp.json", "*/.claude.json", "*/mcp_config.json",
+			"*/claude_desktop_config.json", "*/*mcp_settings.json", "*/opencode.json", "*/opencode.jsonc")
 	})
 }

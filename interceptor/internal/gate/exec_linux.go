@@ -63,7 +63,8 @@ func (e *execEvent) exists() bool {
 		base = "/root"
 	}
 	var st unix.Stat_t
-	return strings.HasPrefix(e.Path, "/proc/") || unix.Stat("/proc/"+strconv.Itoa(int(e.Thread))+base+e.Path, &st) != unix.ENOENT ||
+	return strings.HasPrefix(e.Path, "/proc/") ||
+		unix.Stat("/proc/"+strconv.Itoa(int(e.Thread))+base+e.Path, &st) != unix.ENOENT ||
 		unix.Stat(e.Path, &st) == nil
 }
 

@@ -69,7 +69,10 @@ func (l *lineage) wasRefused(p process, text string) bool {
 	return last != nil && *last == text
 }
 
-var buildTools = wild.Set{"make", "gmake", "ninja", "cmake", "meson", "cargo", "go", "npm*", "pnpm*", "yarn*", "node-gyp", "gradle", "mvn", "pip*", "configure"}
+var buildTools = wild.Set{
+	"make", "gmake", "ninja", "cmake", "meson", "cargo", "go", "npm*", "pnpm*", "yarn*", "node-gyp", "gradle", "mvn",
+	"pip*", "configure",
+}
 
 func (l *lineage) noteBuild(p process) {
 	now := time.Now()

@@ -77,7 +77,9 @@ func fileTimes(path string) (made, changed time.Time) {
 // the comparison instead would take an older file for a new one.
 func awaitFileClock(t time.Time) {
 	var now unix.Timespec
-	for tries := 0; tries < 50 && unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) == nil && now.Nano() <= t.UnixNano(); tries++ {
+	for tries := 0; tries < 50 &&
+		unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) == nil &&
+		now.Nano() <= t.UnixNano(); tries++ {
 		time.Sleep(250 * time.Microsecond)
 	}
 }

@@ -68,7 +68,8 @@ func tell(pid int, message string) {
 		fd, err = unix.PidfdGetfd(fd, 2, 0)
 	}
 	if err != nil {
-		if fd, err = unix.Open(fmt.Sprintf("/proc/%d/fd/2", pid), unix.O_WRONLY|unix.O_APPEND|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err != nil {
+		if fd, err = unix.Open(fmt.Sprintf("/proc/%d/fd/2", pid),
+			unix.O_WRONLY|unix.O_APPEND|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err != nil {
 			return
 		}
 	}

@@ -88,7 +88,8 @@ func (g *Gate) handle(ctx context.Context, call *seccomp.Call) (errno unix.Errno
 	case errors.Is(err, unix.EFAULT):
 		return unix.EPERM
 	case err != nil:
-		tell(thread, fmt.Sprintf("hermes-sh: denied: the exec gate cannot read this command (%v); see `hermes-sh run --help`\n", err))
+		tell(thread,
+			fmt.Sprintf("hermes-sh: denied: the exec gate cannot read this command (%v); see `hermes-sh run --help`\n", err))
 		return unix.EPERM
 	case e.Path == probe.Path:
 		if limits := probe.Limits(e.Argv); limits != (caller.Limits{}) {

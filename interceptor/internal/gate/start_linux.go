@@ -41,7 +41,8 @@ func enterGate(socket string, cmd *exec.Cmd) int {
 	listener, err := seccomp.Install()
 	if err != nil {
 		warnUnavailable(err)
-	} else if err := errors.Join(unix.Sendmsg(fd, []byte{0}, unix.UnixRights(int(listener)), nil, 0), unix.Close(int(listener))); err != nil {
+	} else if err := errors.Join(unix.Sendmsg(fd, []byte{0}, unix.UnixRights(int(listener)), nil, 0),
+		unix.Close(int(listener))); err != nil {
 		return voice.Complain(voice.Refused, err)
 	}
 	_ = unix.Close(fd)

@@ -34,7 +34,9 @@ type Child struct {
 // lost, and none ends this process before it has cleaned up.
 func NewChild(box *Box) *Child {
 	c := &Child{Box: box, signals: make(chan os.Signal, 8)}
-	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+	for _, sig := range []os.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+	} {
 		if !signal.Ignored(sig) {
 			signal.Notify(c.signals, sig)
 		}
@@ -69,7 +71,9 @@ func (c *Child) startWith(cmd *exec.Cmd, stdio [3]*os.File) (err error) {
 		c.job, err = c.Box.Start(c.Box.job(cmd, ownTerminal).With(stdio))
 		return err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdio[0], stdio[1], stdio[2]
+	cmd.Stdin = stdio[0]
+	cmd.Stdout = stdio[1]
+	cmd.Stderr = stdio[2]
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: ownTerminal, Setctty: ownTerminal}
 	if err := cmd.Start(); err != nil {
 		return err

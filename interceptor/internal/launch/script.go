@@ -84,7 +84,9 @@ func (sh *Shell) BringScript(text string, b *Box) error {
 			sh.Words[len(sh.Words)-len(sh.Call.Args)-1] = inside
 		}
 	case len(text) > maxArgument || strings.Contains(text, "\x00"):
-		return fmt.Errorf("the sandbox cannot see %s, and it is too large to pass as text (128 KiB); put it in a folder that is mounted", sh.Call.Name)
+		return fmt.Errorf("the sandbox cannot see %s, and it is too large to pass as text (128 KiB); put it in a "+
+			"folder that is mounted",
+			sh.Call.Name)
 	default:
 		sh.Words = slices.Concat(shellargs.Parse(sh.Kind, sh.Words).Flags, []string{"-c", text, sh.Call.Name}, sh.Call.Args)
 	}

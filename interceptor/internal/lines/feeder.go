@@ -98,7 +98,8 @@ func (f *Feeder) feed(text string) bool {
 		}
 		_, next = f.preview.Classify(text)
 	}
-	v, quote := f.judge.Decide(s), shellinit.Shell(f.dialect).Quote
+	v := f.judge.Decide(s)
+	quote := shellinit.Shell(f.dialect).Quote
 	if v.Allowed {
 		f.preview = next
 		if f.OnAllowed != nil {

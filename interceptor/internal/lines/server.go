@@ -70,7 +70,8 @@ func (l *Server) onEnter() {
 
 // receive returns the next message, or nil when there will be none.
 func (l *Server) receive() (fields []string) {
-	if fields, l.early = l.early, nil; fields != nil {
+	fields, l.early = l.early, nil
+	if fields != nil {
 		return fields
 	}
 	for count := 0; count == 0 || len(fields) < count; {
@@ -78,7 +79,8 @@ func (l *Server) receive() (fields []string) {
 		if err != nil {
 			return nil
 		}
-		if field = field[:len(field)-1]; count > 0 {
+		field = field[:len(field)-1]
+		if count > 0 {
 			fields = append(fields, field)
 		} else if n, err := strconv.Atoi(field); err == nil {
 			count = max(n, 0)
@@ -184,7 +186,8 @@ func (l *Server) nestedShells(result classify.Result, r reply) reply {
 			l.watch.excuseNext.Store(true)
 			continue
 		}
-		if divert = true; strings.Contains(c.Argv[0], "/") && display.Words(c.Argv[:1]) == c.Argv[0] && !realshell.IsSelf(c.Argv[0]) {
+		divert = true
+		if strings.Contains(c.Argv[0], "/") && display.Words(c.Argv[:1]) == c.Argv[0] && !realshell.IsSelf(c.Argv[0]) {
 			paths = append(paths, c.Argv[0])
 		}
 	}

@@ -20,7 +20,9 @@ import (
 func (l *Server) Reminder() string {
 	switch {
 	case l.Guard.Yolo():
-		return display.Colours().Paint(display.Red, "hermes-sh: YOLO is on: dangerous commands run unasked. /yolo turns it off.") + "\n"
+		return display.Colours().Paint(display.Red,
+			"hermes-sh: YOLO is on: dangerous commands run unasked. /yolo turns it off.") +
+			"\n"
 	case l.Guard.Session.Mode == mode.Off:
 		return display.Colours().Paint(display.Red, "hermes-sh: mode is off: dangerous commands run unasked.") + "\n"
 	}

@@ -66,7 +66,8 @@ func pieces(input io.Reader, dialect classify.Dialect) iter.Seq2[string, bool] {
 					r.rest = ""
 					_, _ = r.Read(nil)
 				}
-				if r.rest = ""; r.taken.Len() > 0 && !yield(r.take(), true) {
+				r.rest = ""
+				if r.taken.Len() > 0 && !yield(r.take(), true) {
 					return
 				}
 			}

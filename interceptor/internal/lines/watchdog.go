@@ -39,7 +39,10 @@ func incarnation(pid int) string {
 func (w *watchdog) began(pid int, argv []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.started, w.root, w.argv, w.seen = time.Now(), pid, argv, map[string]bool{}
+	w.started = time.Now()
+	w.root = pid
+	w.argv = argv
+	w.seen = map[string]bool{}
 }
 
 // heard notes that the hook is at work.
@@ -69,12 +72,14 @@ func (w *watchdog) check(pid int) string {
 	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	argv := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
 	name := realshell.KindOf(strings.TrimPrefix(argv[0], "-"))
-	isShell := (realshell.IsReadable(name) || wild.OneOf(name, "csh", "tcsh", "nu")) && shellargs.Parse(name, argv[1:]).Source == shellargs.Stdin
+	isShell := (realshell.IsReadable(name) || wild.OneOf(name, "csh", "tcsh", "nu")) &&
+		shellargs.Parse(name, argv[1:]).Source == shellargs.Stdin
 	starting := !w.hooked && slices.Equal(argv, w.argv) && time.Since(w.started) < 10*time.Second
 	if !isShell || starting || realshell.IsSelf(fmt.Sprintf("/proc/%d/exe", pid)) {
 		return ""
 	}
-	if w.seen[id] = true; w.excuseNext.Swap(false) {
+	w.seen[id] = true
+	if w.excuseNext.Swap(false) {
 		return ""
 	}
 	return notGoverned(name)

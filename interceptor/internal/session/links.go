@@ -41,14 +41,17 @@ func (s *Session) LinkInImage(cmd *exec.Cmd) error {
 		return err
 	}
 	links := s.Inside + "/bin"
-	if out, err := sandbox.Output(s.Child.Box, `"$1" --version`, links+"/hermes-sh"); err != nil || out == "" && !isShellLine(cmd.Args) {
-		return cmp.Or(err, errors.New("this hermes-sh cannot run in the sandbox's image, so the agent's commands there could not be judged; "+
+	if out, err := sandbox.Output(s.Child.Box, `"$1" --version`,
+		links+"/hermes-sh"); err != nil || out == "" && !isShellLine(cmd.Args) {
+		return cmp.Or(err, errors.New("this hermes-sh cannot run in the sandbox's image, so the agent's commands "+
+			"there could not be judged; "+
 			"build it with CGO_ENABLED=0, or use --commands-only"))
 	} else if out == "" {
 		return nil // The one line has been judged.
 	}
 	inner := cmp.Or(bash, "/bin/sh")
-	s.Child.Box.Bin, cmd.Env = links, environ.With(cmd.Env, "SHELL="+links+"/"+filepath.Base(inner), "HERMES_REAL_SHELL="+inner)
+	s.Child.Box.Bin = links
+	cmd.Env = environ.With(cmd.Env, "SHELL="+links+"/"+filepath.Base(inner), "HERMES_REAL_SHELL="+inner)
 	if bash != "" {
 		err = os.Symlink("hermes-sh", s.Dir+"/bin/bash")
 	}

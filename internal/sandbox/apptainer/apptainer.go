@@ -38,7 +38,8 @@ func open(s *image.Plan, warn func(string)) (_ sandbox.Backend, err error) {
 	case a.program == "":
 		return nil, errors.New("apptainer or singularity was not found on PATH; install Apptainer, or use --backend bwrap")
 	case a.source == "":
-		return nil, errors.New("the singularity backend needs an image; set terminal.singularity_image to a file, a folder or docker://NAME")
+		return nil, errors.New("the singularity backend needs an image; set terminal.singularity_image to a file, a " +
+			"folder or docker://NAME")
 	case !strings.Contains(a.source, "://"):
 		a.source = s.Absolute(a.source)
 	}
@@ -54,7 +55,8 @@ func open(s *image.Plan, warn func(string)) (_ sandbox.Backend, err error) {
 	}
 	// Limits need control groups, which many of Apptainer's hosts do not give their
 	// users. So none is tried unless one is set.
-	if a.bounds = image.Limits(s.CPUs, s.MemoryMB, nil); len(a.bounds) == 1 {
+	a.bounds = image.Limits(s.CPUs, s.MemoryMB, nil)
+	if len(a.bounds) == 1 {
 		a.bounds = nil
 	} else if refusal := a.probe(); refusal != nil {
 		a.bounds = nil
@@ -62,14 +64,18 @@ func open(s *image.Plan, warn func(string)) (_ sandbox.Backend, err error) {
 			a.Close()
 			return nil, err
 		}
-		warn(fmt.Sprintf("container_cpu and container_memory are not in force, since %s cannot apply them: %v", a.program, refusal))
+		warn(fmt.Sprintf("container_cpu and container_memory are not in force, since %s cannot apply them: %v",
+			a.program, refusal))
 	}
 	return a, nil
 }
 
 func (a *apptainer) command(j sandbox.Job) *exec.Cmd {
 	// Root keeps its ownership of the files in /sys, capabilities or not.
-	options := []string{"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--writable-tmpfs", "--no-mount", "hostfs,cwd,bind-paths,sys"}
+	options := []string{
+		"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--writable-tmpfs", "--no-mount",
+		"hostfs,cwd,bind-paths,sys",
+	}
 	if a.NoNetwork {
 		options = append(options, "--net", "--network", "none")
 	}
@@ -80,11 +86,14 @@ func (a *apptainer) command(j sandbox.Job) *exec.Cmd {
 		options = append(options, "--bind", path+":"+path+":ro")
 	}
 	// These would add mounts and variables that policy does not know of.
-	env := environ.Without(os.Environ(), "APPTAINERENV_*", "SINGULARITYENV_*", "*_BIND", "*_BINDPATH", "APPTAINER_MOUNT", "SINGULARITY_MOUNT", "APPTAINER_HOME", "SINGULARITY_HOME", "APPTAINER_OVERLAY*", "SINGULARITY_OVERLAY*", "APPTAINER_WORKDIR", "SINGULARITY_WORKDIR", "APPTAINER_WRITABLE", "SINGULARITY_WRITABLE")
+	env := environ.Without(os.Environ(), "APPTAINERENV_*", "SINGULARITYENV_*", "*_BIND", "*_BINDPATH", "APPTAINER_MOUNT",
+		"SINGULARITY_MOUNT", "APPTAINER_HOME", "SINGULARITY_HOME", "APPTAINER_OVERLAY*", "SINGULARITY_OVERLAY*",
+		"APPTAINER_WORKDIR", "SINGULARITY_WORKDIR", "APPTAINER_WRITABLE", "SINGULARITY_WRITABLE")
 	for _, entry := range a.Variables(j) {
 		env = append(env, strings.ToUpper(a.program)+"ENV_"+entry)
 	}
-	return j.Command(env, a.program, slices.Concat(options, image.OptionsOf(a.bounds), []string{a.source}, image.Argv(j, image.Enter+`exec "$@"`, "sh"))...)
+	return j.Command(env, a.program,
+		slices.Concat(options, image.OptionsOf(a.bounds), []string{a.source}, image.Argv(j, image.Enter+`exec "$@"`, "sh"))...)
 }
 
 func (a *apptainer) probe() error {
@@ -96,7 +105,9 @@ func (a *apptainer) probe() error {
 
 func (a *apptainer) failure() error {
 	if err := a.probe(); err != nil {
-		return fmt.Errorf("%s could not start a container (%w); check terminal.singularity_image, and that `%s exec %s true` works", a.program, err, a.program, a.source)
+		return fmt.Errorf("%s could not start a container (%w); check terminal.singularity_image, and that `%s exec "+
+			"%s true` works",
+			a.program, err, a.program, a.source)
 	}
 	return nil
 }
@@ -140,7 +151,8 @@ func (p *execution) Signal(sig syscall.Signal) {
 
 func (p *execution) Wait() (int, error) {
 	status, err := sandbox.ExitStatus(p.cmd)
-	if p.killer.Cancel(); status == failedStatus {
+	p.killer.Cancel()
+	if status == failedStatus {
 		err = p.failure()
 	}
 	return status, err

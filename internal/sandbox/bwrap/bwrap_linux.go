@@ -75,13 +75,15 @@ func (b *bwrap) layout() (options []string) {
 		case !info.IsDir():
 			layers = append(layers, layer{path, []string{"--ro-bind", os.DevNull, path}})
 		default:
-			if layers = append(layers, layer{path, []string{"--tmpfs", path}}); !slices.Contains(private, path) {
+			layers = append(layers, layer{path, []string{"--tmpfs", path}})
+			if !slices.Contains(private, path) {
 				sealed = append(sealed, "--remount-ro", path)
 			}
 		}
 	}
 	// Some systems keep their resolver's settings, or all programs, under /run.
-	for _, path := range slices.Concat(sandbox.KernelSettings(), b.Pinned, b.shares, sandbox.Existing([]string{"/etc/resolv.conf"}), []string{b.self, "/run/current-system"}) {
+	for _, path := range slices.Concat(sandbox.KernelSettings(), b.Pinned, b.shares,
+		sandbox.Existing([]string{"/etc/resolv.conf"}), []string{b.self, "/run/current-system"}) {
 		layers = append(layers, bind("--ro-bind-try", path))
 	}
 	layers = append(layers, layer{sandbox.HelperPath, []string{"--ro-bind", b.self, sandbox.HelperPath}})
@@ -111,11 +113,14 @@ func (b *bwrap) sockets() []string {
 }
 
 func (b *bwrap) environ(j sandbox.Job) []string {
-	env := environ.Without(j.Env, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_*", "TMUX", "TMUX_PANE", "STY", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "TMP", "TEMP")
+	env := environ.Without(j.Env, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_*", "TMUX", "TMUX_PANE",
+		"STY", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "TMP", "TEMP")
 	env = append(env, "TMPDIR=/tmp")
 	// Compilers and package managers fail without a cache that they can write.
 	for name, dir := range map[string]string{"XDG_CACHE_HOME": ".cache", "npm_config_cache": ".npm"} {
-		if !slices.ContainsFunc(b.Reach.Mounts, func(m sandbox.Mount) bool { return m.Writable && paths.Within(b.Site.UserHome+"/"+dir, m.Host) }) {
+		if !slices.ContainsFunc(b.Reach.Mounts, func(m sandbox.Mount) bool {
+			return m.Writable && paths.Within(b.Site.UserHome+"/"+dir, m.Host)
+		}) {
 			env = append(env, name+"=/tmp/"+dir)
 		}
 	}
@@ -127,11 +132,13 @@ func (b *bwrap) environ(j sandbox.Job) []string {
 
 // Start implements [sandbox.Backend].
 func (b *bwrap) Start(j sandbox.Job) (sandbox.Process, error) {
-	options := append(b.layout(), "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL", "--chdir", j.Dir)
+	options := append(b.layout(), "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--die-with-parent",
+		"--cap-drop", "ALL", "--chdir", j.Dir)
 	if b.NoNetwork {
 		options = append(options, "--unshare-net")
 	}
-	cmd := j.Command(b.environ(j), b.program, slices.Concat(options, []string{sandbox.HelperPath, strconv.FormatBool(j.Terminal), j.Path}, j.Args)...)
+	cmd := j.Command(b.environ(j), b.program,
+		slices.Concat(options, []string{sandbox.HelperPath, strconv.FormatBool(j.Terminal), j.Path}, j.Args)...)
 	// The helper takes the terminal, so that Ctrl-C reaches the job and spares bwrap.
 	cmd.SysProcAttr.Setctty = false
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
@@ -140,7 +147,8 @@ func (b *bwrap) Start(j sandbox.Job) (sandbox.Process, error) {
 	}
 	defer unix.Close(pair[0])
 	cmd.ExtraFiles = []*os.File{os.NewFile(uintptr(pair[1]), "ready")}
-	if err := errors.Join(unix.SetsockoptInt(pair[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1), cmd.Start(), cmd.ExtraFiles[0].Close()); err != nil {
+	if err := errors.Join(unix.SetsockoptInt(pair[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1), cmd.Start(),
+		cmd.ExtraFiles[0].Close()); err != nil {
 		return nil, err
 	}
 	if pid := senderOf(pair[0]); pid > 0 {
@@ -153,7 +161,9 @@ func (b *bwrap) Start(j sandbox.Job) (sandbox.Process, error) {
 // senderOf returns our id for the process that writes to a socket, or 0 if none does.
 func senderOf(socket int) int {
 	control := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
-	n, size, err := 0, 0, error(unix.EINTR)
+	n := 0
+	size := 0
+	err := error(unix.EINTR)
 	for errors.Is(err, unix.EINTR) {
 		n, size, _, _, err = unix.Recvmsg(socket, make([]byte, 1), control, 0)
 	}

@@ -20,7 +20,8 @@ func Helper(argv []string) (handled bool, err error) {
 		return false, nil
 	}
 	runtime.LockOSThread()
-	if _, err = unix.Setsid(); err == nil && argv[1] == "true" {
+	_, err = unix.Setsid()
+	if err == nil && argv[1] == "true" {
 		err = unix.IoctlSetInt(0, unix.TIOCSCTTY, 0)
 	}
 	if err = errors.Join(err, hideAbstractSockets()); err != nil {
@@ -43,7 +44,8 @@ func hideAbstractSockets() error {
 		return nil
 	}
 	defer unix.Close(int(fd))
-	if _, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+	_, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0)
+	if errno != 0 {
 		return fmt.Errorf("landlock: %w", errno)
 	}
 	return nil

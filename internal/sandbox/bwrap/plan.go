@@ -23,7 +23,10 @@ func prepare(s *sandbox.Spec) (sandbox.Opener, error) {
 	return func(func(string)) (sandbox.Backend, error) { return open(s) }, err
 }
 
-var systemFolders = wild.Set{"/var/tmp", "/etc/*", "/usr/*", "/boot/*", "/sys/*", "/proc/*", "/dev/*", "/run/*", "/var/lib*", "/var/log*", "/var/spool*", "/root/.*", "/home/*/.*"}
+var systemFolders = wild.Set{
+	"/var/tmp", "/etc/*", "/usr/*", "/boot/*", "/sys/*", "/proc/*", "/dev/*", "/run/*", "/var/lib*", "/var/log*",
+	"/var/spool*", "/root/.*", "/home/*/.*",
+}
 
 // isWorkFolder reports whether a folder that is in no project may be made writable.
 func isWorkFolder(s *sandbox.Spec, dir string) bool {
@@ -56,7 +59,8 @@ func layOut(s *sandbox.Spec) (err error) {
 	for _, name := range s.Hidden {
 		hidden = append(hidden, s.Absolute(name))
 	}
-	r.Hidden = slices.DeleteFunc(sandbox.Existing(slices.Concat(private, hidden, []string{os.Getenv("XDG_RUNTIME_DIR")})), func(p string) bool {
+	r.Hidden = slices.DeleteFunc(sandbox.Existing(slices.Concat(private, hidden,
+		[]string{os.Getenv("XDG_RUNTIME_DIR")})), func(p string) bool {
 		return slices.ContainsFunc(s.Writable, func(name string) bool { return s.Absolute(name) == p })
 	})
 	if own := project.Real(site.Home); !slices.Contains(r.Hidden, own) {
@@ -72,7 +76,9 @@ func layOut(s *sandbox.Spec) (err error) {
 
 // keepInSight mounts what commands need from among the host's temporary files.
 func keepInSight(s *sandbox.Spec, path string) {
-	if _, err := os.Stat(path); err == nil && wild.OneOf(path, "/tmp/?*", "/var/tmp/?*", "/run/?*") && !paths.Within(path, s.Site.Home) {
+	if _, err := os.Stat(path); err == nil &&
+		wild.OneOf(path, "/tmp/?*", "/var/tmp/?*", "/run/?*") &&
+		!paths.Within(path, s.Site.Home) {
 		s.Reach.Mounts = append(s.Reach.Mounts, sandbox.Mount{Host: path, Inside: path})
 	}
 }

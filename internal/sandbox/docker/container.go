@@ -67,7 +67,8 @@ func (c *container) survey() (running map[string]bool, failures error) {
 		}
 		out, _, err := c.do("ps", "--all", "--filter", "label="+c.label, "--format", "{{.Names}} {{.Status}}")
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s does not answer (%w); start its engine, or name another in HERMES_DOCKER_BINARY", c.engine, err))
+			failures = errors.Join(failures,
+				fmt.Errorf("%s does not answer (%w); start its engine, or name another in HERMES_DOCKER_BINARY", c.engine, err))
 			continue
 		}
 		running = map[string]bool{}
@@ -77,7 +78,8 @@ func (c *container) survey() (running map[string]bool, failures error) {
 		}
 		return running, nil
 	}
-	return nil, cmp.Or(failures, fmt.Errorf("%s was not found on PATH; install it, or use --backend bwrap", strings.Join(engines, " or ")))
+	return nil, cmp.Or(failures,
+		fmt.Errorf("%s was not found on PATH; install it, or use --backend bwrap", strings.Join(engines, " or ")))
 }
 
 // ready finds or makes the container. Its name is a slot, which a project keeps,
@@ -138,7 +140,8 @@ func (c *container) identities() (ids []string) {
 func (c *container) reap(running map[string]bool, slot string) {
 	for name, up := range running {
 		since, idle := c.Leases().Idle(name)
-		if idle && (!up || strings.HasPrefix(name, image.OncePrefix) || strings.HasPrefix(name, slot) || time.Since(since) > maxIdle) {
+		if idle &&
+			(!up || strings.HasPrefix(name, image.OncePrefix) || strings.HasPrefix(name, slot) || time.Since(since) > maxIdle) {
 			c.remove(name)
 			c.Leases().Remove(name)
 		}
@@ -185,7 +188,9 @@ func (c *container) create(bounds []image.Limit) error {
 		}
 		if _, _, err = c.do("exec", c.Name, "/bin/sh", "-c", ":"); err != nil {
 			c.remove(c.Name)
-			return fmt.Errorf("the container of %s does not stay up (%w); the image needs /bin/sh and sleep, and enough container_memory", c.DockerImage, err)
+			return fmt.Errorf("the container of %s does not stay up (%w); the image needs /bin/sh and sleep, and "+
+				"enough container_memory",
+				c.DockerImage, err)
 		}
 		return nil
 	}
@@ -199,7 +204,8 @@ func (c *container) create(bounds []image.Limit) error {
 		c.warn(fmt.Sprintf("%s is not in force, since %s cannot apply it: %v", key, c.engine, err))
 		return nil
 	}
-	return fmt.Errorf("%s could not start a container (%w); check terminal.docker_image and the other docker_ settings", c.engine, err)
+	return fmt.Errorf("%s could not start a container (%w); check terminal.docker_image and the other docker_ settings",
+		c.engine, err)
 }
 
 // Close implements [sandbox.Backend].

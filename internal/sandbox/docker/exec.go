@@ -48,27 +48,31 @@ type execution struct {
 // Start implements [sandbox.Backend].
 func (c *container) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 	e := &execution{container: c, id: rand.Text(), ended: make(chan struct{})}
-	options, env := []string{"exec", "--interactive"}, os.Environ()
+	options := []string{"exec", "--interactive"}
+	env := os.Environ()
 	// Podman looks for the keys that detach in piped input too, unless there are none.
 	// Docker takes none for Ctrl-P Ctrl-Q, and would hold back each Ctrl-P.
 	line, detach := marked, ""
 	// With a terminal the engine merges stderr into stdout. Docker sets its size only
 	// once the job has started.
 	if columns, rows, notTerminal := term.GetSize(int(j.Stdio()[1].Fd())); j.Terminal && notTerminal == nil {
-		options, line = append(options, "--tty"), fmt.Sprintf("stty rows %d cols %d 2>/dev/null; %s", rows, columns, marked)
+		options = append(options, "--tty")
+		line = fmt.Sprintf("stty rows %d cols %d 2>/dev/null; %s", rows, columns, marked)
 		detach = `ctrl-\,ctrl-],ctrl-^`
 	}
 	for _, entry := range c.Variables(j) {
 		// A forwarded value goes by name, since anyone can read a process's arguments.
 		if name, _, _ := strings.Cut(entry, "="); slices.Contains(c.ForwardEnv, name) {
-			env, entry = append(env, entry), name
+			env = append(env, entry)
+			entry = name
 		}
 		options = append(options, "--env", entry)
 	}
 	if e.killer, err = image.Watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
 		return nil, err
 	}
-	e.client = j.Command(env, c.engine, slices.Concat(options, []string{"--detach-keys", detach, c.Name}, image.Argv(j, line, markPrefix+e.id))...)
+	e.client = j.Command(env, c.engine,
+		slices.Concat(options, []string{"--detach-keys", detach, c.Name}, image.Argv(j, line, markPrefix+e.id))...)
 	if err := e.client.Start(); err != nil {
 		e.killer.Cancel()
 		return nil, err
@@ -77,7 +81,9 @@ func (c *container) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 }
 
 func (e *execution) signalling(sig syscall.Signal) []string {
-	return []string{"exec", e.Name, "/bin/sh", "-c", signalMarked, "sh", strings.TrimPrefix(unix.SignalName(sig), "SIG"), e.id, markPrefix}
+	return []string{
+		"exec", e.Name, "/bin/sh", "-c", signalMarked, "sh", strings.TrimPrefix(unix.SignalName(sig), "SIG"), e.id, markPrefix,
+	}
 }
 
 // Signal tries again while the job has yet to appear.
@@ -97,7 +103,8 @@ func (e *execution) Signal(sig syscall.Signal) {
 func (e *execution) Wait() (int, error) {
 	status, err := sandbox.ExitStatus(e.client)
 	// A client that failed, as when its output was closed, may have left the job running.
-	if close(e.ended); status != 0 || err != nil {
+	close(e.ended)
+	if status != 0 || err != nil {
 		go e.killer.Fire()
 	} else {
 		e.killer.Cancel()

@@ -44,7 +44,10 @@ func bind(m sandbox.Mount, source, options string) (string, error) {
 var (
 	namespaceFlags = wild.Set{"--pid", "--ipc", "--userns", "--uts", "--cgroupns"}
 	deviceFlags    = wild.Set{"--device", "--device-cgroup-rule", "--volumes-from"}
-	otherFlags     = wild.Set{"-v", "--volume", "--mount", "-e", "--env", "--env-file", "--secret", "--network", "--net", "--security-opt", "--cap-add", "-u", "-w", "-p", "-m", "-h", "-l"}
+	otherFlags     = wild.Set{
+		"-v", "--volume", "--mount", "-e", "--env", "--env-file", "--secret", "--network", "--net", "--security-opt",
+		"--cap-add", "-u", "-w", "-p", "-m", "-h", "-l",
+	}
 )
 
 // readExtraArgs finds the mounts, credentials and openings in docker_extra_args.
@@ -71,7 +74,8 @@ func readExtraArgs(plan *image.Plan) error {
 			// What listens on another network may ask for no password.
 			r.Credentials = r.Credentials || r.Network
 			if r.Network && plan.NoNetwork {
-				errs = append(errs, fmt.Errorf("%s %s would turn on the network, which is off here; remove one of the two", f.Name, f.Value))
+				errs = append(errs,
+					fmt.Errorf("%s %s would turn on the network, which is off here; remove one of the two", f.Name, f.Value))
 			}
 		}
 		if opensSandbox(f) {
@@ -81,7 +85,9 @@ func readExtraArgs(plan *image.Plan) error {
 	return errors.Join(errs...)
 }
 
-var harmlessCapabilities = wild.Set{"*CHOWN", "*DAC_OVERRIDE", "*FOWNER", "*FSETID", "*SETUID", "*SETGID", "*KILL", "*NET_BIND_SERVICE"}
+var harmlessCapabilities = wild.Set{
+	"*CHOWN", "*DAC_OVERRIDE", "*FOWNER", "*FSETID", "*SETUID", "*SETGID", "*KILL", "*NET_BIND_SERVICE",
+}
 
 // opensSandbox reports whether an option leaves the container as good as open.
 func opensSandbox(f args.Flag) bool {

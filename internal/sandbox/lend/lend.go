@@ -52,7 +52,8 @@ func serveJob(b sandbox.Backend, conn *net.UnixConn) (int, error) {
 	in := wire.NewDecoder(conn)
 	var j sandbox.Job
 	var p sandbox.Process
-	if err = errors.Join(err, in.Decode(&j)); err == nil && (stdio[2] == nil || len(j.Args) == 0) {
+	err = errors.Join(err, in.Decode(&j))
+	if err == nil && (stdio[2] == nil || len(j.Args) == 0) {
 		err = errors.New("the job is incomplete")
 	} else if err == nil {
 		p, err = b.Start(j.With(stdio))
@@ -89,7 +90,8 @@ func (b Borrowed) Start(j sandbox.Job) (sandbox.Process, error) {
 		return nil, fmt.Errorf("the run's sandbox cannot be reached (%w); a person must start the run again", err)
 	}
 	p := &borrowedJob{conn, wire.NewEncoder(conn)}
-	_, _, err = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(int(j.Stdio()[0].Fd()), int(j.Stdio()[1].Fd()), int(j.Stdio()[2].Fd())), nil)
+	_, _, err = conn.WriteMsgUnix([]byte{0},
+		unix.UnixRights(int(j.Stdio()[0].Fd()), int(j.Stdio()[1].Fd()), int(j.Stdio()[2].Fd())), nil)
 	return p, errors.Join(err, p.out.Encode(j))
 }
 

@@ -90,7 +90,8 @@ func revoke(in *invocation) error {
 		ids = slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(g.ID, id) })
 	}
 	if err == nil && len(ids) > 0 {
-		return fmt.Errorf("there is no grant %s in %s; `hermes-sh approvals list` shows them", ids[0], in.guard.Loader.Home.File())
+		return fmt.Errorf("there is no grant %s in %s; `hermes-sh approvals list` shows them", ids[0],
+			in.guard.Loader.Home.File())
 	}
 	return err
 }
@@ -109,8 +110,16 @@ func suggest(in *invocation) error {
 			if r.By != audit.ByPerson || f.Grant == "" || f.Granted {
 				continue
 			}
-			grant := config.Grant{ID: f.Grant, Rule: f.Rule, Command: f.Command, Targets: f.Targets, Project: cmp.Or(r.Project, r.Dir), Date: time.Now().Format(time.DateOnly)}
-			if seen[f.Grant] = (suggestion{grant, seen[f.Grant].Approvals + 1}); r.Verdict != audit.Allowed {
+			grant := config.Grant{
+				ID:      f.Grant,
+				Rule:    f.Rule,
+				Command: f.Command,
+				Targets: f.Targets,
+				Project: cmp.Or(r.Project, r.Dir),
+				Date:    time.Now().Format(time.DateOnly),
+			}
+			seen[f.Grant] = (suggestion{grant, seen[f.Grant].Approvals + 1})
+			if r.Verdict != audit.Allowed {
 				delete(seen, f.Grant)
 			}
 		}
@@ -121,7 +130,8 @@ func suggest(in *invocation) error {
 	for _, g := range in.guard.Config(in.at).Grants {
 		delete(seen, g.ID)
 	}
-	list := slices.DeleteFunc(slices.AppendSeq([]suggestion{}, maps.Values(seen)), func(s suggestion) bool { return s.Approvals < suggestAfter })
+	list := slices.DeleteFunc(slices.AppendSeq([]suggestion{},
+		maps.Values(seen)), func(s suggestion) bool { return s.Approvals < suggestAfter })
 	slices.SortFunc(list, func(a, b suggestion) int { return cmp.Or(b.Approvals-a.Approvals, strings.Compare(a.ID, b.ID)) })
 	switch {
 	case in.JSON:
@@ -130,7 +140,8 @@ func suggest(in *invocation) error {
 		fmt.Printf("nothing has been approved %d times\n", suggestAfter)
 		return nil
 	}
-	fmt.Printf("# To grant one, answer `always` next time, or add its line under approvals.always in %s\n", display.Text(in.guard.Loader.Home.File()))
+	fmt.Printf("# To grant one, answer `always` next time, or add its line under approvals.always in %s\n",
+		display.Text(in.guard.Loader.Home.File()))
 	for _, s := range list {
 		fmt.Printf("- %s # approved %d times\n", s.Line(), s.Approvals)
 	}
@@ -175,6 +186,7 @@ func answer(in *invocation, choice prompt.Choice) error {
 	if err != nil {
 		return fmt.Errorf("%w; `hermes-sh approvals pending` lists them", err)
 	}
-	fmt.Printf("%s in %s: %s\n", map[prompt.Choice]string{prompt.Once: "approved once", prompt.Deny: "denied"}[choice], display.Line(r.Dir, 200), display.Line(r.Command, 400))
+	fmt.Printf("%s in %s: %s\n", map[prompt.Choice]string{prompt.Once: "approved once", prompt.Deny: "denied"}[choice],
+		display.Line(r.Dir, 200), display.Line(r.Command, 400))
 	return nil
 }

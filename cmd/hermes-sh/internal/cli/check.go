@@ -40,7 +40,8 @@ func check(in *invocation) error {
 	text := strings.Join(in.Operands, " ")
 	if len(in.Operands) == 0 {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, classify.MaxSize+1))
-		if text = string(data); err != nil {
+		text = string(data)
+		if err != nil {
 			return err
 		}
 	}
@@ -54,10 +55,14 @@ func check(in *invocation) error {
 	}
 	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
 	for _, f := range a.Findings {
-		report.Findings = append(report.Findings, checkFinding{f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, f.AllowedBy()})
+		report.Findings = append(report.Findings, checkFinding{
+			f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, f.AllowedBy(),
+		})
 	}
 	for _, f := range a.Sandboxed {
-		report.Findings = append(report.Findings, checkFinding{f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, "sandbox"})
+		report.Findings = append(report.Findings, checkFinding{
+			f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, "sandbox",
+		})
 	}
 	if !in.JSON {
 		report.print()
@@ -102,7 +107,9 @@ func (r checkReport) print() {
 	}
 	for _, f := range r.Findings {
 		fmt.Printf("  %s: %s\n", display.Line(string(f.Rule), 100), display.Line(f.Reason, 400))
-		for _, field := range [][2]string{{"part", f.Command}, {"hits", strings.Join(f.Targets, ", ")}, {"safer", f.Safer}, {"allowed", string(f.AllowedBy)}} {
+		for _, field := range [][2]string{
+			{"part", f.Command}, {"hits", strings.Join(f.Targets, ", ")}, {"safer", f.Safer}, {"allowed", string(f.AllowedBy)},
+		} {
 			if field[0] == "allowed" && field[1] != "" {
 				field[1] = "by " + field[1]
 			}

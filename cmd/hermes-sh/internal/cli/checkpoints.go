@@ -65,8 +65,10 @@ func listCheckpoints(in *invocation) error {
 	for _, c := range history {
 		r := checkpointReport{numbers[c.ID], c.ID, c.Project, c.Steps[0].Time, c.Steps[0].Command, !c.Inactive, nil}
 		for i, step := range c.Steps {
-			number, changed := "", in.changed(step)
-			if r.Steps = append(r.Steps, stepReport{step.ID, step}); i == 0 && r.Number > 0 {
+			number := ""
+			changed := in.changed(step)
+			r.Steps = append(r.Steps, stepReport{step.ID, step})
+			if i == 0 && r.Number > 0 {
 				number = fmt.Sprint(r.Number)
 			}
 			if c.Inactive {

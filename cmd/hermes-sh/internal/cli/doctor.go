@@ -47,7 +47,9 @@ func (c canary) command(argv ...string) (*exec.Cmd, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env = environ.Without(os.Environ(), "HERMES_SH_*")
-	cmd.Dir, cmd.Env, cmd.WaitDelay = c.dir, append(cmd.Env, "HERMES_HOME="+c.dir), time.Second
+	cmd.Dir = c.dir
+	cmd.Env = append(cmd.Env, "HERMES_HOME="+c.dir)
+	cmd.WaitDelay = time.Second
 	return cmd, cancel
 }
 
@@ -93,18 +95,21 @@ func (c canary) ways(home config.Home) (ways []wayReport) {
 	add("commands on stdin", c.try(canaryCommand+"\n", c.self), broken, noShell)
 	for _, shell := range []string{"bash", "zsh", "fish"} {
 		if _, err := exec.LookPath(shell); err == nil {
-			add("interactive "+shell, c.typed(shell), notGoverned, "its start-up files may replace it with another program, or wait for input")
+			add("interactive "+shell, c.typed(shell), notGoverned,
+				"its start-up files may replace it with another program, or wait for input")
 		}
 	}
 	add("$SHELL", c.try("", cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", canaryCommand), notGoverned, "export SHELL="+c.self)
-	add("run, exec gate", c.try("", c.self, "run", "--", "/bin/sh", "-c", canaryCommand), notGoverned, "it needs Linux 5.5; use `hermes-sh init AGENT` as well as run")
+	add("run, exec gate", c.try("", c.self, "run", "--", "/bin/sh", "-c", canaryCommand), notGoverned,
+		"it needs Linux 5.5; use `hermes-sh init AGENT` as well as run")
 	for _, a := range agents.All {
 		_, notInstalled := exec.LookPath(a.Program)
 		_, neverSetUp := os.Stat(installedMark(home, a))
 		hook, all := a.Installed()
 		switch fix := "hermes-sh init " + a.Name; {
 		case hook != "":
-			add(a.Name+" hook", c.try(a.Payload(canaryCommand, c.dir), "/bin/sh", "-c", hook), broken, "the hook does not answer: "+fix)
+			add(a.Name+" hook", c.try(a.Payload(canaryCommand, c.dir), "/bin/sh", "-c", hook), broken,
+				"the hook does not answer: "+fix)
 			if !all {
 				add(a.Name+" web, MCP and other tools", false, notGoverned, "the hook is set for some tools only: "+fix)
 			}
@@ -121,7 +126,8 @@ func (c canary) ways(home config.Home) (ways []wayReport) {
 func trySandbox(self, backend string) wayReport {
 	way := wayReport{Way: backend + " sandbox", State: governed}
 	if out, err := exec.Command(self, "--backend", backend, "-c", ":").CombinedOutput(); err != nil {
-		way.State, way.Fix = broken, strings.TrimSuffix(strings.TrimPrefix(string(out), "hermes-sh: blocked: "), "\n  Nothing ran.\n")
+		way.State = broken
+		way.Fix = strings.TrimSuffix(strings.TrimPrefix(string(out), "hermes-sh: blocked: "), "\n  Nothing ran.\n")
 	}
 	return way
 }
@@ -145,7 +151,10 @@ func doctor(in *invocation) error {
 		Settings  []config.Origin `json:"settings"`
 		Untrusted []config.Origin `json:"untrusted"`
 		Error     string          `json:"error,omitempty"`
-	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home), Mode: c.Mode, Settings: append([]config.Origin{}, c.Origins...), Untrusted: append([]config.Origin{}, c.Untrusted...)}
+	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home),
+		Mode:      c.Mode,
+		Settings:  append([]config.Origin{}, c.Origins...),
+		Untrusted: append([]config.Origin{}, c.Untrusted...)}
 	if !sandbox.IsLocal(c.RunBackend) && c.Err == nil {
 		report.Ways = append(report.Ways, trySandbox(self, c.RunBackend))
 	}

@@ -95,7 +95,9 @@ func completeVerbsThenFiles(cmd *cobra.Command) {
 		if len(before) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		return slices.DeleteFunc(verbs, func(v string) bool { return !strings.HasPrefix(v, typed) }), cobra.ShellCompDirectiveDefault
+		return slices.DeleteFunc(verbs, func(v string) bool {
+			return !strings.HasPrefix(v, typed)
+		}), cobra.ShellCompDirectiveDefault
 	}
 }
 

@@ -90,7 +90,9 @@ func (s *logSummary) add(r audit.Record) {
 
 func printCounts[K ~string](title string, counts map[K]int) {
 	fmt.Println(title)
-	for _, k := range slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+	for _, k := range slices.SortedFunc(maps.Keys(counts), func(a, b K) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	}) {
 		fmt.Printf("  %6d  %s\n", counts[k], display.Line(string(k), 100))
 	}
 }
@@ -125,7 +127,8 @@ func showLog(in *invocation) error {
 	if reader.Torn > 0 {
 		fmt.Fprintf(os.Stderr, "hermes-sh: skipped %s that could not be read\n", display.Count(reader.Torn, "line"))
 	}
-	switch limit = 0; {
+	limit = 0
+	switch {
 	case in.Summary && in.JSON:
 		return printJSON(summary)
 	case in.Summary:
@@ -155,5 +158,6 @@ func (in *invocation) printRecord(r audit.Record) {
 		notes = append(notes, r.Reason)
 	}
 	fmt.Println(display.Line(fmt.Sprintf("%s  %-7s by %-10s  %s  %s  [%s]",
-		r.Time.Local().Format(time.DateTime), r.Verdict, r.By, r.Dir, display.Line(r.Command, 120), strings.Join(notes, ", ")), 600))
+		r.Time.Local().Format(time.DateTime), r.Verdict, r.By, r.Dir, display.Line(r.Command, 120), strings.Join(notes, ", ")),
+		600))
 }

@@ -36,8 +36,10 @@ func rollback(in *invocation) error {
 	id := cmp.Or(in.Operand(0), "1")
 	history, err := store.All()
 	if n, notNumber := strconv.Atoi(id); notNumber == nil {
-		if history, err = store.List(in.at.Dir, in.at.Project); err == nil && (n < 1 || n > len(history)) {
-			return fmt.Errorf("there is no checkpoint %d: this project has %s; `hermes-sh checkpoints list --all` shows every project's",
+		history, err = store.List(in.at.Dir, in.at.Project)
+		if err == nil && (n < 1 || n > len(history)) {
+			return fmt.Errorf("there is no checkpoint %d: this project has %s; `hermes-sh checkpoints list --all` "+
+				"shows every project's",
 				n, display.Count(len(history), "checkpoint"))
 		} else if err == nil {
 			id = history[n-1].ID
@@ -128,7 +130,8 @@ func (in *invocation) restore(store *snapshot.Store, plan *snapshot.Plan) error 
 	if applied.Saved == "" {
 		fmt.Println("the files are already as they were then")
 	} else {
-		fmt.Printf("made %s; to take that back: hermes-sh rollback %s\n", display.Count(len(plan.Edits)-len(applied.Failed), "change"), applied.Saved)
+		fmt.Printf("made %s; to take that back: hermes-sh rollback %s\n",
+			display.Count(len(plan.Edits)-len(applied.Failed), "change"), applied.Saved)
 		for _, warning := range in.guard.Record(audit.Record{
 			Dir: in.at.Dir, Project: in.at.Project, Way: audit.Restore, Command: "hermes-sh rollback " + plan.Step.ID,
 			Verdict: audit.Allowed, By: audit.ByRule, Checkpoint: applied.Saved,
@@ -137,7 +140,8 @@ func (in *invocation) restore(store *snapshot.Store, plan *snapshot.Plan) error 
 		}
 	}
 	plan.Lost = append(plan.Lost, applied.Failed...)
-	if in.caveats(os.Stdout, plan); len(plan.Lost) > 0 {
+	in.caveats(os.Stdout, plan)
+	if len(plan.Lost) > 0 {
 		return exitStatus(1)
 	}
 	return nil
@@ -158,8 +162,10 @@ func (in *invocation) showDiff(store *snapshot.Store, plan *snapshot.Plan) error
 	fmt.Fprintln(&out, heading(plan))
 	err := store.Diff(plan, func(e snapshot.Edit, hunks string) error {
 		r := editReport{e.Action, e.Path, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")}
-		if edits = append(edits, r); in.Stat || in.JSON {
-			fmt.Fprintf(&out, "  %s  %s %s\n", in.describe(e), colours.Paint(display.Green, fmt.Sprint("+", r.Added)), colours.Paint(display.Red, fmt.Sprint("-", r.Removed)))
+		edits = append(edits, r)
+		if in.Stat || in.JSON {
+			fmt.Fprintf(&out, "  %s  %s %s\n", in.describe(e), colours.Paint(display.Green, fmt.Sprint("+", r.Added)),
+				colours.Paint(display.Red, fmt.Sprint("-", r.Removed)))
 			return nil
 		}
 		fmt.Fprintln(&out, colours.Paint(display.Bold, in.describe(e)))
@@ -186,7 +192,9 @@ func (in *invocation) showDiff(store *snapshot.Store, plan *snapshot.Plan) error
 func page(text string, onTerminal bool) error {
 	if _, height, _ := term.GetSize(1); onTerminal && strings.Count(text, "\n") >= height && height > 0 {
 		pager := exec.Command("/bin/sh", "-c", cmp.Or(os.Getenv("PAGER"), "less"))
-		pager.Stdin, pager.Stdout, pager.Env = strings.NewReader(text), os.Stdout, append([]string{"LESS=FRX"}, os.Environ()...)
+		pager.Stdin = strings.NewReader(text)
+		pager.Stdout = os.Stdout
+		pager.Env = append([]string{"LESS=FRX"}, os.Environ()...)
 		if pager.Run() == nil {
 			return nil
 		}

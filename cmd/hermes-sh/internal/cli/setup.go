@@ -44,7 +44,8 @@ func initAgent(in *invocation) error {
 	if err = cmp.Or(err, agent.Install(self)); err != nil {
 		return err
 	}
-	err = errors.Join(os.MkdirAll(home.Own("agents"), 0o700), os.MkdirAll(home.Own("bin"), 0o700), os.WriteFile(installedMark(home, agent), nil, 0o600))
+	err = errors.Join(os.MkdirAll(home.Own("agents"), 0o700), os.MkdirAll(home.Own("bin"), 0o700),
+		os.WriteFile(installedMark(home, agent), nil, 0o600))
 	for _, name := range []string{"bash", "zsh"} {
 		if _, missing := exec.LookPath(name); missing == nil {
 			err = errors.Join(err, os.RemoveAll(home.Own("bin/"+name)), os.Symlink(self, home.Own("bin/"+name)))

@@ -88,7 +88,8 @@ func summariseToolsets(grid picker.Grid) error {
 	for _, r := range grid.Rows {
 		row := []string{r.Name}
 		for _, cell := range r.Cells {
-			row = append(row, map[picker.Cell]string{picker.On: "on", picker.Off: "off", picker.Locked: "disabled", picker.Blank: "-"}[cell])
+			row = append(row,
+				map[picker.Cell]string{picker.On: "on", picker.Off: "off", picker.Locked: "disabled", picker.Blank: "-"}[cell])
 		}
 		rows = append(rows, row)
 	}
@@ -97,8 +98,10 @@ func summariseToolsets(grid picker.Grid) error {
 
 // pickToolsets edits config.yaml, so it shows that file's settings and no project's.
 func pickToolsets(in *invocation, platforms []toolset.Platform) error {
-	home, settings := in.guard.Loader.Home, in.guard.Loader.Load(nil, nil).Toolsets
-	before, after := toolsetGrid(settings, platforms), toolsetGrid(settings, platforms)
+	home := in.guard.Loader.Home
+	settings := in.guard.Loader.Load(nil, nil).Toolsets
+	before := toolsetGrid(settings, platforms)
+	after := toolsetGrid(settings, platforms)
 	save, err := after.Edit()
 	if err != nil {
 		return err
@@ -109,7 +112,9 @@ func pickToolsets(in *invocation, platforms []toolset.Platform) error {
 		off := slices.Clone(settings.Off[p])
 		for i, t := range toolset.All {
 			if cell := after.Rows[i].Cells[column]; cell != before.Rows[i].Cells[column] {
-				if changed, off = true, slices.DeleteFunc(off, func(n toolset.Name) bool { return n == t.Name }); cell == picker.Off {
+				changed = true
+				off = slices.DeleteFunc(off, func(n toolset.Name) bool { return n == t.Name })
+				if cell == picker.Off {
 					off = append(off, t.Name)
 				}
 			}

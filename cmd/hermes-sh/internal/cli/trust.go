@@ -14,7 +14,8 @@ import (
 // rcFile returns the .hermesrc of the named folder, or else the nearest one.
 func (in *invocation) rcFile() string {
 	if dir := in.Operand(0); dir != "" {
-		if dir = in.path(dir); filepath.Base(dir) == config.RCName {
+		dir = in.path(dir)
+		if filepath.Base(dir) == config.RCName {
 			return dir
 		}
 		return filepath.Join(project.Real(dir), config.RCName)

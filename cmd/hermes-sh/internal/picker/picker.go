@@ -50,7 +50,8 @@ func (g *Grid) Edit() (save bool, err error) {
 		fmt.Print("\x1b[?25h\x1b[?1049l")
 		err = term.Restore(0, cooked)
 	}()
-	signals, keys := make(chan os.Signal, 1), make(chan string)
+	signals := make(chan os.Signal, 1)
+	keys := make(chan string)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	defer signal.Stop(signals)
 	go readKeys(keys)
@@ -123,7 +124,8 @@ const nameWidth = 13
 func (g *Grid) draw(width, height int) string {
 	first, last := 0, 0
 	for used := nameWidth; last < len(g.Columns); last++ {
-		if used += len(g.Columns[last]) + 2; used > width && last > g.column {
+		used += len(g.Columns[last]) + 2
+		if used > width && last > g.column {
 			break
 		}
 		for ; used > width && first < last; first++ {
@@ -145,6 +147,7 @@ func (g *Grid) draw(width, height int) string {
 		}
 		lines = append(lines, strings.TrimRight(line, " "))
 	}
-	lines = append(lines, "", fit(g.Rows[g.row].Help), fit("arrows move, space switches, a switches the row, Enter saves, q leaves"))
+	lines = append(lines, "", fit(g.Rows[g.row].Help),
+		fit("arrows move, space switches, a switches the row, Enter saves, q leaves"))
 	return "\x1b[H" + strings.Join(lines, "\x1b[K\r\n") + "\x1b[J"
 }

@@ -51,7 +51,8 @@ func (all Leases) Take(name string) (l *Lease, err error) {
 		return nil, err
 	}
 	// The sandbox's user need not be ours, and the folders above keep all others out.
-	return l, errors.Join(os.Chtimes(l.dir+"/used", time.Now(), time.Now()), os.MkdirAll(l.shared(), 0o755), os.Chmod(l.shared(), 0o755))
+	return l, errors.Join(os.Chtimes(l.dir+"/used", time.Now(), time.Now()), os.MkdirAll(l.shared(), 0o755),
+		os.Chmod(l.shared(), 0o755))
 }
 
 // Idle reports whether no process uses a sandbox, and when one last began to.
@@ -90,7 +91,8 @@ func (l *Lease) Bind() string { return l.shared() + ":" + sandbox.SharedDir + ":
 // Share implements [sandbox.Backend].
 func (l *Lease) Share() (host, inside string, err error) {
 	if runtime.GOOS != "linux" {
-		return "", "", errors.New("an interactive shell or a whole agent in a container needs a Linux host; use -c, or run --commands-only")
+		return "", "", errors.New("an interactive shell or a whole agent in a container needs a Linux host; use -c, " +
+			"or run --commands-only")
 	}
 	if host, err = os.MkdirTemp(l.shared(), ""); err != nil {
 		return "", "", err

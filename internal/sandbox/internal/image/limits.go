@@ -27,7 +27,9 @@ func Limits(cpus, memoryMB, diskMB *float64) (list []Limit) {
 	add(diskMB, "container_disk", "--storage-opt", "size=%.0fm", "*storage?opt*", "*quota*", "*size?option*")
 	add(cpus, "container_cpu", "--cpus", "%g", "*cpu*")
 	add(memoryMB, "container_memory", "--memory", "%.0fm", "*memory*")
-	return append(list, Limit{"the limit of " + maxProcesses + " processes", wild.Set{"*pids*"}, []string{"--pids-limit", maxProcesses}})
+	return append(list, Limit{
+		"the limit of " + maxProcesses + " processes", wild.Set{"*pids*"}, []string{"--pids-limit", maxProcesses},
+	})
 }
 
 // OptionsOf returns the options that apply the limits.
