@@ -1,7 +1,76 @@
 version: "2"
 linters:
-  enable: [errorlint, misspell, nolintlint, unconvert]
+  enable: [depguard, errorlint, misspell, nolintlint, unconvert]
   settings:
+    depguard:
+      # Imports point down the list in docs/architecture.md.
+      rules:
+        below-the-ways-in:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - {pkg: github.com/hermes-sh/hermes-sh/cmd, desc: it is a higher layer}
+            - {pkg: github.com/hermes-sh/hermes-sh/interceptor, desc: it is a higher layer}
+        policy:
+          files: ["${base-path}/internal/policy/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
+            - {pkg: os, desc: the policy is a pure function}
+            - {pkg: io, desc: the policy is a pure function}
+            - {pkg: net, desc: the policy is a pure function}
+            - {pkg: time, desc: the policy is a pure function}
+            - {pkg: syscall, desc: the policy is a pure function}
+            - {pkg: path/filepath, desc: the policy is a pure function}
+            - {pkg: golang.org/x/sys, desc: the policy is a pure function}
+            - {pkg: github.com/hermes-sh/hermes-sh/snapshot, desc: the policy is a pure function}
+            - {pkg: github.com/hermes-sh/hermes-sh/prompt, desc: the policy is a pure function}
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/approve, desc: the policy is a pure function}
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/reviewer, desc: the policy is a pure function}
+        parts:
+          files: ["${base-path}/internal/{agents,approve,audit,caller,config,realshell,reviewer}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/policy, desc: it is a higher layer}
+        programs:
+          files: ["${base-path}/classify/internal/{programs,effects,vfs,rules}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/hermes-sh/hermes-sh/classify/internal/interp, desc: a handler sees only its Process}
+        sandbox:
+          list-mode: lax
+          files: ["${base-path}/internal/sandbox/**", "!$test"]
+          deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
+          allow:
+            - github.com/hermes-sh/hermes-sh/classify
+            - github.com/hermes-sh/hermes-sh/internal/project
+            - github.com/hermes-sh/hermes-sh/internal/sandbox
+            - github.com/hermes-sh/hermes-sh/internal/sys
+        classify:
+          list-mode: lax
+          files: ["${base-path}/classify/**", "!$test"]
+          deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
+          allow:
+            - github.com/hermes-sh/hermes-sh/classify
+            - github.com/hermes-sh/hermes-sh/internal/cmdline
+            - github.com/hermes-sh/hermes-sh/internal/sys
+        snapshot:
+          list-mode: lax
+          files: ["${base-path}/snapshot/**", "!$test"]
+          deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
+          allow:
+            - github.com/hermes-sh/hermes-sh/snapshot
+            - github.com/hermes-sh/hermes-sh/internal/sys
+        vocabulary:
+          list-mode: lax
+          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/{cmdline,mode,project,toolset,voice}/**", "!$test"]
+          deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
+          allow:
+            - github.com/hermes-sh/hermes-sh/internal/mode
+            - github.com/hermes-sh/hermes-sh/internal/sys
+        sys:
+          list-mode: lax
+          files: ["${base-path}/internal/sys/**", "!$test"]
+          deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
+          allow:
+            - github.com/hermes-sh/hermes-sh/internal/sys
     errcheck:
       # Closing what was only read, and printing to a terminal or a string.
       exclude-functions:

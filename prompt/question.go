@@ -67,7 +67,8 @@ const (
 
 func (q Question) render(colours display.Palette) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s in %s\n\n%s\n", colours.Paint(display.Bold, "hermes-sh: approval needed"), display.Line(q.Dir, maxWidth), q.markedCommand(colours))
+	title := colours.Paint(display.Bold, "hermes-sh: approval needed")
+	fmt.Fprintf(&b, "%s in %s\n\n%s\n", title, display.Line(q.Dir, maxWidth), q.markedCommand(colours))
 	for _, c := range q.Concerns[:min(len(q.Concerns), maxConcerns)] {
 		fmt.Fprintf(&b, "  %s: %s\n", colours.Paint(display.Red, display.Line(c.Rule, maxWidth)), display.Line(c.Reason, maxWidth))
 		if c.Part != "" && c.Part != strings.TrimSpace(q.Command) {

@@ -71,9 +71,11 @@ func (s Shell) Remind(text string) string { return s.assign("__hermes_reminder",
 // paths through the program self.
 func (s Shell) Divert(links, self string, paths []string) string {
 	if s == Fish {
-		code := "set -gx PATH " + s.Quote(links) + " $PATH\n" + s.assign("__hermes_undo", "set -gx PATH (string match -v -- "+s.Quote(links)+" $PATH)")
+		code := "set -gx PATH " + s.Quote(links) + " $PATH\n"
+		code += s.assign("__hermes_undo", "set -gx PATH (string match -v -- "+s.Quote(links)+" $PATH)")
 		for _, path := range paths {
-			code += "commandline --replace (commandline | string replace -- " + s.Quote(path) + " " + s.Quote(s.Quote(self)+" --shell "+path) + " | string collect)\n"
+			replacement := s.Quote(path) + " " + s.Quote(s.Quote(self)+" --shell "+path)
+			code += "commandline --replace (commandline | string replace -- " + replacement + " | string collect)\n"
 		}
 		return code
 	}
@@ -147,8 +149,11 @@ func launchBash(dir Folder, call shellargs.Call, login bool, code string) (args,
 		noProfile = "yes"
 	}
 	start, err := files.ReadFile("start.bash")
-	code += Bash.assign("__hermes_via_env", viaEnv) + Bash.assign("__hermes_rcfile", rcfile) + Bash.assign("__hermes_noprofile", noProfile)
-	return withParameters(append(args, call.Flags...), call), env, errors.Join(err, os.WriteFile(dir.Path+"/start.bash", append([]byte(code), start...), 0o600))
+	code += Bash.assign("__hermes_via_env", viaEnv)
+	code += Bash.assign("__hermes_rcfile", rcfile)
+	code += Bash.assign("__hermes_noprofile", noProfile)
+	err = errors.Join(err, os.WriteFile(dir.Path+"/start.bash", append([]byte(code), start...), 0o600))
+	return withParameters(append(args, call.Flags...), call), env, err
 }
 
 // launchZsh stands in for the first of the user's files, and leaves zsh to read the rest.

@@ -16,11 +16,21 @@ type Tool struct {
 }
 
 var (
-	fileTools = wild.Set{"read", "read_file", "read_many_files", "view_image", "notebookread", "glob", "grep", "grep_search", "search_file_content", "list", "list_directory", "ls", "write", "write_file", "edit", "multiedit", "notebookedit", "replace", "patch", "apply_patch"}
-	webTools  = wild.Set{"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search"}
+	fileTools = wild.Set{
+		"read", "read_file", "read_many_files", "view_image", "notebookread", "glob", "grep", "grep_search",
+		"search_file_content", "list", "list_directory", "ls", "write", "write_file", "edit", "multiedit",
+		"notebookedit", "replace", "patch", "apply_patch",
+	}
+	webTools = wild.Set{"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search"}
 	// Servers that drive a desktop or a browser are known only by what they call themselves.
-	desktopTools = wild.Set{"computer", "*computer?use*", "*_computer", "*browser*", "*playwright*", "*puppeteer*", "*chrome*", "*desktop?control*"}
-	injections   = wild.Set{"*click*", "*type*", "*drag*", "*scroll*", "*key*", "*focus*", "*press*", "*mouse*", "*fill*", "*hover*", "*set_value*", "*select_option*"}
+	desktopTools = wild.Set{
+		"computer", "*computer?use*", "*_computer", "*browser*", "*playwright*", "*puppeteer*", "*chrome*",
+		"*desktop?control*",
+	}
+	injections = wild.Set{
+		"*click*", "*type*", "*drag*", "*scroll*", "*key*", "*focus*", "*press*", "*mouse*", "*fill*", "*hover*",
+		"*set_value*", "*select_option*",
+	}
 )
 
 // Sets returns the toolsets that the tool belongs to.

@@ -79,8 +79,7 @@ func (f Files) judgeRemoval(found *Batch, t vfs.Target, how Removal) {
 	if t.Void {
 		return
 	}
-	if how.Recursive && t.Kind != vfs.Symlink && f.disk.IsVital(t) ||
-		t.Kind == vfs.Symlink && f.disk.IsSystemRoot(t) && (how.Recursive || !f.process.InScript()) {
+	if f.wipes(t, how) {
 		found.Add(rules.Wipe, t, false)
 		return
 	}
@@ -222,4 +221,13 @@ func (f Files) Shred(names []string) {
 		}
 	}
 	f.RaiseAll(found)
+}
+
+// wipes reports whether a removal takes away a folder that the system or its user cannot do without.
+func (f Files) wipes(t vfs.Target, how Removal) bool {
+	if t.Kind == vfs.Symlink {
+		// Such as /bin, where that is a link.
+		return f.disk.IsSystemRoot(t) && (how.Recursive || !f.process.InScript())
+	}
+	return how.Recursive && f.disk.IsVital(t)
 }

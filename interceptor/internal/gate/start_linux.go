@@ -34,7 +34,7 @@ func Helper(argv []string) (status int, handled bool) {
 }
 
 // enterGate installs the filter, sends its listener to the supervisor, and
-// launch.Becomes the program.
+// becomes the program.
 func enterGate(socket string, cmd *exec.Cmd) int {
 	fd, _ := strconv.Atoi(socket)
 	runtime.LockOSThread()

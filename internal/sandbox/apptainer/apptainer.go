@@ -79,7 +79,7 @@ func (a *apptainer) command(j sandbox.Job) *exec.Cmd {
 	if a.NoNetwork {
 		options = append(options, "--net", "--network", "none")
 	}
-	for _, bind := range append([]string{a.Lease.Bind()}, a.Binds...) {
+	for _, bind := range append([]string{a.Bind()}, a.Binds...) {
 		options = append(options, "--bind", bind)
 	}
 	for _, path := range sandbox.KernelSettings() {

@@ -178,7 +178,7 @@ func (c *container) options() []string {
 
 // create drops each limit that the engine cannot apply, and says so.
 func (c *container) create(bounds []image.Limit) error {
-	own := []string{"run", "--detach", "--name", c.Name, "--label", c.label, "--volume", c.Lease.Bind()}
+	own := []string{"run", "--detach", "--name", c.Name, "--label", c.label, "--volume", c.Bind()}
 	_, said, err := c.do(slices.Concat(own, image.OptionsOf(bounds), c.options())...)
 	if err == nil {
 		for line := range strings.Lines(said) {
@@ -213,5 +213,5 @@ func (c *container) Close() {
 	if c.remover != nil {
 		c.remover.Fire()
 	}
-	c.Lease.Close()
+	c.Close()
 }

@@ -42,10 +42,17 @@ var inURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:
 // which needs one of these words or a long token.
 func mayHoldSecret(text string) bool {
 	lower := strings.ToLower(text)
-	words := strings.FieldsFunc(lower, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return slices.ContainsFunc(words, func(word string) bool { return len(word) >= 15 }) || slices.ContainsFunc([]string{
-		"pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "bearer", "identified", "mysql", "mariadb", "redis-cli", "login", "curl", "://", "eyj",
-	}, func(word string) bool { return strings.Contains(lower, word) })
+	words := strings.FieldsFunc(lower, func(r rune) bool {
+		return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+	hasLongWord := slices.ContainsFunc(words, func(word string) bool { return len(word) >= 15 })
+	return hasLongWord || slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
+}
+
+// hints are the words without which no pattern matches.
+var hints = []string{
+	"pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "bearer", "identified",
+	"mysql", "mariadb", "redis-cli", "login", "curl", "://", "eyj",
 }
 
 // Mask replaces what looks like a password, token or key with asterisks.
