@@ -151,6 +151,8 @@ func TestHostileStartupFiles(t *testing.T) {
 }
 
 func TestTheShellWorksAsBefore(t *testing.T) {
+	testenv.Need(t, "pgrep")
+	testenv.Need(t, "ps")
 	eachShell(t, func(w *world, name string) {
 		s := w.shell(name, "")
 		if out := s.run("sh -c 'exit 3'"); !strings.Contains(out, ":3>") {
@@ -217,6 +219,7 @@ func TestNestedShellsAreGoverned(t *testing.T) {
 
 func TestAShellWithoutAHookSaysSo(t *testing.T) {
 	w := parallelWorld(t)
+	w.need("python3")
 	testenv.Need(t, "dash")
 	w.open("hermes-sh", "--shell", "dash").expect("not governed")
 	w.shell("bash", "").send("dash\r").expect("not governed")

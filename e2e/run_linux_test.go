@@ -19,6 +19,7 @@ func (w *world) agent(commands ...string) []string {
 
 func TestTheGateSeesEveryDescendant(t *testing.T) {
 	w := parallelWorld(t)
+	w.need("make", "busybox")
 	w.write("Makefile", "all:\n\trm -rf victim\n")
 	w.write("list", "victim\n")
 	w.write("package.json", `{"scripts": {"go": "rm -rf $(head -1 list)"}}`)
@@ -44,6 +45,7 @@ func TestTheGateSeesEveryDescendant(t *testing.T) {
 
 func TestAFolderMadeJustBeforeALineIsNotItsOwn(t *testing.T) {
 	w := parallelWorld(t)
+	w.need("make")
 	w.write("Makefile", "all:\n\trm -rf fresh\n")
 	for _, command := range []string{"make", "/bin/sh|-c|make"} {
 		w.feed("", w.agent("mkdir|-p|fresh", command)...).has("hermes-sh: denied")
@@ -155,6 +157,7 @@ open("done", "w")`)
 
 func TestTheGateOutsideRun(t *testing.T) {
 	w := parallelWorld(t)
+	w.need("make")
 	w.config("approvals: {mode: manual}\nexec_gate: true")
 	w.write("Makefile", "all:\n\trm -rf victim\n")
 	w.hermes("-c", "make; echo $0; exit 3", "zero").is(3, "hermes-sh: denied", "zero")

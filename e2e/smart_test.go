@@ -11,6 +11,7 @@ import (
 
 func TestEachLocalApprovalIsReallyUndone(t *testing.T) {
 	w := parallelWorld(t)
+	w.need("rsync")
 	w.config("")
 	w.bare(`mkdir -p src/old data ../../scratch node_modules/dep; echo a > src/old/a.go; echo data > .gitignore; echo db > data/app.db; echo t > ../../scratch/t
 		git init -q; git add src .gitignore; git commit -qm a; echo edit >> src/old/a.go; echo {} | tee package.json > node_modules/dep/package.json`)
