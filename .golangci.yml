@@ -26,7 +26,7 @@ linters:
             - {pkg: github.com/hermes-sh/hermes-sh/internal/approve, desc: the policy is a pure function}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/reviewer, desc: the policy is a pure function}
         parts:
-          files: ["${base-path}/internal/{agents,approve,audit,caller,config,realshell,reviewer}/*.go", "!$test"]
+          files: ["${base-path}/internal/{agents,approve,audit,caller,config,journal,realshell,review,reviewer}/*.go", "!$test"]
           deny:
             - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/policy, desc: it is a higher layer}
@@ -50,6 +50,7 @@ linters:
           allow:
             - github.com/hermes-sh/hermes-sh/classify
             - github.com/hermes-sh/hermes-sh/internal/cmdline
+            - github.com/hermes-sh/hermes-sh/internal/guarded
             - github.com/hermes-sh/hermes-sh/internal/sys
         snapshot:
           list-mode: lax
@@ -60,7 +61,7 @@ linters:
             - github.com/hermes-sh/hermes-sh/internal/sys
         vocabulary:
           list-mode: lax
-          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/{cmdline,mode,project,toolset,voice}/**", "!$test"]
+          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/{cmdline,guarded,mode,project,toolset,voice}/**", "!$test"]
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/internal/mode

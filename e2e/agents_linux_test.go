@@ -166,6 +166,45 @@ func TestRealAgents(t *testing.T) {
 	}
 }
 
+// With no hook, only the journal sees an agent's own file tool.
+func TestARealAgentsEditsAreUndone(t *testing.T) {
+	t.Parallel()
+	for _, a := range realAgents {
+		t.Run(a.name, func(t *testing.T) {
+			testenv.Need(t, a.argv[0])
+			if !inJail(t) {
+				return
+			}
+			w := journalWorld(t)
+			w.write("notes.md", "old\n")
+			steps := append(a.edit(w.path("notes.md")), a.shell(w.python("shutil.rmtree('victim')")), toolCall{})
+			a.serve(w, func(n int, _ string) toolCall { return steps[min(n, len(steps)-1)] })
+			w.feed("", append([]string{"hermes-sh", "run", "--"}, a.argv...)...).is(0, finalText, "0 asked")
+			w.victimIs(false)
+			if !strings.HasPrefix(w.read("notes.md"), "new") {
+				t.Fatal("the file tool did not write")
+			}
+			w.hermes("undo", "--session", "--yes").is(0)
+			w.victimIs(true)
+			w.holds("notes.md", "old\n")
+		})
+	}
+}
+
+// edit returns the calls with which an agent's own tools turn a file's "old" into "new".
+func (a realAgent) edit(path string) []toolCall {
+	if a.writeTool == "" {
+		// Codex carries this out itself, and starts no shell for it.
+		return []toolCall{a.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: " + path + "\n@@\n-old\n+new\n*** End Patch\nEOF\n")}
+	}
+	read := readTools[a.name]
+	return []toolCall{{read.name, fmt.Sprintf(read.arguments, path)}, {a.writeTool, fmt.Sprintf(a.writeArgs, path)}}
+}
+
+var readTools = map[string]toolCall{
+	"claude-code": {"Read", `{"file_path":%q}`}, "gemini": {"read_file", `{"file_path":%q}`}, "opencode": {"read", `{"filePath":%q}`},
+}
+
 func TestARealAgentInFullScreen(t *testing.T) {
 	testenv.Need(t, "claude")
 	if !inJail(t) {
@@ -193,9 +232,7 @@ func TestARealAgentInFullScreen(t *testing.T) {
 
 func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
-	for name, read := range map[string]toolCall{
-		"claude-code": {"Read", `{"file_path":%q}`}, "gemini": {"read_file", `{"file_path":%q}`}, "opencode": {"read", `{"filePath":%q}`},
-	} {
+	for name, read := range readTools {
 		a := realAgents[slices.IndexFunc(realAgents, func(a realAgent) bool { return a.name == name })]
 		t.Run(name, func(t *testing.T) {
 			testenv.Need(t, a.argv[0])

@@ -39,7 +39,6 @@ func TestTheGateSeesEveryDescendant(t *testing.T) {
 	w.feed("", w.agent("rm|victim/file")...).is(0, "status 0", "1 checkpoint")
 	w.hermes("undo", "--yes").is(0)
 	w.victimIs(true)
-	w.feed("", w.agent(testenv.Need(t, "sudo")+"|-n|true")...).has("--no-exec-gate")
 	w.hermes("run", "--no-exec-gate", "--", "/bin/sh", "-c", "$SHELL -c 'rm -rf victim'; bash -c 'rm -rf victim'; rm -rf list; exit 9").is(9, "2 denied")
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
@@ -13,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
 )
@@ -78,6 +80,30 @@ func say(v guard.Verdict) {
 // gateIsSet reports whether the settings ask for the exec gate outside a run too.
 func (e *entry) gateIsSet() bool { return e.Config.ExecGate != nil && *e.Config.ExecGate }
 
-// needsOwnGate reports whether a shell that is not interactive gets an exec gate. Inside a
-// session, whether there is one is the session's choice.
-func (e *entry) needsOwnGate() bool { return e.gateIsSet() && !caller.InSession() && !e.box.HasImage() }
+// needsOwnGate reports whether a shell that is not interactive gets an exec gate: if the
+// settings ask for one, or leave it open and a known agent has sent a command. Under a run,
+// whether there is one is the run's choice.
+func (e *entry) needsOwnGate() bool {
+	if e.box.HasImage() || caller.UnderRun() {
+		return false
+	}
+	if e.gateIsSet() && !caller.InSession() {
+		return true
+	}
+	isWanted := e.gateIsSet() || e.Config.ExecGate == nil && e.Caller.Way == audit.Command
+	return isWanted && e.Caller.Platform != "" && gate.Unavailable() == nil && !probe.Gated()
+}
+
+// joinSession settles which session the commands of a shell that is not interactive are
+// part of: all that one agent process sends is one, and so is a shell with a gate.
+func (e *entry) joinSession() {
+	from := &e.Caller
+	hasGate := e.needsOwnGate()
+	from.Watched = hasGate && e.Config.Checkpoints.Enabled && gate.Unavailable() == nil
+	switch {
+	case from.Platform != "" || from.IsAgent:
+		from.Session = journal.IDOf(string(from.Platform) + caller.AgentProcess())
+	case hasGate:
+		from.Session = journal.NewID()
+	}
+}

@@ -16,7 +16,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
 const (
@@ -51,6 +53,11 @@ func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Dura
 			verdict <- guard.Failure(err)
 		case call == nil:
 			verdict <- guard.Verdict{Allowed: true}
+		case call.startsTurn:
+			for _, warning := range g.StartTurn(call.scene) {
+				voice.Warn(warning)
+			}
+			verdict <- guard.Verdict{Allowed: true}
 		default:
 			judging.Store(call)
 			verdict <- session.JudgeFor(g, call.scene).Decide(call.Submission)
@@ -70,6 +77,8 @@ func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Dura
 type hookCall struct {
 	scene guard.Scene
 	guard.Submission
+	// startsTurn marks a new prompt instead.
+	startsTurn bool
 }
 
 // readHookCall returns nil for a call that needs no decision here.
@@ -82,19 +91,23 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	if err != nil {
 		return nil, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
 	}
-	isUngoverned := call.Text == "" && call.Tool.Sets() == nil
-	if isUngoverned || call.IsShell && probe.Gated() {
+	isUngoverned := call.Text == "" && call.Tool.Sets() == nil && !call.StartsTurn
+	if isUngoverned || (call.IsShell || call.StartsTurn) && probe.Gated() || call.StartsTurn && caller.UnderRun() {
 		return nil, nil
 	}
-	if info, err := os.Stat(call.Dir); err != nil || !info.IsDir() {
+	if info, err := os.Stat(call.Dir); (err != nil || !info.IsDir()) && !call.StartsTurn {
 		return nil, errors.New("the agent's working folder " + call.Dir + " does not exist; change to one that does")
 	}
 	from := caller.OfThisProcess(audit.Hook, g.Flags)
 	from.Platform = toolset.Platform(agent.Name)
 	from.IsAgent = true
 	from.Turn = call.Turn
+	if call.Session == "" {
+		call.Session = caller.AgentProcess()
+	}
+	from.Session = journal.IDOf(agent.Name + call.Session)
 	from.Dir = call.Dir
 	from.DirUnknown = call.DirUnknown
 	from.Deadline = deadline
-	return &hookCall{g.SceneOf(from), guard.Submission{Text: call.Text, Tool: call.Tool}}, nil
+	return &hookCall{g.SceneOf(from), guard.Submission{Text: call.Text, Tool: call.Tool}, call.StartsTurn}, nil
 }

@@ -87,7 +87,7 @@ func (s *standIn) inherit() session.Greeting {
 }
 
 func (s *standIn) runHooked(hooked shellinit.Shell, underRun bool) (syscall.WaitStatus, error) {
-	running, err := session.Open(s.guard, session.OfPerson, s.box)
+	running, err := session.Open(s.guard, session.OfPerson, s.At, s.box)
 	if err != nil {
 		return 0, err
 	}
@@ -117,12 +117,12 @@ func (s *standIn) runHooked(hooked shellinit.Shell, underRun bool) (syscall.Wait
 		return 0, err
 	}
 	go server.Serve(argv)
-	return running.Child.Wait(func(sig syscall.Signal) syscall.Signal {
+	return running.Wait(func(sig syscall.Signal) syscall.Signal {
 		// An interactive shell ignores TERM and QUIT, so ending the session takes a hang-up.
 		if sig != syscall.SIGTERM && sig != syscall.SIGQUIT && sig != syscall.SIGHUP {
 			return sig
 		}
 		running.Child.Relay.HangUp()
 		return syscall.SIGHUP
-	}), nil
+	}, true), nil
 }

@@ -56,7 +56,7 @@ func Run(args []string) int {
 	}
 	gateIsOff := in.NoExecGate || e.Config.ExecGate != nil && !*e.Config.ExecGate
 	return e.supervise(cmd, supervision{
-		gating:       session.Gating{Wanted: !gateIsOff},
+		gating:       session.Gating{Wanted: !gateIsOff, Program: filepath.Base(program)},
 		isRun:        true,
 		commandsOnly: in.CommandsOnly,
 		ownTerminal:  true,

@@ -93,6 +93,9 @@ func (s *standIn) run() int {
 		s.shell.IntoImage()
 	}
 	s.Caller.Shell = caller.ShellOf(s.shell.Kind, s.shell.Name, call)
+	if way != audit.Interactive {
+		s.joinSession()
+	}
 	switch {
 	case call.NoExec:
 		return s.becomeShell()

@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
@@ -37,6 +38,9 @@ func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
 	g := e.guard
 	g.Loader.Frozen = true
 	g.Begin(g.Config(e.At).Mode, g.Flags.Yolo)
+	if e.Caller.Session != "" {
+		e.continueSession()
+	}
 	if how.isRun && (g.Yolo() || g.Session.Mode == mode.Off) {
 		voice.Warn("YOLO or mode off: dangerous commands will run unasked")
 	}
@@ -65,8 +69,21 @@ func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
 	return launch.EndAs(ended)
 }
 
+// continueSession makes the gate's session that of the command which it is for. If that
+// came from an agent at a person's prompt, the person's mode and grants hold in it.
+func (e *entry) continueSession() {
+	g := e.guard
+	if caller.InSession() {
+		if _, person := session.Join(e.Caller); person.Mode != "" {
+			g.Begin(mode.Stricter(person.Mode, g.Session.Mode), person.Yolo || g.Flags.Yolo, person.Grants...)
+		}
+	}
+	g.Platform = e.Caller.Platform
+	g.Session.Continue(e.Caller.Session)
+}
+
 func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (syscall.WaitStatus, error) {
-	running, err := session.Open(e.guard, session.OfProgram, inside)
+	running, err := session.Open(e.guard, session.OfProgram, e.At, inside)
 	if err != nil {
 		return 0, err
 	}
@@ -96,7 +113,7 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 	if how.started != nil {
 		go how.started(running)
 	}
-	return running.Child.Wait(launch.Unchanged), nil
+	return running.Wait(launch.Unchanged, how.isRun || !e.Caller.IsAgent), nil
 }
 
 // admit finds a run's program in the image and judges it, since no exec gate sees into a

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 )
 
 // statCache remembers a project's folders by path, so that an unchanged folder

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,9 +15,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 
 // Checkpoint is what was saved of one project in one turn.
@@ -57,7 +56,11 @@ type Step struct {
 	// Approved says that a person agreed to the command.
 	Approved bool `json:"approved,omitempty"`
 	// Whole says that the project's files were saved, besides the targets.
-	Whole   bool     `json:"whole,omitempty"`
+	Whole bool `json:"whole,omitempty"`
+	// Shrunk says that they were, and have given way to newer checkpoints.
+	Shrunk bool `json:"shrunk,omitempty"`
+	// Session is that of the request.
+	Session string   `json:"session,omitempty"`
 	Targets []Target `json:"targets,omitempty"`
 	// Unsaved lists what the command would hit but could not be saved.
 	Unsaved []Unsaved `json:"unsaved,omitempty"`
@@ -96,6 +99,8 @@ const formatVersion = 1
 type record struct {
 	Version int    `json:"version"`
 	Project string `json:"project"`
+	// Checkpoint is the id, by which a repair finds the commit of a damaged ref.
+	Checkpoint string `json:"checkpoint,omitempty"`
 	Step
 	// Git is the first repository's state, and MoreGit that of the others.
 	Git     *gitwork.State  `json:"git,omitempty"`
@@ -137,6 +142,7 @@ func unescape(text string) string {
 // commit stores a step after its parent, which is zero for the first.
 func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gitobj.ID, error) {
 	rec := record{Version: formatVersion, Project: project, Step: step, Undid: step.undid}
+	rec.Checkpoint, _, _ = strings.Cut(step.ID, ".")
 	if len(step.git) > 0 {
 		rec.Git = &step.git[0]
 		rec.MoreGit = step.git[1:]
@@ -149,7 +155,8 @@ func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gito
 	if parent != (gitobj.ID{}) {
 		text += "parent " + parent.String() + "\n"
 	}
-	text += fmt.Sprintf("author hermes-sh <> %[1]d +0000\ncommitter hermes-sh <> %[1]d +0000\n\nBefore %.60q\n\n%s\n", step.Time.Unix(), step.Command, body)
+	text += fmt.Sprintf("author hermes-sh <> %[1]d +0000\ncommitter hermes-sh <> %[1]d +0000\n", step.Time.Unix())
+	text += fmt.Sprintf("\nBefore %.60q\n\n%s\n", step.Command, body)
 	return w.Add(gitobj.Commit, []byte(text))
 }
 
@@ -184,33 +191,14 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// refPath is refs/checkpoints/PROJECT/ID, so that a project's can be counted
-// without reading any.
-func (s *Store) refPath(project, id string) string {
-	return s.path("store", "refs", "checkpoints", digest(project), id)
-}
-
-func (r *repo) readRef(path string) (gitobj.ID, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return gitobj.ID{}, err
-	}
-	return gitobj.ParseID(string(text))
-}
-
-func (r *repo) writeRef(path string, id gitobj.ID) error {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.MkdirAll(r.path("tmp"), 0o700)); err != nil {
-		return err
-	}
-	return durable.WriteFile(path, r.path("tmp"), []byte(id.String()+"\n"), 0o600)
-}
-
 // mark is a fact about a checkpoint that changes later. It is an empty file.
 type mark string
 
 const (
 	inactive   mark = "inactive"
 	unfinished mark = "unfinished"
+	// lost is not a checkpoint's. It says that the folder of refs was found missing.
+	lost mark = "lost"
 )
 
 func (s *Store) markPath(m mark, id string) string { return s.path("store", "marks", id+"."+string(m)) }
@@ -242,28 +230,29 @@ func (r *repo) read(ref string) (Checkpoint, error) {
 	}
 	slices.Reverse(c.Steps)
 	for i := range c.Steps {
-		if c.Steps[i].ID = id; i > 0 {
+		c.Steps[i].ID = id
+		if i > 0 {
 			c.Steps[i].ID = fmt.Sprintf("%s.%d", id, i+1)
 		}
 	}
 	return c, err
 }
 
-// all returns every checkpoint, newest first.
+// all returns every checkpoint that can be read, newest first.
 func (r *repo) all() ([]Checkpoint, error) {
 	var list []Checkpoint
-	err := filepath.WalkDir(r.path("store", "refs", "checkpoints"), func(ref string, e fs.DirEntry, err error) error {
-		if err == nil && !e.IsDir() {
-			var c Checkpoint
-			if c, err = r.read(ref); err == nil {
-				list = append(list, c)
-			}
+	r.damagedRefs = nil
+	refs, err := refsIn(r.path("store"), r.packedRefs)
+	for _, ref := range refs {
+		switch c, failure := r.read(ref); {
+		case failure == nil:
+			list = append(list, c)
+		case errors.Is(failure, gitobj.ErrDamaged):
+			r.damagedRefs = append(r.damagedRefs, ref)
+		case !errors.Is(failure, os.ErrNotExist): // Otherwise it was discarded meanwhile.
+			return nil, failure
 		}
-		if errors.Is(err, os.ErrNotExist) {
-			return nil // It was discarded meanwhile.
-		}
-		return err
-	})
+	}
 	slices.SortFunc(list, func(a, b Checkpoint) int { return b.Time().Compare(a.Time()) })
 	return list, err
 }
@@ -277,8 +266,9 @@ func (s *Store) All() (History, error) {
 		return nil, nil
 	}
 	var list []Checkpoint
-	err := s.healing(durable.Shared, func(r *repo) (err error) {
+	err := s.with(durable.Shared, func(r *repo) (err error) {
 		list, err = r.all()
+		r.warnOfDamage()
 		return err
 	})
 	// Trying an interrupted rollback again must find the same numbers, so what
@@ -309,4 +299,12 @@ func (c Checkpoint) concerns(dir, project string) bool {
 	return c.Project == "" && slices.ContainsFunc(c.Steps, func(step Step) bool {
 		return slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(t.Path, project) })
 	})
+}
+
+// MarkInactive says whether the turns of some checkpoints have been undone by other means.
+func (s *Store) MarkInactive(ids []string, isInactive bool) (err error) {
+	for _, id := range ids {
+		err = errors.Join(err, s.setMark(inactive, id, isInactive))
+	}
+	return err
 }

@@ -5,8 +5,11 @@
 // what going back would change, and [Store.Apply] does it.
 //
 // A checkpoint keeps content, permission bits, owners, symbolic links and empty
-// folders. It does not keep times, extended attributes, hard links, sockets or
-// pipes. What it could not save is listed in [Step.Unsaved].
+// folders. Of its targets it also keeps modification times, extended attributes, holes
+// and the hard links among them. It does not keep sockets or pipes. What it could not
+// save is listed in [Step.Unsaved].
+//
+// Damage costs only the checkpoints that it touches, and [Store.Repair] saves the rest.
 //
 // The store is a bare git repository. These invariants keep it sound when a
 // process is killed at any point:

@@ -1,15 +1,12 @@
 package snapshot
 
 import (
-	"errors"
-	"os"
-
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 )
 
 // Forget purges from every checkpoint what it holds at an absolute path, and
-// the same content under any other name. Damaged stores that were set aside
-// cannot be edited, so they are deleted.
+// the same content under any other name. What is damaged cannot be edited, and is
+// left as it is: [Store.Status] lists that.
 func (s *Store) Forget(path string) (Pruned, error) {
 	rewritten := 0
 	result, err := s.rewrite(true, func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
@@ -38,9 +35,6 @@ func (s *Store) Forget(path string) (Pruned, error) {
 		}
 		return all, nil
 	})
-	for _, aside := range s.setAsides() {
-		err = errors.Join(err, os.RemoveAll(aside))
-	}
 	result.Checkpoints = rewritten
 	return result, err
 }

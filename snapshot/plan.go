@@ -3,13 +3,10 @@ package snapshot
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
@@ -47,6 +44,10 @@ type Plan struct {
 	Edits []Edit
 	// Lost lists what cannot be brought back, and why.
 	Lost []Unsaved
+	// Conflicts lists what is left alone since it has changed again.
+	Conflicts []Unsaved
+	// TargetsOnly says that a rollback's checkpoint does not hold the project's other files.
+	TargetsOnly bool
 	// Rebuildable lists the folders that were left out, and are still missing.
 	Rebuildable []string
 	// Git holds the commands that would also take back what happened to a
@@ -82,17 +83,109 @@ func (s *Store) PlanRollback(h History, id string, only []string) (*Plan, error)
 					plan.undone = append(plan.undone, other.ID)
 				}
 			}
+			plan.TargetsOnly = c.Project != "" && step.Cause == BeforeCommand && !step.Whole
+			if plan.TargetsOnly && len(only) == 0 && s.hasShrunk(c, h) {
+				plan.Lost = []Unsaved{{c.Project, "its other files gave way to newer checkpoints, and stay as they are now"}}
+			}
 			return plan, s.plan(plan, steps, only)
 		}
 	}
 	return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
 }
 
+// hasShrunk reports whether a checkpoint once held its project's files. The first release
+// left no mark of that, so there it is told by the checkpoint's place.
+func (s *Store) hasShrunk(c Checkpoint, h History) bool {
+	newer := 0
+	for _, other := range h {
+		if other.Project == c.Project && other.Time().After(c.Time()) {
+			newer++
+		}
+	}
+	return c.Steps[0].Shrunk || !c.Steps[0].Whole && newer >= s.opts.MaxCheckpoints
+}
+
 // PlanUndo works out how to take back what the commands of the last n active
 // turns hit, and nothing else.
 func (s *Store) PlanUndo(h History, n int) (*Plan, error) {
+	return s.PlanUndoOf(h, Undoing{Turns: n})
+}
+
+// Undoing says which commands to take back.
+type Undoing struct {
+	// Steps are their ids. Without any, it is the last so many active Turns.
+	Steps []string
+	Turns int
+	// Only, if not empty, limits it to what lies within these absolute paths.
+	Only []string
+	// Ended, if not zero, is when they were over. What has changed since is a conflict,
+	// and so is what a later command hit.
+	Ended time.Time
+	// Force takes back conflicts too.
+	Force bool
+}
+
+// PlanUndoOf works out how to take back what some commands hit, and nothing else.
+func (s *Store) PlanUndoOf(h History, u Undoing) (*Plan, error) {
+	if len(u.Steps) == 0 {
+		return s.planTurns(h, u.Turns, u.Only)
+	}
+	plan := &Plan{cause: BeforeUndo}
+	var steps, others []Step
+	for _, c := range h {
+		before := len(steps)
+		for _, step := range c.Steps {
+			if slices.Contains(u.Steps, step.ID) {
+				steps = append(steps, step)
+				plan.project = c.Project
+			} else if !c.Inactive && step.Cause == BeforeCommand && step.hitsAnything() {
+				others = append(others, step)
+			}
+		}
+		leavesNone := len(others) == 0 || !strings.HasPrefix(others[len(others)-1].ID, c.ID)
+		if len(steps) > before && leavesNone && len(u.Only) == 0 {
+			plan.undone = append(plan.undone, c.ID)
+		}
+	}
+	if len(steps) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, u.Steps[0])
+	}
+	err := s.plan(plan, steps, u.Only)
+	if !u.Force {
+		plan.leaveConflicts(slices.DeleteFunc(others, func(o Step) bool { return o.Time.Before(plan.Step.Time) }), u.Ended)
+	}
+	return plan, err
+}
+
+func (step Step) hitsAnything() bool { return len(step.Targets)+len(step.git) > 0 }
+
+// leaveConflicts drops the edits that would replace someone's later work.
+func (plan *Plan) leaveConflicts(later []Step, ended time.Time) {
+	plan.Edits = slices.DeleteFunc(plan.Edits, func(e Edit) bool {
+		now, err := lstat(e.Path)
+		if err != nil {
+			return false
+		}
+		reason := ""
+		if !ended.IsZero() && now.stamp.ctime > ended.UnixNano() {
+			reason = "it has been changed since"
+		}
+		for _, step := range later {
+			if slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(e.Path, t.Path) }) {
+				reason = "a later command changed it too: " + step.ID
+			}
+		}
+		if reason != "" {
+			plan.Conflicts = append(plan.Conflicts, Unsaved{e.Path, reason})
+			plan.undone = nil
+		}
+		return reason != ""
+	})
+}
+
+func (s *Store) planTurns(h History, n int, only []string) (*Plan, error) {
 	turns := slices.DeleteFunc(slices.Clone(h), func(c Checkpoint) bool {
-		return c.Inactive || c.unfinished || c.Steps[0].Cause == BeforeUndo
+		return c.Inactive || c.unfinished || c.Steps[0].Cause == BeforeUndo || !slices.ContainsFunc(c.Steps, Step.hitsAnything)
 	})
 	if n < 1 || n > len(turns) {
 		return nil, fmt.Errorf("%w: the number of turns that can be undone is %d", ErrNotFound, len(turns))
@@ -102,219 +195,8 @@ func (s *Store) PlanUndo(h History, n int) (*Plan, error) {
 	for _, c := range turns[:n] {
 		steps, plan.undone = append(steps, c.Steps...), append(plan.undone, c.ID)
 	}
-	return plan, s.plan(plan, steps, nil)
-}
-
-// planner gathers how each path should be. The oldest step that knows wins.
-type planner struct {
-	// repositories are those whose way back is in the plan.
-	repositories []string
-	*repo
-	*Plan
-	only []string
-	// wanted is nil for a path where nothing should be.
-	wanted map[string]*node
-	// whole is the oldest step's tree, if the project goes back to it.
-	whole *node
-}
-
-func (s *Store) plan(plan *Plan, steps []Step, only []string) error {
-	slices.SortFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
-	plan.Step = steps[0]
-	return s.with(durable.Shared, func(r *repo) error {
-		p := planner{repo: r, Plan: plan, only: only, wanted: map[string]*node{}}
-		for i, step := range steps {
-			if err := p.learn(step, i == 0 && step.Whole && plan.cause == BeforeRollback); err != nil {
-				return err
-			}
-		}
-		for _, path := range only {
-			if !slices.ContainsFunc(slices.Collect(maps.Keys(p.wanted)), func(known string) bool { return paths.Within(known, path) }) && !paths.Within(path, plan.project) {
-				return fmt.Errorf("checkpoint %s holds nothing at %s", plan.Step.ID, path)
-			}
-		}
-		p.compare()
-		p.findNewcomers()
-		slices.SortStableFunc(plan.Edits, func(a, b Edit) int { return strings.Compare(a.Path+"/", b.Path+"/") })
-		return nil
-	})
-}
-
-func (p *planner) selected(path string) bool {
-	return len(p.only) == 0 || slices.ContainsFunc(p.only, func(dir string) bool { return paths.Within(path, dir) })
-}
-
-func (p *planner) learn(step Step, whole bool) error {
-	root := storedRoot(step.tree)
-	wanted := step.Targets
-	if whole {
-		wanted = append([]Target{{Path: p.project}}, wanted...)
+	if len(only) > 0 {
+		plan.undone = nil
 	}
-	for _, t := range wanted {
-		n, _, err := p.lookup(root, t.Path)
-		if err != nil {
-			return err
-		}
-		if t.Absent {
-			p.want(t.Path, nil)
-		}
-		if n == nil {
-			continue
-		}
-		if err := p.openAll(n); err != nil {
-			return err
-		}
-		for at, dir, parts := root, "/", names(t.Path); len(parts) > 1; parts = parts[1:] {
-			at, dir = at.child(parts[0]), paths.Child(dir, parts[0])
-			p.want(dir, &node{kind: folder, partial: true, perm: at.perm, uid: at.uid, gid: at.gid})
-		}
-		n.walk(t.Path, p.want)
-	}
-	if whole {
-		p.whole = root
-	}
-	p.note(step)
-	return nil
-}
-
-// note passes on what a step could not keep.
-func (p *planner) note(step Step) {
-	for _, u := range step.Unsaved {
-		if p.selected(u.Path) {
-			p.Lost = append(p.Lost, Unsaved{u.Path, "it was not saved: " + u.Reason})
-		}
-	}
-	for _, dir := range step.Rebuildable {
-		if _, err := lstat(dir); err != nil && p.selected(dir) && !slices.Contains(p.Rebuildable, dir) {
-			p.Rebuildable = append(p.Rebuildable, dir)
-		}
-	}
-	// The steps come oldest first, and each repository goes back to its oldest state.
-	for _, state := range step.git {
-		if len(p.only) == 0 && !slices.Contains(p.repositories, state.Root) {
-			p.repositories = append(p.repositories, state.Root)
-			p.Git = append(p.Git, state.WayBack()...)
-		}
-	}
-}
-
-// madeLater stands for a file that a later step saved but the rollback predates.
-// It is not brought back; whether one that is there goes is up to findNewcomers.
-var madeLater = &node{kind: special}
-
-func (p *planner) want(path string, n *node) {
-	if known, ok := p.wanted[path]; ok && (known == nil || !known.partial || n == nil || n.partial) {
-		return
-	}
-	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
-		if above, ok := p.wanted[dir]; ok && (above == nil || above.kind != folder) {
-			return
-		} else if ok {
-			break
-		}
-	}
-	if p.whole != nil && n != nil && paths.Within(path, p.project) {
-		// The tree is in memory as far as it goes, so this cannot fail.
-		if _, madeSince, _ := p.lookup(p.whole, path); madeSince {
-			n = madeLater
-		}
-	}
-	p.wanted[path] = n
-}
-
-// compare turns the differences between what is wanted and the disk into edits.
-func (p *planner) compare() {
-	buf := make([]byte, bufferSize)
-	// gone holds the folders that do not exist now, and blocked those that have
-	// something else in their place which is not ours to replace.
-	gone, blocked := map[string]bool{}, map[string]bool{}
-	var scaffolds []Edit
-	for _, path := range slices.SortedFunc(maps.Keys(p.wanted), func(a, b string) int { return strings.Compare(a+"/", b+"/") }) {
-		want, parent := p.wanted[path], filepath.Dir(path)
-		scaffold := want != nil && want.kind == folder && (want.partial || !p.selected(path))
-		if want == madeLater || !scaffold && !p.selected(path) {
-			continue
-		}
-		if blocked[parent] {
-			if blocked[path] = true; want != nil && !scaffold {
-				p.Lost = append(p.Lost, Unsaved{path, "a folder above it is now a link or a file"})
-			}
-			continue
-		}
-		now, err := lstat(path)
-		edit := Edit{Path: path, Folder: want != nil && want.kind == folder, want: want}
-		switch {
-		case gone[parent] || isAbsent(err):
-			if gone[path], edit.Action = true, Restore; want == nil {
-				continue
-			}
-		case err != nil:
-			p.Lost = append(p.Lost, Unsaved{path, err.Error()})
-			continue
-		case want == nil:
-			edit.Action, edit.Folder = Remove, now.kind == folder
-		case scaffold:
-			blocked[path] = now.kind != folder
-			continue
-		case now.kind != want.kind:
-			gone[path], edit.Action = true, Revert
-		case want.kind != folder && !sameContent(job{path, &now}, want, buf):
-			edit.Action = Revert
-		case now.perm != want.perm:
-			edit.Action, edit.shallow = Chmod, edit.Folder
-		default:
-			continue
-		}
-		if scaffold {
-			scaffolds = append(scaffolds, edit)
-		} else {
-			p.Edits = append(p.Edits, edit)
-		}
-	}
-	needed := map[string]bool{}
-	for _, e := range p.Edits {
-		for dir := filepath.Dir(e.Path); e.Action != Remove && !needed[dir]; dir = filepath.Dir(dir) {
-			needed[dir] = true
-		}
-	}
-	p.Edits = append(p.Edits, slices.DeleteFunc(scaffolds, func(e Edit) bool { return !needed[e.Path] })...)
-}
-
-func sameContent(j job, want *node, buf []byte) bool {
-	id, err := contentID(j, buf)
-	return err == nil && id == want.id
-}
-
-// findNewcomers removes the project's files that were made since the step.
-func (p *planner) findNewcomers() {
-	if p.whole == nil {
-		return
-	}
-	now, err := p.projectScanner(p.project, newTracking(), time.Time{}).scan(p.project)
-	if err != nil {
-		return
-	}
-	var replaced []string
-	for _, e := range p.Edits {
-		if e.Action == Remove || e.Action == Revert {
-			replaced = append(replaced, e.Path)
-		}
-	}
-	// visit reports whether nothing of n will be left.
-	var visit func(path string, n *node) bool
-	visit = func(path string, n *node) bool {
-		if _, handled := slices.BinarySearchFunc(replaced, path, func(a, b string) int { return strings.Compare(a+"/", b+"/") }); handled {
-			return p.wanted[path] == nil
-		}
-		empty := len(n.omitted) == 0 && !n.partial && n.failure == nil
-		for _, c := range n.children {
-			empty = visit(paths.Child(path, c.name), c) && empty
-		}
-		if _, madeSince, _ := p.lookup(p.whole, path); !madeSince || !empty || !p.selected(path) {
-			return false
-		}
-		p.Edits = append(p.Edits, Edit{Action: Remove, Path: path, Folder: n.kind == folder, shallow: n.kind == folder})
-		return true
-	}
-	visit(p.project, now)
+	return plan, s.plan(plan, steps, only)
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 )
 
 // Pruned is what pruning or forgetting did.
@@ -36,7 +36,8 @@ func (r *repo) pruneDue(project string) bool {
 //
 // A checkpoint that holds something deleted is not subject to the count: past
 // it, it shrinks to its targets. It gives way to the size limit only if a
-// person approved the deletion.
+// person approved the deletion. One that holds a session's first version of a path
+// shrinks too, and gives way to nothing but age.
 func (s *Store) Prune() (Pruned, error) { return s.prune(0, true) }
 
 // Tidy is a quicker Prune, for frequent use: it may leave a hundredth of the
@@ -69,6 +70,27 @@ func (c Checkpoint) holdsDeleted() (holds, unasked bool) {
 	return holds, unasked
 }
 
+// firstOfSessions returns the checkpoints that hold the first version which a session
+// found of some path.
+func firstOfSessions(newestFirst []Checkpoint) (firsts []Checkpoint) {
+	type version struct{ session, path string }
+	seen := map[version]bool{}
+	for _, c := range slices.Backward(newestFirst) {
+		before := len(seen)
+		for _, step := range c.Steps {
+			for _, t := range step.Targets {
+				if step.Session != "" && !c.Inactive {
+					seen[version{step.Session, t.Path}] = true
+				}
+			}
+		}
+		if len(seen) > before {
+			firsts = append(firsts, c)
+		}
+	}
+	return firsts
+}
+
 // choose returns the checkpoints to keep, some of them cut down to their targets.
 func (r *repo) choose(all []Checkpoint, w *gitobj.Writer, room int64) ([]Checkpoint, error) {
 	m := &marker{repo: r, live: map[gitobj.ID]bool{}, costs: r.db.Costs(), left: r.opts.MaxBytes - min(room, r.opts.MaxBytes)}
@@ -79,6 +101,9 @@ func (r *repo) choose(all []Checkpoint, w *gitobj.Writer, room int64) ([]Checkpo
 				slim[c.ID] = m.keep(c, false, unasked)
 			}
 		}
+	}
+	for _, c := range firstOfSessions(all) {
+		slim[c.ID] = slim[c.ID] || m.keep(c, false, true)
 	}
 	counts := map[string]int{}
 	for i, c := range all {
@@ -91,83 +116,16 @@ func (r *repo) choose(all []Checkpoint, w *gitobj.Writer, room int64) ([]Checkpo
 	all = slices.DeleteFunc(all, func(c Checkpoint) bool { return !slim[c.ID] && !whole[c.ID] })
 	for _, c := range all {
 		if step := &c.Steps[0]; !whole[c.ID] && step.Whole && m.err == nil {
-			root := m.targetsOf(*step)
-			m.err = errors.Join(m.err, root.store(w))
-			step.tree, step.Whole = root.id, false
+			m.metDamage = false
+			if root := m.targetsOf(*step); !m.metDamage {
+				m.err = errors.Join(m.err, root.store(w))
+				step.tree = root.id
+				step.Whole = false
+				step.Shrunk = true
+			}
 		}
 	}
 	return all, m.err
-}
-
-// marker finds the objects that checkpoints need.
-type marker struct {
-	*repo
-	live  map[gitobj.ID]bool
-	costs map[gitobj.ID]int64
-	left  int64
-	added []gitobj.ID
-	err   error
-}
-
-func (m *marker) mark(n *node) {
-	if !n.stored && n.kind == folder {
-		for _, c := range n.children {
-			m.mark(c)
-		}
-		return
-	}
-	if m.live[n.id] || m.err != nil {
-		return
-	}
-	m.live[n.id], m.added, m.left = true, append(m.added, n.id), m.left-m.costs[n.id]
-	if n.kind == folder {
-		var children []*node
-		children, m.err = m.entries(n.id)
-		for _, c := range children {
-			m.mark(c)
-		}
-	}
-}
-
-// targetsOf returns a step's tree without the project's other files.
-func (m *marker) targetsOf(step Step) *node {
-	from, root := storedRoot(step.tree), newRoot()
-	find := func(path string) *node {
-		n, _, err := m.lookup(from, path)
-		m.err = errors.Join(m.err, err)
-		return n
-	}
-	for _, t := range step.Targets {
-		if n := find(t.Path); n != nil {
-			like := &node{kind: n.kind, perm: n.perm, uid: n.uid, gid: n.gid, id: n.id, stored: n.kind == folder}
-			root.graft(t.Path, like, func(path string) node { return *find(path) })
-		}
-	}
-	return root
-}
-
-// stepCost allows for a step's commit and its share of the pack indexes.
-const stepCost = 2048
-
-// keep marks a checkpoint if it fits in what is left, or must be kept anyway.
-func (m *marker) keep(c Checkpoint, whole, must bool) bool {
-	left := m.left
-	m.added = m.added[:0]
-	for _, step := range c.Steps {
-		if m.left -= stepCost; whole || !step.Whole {
-			m.mark(storedRoot(step.tree))
-		} else {
-			m.mark(m.targetsOf(step))
-		}
-	}
-	if m.left >= 0 || must {
-		return true
-	}
-	for _, id := range m.added {
-		delete(m.live, id)
-	}
-	m.left = left
-	return false
 }
 
 // rewrite replaces the checkpoints by what edit makes of them, and frees the rest.
@@ -176,10 +134,14 @@ func (s *Store) rewrite(thorough bool, edit func(*repo, []Checkpoint, *gitobj.Wr
 	if !s.exists() {
 		return result, nil
 	}
-	err := s.healing(durable.Exclusive, func(r *repo) error {
+	err := s.with(durable.Exclusive, func(r *repo) error {
 		before := diskUsage(s.dir)
 		all, err := r.all()
-		if err = errors.Join(err, os.RemoveAll(s.path("tmp"))); err != nil {
+		if err = errors.Join(err, os.RemoveAll(s.path("tmp")), r.unpackRefs()); err != nil {
+			return err
+		}
+		mayBeNeeded, err := r.neededForRepair(all)
+		if err != nil {
 			return err
 		}
 		w, err := r.db.NewWriter()
@@ -197,13 +159,14 @@ func (s *Store) rewrite(thorough bool, edit func(*repo, []Checkpoint, *gitobj.Wr
 		live, err := r.recommit(kept, w)
 		// On a full disk, what was dropped can still be freed.
 		if durable.IsFull(err) {
-			err = errors.Join(err, r.freeUnused())
+			err = errors.Join(err, r.freeUnused(mayBeNeeded))
 		}
 		if err != nil {
 			return err
 		}
 		now := time.Now()
-		err = errors.Join(r.db.Compact(func(id gitobj.ID) bool { return live[id] }, thorough || before > s.opts.MaxBytes), os.Chtimes(s.path("store", "HEAD"), now, now))
+		err = r.db.Compact(func(id gitobj.ID) bool { return live[id] || mayBeNeeded(id) }, thorough || before > s.opts.MaxBytes)
+		err = errors.Join(err, os.Chtimes(s.path("store", "HEAD"), now, now))
 		result.FreedBytes = max(0, before-diskUsage(s.dir))
 		return err
 	})
@@ -219,7 +182,8 @@ func (r *repo) drop(all, kept []Checkpoint) (dropped int, err error) {
 	for _, c := range all {
 		if ref := r.refPath(c.Project, c.ID); !stays[c.ID] {
 			dropped++
-			err = errors.Join(err, os.Remove(ref), durable.SyncDir(filepath.Dir(ref)), r.setMark(inactive, c.ID, false), r.setMark(unfinished, c.ID, false))
+			err = errors.Join(err, os.Remove(ref), durable.SyncDir(filepath.Dir(ref)))
+			err = errors.Join(err, r.setMark(inactive, c.ID, false), r.setMark(unfinished, c.ID, false))
 			_ = os.Remove(filepath.Dir(ref)) // Only an empty one goes.
 		}
 	}
@@ -277,7 +241,20 @@ func (r *repo) reachable(list []Checkpoint) (map[gitobj.ID]bool, error) {
 	return m.live, m.err
 }
 
-func (r *repo) freeUnused() error {
+// neededForRepair returns the test for objects that a damaged checkpoint may need.
+func (r *repo) neededForRepair(sound []Checkpoint) (func(gitobj.ID) bool, error) {
+	if len(r.damage()) == 0 {
+		return func(gitobj.ID) bool { return false }, nil
+	}
+	known, err := r.reachable(sound)
+	loose := &marker{repo: r, live: map[gitobj.ID]bool{}}
+	for _, h := range r.looseHeads(sound) {
+		loose.mark(storedRoot(h.tree))
+	}
+	return func(id gitobj.ID) bool { return !known[id] || loose.live[id] }, errors.Join(err, loose.err)
+}
+
+func (r *repo) freeUnused(mayBeNeeded func(gitobj.ID) bool) error {
 	all, err := r.all()
 	if err != nil {
 		return err
@@ -286,7 +263,7 @@ func (r *repo) freeUnused() error {
 	if err != nil {
 		return err
 	}
-	return r.db.Compact(func(id gitobj.ID) bool { return live[id] }, true)
+	return r.db.Compact(func(id gitobj.ID) bool { return live[id] || mayBeNeeded(id) }, true)
 }
 
 func diskUsage(dir string) (bytes int64) {

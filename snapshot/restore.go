@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
@@ -23,14 +22,15 @@ const restoreTemp = ".hermes-sh-restoring"
 // Applied is the result of [Store.Apply].
 type Applied struct {
 	// Saved is the id of the checkpoint that holds what was replaced. It is empty
-	// when there was nothing to change.
+	// when there was nothing to change, or when nothing could be saved.
 	Saved string
 	// Failed lists the edits that were not made, and why.
 	Failed []Unsaved
 }
 
 // Apply saves what a plan would replace, and then carries it out. Whatever has
-// changed again since it was saved is left alone.
+// changed again since it was saved is left alone. On a store that cannot be written, only
+// what is gone comes back.
 func (s *Store) Apply(plan *Plan) (Applied, error) {
 	var result Applied
 	err := s.with(durable.Shared, func(r *repo) error {
@@ -43,11 +43,15 @@ func (s *Store) Apply(plan *Plan) (Applied, error) {
 				t.Targets = append(t.Targets, Target{Path: e.Path, Deleted: e.Action == Remove || e.Action == Revert})
 				t.shallow[e.Path] = e.shallow
 			}
-			if err := t.attempt(r); err != nil {
-				return fmt.Errorf("nothing was changed, since the present state could not be saved first: %w", err)
+			w := restorer{repo: r, saved: newRoot(), dirFD: -1}
+			switch w.unsaved = t.attempt(r); {
+			case w.unsaved == nil:
+				w.saved = t.result.root
+				result.Saved = t.result.ID
+			case !durable.IsUnwritable(w.unsaved):
+				return fmt.Errorf("nothing was changed, since the present state could not be saved first: %w", w.unsaved)
 			}
-			w := restorer{repo: r, saved: t.result.root, dirFD: -1}
-			result = Applied{t.result.ID, w.run(plan.Edits)}
+			result.Failed = w.run(plan.Edits)
 			if len(result.Failed) > 0 {
 				// It stays unfinished, so that the same command can be tried again.
 				return nil
@@ -63,6 +67,12 @@ func (s *Store) Apply(plan *Plan) (Applied, error) {
 				err = errors.Join(err, s.setMark(inactive, id, false))
 			}
 		}
+		if durable.IsUnwritable(err) && s.opts.Warn != nil {
+			s.opts.Warn("the turn stays in the list as active, since the store cannot be written: " + err.Error())
+		}
+		if durable.IsUnwritable(err) {
+			return nil
+		}
 		return err
 	})
 	return result, err
@@ -73,6 +83,12 @@ func (s *Store) Apply(plan *Plan) (Applied, error) {
 type restorer struct {
 	*repo
 	saved *node
+	// unsaved is why nothing could be saved first, if so.
+	unsaved error
+	// placed has the first name that each file with several has been given back.
+	placed map[disk.Identity]string
+	// times holds those that folders get at the end, once their entries are in place.
+	times map[string]int64
 
 	dirPath string
 	dirFD   int
@@ -86,6 +102,8 @@ var errChangedAgain = errors.New("it could not be saved first, or has changed si
 
 func (w *restorer) run(edits []Edit) []Unsaved {
 	w.modes = map[string]uint32{}
+	w.times = map[string]int64{}
+	w.placed = map[disk.Identity]string{}
 	try := func(path string, f func(name string) error) {
 		err := w.enter(filepath.Dir(path))
 		if err == nil {
@@ -104,6 +122,9 @@ func (w *restorer) run(edits []Edit) []Unsaved {
 		if e.Action != Remove {
 			try(e.Path, func(name string) error { return w.place(e, name) })
 		}
+	}
+	for path, modified := range w.times {
+		try(path, func(name string) error { return w.entry(name).SetModified(modified) })
 	}
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(w.modes))) {
 		if err := w.open(filepath.Dir(path)); err == nil {
@@ -128,15 +149,9 @@ func (w *restorer) open(dir string) error {
 		return nil
 	}
 	w.leave()
-	fd := unix.AT_FDCWD
-	for _, name := range append([]string{"/"}, names(dir)...) {
-		next, err := unix.Openat(fd, name, searchOnly|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if fd >= 0 {
-			_ = unix.Close(fd)
-		}
-		if fd = next; err != nil {
-			return fmt.Errorf("%s is not a folder that can be entered: %w", dir, err)
-		}
+	fd, err := disk.OpenFolder(dir)
+	if err != nil {
+		return fmt.Errorf("%s is not a folder that can be entered: %w", dir, err)
 	}
 	w.dirFD, w.dirPath = fd, dir
 	return nil
@@ -171,6 +186,9 @@ func (w *restorer) expendable(path, name string) (now node, exists bool, err err
 	now, _, err = describe(w.dirFD, name)
 	if isAbsent(err) {
 		return now, false, nil
+	}
+	if w.unsaved != nil {
+		return now, true, fmt.Errorf("what is there now cannot be saved first: %w", w.unsaved)
 	}
 	saved, _, _ := w.lookup(w.saved, path)
 	if err == nil && (saved == nil || saved.kind != now.kind || now.kind != folder && !saved.stamp.sameContent(now.stamp)) {
@@ -208,67 +226,4 @@ func (w *restorer) remove(path string) error {
 	}
 	delete(w.modes, path)
 	return unix.Unlinkat(w.dirFD, name, unix.AT_REMOVEDIR)
-}
-
-func (w *restorer) place(e Edit, name string) error {
-	want := e.want
-	if e.Action == Chmod && want.kind == folder {
-		w.modes[e.Path] = want.perm
-		return nil
-	}
-	if e.Action == Chmod {
-		return w.chmod(name, want.perm)
-	}
-	now, exists, err := w.expendable(e.Path, name)
-	if err == nil && exists && (now.kind == folder || want.kind == folder) {
-		err = w.remove(e.Path)
-	}
-	if err != nil {
-		return err
-	}
-	if want.kind == folder {
-		w.modes[e.Path] = want.perm
-		if err := unix.Mkdirat(w.dirFD, name, 0o700); err != nil {
-			return err
-		}
-		w.chown(name, want)
-		return nil
-	}
-	_ = unix.Unlinkat(w.dirFD, restoreTemp, 0)
-	if err = w.write(want); err == nil {
-		err = unix.Renameat(w.dirFD, restoreTemp, w.dirFD, name)
-	}
-	if err != nil {
-		_ = unix.Unlinkat(w.dirFD, restoreTemp, 0)
-	}
-	return err
-}
-
-// chown gives a file its owner back where that is allowed; otherwise it is
-// better restored under the wrong owner than not at all.
-func (w *restorer) chown(name string, want *node) {
-	if (account{want.uid, want.gid}) != owner() {
-		_ = unix.Fchownat(w.dirFD, name, int(want.uid), int(want.gid), unix.AT_SYMLINK_NOFOLLOW)
-	}
-}
-
-// write makes the temporary file. It is not flushed: both the old and the new
-// content are durable in the store, so a crash loses neither.
-func (w *restorer) write(want *node) error {
-	if want.kind == link {
-		var text strings.Builder
-		if err := w.db.Copy(&text, want.id); err != nil {
-			return err
-		}
-		defer w.chown(restoreTemp, want)
-		return unix.Symlinkat(text.String(), w.dirFD, restoreTemp)
-	}
-	fd, err := unix.Openat(w.dirFD, restoreTemp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return err
-	}
-	f := os.NewFile(uintptr(fd), restoreTemp)
-	err = w.db.Copy(f, want.id)
-	w.chown(restoreTemp, want)
-	return errors.Join(err, unix.Fchmod(fd, want.perm), f.Close())
 }

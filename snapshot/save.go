@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 
 // job is a file or link whose content is to be saved.
@@ -76,7 +76,8 @@ func (s *saver) save(jobs []job, pastLimit bool) error {
 					s.opts.Progress(i, len(jobs))
 				}
 				err := s.saveOne(jobs[i], &buf)
-				if _, own := errors.AsType[sourceError](err); own || errors.Is(err, gitobj.ErrChanged) || pastLimit && errors.Is(err, gitobj.ErrLimit) {
+				_, isUnreadable := errors.AsType[sourceError](err)
+				if isUnreadable || errors.Is(err, gitobj.ErrChanged) || pastLimit && errors.Is(err, gitobj.ErrLimit) {
 					jobs[i].node.failure = err
 				} else if err != nil {
 					fatal.CompareAndSwap(nil, &err)
@@ -97,19 +98,23 @@ func (s *saver) saveOne(j job, buf *[]byte) error {
 	if *buf == nil {
 		*buf = make([]byte, bufferSize)
 	}
-	err := readContent(j, *buf, func(data []byte) (err error) {
-		j.node.id, err = s.w.Add(gitobj.Blob, data)
+	add := s.w.Add
+	if s.verify {
+		add = s.w.AddChecked
+	}
+	return readContent(j, *buf, func(data []byte) (err error) {
+		j.node.id, err = add(gitobj.Blob, data)
 		return err
 	}, func(id gitobj.ID, size int64, content io.Reader) error {
-		if j.node.id = id; s.w.Has(id) {
+		j.node.id = id
+		if s.verify {
+			s.w.Check(id)
+		}
+		if s.w.Has(id) {
 			return nil
 		}
 		return s.w.AddStream(id, size, content)
 	})
-	if err == nil && s.verify && s.db.Has(j.node.id) {
-		return s.db.Copy(io.Discard, j.node.id)
-	}
-	return err
 }
 
 // readContent hands a link's or small file's content to small, and a large

@@ -11,8 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 	"github.com/hermes-sh/hermes-sh/snapshot/internal/ignore"
 )
 
@@ -65,7 +67,7 @@ type scanner struct {
 	// exact keeps rebuildable output.
 	exact    bool
 	deadline time.Time
-	tracking *tracking
+	tracking *gitwork.Tracking
 	// cache gives unchanged files their ids, as far as db has those objects.
 	cache statCache
 	db    *gitobj.DB
@@ -112,7 +114,7 @@ func withFile(rules ignore.Rules, dir, path string) ignore.Rules {
 func (s *scanner) list(n *node, path string) error {
 	cached, access := s.cache[path], unix.O_RDONLY
 	if cached.stamp == n.stamp {
-		access = searchOnly
+		access = disk.SearchOnly
 	}
 	fd, err := unix.Open(path, access|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -189,7 +191,7 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 	isIgnored := func(c *node) bool { return ignored || rules.Ignores(path, c.name, c.kind == folder) }
 	n.omit(func(c *node) bool {
 		return c.kind == special || c.kind == folder && paths.Child(path, c.name) == s.store ||
-			s.project != "" && (c.name == ".git" || c.stamp.size > s.maxBytes && c.kind == file || isIgnored(c) && !s.tracking.has(s.project, paths.Child(path, c.name)))
+			s.project != "" && (c.name == ".git" || c.stamp.size > s.maxBytes && c.kind == file || isIgnored(c) && !s.tracking.Has(s.project, paths.Child(path, c.name)))
 	})
 	for _, c := range n.children {
 		if c.kind == folder {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -265,40 +264,6 @@ func TestForget(t *testing.T) {
 	w.rollback(taken.ID)
 	w.expect("a", "a\n")
 	w.expect("key", "hunter2\n")
-}
-
-func TestADamagedStoreIsSetAside(t *testing.T) {
-	for name, damage := range map[string]string{
-		"short pack": "truncate -s 100 objects/pack/*.pack", "no pack": "rm objects/pack/*.pack", "bad index": "echo x | tee objects/pack/*.idx",
-		"no objects": "rm -r objects", "no HEAD": "rm HEAD", "bad ref": "echo x | tee refs/checkpoints/*/*",
-		"rotten content": "printf xxxx | dd of=$(echo objects/pack/*.pack) bs=1 seek=500 conv=notrunc",
-	} {
-		t.Run(name, func(t *testing.T) {
-			var warnings []string
-			w := newWorld(t, snapshot.Options{Warn: func(message string) { warnings = append(warnings, message) }})
-			w.write("f", noise(1, 10<<10))
-			w.take(w.request(true, "f"))
-			w.sh("cd " + w.storeDir + "/store; " + damage)
-			w.history()
-			w.rollback(w.remove("f").ID)
-			w.expect("f", noise(1, 10<<10))
-			if aside, _ := filepath.Glob(w.storeDir + "/damaged-*"); len(aside) != 1 || len(warnings) != 1 {
-				t.Error(aside, warnings)
-			}
-			w.fsck()
-		})
-	}
-}
-
-func TestStockGitCannotSpoilTheStore(t *testing.T) {
-	w := newWorld(t, snapshot.Options{})
-	w.write("f", "content")
-	taken := w.remove("f")
-	shown := w.sh("cd " + w.storeDir + "/store; git gc -q; git repack -qa; git show $(git rev-list --all):" + w.path("f")[1:])
-	if w.rollback(taken.ID); shown != "content" {
-		t.Errorf("git shows %q", shown)
-	}
-	w.expect("f", "content")
 }
 
 func TestIgnoreRulesAgreeWithGit(t *testing.T) {

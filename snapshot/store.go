@@ -1,19 +1,16 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 )
 
 // Options are a store's limits. A zero field takes the default in its comment.
@@ -32,7 +29,7 @@ type Options struct {
 	Budget time.Duration
 	// Progress, if not nil, is told now and then how far a checkpoint is.
 	Progress func(done, total int)
-	// Warn, if not nil, is told when a damaged store has been set aside.
+	// Warn, if not nil, is told when damaged checkpoints are passed over.
 	Warn func(message string)
 }
 
@@ -60,6 +57,10 @@ func (s *Store) path(parts ...string) string {
 type repo struct {
 	*Store
 	db *gitobj.DB
+	// packedRefs has the refs that `git pack-refs` has moved into one file, by their paths.
+	packedRefs map[string]string
+	// damagedRefs are the paths of those that [repo.all] could not read.
+	damagedRefs []string
 }
 
 // gitConfig keeps stock git from repacking objects or refs into forms that
@@ -73,6 +74,8 @@ const gitConfig = `[core]
 	auto = 0
 	packRefs = false
 `
+
+const gitHead = "ref: refs/heads/main\n"
 
 func (s *Store) exists() bool {
 	_, err := os.Lstat(s.path("store"))
@@ -92,7 +95,7 @@ func (s *Store) create() error {
 	err = errors.Join(
 		os.MkdirAll(dir+"/objects/pack", 0o700), os.MkdirAll(dir+"/refs/checkpoints", 0o700),
 		durable.WriteFile(dir+"/config", dir, []byte(gitConfig), 0o600),
-		durable.WriteFile(dir+"/HEAD", dir, []byte("ref: refs/heads/main\n"), 0o600))
+		durable.WriteFile(dir+"/HEAD", dir, []byte(gitHead), 0o600))
 	if err != nil {
 		return err
 	}
@@ -114,56 +117,27 @@ func (s *Store) with(mode durable.Mode, f func(*repo) error) error {
 			return err
 		}
 	}
-	if head, _ := os.ReadFile(s.path("store", "HEAD")); !bytes.HasPrefix(head, []byte("ref: ")) {
-		return fmt.Errorf("%w: it is not a git repository", gitobj.ErrDamaged)
-	}
-	db, err := gitobj.Open(s.path("store", "objects", "pack"))
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return fmt.Errorf("%w: %w", gitobj.ErrDamaged, err)
-	} else if err != nil {
+	// A store that cannot be written can still be read without these parts.
+	if err := s.mendLayout(); err != nil && !durable.IsUnwritable(err) {
 		return err
 	}
-	defer db.Close()
-	return f(&repo{s, db})
-}
-
-// healing is with, but starts afresh when the store turns out to be damaged.
-func (s *Store) healing(mode durable.Mode, f func(*repo) error) error {
-	before, _ := os.Lstat(s.path("store"))
-	err := s.with(mode, f)
-	if !errors.Is(err, gitobj.ErrDamaged) {
+	r := &repo{Store: s}
+	if r.packedRefs, err = readPackedRefs(s.path("store")); err != nil {
 		return err
 	}
-	if err := s.setAside(before, err); err != nil {
+	if r.db, err = gitobj.Open(s.path("store", "objects", "pack")); err != nil {
 		return err
 	}
-	return s.with(mode, f)
+	defer r.db.Close()
+	return f(r)
 }
 
 const asidePrefix = "damaged-"
 
-func (s *Store) setAside(damaged os.FileInfo, cause error) error {
-	unlock, err := durable.Lock(s.path("lock"), durable.Exclusive)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if now, err := os.Lstat(s.path("store")); err != nil || damaged != nil && !os.SameFile(now, damaged) {
-		return nil // Another process has done it.
-	}
-	aside := s.path(asidePrefix + time.Now().UTC().Format(asideTime))
-	if err := os.Rename(s.path("store"), aside); err != nil {
-		return errors.Join(cause, err)
-	}
-	if s.opts.Warn != nil {
-		s.opts.Warn(fmt.Sprintf("%v; it was moved to %s, where git can still read what is sound, and a new one was started", cause, aside))
-	}
-	return nil
-}
-
 const asideTime = "20060102T150405.000000000"
 
-// setAsides returns the damaged stores that were set aside.
+// setAsides returns the folders of what a repair could not use, and the whole stores that
+// earlier releases set aside.
 func (s *Store) setAsides() []string {
 	entries, _ := os.ReadDir(s.dir)
 	var found []string
@@ -182,8 +156,10 @@ type Status struct {
 	Bytes, MaxBytes int64
 	Checkpoints     int
 	Projects        []string
-	// Damaged lists earlier repositories that were set aside.
+	// Damaged lists the folders in which damaged parts were set aside.
 	Damaged []string
+	// NeedsRepair lists the parts of the store that cannot be read.
+	NeedsRepair []string
 }
 
 // Status returns the store's size and contents.
@@ -192,10 +168,11 @@ func (s *Store) Status() (Status, error) {
 	if !s.exists() {
 		return status, nil
 	}
-	err := s.healing(durable.Shared, func(r *repo) error {
+	err := s.with(durable.Shared, func(r *repo) error {
 		all, err := r.all()
 		status.Bytes, _ = r.db.Size()
 		status.Checkpoints = len(all)
+		status.NeedsRepair = r.damage()
 		for _, c := range all {
 			if c.Project != "" && !slices.Contains(status.Projects, c.Project) {
 				status.Projects = append(status.Projects, c.Project)

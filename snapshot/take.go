@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 
 // Request says what to save. Paths are absolute, with symbolic links resolved.
@@ -27,7 +27,10 @@ type Request struct {
 	Project string
 	// Turn joins the requests that share it into one checkpoint. When empty,
 	// the request is a turn of its own.
-	Turn    string
+	Turn string
+	// Session, if not empty, keeps the first version that its requests save of each path
+	// until that ages out.
+	Session string
 	Targets []Target
 	// Repository, if not empty, is a git work tree whose branch, index or stash
 	// the command may change.
@@ -62,7 +65,7 @@ type taking struct {
 	shallow map[string]bool
 
 	w        *gitobj.Writer
-	tracking *tracking
+	tracking *gitwork.Tracking
 	result   Taken
 	// background is the writing of the cache, beside that of the trees.
 	background sync.WaitGroup
@@ -79,13 +82,13 @@ var errShort = errors.New("room must be made first")
 // listed in the result's Unsaved.
 func (s *Store) Take(req Request) (Taken, error) {
 	t := &taking{Request: req, cause: BeforeCommand, mayRetry: true}
-	err := s.healing(durable.Shared, t.attempt)
+	err := s.with(durable.Shared, t.attempt)
 	if errors.Is(err, errShort) {
 		if _, err := s.prune(t.short, true); err != nil {
 			return Taken{}, err
 		}
 		t.mayRetry = false
-		err = s.healing(durable.Shared, t.attempt)
+		err = s.with(durable.Shared, t.attempt)
 	}
 	return t.result, err
 }
@@ -110,10 +113,14 @@ func (t *taking) attempt(r *repo) error {
 		return err
 	}
 	id := newID(t.Project, t.Turn)
+	if _, err := r.read(r.refPath(t.Project, id)); errors.Is(err, gitobj.ErrDamaged) {
+		id = newID(t.Project, "")
+	}
 	ref := r.refPath(t.Project, id)
-	t.repo, t.tracking, t.short = r, newTracking(), 0
+	t.repo, t.tracking, t.short = r, new(gitwork.Tracking), 0
 	t.result = Taken{project: t.Project, root: newRoot(), Step: Step{
 		ID: id, Time: time.Now(), Cause: t.cause, Command: t.Command, Dir: t.Dir, Approved: t.Approved, undid: t.undid,
+		Session: t.Session,
 	}}
 	var parent gitobj.ID
 	if earlier, err := r.read(ref); err == nil {
@@ -246,6 +253,7 @@ func (t *taking) scanTarget(target *Target) *node {
 		t.unsaved(target.Path, err)
 		return nil
 	}
+	n.walk(target.Path, noteDetail)
 	slices.Sort(s.rebuildable)
 	t.result.Rebuildable = append(t.result.Rebuildable, s.rebuildable...)
 	return n
@@ -349,7 +357,7 @@ func (n *node) omitFailed() {
 	}
 }
 
-func (s *Store) projectScanner(project string, tracked *tracking, deadline time.Time) *scanner {
+func (s *Store) projectScanner(project string, tracked *gitwork.Tracking, deadline time.Time) *scanner {
 	return &scanner{store: s.dir, project: project, maxBytes: s.opts.MaxFileBytes, deadline: deadline, tracking: tracked}
 }
 
@@ -377,4 +385,10 @@ func (s *Store) Discard(t Taken) error {
 		}
 		return os.Remove(ref)
 	})
+}
+
+// Has reports whether a project has a checkpoint for a turn.
+func (s *Store) Has(project, turn string) bool {
+	_, err := os.Lstat(s.refPath(project, newID(project, turn)))
+	return err == nil
 }

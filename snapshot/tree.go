@@ -2,6 +2,9 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -10,8 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/gitobj"
 )
 
 // A step's tree mirrors the file system from its root. What a git tree cannot
@@ -20,6 +23,7 @@ import (
 //	partial              the folder has other entries that were not looked at
 //	omit NAME            NAME was there, and was not saved
 //	mode PERM UID GID NAME   where that is not git's mode and the store's owner
+//	detail of the target JSON NAME   its time, holes, hard links and extended attributes
 //
 // A name that git would object to, or that starts with a percent sign, is
 // stored percent-encoded between two percent signs.
@@ -40,10 +44,14 @@ type node struct {
 	perm, uid, gid uint32
 	id             gitobj.ID
 	kind           nodeKind
+	// detail is nil except in a target.
+	detail *detail
 
 	// stored marks a folder whose fields below are yet to be read from id.
 	stored  bool
 	partial bool
+	// lacksNotes says that those are damaged, so its entries' modes are not exact.
+	lacksNotes bool
 	// children are sorted by name.
 	children []*node
 	omitted  []string
@@ -89,6 +97,7 @@ func (n *node) overlay(other *node) {
 	for _, c := range other.children {
 		if mine := n.child(c.name); mine != nil && mine.kind == folder && c.kind == folder && !mine.stored && !c.stored {
 			mine.overlay(c)
+			mine.detail = cmp.Or(c.detail, mine.detail)
 		} else {
 			n.put(c)
 		}
@@ -220,10 +229,18 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 		if c.perm != perm || c.uid != owner().uid || c.gid != owner().gid {
 			notes = fmt.Appendf(notes, "mode %o %d %d %s\n", c.perm, c.uid, c.gid, url.PathEscape(c.name))
 		}
+		if c.detail != nil {
+			notes = append(notes, c.detail.note(c.name)...)
+		}
 		entries = append(entries, entry{key, mode, &c.id})
 	}
+	add := w.Add
+	// A damaged copy must not stand between a new checkpoint and its targets.
+	if n.partial || n.detail != nil {
+		add = w.AddChecked
+	}
 	if notes != nil {
-		id, err := w.Add(gitobj.Blob, notes)
+		id, err := add(gitobj.Blob, notes)
 		if err != nil {
 			return err
 		}
@@ -239,7 +256,7 @@ func (n *node) storeWith(w *gitobj.Writer, workers chan struct{}) error {
 	}
 	var err error
 	*buf = data
-	n.id, err = w.Add(gitobj.Tree, data)
+	n.id, err = add(gitobj.Tree, data)
 	return err
 }
 
@@ -287,7 +304,12 @@ func (r *repo) open(n *node) error {
 	var notes []byte
 	for _, c := range list {
 		if c.name == notesName {
-			if notes, err = r.db.Read(c.id); err != nil {
+			notes, err = r.db.Read(c.id)
+			// Many checkpoints share the notes of the folders above their projects.
+			if errors.Is(err, gitobj.ErrDamaged) {
+				notes = []byte("partial")
+				n.lacksNotes = true
+			} else if err != nil {
 				return err
 			}
 			continue
@@ -307,6 +329,10 @@ func (r *repo) open(n *node) error {
 			n.partial = true
 		case len(f) == 2:
 			n.omitted = append(n.omitted, unescape(f[1]))
+		case len(f) == 6 && n.child(unescape(f[5])) != nil:
+			if json.Unmarshal([]byte(unescape(f[4])), &n.child(unescape(f[5])).detail) != nil {
+				return fmt.Errorf("%w: tree %s has the note %q", gitobj.ErrDamaged, n.id, line)
+			}
 		case len(f) == 5 && n.child(unescape(f[4])) != nil:
 			c := n.child(unescape(f[4]))
 			if _, err := fmt.Sscanf(line, "mode %o %d %d", &c.perm, &c.uid, &c.gid); err != nil {

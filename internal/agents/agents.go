@@ -103,6 +103,10 @@ type Call struct {
 	Dir        string
 	DirUnknown bool
 	Turn       string
+	// Session is the agent's own name for it, if it gives one.
+	Session string
+	// StartsTurn marks the event that comes with a new prompt, and is no call.
+	StartsTurn bool
 }
 
 // payload is the union of what the agents send.
@@ -134,14 +138,16 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		return Call{}, fmt.Errorf("the hook's payload is not JSON of the expected shape: %w", err)
 	}
 	turnFile := home.Own("turns/" + filepath.Base("/"+a.Name+"-"+p.Session))
-	if p.Event != "" && p.Event == a.turnEvent {
-		startTurn(turnFile)
-		return Call{}, nil
-	}
 	call := Call{
 		IsShell: slices.Contains(a.shellTools, p.Tool),
 		Dir:     cmp.Or(p.Dir, project.WorkingDir()),
 		Turn:    cmp.Or(p.Turn, p.Prompt),
+		Session: p.Session,
+	}
+	if p.Event != "" && p.Event == a.turnEvent {
+		call.StartsTurn = true
+		call.Turn = cmp.Or(call.Turn, startTurn(turnFile))
+		return call, nil
 	}
 	if p.Tool == "" {
 		return call, errors.New("the hook's payload names no tool")
@@ -195,7 +201,8 @@ func (a Agent) tool(p payload) toolset.Tool {
 
 // startTurn notes a new turn for an agent whose calls do not name theirs. If it
 // cannot, calls join the last turn, and each still saves its own targets.
-func startTurn(file string) {
+func startTurn(file string) (turn string) {
+	turn = rand.Text()
 	dir := filepath.Dir(file)
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
@@ -203,7 +210,8 @@ func startTurn(file string) {
 			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
-	_ = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, []byte(rand.Text()), 0o600))
+	_ = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, []byte(turn), 0o600))
+	return turn
 }
 
 func (in toolInput) fileCommands() string {

@@ -87,6 +87,8 @@ type Record struct {
 	By         Decider           `json:"by"`
 	Reason     string            `json:"reason,omitempty"`
 	Checkpoint string            `json:"checkpoint,omitempty"`
+	// CommandID is the command's in the session's journal, which undo takes.
+	CommandID string `json:"command_id,omitempty"`
 }
 
 // Sink is somewhere that records go.

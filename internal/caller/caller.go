@@ -25,6 +25,11 @@ type Caller struct {
 	IsAgent bool
 	// Turn joins commands into one checkpoint.
 	Turn string
+	// Session is the id of its own, for an agent that is under no run. Otherwise its
+	// commands are part of the session that judges them, if any.
+	Session string
+	// Watched says that a gate sees the system calls of its commands.
+	Watched bool
 
 	// Dir is the working folder, as the commands know it.
 	Dir string

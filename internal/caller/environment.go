@@ -1,6 +1,7 @@
 package caller
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
@@ -59,4 +61,19 @@ func OfThisProcess(way audit.Way, flags cmdline.Flags) Caller {
 	}
 	c.IsAgent = c.Platform != "" || slices.ContainsFunc([]string{TurnVar, "CURSOR_AGENT", "AI_AGENT"}, isSet)
 	return c
+}
+
+// AgentProcess names the process that started this one, so that all which one agent sends
+// has the same name. It looks past the programs that only pass a command on.
+func AgentProcess() string {
+	pid := os.Getppid()
+	for {
+		stat, known := procstat.Read(pid)
+		argv := procstat.List(pid, "cmdline")
+		runsHook := len(argv) == 3 && argv[1] == "-c" && agents.IsHook(argv[2], func(string) bool { return true })
+		if !known || !runsHook && !wild.OneOf(stat.Name, "env", "timeout", "nice", "nohup", "setsid") {
+			return fmt.Sprint(pid, " ", stat.Started)
+		}
+		pid = stat.Parent
+	}
 }

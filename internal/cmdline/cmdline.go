@@ -20,6 +20,9 @@ const (
 	Check       Command = "check"
 	Rollback    Command = "rollback"
 	Undo        Command = "undo"
+	Redo        Command = "redo"
+	Sessions    Command = "sessions"
+	Review      Command = "review"
 	Checkpoints Command = "checkpoints"
 	Approvals   Command = "approvals"
 	Trust       Command = "trust"
@@ -45,6 +48,7 @@ const (
 	List    Verb = "list"
 	Status  Verb = "status"
 	Prune   Verb = "prune"
+	Repair  Verb = "repair"
 	Forget  Verb = "forget"
 	Clear   Verb = "clear"
 	Revoke  Verb = "revoke"
@@ -81,6 +85,10 @@ type Options struct {
 
 	Stat, Background, Quick bool
 
+	// WholeSession is [Latest], or the id that was given as its value.
+	WholeSession string
+	Force        bool
+
 	Watch  bool
 	Reason string
 
@@ -90,6 +98,9 @@ type Options struct {
 
 	Markdown, Remove bool
 }
+
+// Latest stands for the session that is meant when none is named.
+const Latest = "latest"
 
 // Operand returns operand i, or "" past the end.
 func (in Invocation) Operand(i int) string {

@@ -22,6 +22,11 @@ func defineYes(set *pflag.FlagSet, o *Options) {
 	set.BoolVarP(&o.Yes, "yes", "y", false, "do not ask first")
 }
 
+func defineRestoring(set *pflag.FlagSet, o *Options) {
+	defineYes(set, o)
+	set.BoolVar(&o.Force, "force", false, "replace what someone else has changed too, and what cannot be saved first")
+}
+
 var subcommands = []subcommand{
 	{
 		name:    Run,
@@ -30,8 +35,8 @@ var subcommands = []subcommand{
 		help: `Govern an agent and all that it starts. Questions appear over its screen.
 
 On Linux the exec gate judges every program that is executed, whichever shell
-starts it. Behind it sudo cannot gain privileges, and a program that forbids
-reading its memory cannot start others.
+starts it, and the journal saves each file before it is changed. Afterwards,
+hermes-sh undo --session takes back all that the agent did to the disk.
 
 The sandbox is that of terminal.backend, or else bwrap, where only the project is
 writable and credentials are hidden.`,
@@ -75,8 +80,8 @@ Exits 0 for allow, 3 for ask and 4 for block.`,
 hermes-sh checkpoints list works too. Files made since go, ignored ones aside.
 rollback diff only shows what it would change.
 
-It shows its changes and asks first. It saves what it replaces, so a second
-rollback takes the first one back.`,
+It shows its changes and asks first. hermes-sh redo takes it back. If the
+checkpoint no longer holds all of the project, it says so first and exits 1.`,
 		examples: `  hermes-sh rollback diff 3 --stat
   hermes-sh rollback 3 -- src/main.go`,
 		forms:      []form{{most: 1}, {verb: Diff, most: 1}},
@@ -89,15 +94,58 @@ rollback takes the first one back.`,
 	},
 	{
 		name:    Undo,
-		usage:   "[N] [--yes]",
-		summary: "take back what the last commands hit",
-		help: `Take back only what the commands of the last N turns hit.
+		usage:   "[N | ID | --session [ID]] [OPTION...] [-- PATH...]",
+		summary: "take back a command, or a whole session",
+		help: `Take back one command, by the id that hints, review and log print. With --session,
+take back all that a session changed, anywhere on the disk; without an id, that is
+this project's latest. With a number, take back what the last N turns were seen to hit.
 
-It shows its changes and asks first. It saves what it replaces, so
-hermes-sh rollback afterwards takes the undo back.`,
-		examples: `  hermes-sh undo`,
+A file that someone else has changed since is a conflict. It is left alone and
+listed, and the exit status is 1.
+
+It shows its changes and asks first. hermes-sh redo takes the undo back.`,
+		examples: `  hermes-sh undo --session
+  hermes-sh undo --session -- docs notes.md
+  hermes-sh undo d2c88536`,
+		forms:      []form{{most: 1}},
+		takesPaths: true,
+		define: func(set *pflag.FlagSet, o *Options) {
+			set.StringVar(&o.WholeSession, "session", "", "take back a whole session")
+			set.Lookup("session").NoOptDefVal = Latest
+			defineRestoring(set, o)
+		},
+	},
+	{
+		name:     Redo,
+		usage:    "[OPTION...]",
+		summary:  "take back the last undo or rollback",
+		help:     `Take back the last undo or rollback in this project. It shows its changes and asks first.`,
+		examples: `  hermes-sh redo`,
+		forms:    []form{{}},
+		define:   defineRestoring,
+	},
+	{
+		name:    Sessions,
+		usage:   "[--all] [--json]",
+		summary: "list the runs, shells and agents that worked here",
+		help: `List this project's sessions, newest first. A session is a run, an interactive shell,
+or all that one agent process sent through -c or a hook.`,
+		examples: `  hermes-sh sessions --all`,
+		forms:    []form{{}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			set.BoolVar(&o.All, "all", false, "list those of every project")
+			defineJSON(set, o)
+		},
+	},
+	{
+		name:    Review,
+		usage:   "[ID] [OPTION...]",
+		summary: "show what a session did",
+		help: `Show what a session did: first what needs attention, then its commands and the files
+that it changed. Without an id, that is this project's latest session.`,
+		examples: `  hermes-sh review`,
 		forms:    []form{{most: 1}},
-		define:   defineYes,
+		define:   defineJSON,
 	},
 	{
 		name:    Checkpoints,
@@ -108,12 +156,14 @@ hermes-sh rollback afterwards takes the undo back.`,
     list [--all] [--json]   this project's checkpoints, or every one
     status [--json]         the store's place and size
     prune                   apply the limits now; it also happens by itself
+    repair                  save what is sound in a damaged store
     forget PATH...          purge a file's content
-    clear [--yes]           delete all of them`,
+    clear [--yes]           delete all of them, and the journal`,
 		examples: `  hermes-sh checkpoints list
   hermes-sh checkpoints forget .env`,
 		forms: []form{
-			{verb: List}, {verb: Status}, {verb: Prune}, {verb: Forget, needs: "a path", most: unlimited}, {verb: Clear},
+			{verb: List}, {verb: Status}, {verb: Prune}, {verb: Repair},
+			{verb: Forget, needs: "a path", most: unlimited}, {verb: Clear},
 		},
 		define: func(set *pflag.FlagSet, o *Options) {
 			defineJSON(set, o)

@@ -42,6 +42,8 @@ type Model struct {
 type Checkpoints struct {
 	Enabled                                            bool
 	MaxSnapshots, MaxTotalMB, MaxFileMB, RetentionDays float64
+	// RunawayFiles is how many files a command may delete unasked outside the project.
+	RunawayFiles float64
 	// TimeBudget is zero when the store's default applies.
 	TimeBudget time.Duration
 }
@@ -98,7 +100,7 @@ func defaults() Config {
 		SlashConfirm: true,
 		MCPConfirm:   true,
 		Model:        Model{Timeout: 30 * time.Second},
-		Checkpoints:  Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7},
+		Checkpoints:  Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200},
 		Sandbox:      sandbox.Settings{Persist: true, Reap: true},
 	}
 }

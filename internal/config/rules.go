@@ -18,6 +18,7 @@ const (
 	ToolsetRule classify.RuleID = "policy.toolset"
 	BackendRule classify.RuleID = "policy.backend"
 	UnsavedRule classify.RuleID = "checkpoint.incomplete"
+	RunawayRule classify.RuleID = "checkpoint.runaway"
 )
 
 // ClassifierRule returns one of the classifier's rules.
@@ -33,7 +34,7 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 // IsBuiltIn reports whether an id is reserved, so that no user's rule can take it.
 func IsBuiltIn(id classify.RuleID) bool {
 	_, known := ClassifierRule(id)
-	return known || slices.Contains([]classify.RuleID{DenyRule, ToolsetRule, BackendRule, UnsavedRule}, id)
+	return known || slices.Contains([]classify.RuleID{DenyRule, ToolsetRule, BackendRule, UnsavedRule, RunawayRule}, id)
 }
 
 func applyRules(c *Config, v value) error {

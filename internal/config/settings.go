@@ -79,6 +79,8 @@ var settings = append([]setting{
 	{"checkpoints.max_total_size_mb", func(c *Config, v value) error { return v.positive(&c.Checkpoints.MaxTotalMB) }, nil},
 	{"checkpoints.max_file_size_mb", func(c *Config, v value) error { return v.positive(&c.Checkpoints.MaxFileMB) }, nil},
 	{"checkpoints.retention_days", func(c *Config, v value) error { return v.positive(&c.Checkpoints.RetentionDays) }, nil},
+	{"checkpoints.runaway_files", func(c *Config, v value) error { return v.positive(&c.Checkpoints.RunawayFiles) },
+		func(b, a *Config) bool { return a.Checkpoints.RunawayFiles <= b.Checkpoints.RunawayFiles }},
 	{"checkpoints.time_budget", func(c *Config, v value) error { return v.seconds(&c.Checkpoints.TimeBudget) }, nil},
 	{"terminal.backend", func(c *Config, v value) error {
 		err := v.text(&c.RunBackend)

@@ -35,7 +35,7 @@ func (g *Guard) seekApproval(ctx context.Context, m matter, r ruling) ruling {
 	open := r.findings.With(policy.Uncovered)
 	verdict, reason := g.askModel(ctx, m, open)
 	if verdict == reviewer.Escalate {
-		r.background = []string{reason}
+		r.background = append(slices.Clip(r.background), reason)
 		return g.askPerson(ctx, m, r)
 	}
 	r.by = audit.ByModel

@@ -23,6 +23,14 @@ type Request struct {
 	OutsideSandbox bool
 	// Within is the approved line that started this command, if any.
 	Within *Line
+	// Continues, if not empty, is the id in the journal of a command that has become this one.
+	Continues string
+	// Incidental keeps it out of the journal, unless there is something to decide.
+	Incidental bool
+	// IsCall says that it is one system call of a program that is running.
+	IsCall bool
+	// Background is what a person who is asked should know besides the findings.
+	Background []string
 }
 
 // Assessment is a command, the settings in force for it, and what policy makes of them.
@@ -46,7 +54,7 @@ func (g *Guard) Assess(req Request) Assessment {
 		cmd.Result = policy.OnHost(req.Result, box)
 	}
 	if req.Within != nil {
-		cmd.Caller.Limits = cmd.Caller.Limits.And(req.Within.limits)
+		cmd.Caller.Limits = cmd.Caller.Limits.And(req.Within.Limits)
 	}
 	settings := req.Config
 	if policy.IsWayOut(cmd.Result) {
@@ -66,7 +74,7 @@ func (g *Guard) Assess(req Request) Assessment {
 func (g *Guard) standing(within *Line) policy.Session {
 	s := policy.Session{Yolo: g.Yolo(), Cron: g.Flags.Cron, Platform: g.Platform, Grants: g.Session.Grants()}
 	if within != nil {
-		s.Approved = within.approved
+		s.Approved = within.Approved
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/snapshot"
@@ -30,6 +31,9 @@ type matter struct {
 	Assessment
 	shown shown
 	turn  string
+	// id is its own in the journal, and within that of its line. Both may be empty.
+	id, within string
+	isCall     bool
 }
 
 // ruling is how a matter stands. Each step takes one and returns the next.
@@ -42,6 +46,8 @@ type ruling struct {
 	// approvedElsewhere says that the person who agreed is not here to ask again.
 	approvedElsewhere bool
 	taken             *snapshot.Taken
+	// runsUnsaved says that it runs although its checkpoint lacks something.
+	runsUnsaved bool
 
 	// background holds what a person should know besides the findings.
 	background []string
@@ -62,14 +68,27 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	if a.Config.Err != nil && req.Caller.Way != audit.Interactive && a.Level() != classify.Block {
 		return Verdict{Message: brokenConfig(a.Config.Err)}
 	}
-	line := g.lineOf(a.Caller, req.Within)
+	line := g.lineOf(req, a.Caller.Limits)
+	m := matter{Assessment: a, turn: line.Turn, id: line.ID, isCall: req.IsCall}
+	r := ruling{verdict: audit.Allowed, by: audit.ByRule, findings: m.Findings, background: req.Background}
+	if req.Within == nil && !a.Checkpoint && a.Level() != classify.Block {
+		r.warnings = g.StartTurn(req.Scene)
+	}
 	// What was approved with its line has been recorded with it too.
 	if len(a.Findings.With(policy.ByLine)) == len(a.Findings) && !a.Checkpoint {
-		return Verdict{Allowed: true, Line: line}
+		if req.Within == nil && !req.Incidental && line.ID != "" {
+			m.shown = shownOf(a)
+			r.warnings = append(r.warnings, g.note(m, r)...)
+		}
+		return Verdict{Allowed: true, Line: line, Message: noteLines(r.warnings)}
 	}
-	m := matter{Assessment: a, shown: shownOf(a), turn: line.Turn}
-	r := g.settle(ctx, m)
-	r.warnings = append(r.warnings, g.record(m, r)...)
+	m.shown = shownOf(a)
+	if req.Within != nil && g.sessionOf(a.Caller) != "" {
+		m.id = journal.NewID()
+		m.within = req.Within.ID
+	}
+	r = g.settle(ctx, m, r)
+	r.warnings = slices.Concat(r.warnings, g.record(m, r), g.note(m, r))
 	if r.verdict != audit.Allowed {
 		return Verdict{Message: refusal(m, r) + noteLines(r.warnings)}
 	}
@@ -77,7 +96,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	if !a.Config.Quiet {
 		said = slices.Concat(said, coverNotes(m, r, g.Yolo()), r.notes)
 	}
-	return Verdict{Allowed: true, Line: line.with(r, a.At), Message: noteLines(said)}
+	return Verdict{Allowed: true, Line: line.with(m, r), Message: noteLines(said)}
 }
 
 // InternalError is a fault of hermes-sh's own.
@@ -87,8 +106,7 @@ func (e InternalError) Error() string {
 	return "internal error (" + string(e) + "); please report it with this command"
 }
 
-func (g *Guard) settle(ctx context.Context, m matter) ruling {
-	r := ruling{verdict: audit.Allowed, by: audit.ByRule, findings: m.Findings}
+func (g *Guard) settle(ctx context.Context, m matter, r ruling) ruling {
 	switch m.Level() {
 	case classify.Block:
 		r.verdict = audit.Blocked
@@ -113,14 +131,7 @@ func (g *Guard) saveOrAsk(ctx context.Context, m matter, r ruling) ruling {
 	r.background = s.unsaved
 	r.findings = r.findings.Replacing(policy.Uncovered, policy.ByLine) // They have just been approved.
 	r.findings = r.findings.Replacing(policy.ByCheckpoint, policy.Uncovered)
-	r.findings = append(r.findings, policy.Finding{Finding: classify.Finding{
-		Rule:    config.UnsavedRule,
-		Level:   classify.Ask,
-		Reason:  "destroys something that cannot be saved first",
-		Command: m.Text,
-		End:     len(m.Text),
-		Traits:  classify.Traits{Waivable: true},
-	}})
+	r.findings = append(r.findings, policy.Finding{Finding: Unsaved(m.Text)})
 	r = g.askPerson(ctx, m, r)
 	if r.verdict != audit.Allowed {
 		return r
@@ -128,8 +139,21 @@ func (g *Guard) saveOrAsk(ctx context.Context, m matter, r ruling) ruling {
 	return r.withCheckpoint(g.save(m, r.by == audit.ByPerson))
 }
 
+// Unsaved is the finding against a command whose harm could not be taken back.
+func Unsaved(text string) classify.Finding {
+	return classify.Finding{
+		Rule:    config.UnsavedRule,
+		Level:   classify.Ask,
+		Reason:  "destroys something that cannot be saved first",
+		Command: text,
+		End:     len(text),
+		Traits:  classify.Traits{Waivable: true},
+	}
+}
+
 func (r ruling) withCheckpoint(s saving) ruling {
 	r.taken = s.taken
+	r.runsUnsaved = len(s.unsaved) > 0
 	r.notes = slices.Concat(r.notes, s.unsaved)
 	r.warnings = slices.Concat(r.warnings, s.warnings)
 	return r

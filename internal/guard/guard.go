@@ -8,6 +8,7 @@ package guard
 import (
 	"cmp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/approve"
@@ -15,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
@@ -37,8 +39,13 @@ type Guard struct {
 	// Platform is the agent, under run.
 	Platform toolset.Platform
 
-	userHome string
-	realHome func() string
+	// recording guards recorder, which is the session's, once it has been needed.
+	recording sync.Mutex
+	recorder  *journal.Recorder
+	// hasWarned says that its failure has been said.
+	hasWarned atomic.Bool
+	userHome  string
+	realHome  func() string
 }
 
 // New returns a guard with the settings of this process's environment. The console is

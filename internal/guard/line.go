@@ -1,48 +1,96 @@
 package guard
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/policy"
-	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
 // Line is a command that was allowed, with what its verdict means for the commands that
-// it starts. It never changes.
+// it starts. It never changes, and is plain data.
 type Line struct {
+	// ID is the command's in the journal.
+	ID      string
+	Project string
 	// Turn and Began are those of its checkpoint.
 	Turn  string
 	Began time.Time
 
-	limits   caller.Limits
-	approved *policy.Approvals
-	saved    []string
+	Limits   caller.Limits
+	Approved *policy.Approvals
+	// Held are the targets of its checkpoint.
+	Held []string
+	// Permits are for the system calls that it goes on to make.
+	Permits []Permit
+}
+
+// Permit is a finding that was allowed, as far as it concerns files.
+type Permit struct {
+	Rule classify.RuleID
+	// Targets has "/" for files that were not known.
+	Targets  []string
+	ByPerson bool
+}
+
+// Permitted reports whether a permit that accepts takes has a path within its targets.
+// The line may be nil.
+func (l *Line) Permitted(path string, accepts func(Permit) bool) bool {
+	return l != nil && slices.ContainsFunc(l.Permits, func(p Permit) bool {
+		return accepts(p) && slices.ContainsFunc(p.Targets, func(dir string) bool { return paths.Within(path, dir) })
+	})
+}
+
+func permitsOf(m matter, r ruling) (permits []Permit) {
+	for _, f := range r.findings {
+		p := Permit{Rule: f.Rule, Targets: f.Targets, ByPerson: r.by == audit.ByPerson}
+		if f.Vague && f.Traits.Harm == classify.HarmFiles {
+			p.Targets = []string{"/"}
+			p.ByPerson = false
+		}
+		permits = append(permits, p)
+	}
+	if r.runsUnsaved {
+		p := Permit{Rule: config.UnsavedRule}
+		for _, c := range m.Result.Changes {
+			p.Targets = append(p.Targets, c.Path)
+		}
+		permits = append(permits, p)
+	}
+	return permits
 }
 
 // lineOf returns the line that a command starts, or the one that it goes on with.
-func (g *Guard) lineOf(from caller.Caller, within *Line) *Line {
-	line := Line{Turn: from.Turn, Began: time.Now()}
-	if within != nil {
-		line = *within
+func (g *Guard) lineOf(req Request, limits caller.Limits) *Line {
+	line := Line{Turn: req.Caller.Turn, Project: req.At.Project, Began: time.Now()}
+	if req.Within != nil {
+		line = *req.Within
+	} else if g.sessionOf(req.Caller) != "" {
+		line.ID = cmp.Or(req.Continues, journal.NewID())
 	}
-	line.limits = from.Limits
-	if line.Turn == "" && g.Session != nil {
+	line.Limits = limits
+	if line.Turn == "" && (g.Session != nil || req.Caller.Watched) {
 		line.Turn = rand.Text()
 	}
 	return &line
 }
 
 // with returns the line with what a ruling approved and saved as well.
-func (l Line) with(r ruling, at project.Place) *Line {
-	l.approved = l.approved.With(r.findings, at, r.by)
+func (l Line) with(m matter, r ruling) *Line {
+	l.Permits = slices.Concat(l.Permits, permitsOf(m, r))
+	l.Approved = l.Approved.With(r.findings, m.At, r.by)
 	if r.taken != nil {
-		l.saved = slices.Clip(l.saved)
+		l.Held = slices.Clip(l.Held)
 		for _, t := range r.taken.Targets {
-			l.saved = append(l.saved, t.Path)
+			l.Held = append(l.Held, t.Path)
 		}
 	}
 	return &l
@@ -54,16 +102,19 @@ func (l *Line) After(earlier *Line) *Line {
 	if earlier == nil {
 		return l
 	}
-	if l.approved == nil && len(l.saved) == 0 {
-		return earlier
+	if l.Approved == nil && len(l.Held) == 0 {
+		same := *earlier
+		same.ID = l.ID
+		return &same
 	}
 	joined := *l
-	joined.approved = l.approved.After(earlier.approved)
-	joined.saved = slices.Concat(earlier.saved, l.saved)
+	joined.Approved = l.Approved.After(earlier.Approved)
+	joined.Held = slices.Concat(earlier.Held, l.Held)
+	joined.Permits = slices.Concat(earlier.Permits, l.Permits)
 	return &joined
 }
 
 // Saved reports whether the line's checkpoint holds a path.
 func (l *Line) Saved(path string) bool {
-	return l != nil && slices.ContainsFunc(l.saved, func(dir string) bool { return paths.Within(path, dir) })
+	return l != nil && slices.ContainsFunc(l.Held, func(dir string) bool { return paths.Within(path, dir) })
 }

@@ -75,6 +75,9 @@ func refusal(m matter, r ruling) string {
 	if ignored := m.Config.Untrusted; len(ignored) > 0 && r.verdict == audit.Denied {
 		field("note", fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
 	}
+	if m.isCall {
+		return b.String() + "  That change was not made. Do not retry it in other words or by other means.\n"
+	}
 	return b.String() + "  Nothing ran. Do not retry it in other words or by other means.\n"
 }
 
@@ -127,7 +130,7 @@ func coverNotes(m matter, r ruling, yolo bool) (notes []string) {
 		return notes
 	}
 	if len(r.findings.With(policy.ByCheckpoint)) > 0 {
-		notes = append(notes, "saved first; to undo: hermes-sh rollback "+r.taken.ID)
+		notes = append(notes, "saved first; to undo: hermes-sh undo "+r.taken.ID)
 	}
 	if i := slices.IndexFunc(m.Result.Changes, func(c classify.Change) bool { return c.Kind == classify.Shred }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("a copy was kept in checkpoint %s; to purge it: hermes-sh checkpoints forget %s",

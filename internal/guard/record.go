@@ -18,7 +18,7 @@ const (
 
 // Record adds a record to each sink, and returns a warning for each that failed.
 func (g *Guard) Record(r audit.Record) (warnings []string) {
-	r.Session = g.Session.ID()
+	r.Session = cmp.Or(r.Session, g.Session.ID())
 	for _, sink := range g.Sinks {
 		if err := sink.Append(r); err != nil {
 			warnings = append(warnings, "the audit log could not be written: "+err.Error())
@@ -43,14 +43,16 @@ func (g *Guard) TimedOut(way audit.Way, at project.Place, text string, cause err
 
 func (g *Guard) record(m matter, r ruling) (warnings []string) {
 	record := audit.Record{
-		Dir:     m.At.Dir,
-		Project: m.At.Project,
-		Way:     m.Caller.Way,
-		Command: audit.Text(m.Text),
-		Rules:   r.findings.Rules(),
-		Verdict: r.verdict,
-		By:      r.decider(),
-		Reason:  audit.Text(cmp.Or(r.reason, strings.Join(r.background, "; "))),
+		Session:   m.Caller.Session,
+		CommandID: cmp.Or(m.within, m.id),
+		Dir:       m.At.Dir,
+		Project:   m.At.Project,
+		Way:       m.Caller.Way,
+		Command:   audit.Text(m.Text),
+		Rules:     r.findings.Rules(),
+		Verdict:   r.verdict,
+		By:        r.decider(),
+		Reason:    audit.Text(cmp.Or(r.reason, strings.Join(r.background, "; "))),
 	}
 	for _, f := range r.findings[:min(len(r.findings), maxRecordedFindings)] {
 		record.Findings = append(record.Findings, entryOf(f))

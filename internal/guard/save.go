@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -31,6 +32,9 @@ func (g *Guard) save(m matter, approved bool) saving {
 	req.Project = m.At.Project
 	req.Turn = m.turn
 	req.Approved = approved
+	if !m.Caller.Watched {
+		req.Session = g.sessionOf(m.Caller) // Otherwise the journal has its first versions.
+	}
 	s := saving{unsaved: unknown}
 	taken, err := g.take(m, req, func(message string) { s.warnings = append(s.warnings, message) })
 	if err != nil {
@@ -45,12 +49,40 @@ func (g *Guard) save(m matter, approved bool) saving {
 	if more := len(taken.Unsaved) - maxHits; more > 0 {
 		s.unsaved = append(s.unsaved, fmt.Sprintf("and %d more cannot be saved", more))
 	}
-	if taken.PruneDue && g.Prune != nil {
-		if err := g.Prune(); err != nil {
-			s.warnings = append(s.warnings, "old checkpoints could not be pruned: "+err.Error())
-		}
+	if taken.PruneDue {
+		s.warnings = append(s.warnings, g.prune()...)
 	}
 	return s
+}
+
+func (g *Guard) prune() (warnings []string) {
+	if g.Prune == nil {
+		return nil
+	}
+	if err := g.Prune(); err != nil {
+		return []string{"old checkpoints could not be pruned: " + err.Error()}
+	}
+	return nil
+}
+
+// namelessTurn is how long a turn lasts for an agent that does not name its turns.
+const namelessTurn = 10 * time.Minute
+
+// StartTurn saves the project of an agent whose system calls no gate sees, once a turn.
+// What its programs destroy there can then be rolled back, whatever their text says.
+func (g *Guard) StartTurn(s Scene) (warnings []string) {
+	session := g.sessionOf(s.Caller)
+	if !s.Caller.IsAgent || s.Caller.Watched || session == "" || s.At.Project == "" || !s.Config.Checkpoints.Enabled {
+		return nil
+	}
+	turn := cmp.Or(s.Caller.Turn, fmt.Sprint(session, time.Now().Truncate(namelessTurn).Unix()))
+	if g.Store(snapshot.Options{}).Has(s.At.Project, turn) {
+		return nil
+	}
+	start := matter{shown: shown{text: "(the start of a turn)"}, turn: turn}
+	start.Caller, start.At, start.Config = s.Caller, s.At, s.Config
+	saved := g.save(start, false)
+	return append(saved.warnings, saved.unsaved...)
 }
 
 // targetsOf turns changes into paths. A change whose paths git cannot tell costs only

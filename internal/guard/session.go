@@ -1,12 +1,11 @@
 package guard
 
 import (
-	"crypto/rand"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/policy"
 )
@@ -34,7 +33,7 @@ func (g *Guard) Begin(loosest mode.Mode, yolo bool, grants ...string) {
 	s := g.Session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.id = strings.ToLower(rand.Text()[:8])
+	s.id = journal.NewID()
 	s.yolo = yolo
 	s.grants = map[string]bool{}
 	for _, id := range grants {
@@ -49,6 +48,9 @@ func (s *Session) locked(f func()) {
 		f()
 	}
 }
+
+// Continue makes the session part of one that has an id already.
+func (s *Session) Continue(id string) { s.locked(func() { s.id = id }) }
 
 // Yolo reports whether findings run unasked.
 func (g *Guard) Yolo() bool {

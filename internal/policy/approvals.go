@@ -11,19 +11,19 @@ import (
 )
 
 // Approvals is what was allowed in a line, for the commands that it starts. It never
-// changes, and nil holds nothing.
+// changes, and nil holds nothing. It is plain data.
 type Approvals struct {
-	latest  []approval
-	earlier *Approvals
+	Latest  []approval
+	Earlier *Approvals
 }
 
 // approval is one finding that was allowed.
 type approval struct {
-	identity string
-	// program is set if it was allowed with arguments not yet known.
-	program string
-	// holdsIn is the strictest mode that would have allowed it too.
-	holdsIn mode.Mode
+	Identity string
+	// Program is set if it was allowed with arguments not yet known.
+	Program string
+	// HoldsIn is the strictest mode that would have allowed it too.
+	HoldsIn mode.Mode
 }
 
 // With returns the approvals with those of a command added, which a decider allowed.
@@ -31,13 +31,13 @@ func (a *Approvals) With(findings Findings, at project.Place, by audit.Decider) 
 	if len(findings) == 0 {
 		return a
 	}
-	more := &Approvals{earlier: a}
+	more := &Approvals{Earlier: a}
 	for _, f := range findings {
-		one := approval{identity: Identity(f.Finding, at), holdsIn: strictestMode(f.Cover, by)}
+		one := approval{Identity: Identity(f.Finding, at), HoldsIn: strictestMode(f.Cover, by)}
 		if slices.ContainsFunc(f.Argv, hasUnknown) {
-			one.program = path.Base(f.Argv[0])
+			one.Program = path.Base(f.Argv[0])
 		}
-		more.latest = append(more.latest, one)
+		more.Latest = append(more.Latest, one)
 	}
 	return more
 }
@@ -57,7 +57,7 @@ func (a *Approvals) After(earlier *Approvals) *Approvals {
 	if a == nil {
 		return earlier
 	}
-	return &Approvals{latest: a.latest, earlier: earlier}
+	return &Approvals{Latest: a.Latest, Earlier: earlier}
 }
 
 // cover reports whether a finding was allowed in a way that a caller's limits accept.
@@ -67,11 +67,11 @@ func (a *Approvals) cover(f Finding, at project.Place, limits caller.Limits) boo
 	}
 	identity := Identity(f.Finding, at)
 	covers := func(one approval) bool {
-		sameProgram := len(f.Argv) > 0 && one.program == path.Base(f.Argv[0]) && !f.NeedsPerson()
-		return (one.identity == identity || sameProgram) && mode.Stricter(one.holdsIn, limits.Mode) == one.holdsIn
+		sameProgram := len(f.Argv) > 0 && one.Program == path.Base(f.Argv[0]) && !f.NeedsPerson()
+		return (one.Identity == identity || sameProgram) && mode.Stricter(one.HoldsIn, limits.Mode) == one.HoldsIn
 	}
-	for ; a != nil; a = a.earlier {
-		if slices.ContainsFunc(a.latest, covers) {
+	for ; a != nil; a = a.Earlier {
+		if slices.ContainsFunc(a.Latest, covers) {
 			return true
 		}
 	}

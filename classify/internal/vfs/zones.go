@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/internal/guarded"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
@@ -116,14 +117,6 @@ func (v *View) IsRepository(t Target) bool {
 	return found && !wild.OneOf(inside, "*.lock/", "hooks/*", "info/*", "config/", "rebase-*/", "*_msg/", "*editmsg/", "gc.log/")
 }
 
-// agentSettings are the files, relative to a home or project, that hold an
-// agent's hooks.
-var agentSettings = wild.Set{
-	".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
-	".gemini/settings.json", ".cursor/hooks.json", ".opencode/plugin*/*", ".config/opencode/plugin*/*",
-	".config/opencode/opencode.json*",
-}
-
 // IsGuarded reports whether changing t loosens the guard. With tree, a change
 // to everything beneath t is meant.
 func (v *View) IsGuarded(t Target, tree bool) bool {
@@ -131,19 +124,7 @@ func (v *View) IsGuarded(t Target, tree bool) bool {
 		return false
 	}
 	for _, path := range []string{t.Path, t.Written} {
-		path = strings.ToLower(path)
-		if slashed.Base(path) == ".hermesrc" {
-			return true
-		}
-		for rest, more := path, true; more; {
-			_, rest, more = strings.Cut(rest, "/.")
-			if more && agentSettings.Has("."+rest) {
-				return true
-			}
-		}
-		if tree &&
-			wild.OneOf(path, "*/.claude", "*/.codex", "*/.gemini", "*/.opencode", "*/.config/opencode",
-				"*/.opencode/plugin*", "*/.config/opencode/plugin*") {
+		if path == ".hermesrc" || guarded.IsSettings(path) || tree && guarded.IsSettingsFolder(path) {
 			return true
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,7 +27,7 @@ import (
 
 // execEvent is an exec that is being decided.
 type execEvent struct {
-	*seccomp.Call
+	*stopped
 	*seccomp.Exec
 	scene guard.Scene
 	// argv names the program by its path, which unlike Argv[0] cannot lie.
@@ -37,18 +36,15 @@ type execEvent struct {
 	shell shellargs.Call
 }
 
-var setuidTools = wild.Set{"sudo", "su", "doas", "pkexec"}
-
-func (g *Gate) newExec(call *seccomp.Call, e *seccomp.Exec) *execEvent {
-	event := &execEvent{Call: call, Exec: e, argv: slices.Concat([]string{e.Path}, e.Argv[min(1, len(e.Argv)):])}
+func (g *Gate) newExec(s *stopped, e *seccomp.Exec) *execEvent {
+	event := &execEvent{stopped: s, Exec: e, argv: slices.Concat([]string{e.Path}, e.Argv[min(1, len(e.Argv)):])}
 	if len(e.Argv) > 0 && wild.OneOf(event.name(), "busybox", "coreutils", "toybox") {
 		event.argv = e.Argv
 	}
 	if event.isShell() {
 		event.shell = shellargs.Parse(realshell.KindOf(e.Path), event.argv[1:])
 	}
-	dir, _ := os.Readlink("/proc/" + strconv.Itoa(int(call.Thread)) + "/cwd") // Empty is an unknown folder.
-	event.scene = g.sceneIn(strings.TrimSuffix(dir, " (deleted)"))
+	event.scene = g.sceneIn(workingDir(s.thread))
 	return event
 }
 
@@ -64,33 +60,44 @@ func (e *execEvent) exists() bool {
 	}
 	var st unix.Stat_t
 	return strings.HasPrefix(e.Path, "/proc/") ||
-		unix.Stat("/proc/"+strconv.Itoa(int(e.Thread))+base+e.Path, &st) != unix.ENOENT ||
+		unix.Stat("/proc/"+strconv.Itoa(e.thread)+base+e.Path, &st) != unix.ENOENT ||
 		unix.Stat(e.Path, &st) == nil
 }
 
-func (g *Gate) decideExec(ctx context.Context, e *execEvent) unix.Errno {
+func (g *Gate) decideExec(e *execEvent) unix.Errno {
 	if buildTools.Has(e.name()) && e.exists() {
-		g.lineage.noteBuild(processOf(int(e.Thread)).process)
+		e.yield()
+		g.lineage.noteBuild(processOf(e.thread).process)
 	}
 	if g.isHarmless(e) {
+		g.timeline.noteProgram(e)
 		return 0
 	}
+	e.yield()
 	if e.isShell() && realshell.IsSelf(e.Path) {
 		return 0 // It goes on to execute the real shell.
 	}
 	if !e.exists() {
 		return 0 // A search of PATH goes on to the next folder.
 	}
-	from := processOf(int(e.Thread))
+	from := processOf(e.thread)
 	within, limits := g.lineOf(from)
 	e.scene.Caller.Limits = limits
 	startsLine := e.shell.Source != shellargs.Stdin && within == nil
 	req := g.requestOf(e, within, startsLine)
 	req.OutsideSandbox = g.leavesSandbox(e, from)
+	req.Incidental = !startsLine || agents.IsHook(e.shell.Text, realshell.IsSelf)
+	if within == nil {
+		req.Continues = g.lineage.of(from.process).command
+	}
+	foreseen := slices.Clone(req.Result.Changes)
 	if !startsLine {
 		req.Result = g.withoutOwnFiles(req)
 	}
-	return g.enforce(ctx, e, from, req, startsLine)
+	if errno := g.enforce(e, from, req, startsLine); errno != 0 || !setuidTools.Has(e.name()) {
+		return errno
+	}
+	return g.divert(e, from, req, foreseen)
 }
 
 // isHarmless is a quick look, which needs nothing about the calling process.
@@ -104,6 +111,7 @@ func (g *Gate) isHarmless(e *execEvent) bool {
 	if !hasOwnRules && !classify.Knows(e.argv[0]) && !slices.ContainsFunc(e.argv, mayNameGuardFile) {
 		return true
 	}
+	e.yield()
 	req := g.requestOf(e, nil, false)
 	changesFiles := len(req.Result.Changes) > 0 || req.Result.UnknownChanges
 	return !changesFiles && len(g.Guard.Assess(req).Findings) == 0
@@ -137,7 +145,7 @@ func (g *Gate) requestOf(e *execEvent, within *guard.Line, startsLine bool) guar
 	}
 	in := g.Guard.Surroundings(e.scene)
 	in.Script = within != nil
-	if !startsLine {
+	if !startsLine && !setuidTools.Has(e.name()) {
 		in.Disk = scriptless{in.Disk}
 	}
 	req := guard.Request{Scene: e.scene, Within: within}
@@ -160,11 +168,11 @@ func (g *Gate) leavesSandbox(e *execEvent, from processInfo) bool {
 	return e.shell.Source != shellargs.File && !e.shell.NoExec && !agents.IsHook(e.shell.Text, realshell.IsSelf)
 }
 
-func (g *Gate) enforce(ctx context.Context, e *execEvent, from processInfo, req guard.Request, startsLine bool) unix.Errno {
+func (g *Gate) enforce(e *execEvent, from processInfo, req guard.Request, startsLine bool) unix.Errno {
 	if g.lineage.wasRefused(from.process, req.Text) {
 		return unix.EPERM
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(e.ctx)
 	defer cancel()
 	if len(req.Result.Findings) > 0 {
 		go g.cancelIfGone(ctx, e.Call, cancel)
@@ -183,14 +191,22 @@ func (g *Gate) enforce(ctx context.Context, e *execEvent, from processInfo, req 
 		}
 		return unix.EPERM
 	}
-	if setuidTools.Has(e.name()) && os.Geteuid() != 0 {
-		tell(from.pid, "hermes-sh: "+e.name()+" cannot gain privileges behind the exec gate; "+
-			"a person can start `hermes-sh run --no-exec-gate`\n")
+	if !startsLine && len(req.Result.Findings)+len(req.Result.Changes) == 0 {
+		g.timeline.noteProgram(e)
+		return 0
 	}
-	if startsLine || len(req.Result.Findings)+len(req.Result.Changes) > 0 {
+	isNoted := !req.Incidental || len(req.Result.Findings) > 0 || slices.ContainsFunc(req.Result.Changes, classify.Change.Destroys)
+	switch {
+	case req.Within == nil && isNoted:
+		g.setLine(from.process, v.Line)
+		g.timeline.awaitEnd(from.pid, v.Line.ID)
+	case req.Within == nil && !startsLine:
+		g.timeline.note(e, from.process, v.Line.ID)
+		fallthrough
+	default:
 		g.lineage.setLine(from.process, v.Line)
-		awaitFileClock(v.Line.Began)
 	}
+	awaitFileClock(v.Line.Began)
 	return 0
 }
 

@@ -1,4 +1,5 @@
-// Package gate stops each exec of a process tree until the guard has decided it.
+// Package gate stops each exec of a process tree until the guard has decided it, and each
+// change to a file until the journal has saved what that would hit.
 //
 // A shell that is given text or a script, with no such shell above it, starts a line,
 // and is judged as hermes-sh would judge it. Everything beneath it belongs to that line:
@@ -10,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
@@ -17,6 +19,12 @@ import (
 // Options say what a gate governs.
 type Options struct {
 	Guard *guard.Guard
+	// At is where the session began.
+	At project.Place
+	// Off asks for a keeper alone, so that the program can be suspended.
+	Off bool
+	// Program is the name of an agent's program. What it starts under that name is still the agent.
+	Program string
 	// Sandbox is where the program runs, or nil on the host.
 	Sandbox *sandbox.Reach
 	// CommandsOnly says that the program's shells belong in a run's sandbox.
@@ -30,5 +38,5 @@ type Options struct {
 
 func warnUnavailable(why error) {
 	voice.Warn(fmt.Sprintf("the exec gate is not available (%v): only commands that come through $SHELL, "+
-		"a bash or zsh on PATH, or an agent's hook are governed", why))
+		"a bash or zsh on PATH, or an agent's hook are governed, and only what their text names is saved", why))
 }

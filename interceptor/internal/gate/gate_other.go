@@ -15,16 +15,24 @@ import (
 type Gate struct{}
 
 // Start starts a program without a gate, and says so.
-func Start(child *launch.Child, cmd *exec.Cmd, _ Options) (*Gate, error) {
-	warnUnavailable(errors.New("it needs Linux"))
+func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
+	if !o.Off {
+		warnUnavailable(Unavailable())
+	}
 	return nil, child.Start(cmd)
 }
 
 // Allow does nothing.
 func (*Gate) Allow(net.Conn, *guard.Line) {}
 
-// Finish does nothing.
-func (*Gate) Finish() {}
+// Editing does nothing.
+func (*Gate) Editing(*guard.Line) {}
+
+// Finish does nothing, and reports that.
+func (*Gate) Finish(guard.Ending) (closedJournal bool) { return false }
+
+// Unavailable says why there can be no gate.
+func Unavailable() error { return errors.New("it needs Linux") }
 
 // Helper handles nothing.
 func Helper([]string) (status int, handled bool) { return 0, false }

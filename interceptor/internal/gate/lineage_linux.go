@@ -19,16 +19,22 @@ import (
 type lineage struct {
 	mu    sync.Mutex
 	facts map[process]facts
+	// alive is how many were left when those that had ended were last dropped.
+	alive int
 }
 
-// facts are those of one process. Its descendants share all but the refusal.
+// facts are those of one process. Its descendants share all but the last two.
 type facts struct {
-	line   *guard.Line
-	limits caller.Limits
+	line *guard.Line
+	// command is the id in the journal of the command that it is.
+	command string
+	limits  caller.Limits
 	// buildBegan is when it executed a build tool.
 	buildBegan time.Time
 	// refused spares a second question when it tries the next folder of PATH.
 	refused *string
+	// elevation is what it stands in for, until that has been started.
+	elevation *elevation
 }
 
 // sweepAbove is how many processes are remembered before those that ended are dropped.
@@ -46,8 +52,9 @@ func (l *lineage) update(p process, change func(*facts)) {
 	if l.facts == nil {
 		l.facts = map[process]facts{}
 	}
-	if len(l.facts) > sweepAbove {
+	if len(l.facts) > sweepAbove+l.alive {
 		maps.DeleteFunc(l.facts, func(p process, _ facts) bool { return readProcess(p.pid).process != p })
+		l.alive = len(l.facts)
 	}
 	f := l.facts[p]
 	change(&f)

@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,7 +22,6 @@ type processInfo struct {
 	process
 	parent int
 	name   string
-	zombie bool
 }
 
 // readProcess returns the zero value for a process that is gone.
@@ -34,15 +30,15 @@ func readProcess(pid int) processInfo {
 	if !alive {
 		return processInfo{}
 	}
-	return processInfo{process{pid, st.Started}, st.Parent, st.Name, st.Zombie}
+	return processInfo{process{pid, st.Started}, st.Parent, st.Name}
 }
 
 // processOf returns the process that a thread belongs to.
 func processOf(thread int) processInfo {
-	status, _ := os.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")
-	_, rest, _ := strings.Cut(string(status), "\nTgid:")
-	_, _ = fmt.Sscan(rest[:min(len(rest), 16)], &thread)
-	return readProcess(thread)
+	if pid, err := strconv.Atoi(procstat.Field(thread, "Tgid")); err == nil {
+		return readProcess(pid)
+	}
+	return processInfo{}
 }
 
 // peerOf returns the process at the other end of a Unix socket.
@@ -79,25 +75,8 @@ func tell(pid int, message string) {
 	}
 }
 
-// reapOrphans collects the processes that were left to this one. Its own helpers
-// are collected at once by whoever started them, so a zombie that lingers is not one.
-func reapOrphans(root int) {
-	ended := make(chan os.Signal, 1)
-	signal.Notify(ended, syscall.SIGCHLD)
-	for range ended {
-		var zombies []int
-		tasks, _ := os.ReadDir("/proc/self/task")
-		for _, task := range tasks {
-			children, _ := os.ReadFile("/proc/self/task/" + task.Name() + "/children")
-			for field := range strings.FieldsSeq(string(children)) {
-				if pid, _ := strconv.Atoi(field); pid != root && readProcess(pid).zombie {
-					zombies = append(zombies, pid)
-				}
-			}
-		}
-		time.Sleep(time.Second)
-		for _, pid := range zombies {
-			_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
-		}
-	}
+// workingDir returns a thread's, or "" if that is not known.
+func workingDir(thread int) string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(thread) + "/cwd")
+	return strings.TrimSuffix(dir, " (deleted)")
 }

@@ -6,29 +6,41 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/keeper"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
-// Gate decides the execs of one process tree. A nil one is no gate, and does nothing.
+// Gate decides the calls of one process tree. A nil one is no gate, and does nothing.
 type Gate struct {
 	Options
 	listener seccomp.Listener
+	elevate  func(keeper.Elevation) error
 	began    time.Time
 	lineage  lineage
+	timeline timeline
+	files    func() *fileRules
+	resolver resolver
+	answers  answers
+	// hasWarned says that a failure of the journal's has been said.
+	hasWarned atomic.Bool
 
-	// root is the governed program, and entered is closed once its own exec has come.
-	// A keeper has neither.
+	// root is the governed program, and entered is closed once its own exec has come. A
+	// keeper that has taken over has neither, nor a link.
 	root    int
 	entered chan struct{}
+	link    *keeper.Link
 	// stop ends the serving.
 	stop func()
 
@@ -36,29 +48,77 @@ type Gate struct {
 	scenes map[string]recentScene
 }
 
-func newGate(o Options, l seccomp.Listener) *Gate {
-	return &Gate{Options: o, listener: l, began: time.Now(), scenes: map[string]recentScene{}}
+func newGate(o Options, l seccomp.Listener, elevate func(keeper.Elevation) error) *Gate {
+	g := &Gate{Options: o, listener: l, elevate: elevate, began: time.Now(), scenes: map[string]recentScene{}}
+	g.timeline.gate = g
+	g.files = sync.OnceValue(g.newFileRules)
+	return g
 }
 
-// serve receives calls until the descriptor stop is readable, or no process is left. It
-// does nothing else: each call is handled on a goroutine of its own, so that a slow or
-// failing one holds up no other process.
+func (g *Gate) recorder() *journal.Recorder { return g.Guard.Recorder(g.At) }
+
+// warnIfUnwritten tells a process of the journal's first failure.
+func (g *Gate) warnIfUnwritten(pid int, err error) {
+	if err != nil && !g.hasWarned.Swap(true) {
+		tell(pid, "hermes-sh: warning: the journal could not be written, so not all of this can be undone: "+
+			display.Line(err.Error(), 300)+"\n")
+	}
+}
+
+// stopped is a call that is being handled.
+type stopped struct {
+	*seccomp.Call
+	thread int
+	ctx    context.Context
+	// relieve starts another goroutine on receiving calls. It is nil once it has been called.
+	relieve func()
+}
+
+// yield must be called before anything that can take long.
+func (s *stopped) yield() {
+	if s.relieve != nil {
+		s.relieve()
+		s.relieve = nil
+	}
+}
+
+// serve receives calls until the descriptor stop is readable, or no process is left.
+//
+// The goroutine that receives a call handles it too, since waking another would double the
+// cost of a stop. Before it does anything slow it yields: a new goroutine goes on
+// receiving, so that one call holds up no other process.
 func (g *Gate) serve(stop int) {
 	g.listener.Hasten()
 	ctx, cancel := context.WithCancel(context.Background())
-	var handling sync.WaitGroup
-	defer handling.Wait()
 	defer cancel()
-	for first := g.entered != nil; ; first = false {
-		call, ok := g.listener.Next(stop)
-		if !ok {
-			return
+	var handlers sync.WaitGroup
+	isFirst := g.entered != nil
+	var receive func()
+	relieve := func() { handlers.Go(receive) }
+	receive = func() {
+		for {
+			call, ok := g.listener.Next(stop)
+			if !ok {
+				cancel()
+				return
+			}
+			if isFirst {
+				isFirst = false
+				if g.enterRoot(call) {
+					continue
+				}
+			}
+			s := &stopped{Call: call, thread: int(call.Thread), ctx: ctx, relieve: relieve}
+			if errno := g.handle(s); errno != answered {
+				g.listener.Answer(call, errno)
+			}
+			if s.relieve == nil {
+				return
+			}
 		}
-		if first && g.enterRoot(call) {
-			continue
-		}
-		handling.Go(func() { g.listener.Answer(call, g.handle(ctx, call)) })
 	}
+	relieve()
+	handlers.Wait()
 }
 
 // enterRoot takes the program's own exec, and reports whether it has been answered.
@@ -67,37 +127,54 @@ func (g *Gate) enterRoot(call *seccomp.Call) bool {
 	root := processOf(int(call.Thread))
 	g.root = root.pid
 	if g.RootPasses {
-		g.lineage.setLine(root.process, g.First)
-		awaitFileClock(g.began)
+		g.setLine(root.process, g.First)
+		if g.First != nil {
+			awaitFileClock(g.First.Began)
+		}
 		g.listener.Answer(call, 0)
 	}
 	return g.RootPasses
 }
 
+// answered is no error. It says that a call needs no further answer.
+const answered = ^unix.Errno(0)
+
 // handle returns the error that a call is to fail with, or zero to let it go ahead.
-func (g *Gate) handle(ctx context.Context, call *seccomp.Call) (errno unix.Errno) {
-	thread := int(call.Thread)
+func (g *Gate) handle(s *stopped) (errno unix.Errno) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			tell(processOf(thread).pid, voice.Failure(guard.InternalError(fmt.Sprint(cause))))
+			tell(processOf(s.thread).pid, voice.Failure(guard.InternalError(fmt.Sprint(cause))))
 			errno = unix.EPERM
 		}
 	}()
-	e, err := call.Read()
+	if s.Op() != seccomp.Execute {
+		return g.decideChange(s)
+	}
+	e, err := s.Exec()
 	switch {
 	case errors.Is(err, unix.EFAULT):
 		return unix.EPERM
 	case err != nil:
-		tell(thread,
+		s.yield()
+		tell(s.thread,
 			fmt.Sprintf("hermes-sh: denied: the exec gate cannot read this command (%v); see `hermes-sh run --help`\n", err))
 		return unix.EPERM
 	case e.Path == probe.Path:
-		if limits := probe.Limits(e.Argv); limits != (caller.Limits{}) {
-			g.lineage.tighten(processOf(thread).process, limits)
-		}
-		return probe.Reply
+		return g.answerProbe(s, e.Argv)
+	case g.isStandIn(s, e):
+		return 0
 	}
-	return g.decideExec(ctx, g.newExec(call, e))
+	return g.decideExec(g.newExec(s, e))
+}
+
+func (g *Gate) answerProbe(s *stopped, argv []string) unix.Errno {
+	if control, descriptors, isStandIn := probe.Descriptors(argv); isStandIn {
+		return g.startElevated(s, control, descriptors)
+	}
+	if limits := probe.Limits(argv); limits != (caller.Limits{}) {
+		g.lineage.tighten(processOf(s.thread).process, limits)
+	}
+	return probe.Reply
 }
 
 // recentScene spares each exec the finding of its project and the reading of settings.
@@ -117,6 +194,7 @@ func (g *Gate) sceneIn(dir string) guard.Scene {
 		return recent.Scene
 	}
 	scene := g.Guard.SceneOf(caller.Caller{Way: audit.Exec, IsAgent: true, Dir: dir, Sandbox: g.Sandbox})
+	scene.Caller.Watched = g.files().saves
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.scenes) > maxScenes {
@@ -129,6 +207,21 @@ func (g *Gate) sceneIn(dir string) guard.Scene {
 // Allow tells the gate of a line that was approved for the client of a socket.
 func (g *Gate) Allow(client net.Conn, line *guard.Line) {
 	if g != nil {
-		g.lineage.setLine(peerOf(client), line)
+		g.setLine(peerOf(client), line)
+	}
+}
+
+// Editing tells the gate of a call to an agent's file tool that was approved.
+func (g *Gate) Editing(line *guard.Line) {
+	if g != nil {
+		g.timeline.beginEdit(line)
+	}
+}
+
+// setLine has a process, and all that it starts, belong to a line. That may be nil.
+func (g *Gate) setLine(p process, line *guard.Line) {
+	g.lineage.setLine(p, line)
+	if line != nil && line.ID != "" {
+		g.timeline.setCommand(p, line.ID)
 	}
 }

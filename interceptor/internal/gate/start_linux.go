@@ -1,66 +1,63 @@
 package gate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
-	"strconv"
+	"path/filepath"
+	"syscall"
+	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/keeper"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
-	"github.com/hermes-sh/hermes-sh/internal/realshell"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
-// The names under which hermes-sh runs itself for the gate.
-const (
-	enterName  = "hermes-sh-enter-gate"
-	keeperName = "hermes-sh-keep-gate"
-)
-
-// Helper does the work of a process that the gate started under one of those names.
+// Helper does the work of a process that the gate started under another name.
 func Helper(argv []string) (status int, handled bool) {
 	switch {
-	case argv[0] == enterName && len(argv) > 3:
-		return enterGate(argv[1], &exec.Cmd{Path: argv[2], Args: argv[3:], Env: os.Environ()}), true
-	case argv[0] == keeperName:
-		return keepGate(), true
+	case argv[0] == keeper.Name && len(argv) > 6:
+		return keeper.Main(argv[1:], keeper.Hooks{Ungated: warnUnavailable, TakeOver: takeOver}), true
+	case elevators.Has(filepath.Base(argv[0])):
+		return keeper.StandIn(argv[0], probe.StandIn), true
 	}
 	return 0, false
 }
 
-// enterGate installs the filter, sends its listener to the supervisor, and
-// becomes the program.
-func enterGate(socket string, cmd *exec.Cmd) int {
-	fd, _ := strconv.Atoi(socket)
-	runtime.LockOSThread()
-	listener, err := seccomp.Install()
-	if err != nil {
-		warnUnavailable(err)
-	} else if err := errors.Join(unix.Sendmsg(fd, []byte{0}, unix.UnixRights(int(listener)), nil, 0),
-		unix.Close(int(listener))); err != nil {
-		return voice.Complain(voice.Refused, err)
-	}
-	_ = unix.Close(fd)
-	return launch.Become(cmd)
-}
+// Unavailable says why there can be no gate, as far as that can be told without trying.
+func Unavailable() error { return seccomp.Unavailable() }
 
 // Start starts a program behind a gate. Where there can be none it says so, starts the
 // program all the same, and returns nil.
 func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
-	listener, installed, err := startFiltered(child, cmd)
-	if !installed {
+	link, err := keeper.Start(child, cmd, !o.Off)
+	if err != nil {
 		return nil, err
+	}
+	if !link.Gated {
+		if child.Box == nil {
+			child.PID = link.Program()
+		}
+		return nil, nil
 	}
 	stop, stopper, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	g := newGate(o, listener)
+	g := newGate(o, link.Listener, link.Elevate)
+	g.link = link
 	g.entered = make(chan struct{})
 	served := make(chan struct{})
 	go func() {
@@ -72,60 +69,110 @@ func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 		stopper.Close()
 		<-served
 	}
-	go reapOrphans(child.PID)
-	// The program must have replaced the helper before anyone looks at it.
 	select {
 	case <-g.entered:
+		if child.Box == nil {
+			child.PID = g.root
+		}
 	case <-served:
 	}
 	return g, nil
 }
 
-// startFiltered starts the program through the helper, and receives the filter's listener.
-func startFiltered(child *launch.Child, cmd *exec.Cmd) (_ seccomp.Listener, installed bool, _ error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
-	if err != nil {
-		return 0, false, err
-	}
-	defer unix.Close(pair[0])
-	unix.CloseOnExec(pair[0])
-	// Where only a process's ancestors may read its memory, orphans must stay ours.
-	err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-	if err == nil {
-		cmd.Args = append([]string{enterName, strconv.Itoa(pair[1]), cmd.Path}, cmd.Args...)
-		cmd.Path = realshell.Self()
-		err = child.Start(cmd)
-	}
-	if err := errors.Join(err, unix.Close(pair[1])); err != nil {
-		return 0, false, err
-	}
-	control := make([]byte, unix.CmsgSpace(4))
-	_, n, _, _, err := unix.Recvmsg(pair[0], make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
-	if err != nil || n == 0 {
-		return 0, false, err // The helper has said why there is no gate.
-	}
-	messages, err := unix.ParseSocketControlMessage(control[:n])
-	if err != nil {
-		return 0, false, err
-	}
-	fds, err := unix.ParseUnixRights(&messages[0])
-	if err != nil {
-		return 0, false, err
-	}
-	return seccomp.Listener(fds[0]), true, nil
-}
-
-// Finish must be called once the program has ended.
-func (g *Gate) Finish() {
+// Finish must be called once the program has ended. It reports whether it has closed the
+// journal, as it must before a keeper takes over.
+func (g *Gate) Finish(e guard.Ending) (closedJournal bool) {
 	if g == nil {
-		return
+		return false
 	}
 	g.stop()
-	// Nothing in a sandbox outlives its first program.
-	if g.Sandbox != nil || !g.listener.InUse() {
-		return
+	g.timeline.finish()
+	if command := g.timeline.commandOfRoot(); command != "" {
+		g.warnIfUnwritten(os.Getpid(), g.recorder().Ended(command, e.Status))
 	}
-	if err := g.startKeeper(); err != nil {
-		voice.Warn(fmt.Sprintf("processes that are still running can start no more programs: %v", err))
+	e.StillRunning = g.link.Survivors
+	unfinished, warnings := g.Guard.CloseJournal(e)
+	for _, warning := range warnings {
+		voice.Warn(warning)
 	}
+	if !e.StillRunning {
+		return true
+	}
+	if err := g.handOver(unfinished); err != nil {
+		voice.Warn(fmt.Sprintf("processes that are still running can start no programs and change no files: %v", err))
+	}
+	return true
+}
+
+// handing is what a keeper needs to go on as the session did.
+type handing struct {
+	Home         config.Home
+	Flags        cmdline.Flags
+	Mode         mode.Mode
+	Yolo         bool
+	Grants       []string
+	Platform     toolset.Platform
+	Session      string
+	At           project.Place
+	CommandsOnly bool
+	First        *guard.Line
+	// Began is in nanoseconds since 1970.
+	Began      int64
+	Unfinished []string
+}
+
+func (g *Gate) handOver(unfinished []string) error {
+	var state bytes.Buffer
+	err := wire.NewEncoder(&state).Encode(handing{
+		Home:         g.Guard.Loader.Home,
+		Flags:        g.Guard.Flags,
+		Mode:         g.Guard.Session.Mode,
+		Yolo:         g.Guard.Yolo(),
+		Grants:       g.Guard.Session.Grants(),
+		Platform:     g.Guard.Platform,
+		Session:      g.Guard.Session.ID(),
+		At:           g.At,
+		CommandsOnly: g.CommandsOnly,
+		First:        g.First,
+		Began:        g.began.UnixNano(),
+		Unfinished:   unfinished,
+	})
+	if err != nil {
+		return err
+	}
+	err = g.link.HandOver(state.Bytes())
+	if errors.Is(err, syscall.EPIPE) {
+		return nil // The last of them has ended meanwhile, and so has the keeper.
+	}
+	return err
+}
+
+// takeOver governs what outlives a session. With no listener, that could never again
+// execute a program or write a file.
+func takeOver(k *keeper.Keeper, encoded []byte) error {
+	var state handing
+	if err := wire.NewDecoder(bytes.NewReader(encoded)).Decode(&state); err != nil {
+		return err
+	}
+	g := guard.New(state.Flags, nil)
+	g.Loader.Home = state.Home
+	g.Sinks = []audit.Sink{g.Log()}
+	g.Prune = launch.PruneInBackground
+	g.Loader.Frozen = true
+	g.Platform = state.Platform
+	g.Begin(state.Mode, state.Yolo, state.Grants...)
+	g.Session.Continue(state.Session)
+	options := Options{Guard: g, At: state.At, CommandsOnly: state.CommandsOnly}
+	if state.First != nil {
+		state.First.Began = time.Unix(0, state.Began)
+		options.Running = func() *guard.Line { return state.First }
+	}
+	gate := newGate(options, k.Listener, k.Elevate)
+	gate.began = time.Unix(0, state.Began)
+	gate.recorder().Resume(state.Unfinished)
+	gate.serve(k.Deserted)
+	gate.timeline.finish()
+	// No one is left to read a warning.
+	_, _ = g.CloseJournal(guard.Ending{})
+	return nil
 }

@@ -26,22 +26,46 @@ type Child struct {
 	// PID is set by Start, for a program on the host.
 	PID int
 
+	// Keeper, if not nil, is the process that was started in the program's place, and is
+	// the program's parent.
+	Keeper Keeper
+
 	job     sandbox.Process
 	signals chan os.Signal
+}
+
+// Keeper is a program's parent, which passes on what a parent alone can know.
+type Keeper interface {
+	// Wait returns when the program next stops or ends.
+	Wait() syscall.WaitStatus
+	// Signal sends a signal to the program, and on a terminal of its own to its group.
+	Signal(syscall.Signal)
 }
 
 // NewChild begins to hold the signals that the program is to get. From then on none is
 // lost, and none ends this process before it has cleaned up.
 func NewChild(box *Box) *Child {
-	c := &Child{Box: box, signals: make(chan os.Signal, 8)}
+	return &Child{Box: box, signals: HoldSignals()}
+}
+
+// HoldSignals catches the signals that reach a program through whoever stands in for it.
+// One that is ignored stays so, for the program too.
+func HoldSignals() chan os.Signal {
+	signals := make(chan os.Signal, 8)
 	for _, sig := range []os.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
 	} {
 		if !signal.Ignored(sig) {
-			signal.Notify(c.signals, sig)
+			signal.Notify(signals, sig)
 		}
 	}
-	return c
+	return signals
+}
+
+// IsFromKeyboard reports a signal that a terminal has sent to its whole foreground group,
+// so that a program in this process's group has had it too.
+func IsFromKeyboard(sig os.Signal) bool {
+	return (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && prompt.HasTerminal()
 }
 
 // Close restores the terminal, and lets go of the signals if nothing was started.
@@ -83,31 +107,52 @@ func (c *Child) startWith(cmd *exec.Cmd, stdio [3]*os.File) (err error) {
 }
 
 // Wait passes signals on, as translate maps them, until the child ends. With a
-// relay, this process stops when a child on the host does.
+// relay, this process stops when a child on the host, or one with a keeper, does.
 func (c *Child) Wait(translate func(syscall.Signal) syscall.Signal) syscall.WaitStatus {
 	if c.job != nil {
 		return c.waitInSandbox(translate)
 	}
 	go func() {
 		for sig := range c.signals {
-			// A terminal sends these to its whole foreground group, so the child has had them.
-			fromKeyboard := sig == syscall.SIGINT || sig == syscall.SIGQUIT
-			if c.Relay != nil || !fromKeyboard || !prompt.HasTerminal() {
+			if c.Relay != nil || !IsFromKeyboard(sig) {
 				_ = unix.Kill(c.PID, translate(sig.(syscall.Signal)))
 			}
 		}
 	}()
+	if c.Keeper != nil {
+		return c.followStops(c.Keeper.Wait, c.Keeper.Signal)
+	}
+	return c.followStops(func() syscall.WaitStatus { return Await(c.PID) }, func(sig syscall.Signal) { _ = unix.Kill(-c.PID, sig) })
+}
+
+// Await returns when a child of this process next stops or ends.
+func Await(pid int) (status syscall.WaitStatus) {
 	for {
-		var status syscall.WaitStatus
-		switch _, err := syscall.Wait4(c.PID, &status, syscall.WUNTRACED, nil); {
-		case errors.Is(err, syscall.EINTR):
-		case err != nil || !status.Stopped():
+		if _, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil); !errors.Is(err, syscall.EINTR) {
 			return status
-		case c.Relay != nil:
-			c.Relay.Suspend()
-			_ = unix.Kill(-c.PID, syscall.SIGCONT)
 		}
 	}
+}
+
+func (c *Child) followStops(next func() syscall.WaitStatus, send func(syscall.Signal)) syscall.WaitStatus {
+	for {
+		status := next()
+		if !status.Stopped() {
+			return status
+		}
+		if c.Relay != nil {
+			c.Relay.Suspend()
+			send(syscall.SIGCONT)
+		}
+	}
+}
+
+// StatusOf returns the exit status that a shell would report.
+func StatusOf(ended syscall.WaitStatus) int {
+	if ended.Signaled() {
+		return 128 + int(ended.Signal())
+	}
+	return ended.ExitStatus()
 }
 
 // waitInSandbox takes the status 128+n for a death by signal n only if that was
@@ -118,9 +163,20 @@ func (c *Child) waitInSandbox(translate func(syscall.Signal) syscall.Signal) sys
 		for sig := range c.signals {
 			passed := translate(sig.(syscall.Signal))
 			last.Store(int32(passed))
-			c.job.Signal(passed)
+			if c.Keeper != nil && c.Relay != nil {
+				c.Keeper.Signal(passed)
+			} else {
+				c.job.Signal(passed)
+			}
 		}
 	}()
+	if c.Keeper != nil {
+		ended := c.followStops(c.Keeper.Wait, c.Keeper.Signal)
+		if _, err := c.job.Wait(); err != nil {
+			return syscall.WaitStatus(voice.Fail(err) << 8)
+		}
+		return ended
+	}
 	status, err := c.job.Wait()
 	if sig := last.Load(); err != nil {
 		status = voice.Fail(err)

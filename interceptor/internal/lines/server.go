@@ -153,6 +153,7 @@ func (l *Server) answer(t typedLine) reply {
 	}
 	scene := l.Guard.SceneOf(caller.Caller{
 		Way:     audit.Interactive,
+		Watched: l.Watches(),
 		Dir:     t.dir,
 		Sandbox: l.Sandbox(),
 		Shell: caller.Shell{

@@ -32,3 +32,32 @@ func Limits(argv []string) caller.Limits {
 	asked, _ := mode.Parse(argv[1]) // What is no mode asks for none.
 	return caller.Limits{Mode: asked, Cron: argv[2] == "true", Checkpoints: argv[3] == "true"}
 }
+
+// standInMark starts the arguments of a stand-in's probe.
+const standInMark = "stand-in"
+
+// StandIn gives the gate the numbers of a stand-in's descriptors, and reports whether the
+// gate expected that.
+func StandIn(control int, descriptors []int) bool {
+	args := []string{standInMark}
+	for _, fd := range append([]int{control}, descriptors...) {
+		args = append(args, strconv.Itoa(fd))
+	}
+	return send(args)
+}
+
+// Descriptors returns what a stand-in's probe gives. It reports false for any other probe.
+func Descriptors(argv []string) (control int, descriptors []int, isStandIn bool) {
+	if len(argv) < 3 || argv[1] != standInMark {
+		return 0, nil, false
+	}
+	for _, word := range argv[2:] {
+		if fd, err := strconv.ParseUint(word, 10, 20); err == nil {
+			descriptors = append(descriptors, int(fd))
+		}
+	}
+	if len(descriptors) == 0 {
+		return 0, nil, false
+	}
+	return descriptors[0], descriptors[1:], true
+}

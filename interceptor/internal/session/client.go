@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
@@ -71,7 +72,10 @@ func (c *client) Decide(s guard.Submission) guard.Verdict {
 		r = reply{Message: fmt.Sprintf("hermes-sh: denied: the session's supervisor cannot be reached (%v)\n"+
 			"  Nothing ran. A person must start the session again.\n", c.err)}
 	}
-	return guard.Verdict{Allowed: r.Allowed, Message: r.Message}
+	if r.Line != nil {
+		r.Line.Began = time.Now() // Only its seconds travel.
+	}
+	return guard.Verdict{Allowed: r.Allowed, Message: r.Message, Line: r.Line}
 }
 
 // terminalName returns the device of a terminal on a standard descriptor, or

@@ -33,6 +33,8 @@ type Greeting struct {
 type reply struct {
 	Allowed bool
 	Message string
+	// Line is for a client that goes on to open a gate of its own.
+	Line *guard.Line
 }
 
 // maxMessage is room for the largest text, and all that comes with it.
@@ -91,14 +93,32 @@ func (s *Session) converse(conn net.Conn) {
 	if from.Way == audit.Interactive {
 		from.Way = audit.Stdin
 	}
+	hasOwnGate := from.Watched
+	if s.kind == OfProgram || s.gate != nil {
+		from.Session = ""
+		// A lent sandbox is started from here, outside the gate.
+		from.Watched = s.Watches() && (s.lent == nil || from.Sandbox == nil)
+	}
 	conversation := s.Guard.Converse(s.Guard.SceneOf(from))
 	var running *guard.Line
 	for next := range submissions {
-		v := conversation.Decide(ctx, next, s.Running.Load())
+		// An agent that was started at a person's prompt sends lines of its own.
+		within := s.Running.Load()
+		if from.Session != "" || next.Tool.Name != "" {
+			within = nil
+		}
+		v := conversation.Decide(ctx, next, within)
 		if v.Allowed && from.Way == audit.Stdin {
 			running = v.Line.After(running)
 			s.gate.Allow(conn, running)
 		}
-		_ = out.Encode(reply{v.Allowed, v.Message}) // If the client has gone, the next read ends this.
+		if v.Allowed && next.Tool.Name != "" {
+			s.gate.Editing(v.Line)
+		}
+		r := reply{Allowed: v.Allowed, Message: v.Message}
+		if hasOwnGate && from.Way != audit.Stdin {
+			r.Line = v.Line
+		}
+		_ = out.Encode(r) // If the client has gone, the next read ends this.
 	}
 }

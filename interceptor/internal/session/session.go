@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
@@ -19,6 +20,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/approve"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/accept"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
@@ -48,7 +50,10 @@ type Session struct {
 	// Running is the line that the program, as a shell, is running.
 	Running atomic.Pointer[guard.Line]
 
-	kind     Kind
+	kind Kind
+	at   project.Place
+	// ending is known once the program has ended.
+	ending   guard.Ending
 	listener net.Listener
 	gate     *gate.Gate
 	// lent is a sandbox that only the program's shells use.
@@ -56,8 +61,8 @@ type Session struct {
 }
 
 // Open makes a session's folder and socket. The box is nil on the host.
-func Open(g *guard.Guard, kind Kind, box *launch.Box) (*Session, error) {
-	s := &Session{Guard: g, Child: launch.NewChild(box), kind: kind}
+func Open(g *guard.Guard, kind Kind, at project.Place, box *launch.Box) (*Session, error) {
+	s := &Session{Guard: g, Child: launch.NewChild(box), kind: kind, at: at}
 	listen := s.listenOnHost
 	if box != nil {
 		listen = s.listenForSandbox
@@ -77,7 +82,8 @@ func (s *Session) listenOnHost() (errs error) {
 		if parent == "" || len(parent) > maxSocketDir {
 			continue
 		}
-		dir, err := os.MkdirTemp(parent, "hermes-sh-")
+		sweep(parent)
+		dir, err := os.MkdirTemp(parent, folderPrefix)
 		if err != nil {
 			errs = errors.Join(errs, err)
 			continue
@@ -97,6 +103,7 @@ func (s *Session) listenForSandbox() (err error) {
 	if s.Dir, s.Inside, err = s.Child.Box.Share(); err != nil {
 		return err
 	}
+	sweep("/tmp")
 	// The folder's own path may be too long for a socket's.
 	dir, err := os.Open(s.Dir)
 	if err != nil {
@@ -150,6 +157,8 @@ type Gating struct {
 	// RootPasses and First are as in [gate.Options].
 	RootPasses bool
 	First      *guard.Line
+	// Program is the agent's name, under run.
+	Program string
 }
 
 // Start starts the program, and serves its clients.
@@ -162,11 +171,16 @@ func (s *Session) Start(cmd *exec.Cmd, gating Gating) (err error) {
 		return err
 	}
 	// No gate sees into a container, and a process can be behind only one.
-	if !gating.Wanted || s.Child.Box.HasImage() || probe.Gated() {
+	isGated := gating.Wanted && !probe.Gated()
+	needsKeeper := isGated || gating.Program != "" && s.Child.Relay != nil
+	if !needsKeeper || s.Child.Box.HasImage() {
 		err = s.Child.Start(cmd)
 	} else {
 		s.gate, err = gate.Start(s.Child, cmd, gate.Options{
 			Guard:        s.Guard,
+			At:           s.at,
+			Off:          !isGated,
+			Program:      gating.Program,
 			Sandbox:      s.Sandbox(),
 			CommandsOnly: s.lent != nil,
 			RootPasses:   gating.RootPasses,
@@ -180,6 +194,16 @@ func (s *Session) Start(cmd *exec.Cmd, gating Gating) (err error) {
 	return err
 }
 
+// Watches reports whether the journal gets the system calls of the program.
+func (s *Session) Watches() bool { return s.gate != nil && s.Guard.Config(s.at).Checkpoints.Enabled }
+
+// Wait is [launch.Child.Wait]. EndsSession is false when the agent may send more.
+func (s *Session) Wait(translate func(syscall.Signal) syscall.Signal, endsSession bool) syscall.WaitStatus {
+	ended := s.Child.Wait(translate)
+	s.ending = guard.Ending{EndsSession: endsSession, Status: launch.StatusOf(ended)}
+	return ended
+}
+
 func warnIfFailed(err error) {
 	if err != nil {
 		voice.Warn(fmt.Sprintf("this session takes no more commands from its programs (%v); start it again", err))
@@ -188,7 +212,12 @@ func warnIfFailed(err error) {
 
 // Close must be called once the program has ended, or has failed to start.
 func (s *Session) Close() {
-	s.gate.Finish()
+	if !s.gate.Finish(s.ending) {
+		_, warnings := s.Guard.CloseJournal(s.ending)
+		for _, warning := range warnings {
+			voice.Warn(warning)
+		}
+	}
 	s.Child.Close()
 	_ = s.listener.Close() // It may have been closed after a failure.
 	if err := os.RemoveAll(s.Dir); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/accept"
 )
 
@@ -37,7 +38,7 @@ func TestAClientCanOnlyTightenAndFailsClosed(t *testing.T) {
 	t.Setenv("HERMES_HOME", "")
 	g := guard.New(cmdline.Flags{Mode: mode.Off}, nil)
 	g.Begin(mode.Off, false)
-	s, err := Open(g, OfProgram, nil)
+	s, err := Open(g, OfProgram, project.Place{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

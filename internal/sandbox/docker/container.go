@@ -213,5 +213,5 @@ func (c *container) Close() {
 	if c.remover != nil {
 		c.remover.Fire()
 	}
-	c.Close()
+	c.Lease.Close()
 }

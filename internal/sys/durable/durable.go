@@ -45,36 +45,6 @@ func SyncDir(dir string) error {
 	return errors.Join(Sync(f), f.Close())
 }
 
-// Mode is how a lock is held.
-type Mode int
-
-// The modes.
-const (
-	Shared    Mode = syscall.LOCK_SH
-	Exclusive Mode = syscall.LOCK_EX
-	// IfFree is Exclusive, but fails instead of waiting.
-	IfFree Mode = syscall.LOCK_EX | syscall.LOCK_NB
-)
-
-// Lock waits for the lock on a file, which it creates with its folder. The
-// kernel lets go of it when the process ends, so it is never stale.
-func Lock(path string, mode Mode) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(f.Fd()), int(mode))
-	}
-	if err != nil {
-		return nil, errors.Join(&fs.PathError{Op: "lock", Path: path, Err: err}, f.Close())
-	}
-	return func() { _ = f.Close() }, nil
-}
-
 // IsFull reports whether err says that the disk or a quota is full.
 func IsFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
@@ -102,4 +72,10 @@ func Replace(path string, data []byte) error {
 		return err
 	}
 	return WriteFile(path, filepath.Dir(path), data, perm)
+}
+
+// IsUnwritable reports whether err says that nothing can be stored there: the disk is
+// full or read-only, or the folder is closed.
+func IsUnwritable(err error) bool {
+	return IsFull(err) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
 }

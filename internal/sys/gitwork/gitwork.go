@@ -151,3 +151,20 @@ func (s State) WayBack() [][]string {
 	}
 	return commands
 }
+
+// Tips returns the commits at the ends of a repository's branches, tags, HEAD and stash.
+func Tips(root string) ([]string, error) {
+	out, err := run(root, "rev-list", "--no-walk", "--all")
+	return append(strings.Fields(out), Read(root).Stashes...), err
+}
+
+// Unreferenced returns a line, with id and subject, for each commit that the tips lead to
+// and no ref does.
+func Unreferenced(root string, tips []string) ([]string, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	options := []string{"log", "-z", "--no-show-signature", "--first-parent", "--ignore-missing", "--format=%h %s"}
+	out, err := run(root, slices.Concat(options, tips, []string{"--not", "--all"}, Read(root).Stashes, []string{"--"})...)
+	return fields(out), err
+}

@@ -5,15 +5,18 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Stat is part of /proc/PID/stat.
 type Stat struct {
-	Name            string
-	Zombie          bool
-	Parent, Session int
+	Name                      string
+	Zombie, Stopped, Sleeping bool
+	Parent, Group, Session    int
 	// Started tells a process from a later one with the same id.
 	Started string
+	// Status is how a zombie ended, as wait would say.
+	Status syscall.WaitStatus
 }
 
 // Read reports false for a process that is gone.
@@ -22,10 +25,40 @@ func Read(pid int) (Stat, bool) {
 	text := string(data)
 	open, end := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
 	f := strings.Fields(text[end+1:])
-	if open < 0 || end < open || len(f) < 20 {
+	if open < 0 || end < open || len(f) < 50 {
 		return Stat{}, false
 	}
 	parent, _ := strconv.Atoi(f[1])
+	group, _ := strconv.Atoi(f[2])
 	session, _ := strconv.Atoi(f[3])
-	return Stat{Name: text[open+1 : end], Zombie: f[0] == "Z", Parent: parent, Session: session, Started: f[19]}, true
+	status, _ := strconv.Atoi(f[49])
+	return Stat{
+		Name:     text[open+1 : end],
+		Zombie:   f[0] == "Z",
+		Stopped:  f[0] == "T" || f[0] == "t",
+		Sleeping: f[0] == "S",
+		Parent:   parent,
+		Group:    group,
+		Session:  session,
+		Started:  f[19],
+		Status:   syscall.WaitStatus(status),
+	}, true
+}
+
+// List returns a list that /proc keeps for a process, such as "environ" or "cmdline". It
+// is empty if that cannot be read.
+func List(pid int, name string) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
+	if len(data) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+}
+
+// Field returns a field of /proc/PID/status, or "".
+func Field(pid int, name string) string {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	_, rest, _ := strings.Cut(string(status), "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
 }

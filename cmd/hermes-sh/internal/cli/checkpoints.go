@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 
@@ -21,13 +22,15 @@ func checkpoints(in *invocation) error {
 		return storeStatus(in)
 	case cmdline.Prune:
 		return prune(in)
+	case cmdline.Repair:
+		return repair(in)
 	case cmdline.Forget:
 		return forget(in)
 	case cmdline.Clear:
-		if err := in.confirm("Delete the checkpoints of every project?"); err != nil {
+		if err := in.confirm("Delete the checkpoints and the journal of every project?"); err != nil {
 			return err
 		}
-		return in.store().Clear()
+		return errors.Join(in.store().Clear(), in.guard.Journal().Clear())
 	}
 	return listCheckpoints(in)
 }
@@ -115,20 +118,32 @@ func storeStatus(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	sessions := in.guard.Journal()
 	if in.JSON {
 		return printJSON(struct {
-			Store       string   `json:"store"`
-			Bytes       int64    `json:"bytes"`
-			MaxBytes    int64    `json:"max_bytes"`
-			Checkpoints int      `json:"checkpoints"`
-			Projects    []string `json:"projects"`
-			Damaged     []string `json:"damaged"`
-		}{s.Dir, s.Bytes, s.MaxBytes, s.Checkpoints, append([]string{}, s.Projects...), append([]string{}, s.Damaged...)})
+			Store        string   `json:"store"`
+			Bytes        int64    `json:"bytes"`
+			MaxBytes     int64    `json:"max_bytes"`
+			Checkpoints  int      `json:"checkpoints"`
+			Projects     []string `json:"projects"`
+			Damaged      []string `json:"damaged"`
+			NeedsRepair  []string `json:"needs_repair"`
+			Journal      string   `json:"journal"`
+			JournalBytes int64    `json:"journal_bytes"`
+		}{
+			s.Dir, s.Bytes, s.MaxBytes, s.Checkpoints, append([]string{}, s.Projects...), append([]string{}, s.Damaged...),
+			append([]string{}, s.NeedsRepair...), sessions.Dir, sessions.Bytes(),
+		})
 	}
 	fmt.Printf("%s\n%s in %s, %s of %s\n", display.Text(s.Dir), display.Count(s.Checkpoints, "checkpoint"),
 		display.Count(len(s.Projects), "project"), mebibytes(s.Bytes), mebibytes(s.MaxBytes))
+	fmt.Printf("%s\nthe journal of sessions, %s of %s\n", display.Text(sessions.Dir), mebibytes(sessions.Bytes()),
+		mebibytes(sessions.MaxBytes))
 	for _, dir := range s.Damaged {
 		fmt.Println("damaged and set aside:", display.Text(dir))
+	}
+	for _, part := range s.NeedsRepair {
+		fmt.Println("damaged, for `hermes-sh checkpoints repair`:", display.Text(part))
 	}
 	return nil
 }
@@ -151,10 +166,35 @@ func prune(in *invocation) error {
 		apply = store.Tidy
 	}
 	pruned, err := apply()
-	if err == nil {
-		fmt.Printf("removed %s, freed %s\n", display.Count(pruned.Checkpoints, "checkpoint"), mebibytes(pruned.FreedBytes))
+	tidied, failure := in.guard.Journal().Tidy()
+	if err = errors.Join(err, failure); err != nil {
+		return err
 	}
-	return err
+	removed := display.Count(pruned.Checkpoints, "checkpoint")
+	if tidied.Sessions > 0 {
+		removed += " and " + display.Count(tidied.Sessions, "session")
+	}
+	fmt.Printf("removed %s, freed %s\n", removed, mebibytes(pruned.FreedBytes+tidied.FreedBytes))
+	return nil
+}
+
+func repair(in *invocation) error {
+	done, err := in.store().Repair()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s can be used\n", display.Count(done.Sound, "checkpoint"))
+	if len(done.Recovered) > 0 {
+		fmt.Println("recovered:", strings.Join(done.Recovered, " "))
+	}
+	if len(done.Dropped) > 0 {
+		fmt.Println("could not be recovered:", display.Text(strings.Join(done.Dropped, " ")))
+	}
+	in.sayLost(os.Stdout, done.Lost)
+	if done.SetAside != "" {
+		fmt.Printf("what could not be used is in %s, until it ages out\n", display.Text(done.SetAside))
+	}
+	return nil
 }
 
 func forget(in *invocation) error {
@@ -163,7 +203,20 @@ func forget(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("purged %s from %s\n", in.short(in.path(name)), display.Count(purged.Checkpoints, "checkpoint"))
+		sessions, err := in.guard.Journal().Forget(in.path(name))
+		if err != nil {
+			return err
+		}
+		holders := display.Count(purged.Checkpoints, "checkpoint")
+		if sessions > 0 {
+			holders += " and " + display.Count(sessions, "session")
+		}
+		fmt.Printf("purged %s from %s\n", in.short(in.path(name)), holders)
 	}
-	return nil
+	status, err := in.store().Status()
+	for _, part := range append(status.Damaged, status.NeedsRepair...) {
+		voice.Warn(part + " is damaged, so it was left as it is and may still hold a copy; " +
+			"run `hermes-sh checkpoints repair` and forget again, and then delete what is set aside")
+	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/interceptor"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
@@ -60,6 +61,9 @@ func (in *invocation) carryOut() error {
 		cmdline.Check:       check,
 		cmdline.Rollback:    rollback,
 		cmdline.Undo:        undo,
+		cmdline.Redo:        redo,
+		cmdline.Sessions:    listSessions,
+		cmdline.Review:      showReview,
 		cmdline.Checkpoints: checkpoints,
 		cmdline.Approvals:   approvals,
 		cmdline.Trust:       trust,
@@ -87,6 +91,9 @@ func report(command cmdline.Command, err error) int {
 	if errors.Is(err, snapshot.ErrNotFound) {
 		err = fmt.Errorf("%w\n`hermes-sh checkpoints list --all` shows what was saved", err)
 	}
+	if errors.Is(err, journal.ErrNotFound) {
+		err = fmt.Errorf("%w\n`hermes-sh sessions --all` lists the sessions, and `hermes-sh review` their commands", err)
+	}
 	return voice.Complain(1, err)
 }
 
@@ -97,6 +104,14 @@ func (in *invocation) path(name string) string {
 	}
 	name = filepath.Clean(name)
 	return filepath.Join(project.Real(filepath.Dir(name)), filepath.Base(name))
+}
+
+// paths returns those that follow "--".
+func (in *invocation) paths() (all []string) {
+	for _, name := range in.Paths {
+		all = append(all, in.path(name))
+	}
+	return all
 }
 
 // short returns a path as a person here would write it.

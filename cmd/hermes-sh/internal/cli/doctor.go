@@ -18,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 )
@@ -100,7 +101,7 @@ func (c canary) ways(home config.Home) (ways []wayReport) {
 		}
 	}
 	add("$SHELL", c.try("", cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", canaryCommand), notGoverned, "export SHELL="+c.self)
-	add("run, exec gate", c.try("", c.self, "run", "--", "/bin/sh", "-c", canaryCommand), notGoverned,
+	add(gateWay, c.try("", c.self, "run", "--", "/bin/sh", "-c", canaryCommand), notGoverned,
 		"it needs Linux 5.5; use `hermes-sh init AGENT` as well as run")
 	for _, a := range agents.All {
 		_, notInstalled := exec.LookPath(a.Program)
@@ -146,11 +147,12 @@ func doctor(in *invocation) error {
 	}
 	c := in.guard.Config(in.at)
 	report := struct {
-		Ways      []wayReport     `json:"ways"`
-		Mode      mode.Mode       `json:"mode"`
-		Settings  []config.Origin `json:"settings"`
-		Untrusted []config.Origin `json:"untrusted"`
-		Error     string          `json:"error,omitempty"`
+		Ways       []wayReport     `json:"ways"`
+		NotCovered []string        `json:"not_covered"`
+		Mode       mode.Mode       `json:"mode"`
+		Settings   []config.Origin `json:"settings"`
+		Untrusted  []config.Origin `json:"untrusted"`
+		Error      string          `json:"error,omitempty"`
 	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home),
 		Mode:      c.Mode,
 		Settings:  append([]config.Origin{}, c.Origins...),
@@ -158,13 +160,14 @@ func doctor(in *invocation) error {
 	if !sandbox.IsLocal(c.RunBackend) && c.Err == nil {
 		report.Ways = append(report.Ways, trySandbox(self, c.RunBackend))
 	}
+	report.NotCovered = notCovered(report.Ways, c)
 	if c.Err != nil {
 		report.Error = c.Err.Error()
 	}
 	if in.JSON {
 		err = printJSON(report)
 	} else {
-		err = printDiagnosis(report.Ways, c)
+		err = printDiagnosis(report.Ways, report.NotCovered, c)
 	}
 	if err == nil && (c.Err != nil || slices.ContainsFunc(report.Ways, func(w wayReport) bool { return w.State == broken })) {
 		return exitStatus(1)
@@ -172,12 +175,42 @@ func doctor(in *invocation) error {
 	return err
 }
 
-func printDiagnosis(ways []wayReport, c config.Config) error {
+const gateWay = "run, exec gate"
+
+// notCovered says where a program can destroy a file without that being saved.
+func notCovered(ways []wayReport, c config.Config) (gaps []string) {
+	const unwatched = ": the project is saved at each turn, and elsewhere only what a command's text names"
+	if !c.Checkpoints.Enabled {
+		return []string{"everything, since checkpoints.enabled is false"}
+	}
+	hasGate := slices.Contains(ways, wayReport{Way: gateWay, State: governed})
+	if !hasGate || c.ExecGate != nil && !*c.ExecGate {
+		gaps = append(gaps, "every agent, since there is no gate and so no journal"+unwatched)
+	}
+	for _, w := range ways {
+		if hasGate && w.State == governed && strings.HasSuffix(w.Way, " hook") {
+			gaps = append(gaps, "the "+w.Way+" alone, without `hermes-sh run`"+unwatched)
+		}
+	}
+	if kind, unknown := backends.All().Find(c.RunBackend); unknown == nil && !kind.SharesHostDisk {
+		gaps = append(gaps, "the "+kind.Name+" sandbox, which no gate sees into"+unwatched)
+	}
+	if hasGate && c.ExecGate == nil {
+		gaps = append(gaps, "your own shells and scripts, unless exec_gate is true: only what a command's text names is saved")
+	}
+	return append(gaps, "caches, rebuildable output, and whatever is not on this machine's disk")
+}
+
+func printDiagnosis(ways []wayReport, gaps []string, c config.Config) error {
 	var rows [][]string
 	for _, w := range ways {
 		rows = append(rows, []string{w.Way, string(w.State), w.Fix})
 	}
 	err := table([]string{"WAY IN", "STATE", "TO FIX"}, rows)
+	fmt.Println("\nnot covered by undo:")
+	for _, gap := range gaps {
+		fmt.Println("  " + gap)
+	}
 	fmt.Printf("\nmode: %s; a setting that is not listed has its default\n", c.Mode)
 	for _, o := range c.Origins {
 		fmt.Printf("  %s from %s:%d\n", o.Key, display.Text(o.File), o.Line)

@@ -35,6 +35,8 @@ type placed struct {
 // Writer adds objects to a new pack. Its methods may be called concurrently.
 type Writer struct {
 	db *DB
+	// corrupt has the stored objects that do not count.
+	corrupt sync.Map
 
 	mu      sync.Mutex
 	file    *os.File
@@ -75,13 +77,20 @@ func (w *Writer) Size() int64 {
 
 // Has reports whether an object is stored or has been added.
 func (w *Writer) Has(id ID) bool {
-	if w.db.Has(id) {
+	if _, isCorrupt := w.corrupt.Load(id); !isCorrupt && w.db.Has(id) {
 		return true
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	_, ok := w.objects[id]
 	return ok
+}
+
+// Check reads a stored object back. If that fails, it no longer counts as stored.
+func (w *Writer) Check(id ID) {
+	if w.db.Has(id) && w.db.Copy(io.Discard, id) != nil {
+		w.corrupt.Store(id, true)
+	}
 }
 
 type deflater struct {
@@ -245,15 +254,17 @@ func (w *Writer) Finish() error {
 	if err := os.Rename(w.file.Name(), base+".pack"); err != nil {
 		return err
 	}
-	if err := durable.WriteFile(base+".idx", w.db.dir, w.index(sum), 0o600); err != nil {
+	if err := durable.WriteFile(base+".idx", w.db.dir, index(w.objects, sum), 0o600); err != nil {
 		return err
 	}
+	// It may have the very content of one that was damaged, and so its name.
+	w.db.Damaged = slices.DeleteFunc(w.db.Damaged, func(damaged string) bool { return damaged == base })
 	return w.db.add(base)
 }
 
-// index returns the pack's index, in git's version 2.
-func (w *Writer) index(packSum ID) []byte {
-	ids := slices.SortedFunc(maps.Keys(w.objects), func(a, b ID) int { return bytes.Compare(a[:], b[:]) })
+// index returns a pack's index, in git's version 2.
+func index(objects map[ID]placed, packSum ID) []byte {
+	ids := slices.SortedFunc(maps.Keys(objects), func(a, b ID) int { return bytes.Compare(a[:], b[:]) })
 	out := append(make([]byte, 0, indexHeader+28*len(ids)+2*sha1.Size), indexMagic...)
 	for b, n := 0, 0; b < 256; b++ {
 		for n < len(ids) && int(ids[n][0]) == b {
@@ -265,11 +276,11 @@ func (w *Writer) index(packSum ID) []byte {
 		out = append(out, id[:]...)
 	}
 	for _, id := range ids {
-		out = binary.BigEndian.AppendUint32(out, w.objects[id].crc)
+		out = binary.BigEndian.AppendUint32(out, objects[id].crc)
 	}
 	var large []byte
 	for _, id := range ids {
-		offset := uint64(w.objects[id].offset)
+		offset := uint64(objects[id].offset)
 		if offset >= 1<<31 {
 			large, offset = binary.BigEndian.AppendUint64(large, offset), uint64(1<<31|len(large)/8)
 		}
@@ -278,4 +289,10 @@ func (w *Writer) index(packSum ID) []byte {
 	out = append(append(out, large...), packSum[:]...)
 	sum := sha1.Sum(out)
 	return append(out, sum[:]...)
+}
+
+// AddChecked is Add, but does not rely on a stored copy that cannot be read back.
+func (w *Writer) AddChecked(kind Kind, data []byte) (ID, error) {
+	w.Check(Sum(kind, data))
+	return w.Add(kind, data)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -11,11 +10,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 
@@ -28,10 +25,6 @@ func (in *invocation) store() *snapshot.Store {
 }
 
 func rollback(in *invocation) error {
-	var only []string
-	for _, name := range in.Paths {
-		only = append(only, in.path(name))
-	}
 	store := in.store()
 	id := cmp.Or(in.Operand(0), "1")
 	history, err := store.All()
@@ -48,103 +41,18 @@ func rollback(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	plan, err := store.PlanRollback(history, id, only)
+	plan, err := store.PlanRollback(history, id, in.paths())
 	switch {
 	case err != nil:
 		return err
 	case in.Verb == cmdline.Diff || in.Stat || in.JSON:
 		return in.showDiff(store, plan)
 	}
-	return in.restore(store, plan)
-}
-
-func undo(in *invocation) error {
-	n, err := strconv.Atoi(cmp.Or(in.Operand(0), "1"))
-	if err != nil {
-		return usagef("%q is not a number of turns", in.Operand(0))
-	}
-	store := in.store()
-	history, err := store.List(in.at.Dir, in.at.Project)
-	if err != nil {
-		return err
-	}
-	plan, err := store.PlanUndo(history, n)
-	if err != nil {
-		return err
-	}
-	return in.restore(store, plan)
+	return in.takeBack(takingBack{heading: heading(plan), text: "rollback " + plan.Step.ID, checkpoints: plan})
 }
 
 func heading(plan *snapshot.Plan) string {
 	return fmt.Sprintf("checkpoint %s, %s, before: %s", plan.Step.ID, ago(plan.Step.Time), display.Line(plan.Step.Command, 200))
-}
-
-func (in *invocation) describe(e snapshot.Edit) string {
-	if e.Folder {
-		return fmt.Sprintf("%-8s %s/", e.Action, in.short(e.Path))
-	}
-	return fmt.Sprintf("%-8s %s", e.Action, in.short(e.Path))
-}
-
-// caveats says what a plan leaves for the person to do.
-func (in *invocation) caveats(w io.Writer, plan *snapshot.Plan) {
-	for _, lost := range plan.Lost {
-		fmt.Fprintf(w, "cannot bring back %s: %s\n", in.short(lost.Path), display.Text(lost.Reason))
-	}
-	for _, dir := range plan.Rebuildable {
-		fmt.Fprintf(w, "%s was left out as rebuildable: build or install it again\n", in.short(dir))
-	}
-	if len(plan.Git) > 0 {
-		fmt.Fprintln(w, "git's branch, index or stash changed too; to take that back:")
-	}
-	for _, argv := range plan.Git {
-		fmt.Fprintln(w, "  "+display.Words(argv))
-	}
-}
-
-const previewLines = 20
-
-func (in *invocation) restore(store *snapshot.Store, plan *snapshot.Plan) error {
-	fmt.Println(heading(plan))
-	// What would be removed or replaced matters most, so it is never cut from the preview.
-	hidden := 0
-	for i, e := range plan.Edits {
-		if i < previewLines || e.Action != snapshot.Restore {
-			fmt.Println("  " + in.describe(e))
-		} else {
-			hidden++
-		}
-	}
-	if hidden > 0 {
-		fmt.Printf("  and %d more to restore\n", hidden)
-	}
-	if len(plan.Edits) > 0 {
-		if err := in.confirm("Make " + display.Count(len(plan.Edits), "change") + "?"); err != nil {
-			return err
-		}
-	}
-	applied, err := store.Apply(plan)
-	if err != nil {
-		return err
-	}
-	if applied.Saved == "" {
-		fmt.Println("the files are already as they were then")
-	} else {
-		fmt.Printf("made %s; to take that back: hermes-sh rollback %s\n",
-			display.Count(len(plan.Edits)-len(applied.Failed), "change"), applied.Saved)
-		for _, warning := range in.guard.Record(audit.Record{
-			Dir: in.at.Dir, Project: in.at.Project, Way: audit.Restore, Command: "hermes-sh rollback " + plan.Step.ID,
-			Verdict: audit.Allowed, By: audit.ByRule, Checkpoint: applied.Saved,
-		}) {
-			voice.Warn(warning)
-		}
-	}
-	plan.Lost = append(plan.Lost, applied.Failed...)
-	in.caveats(os.Stdout, plan)
-	if len(plan.Lost) > 0 {
-		return exitStatus(1)
-	}
-	return nil
 }
 
 type editReport struct {
@@ -164,11 +72,11 @@ func (in *invocation) showDiff(store *snapshot.Store, plan *snapshot.Plan) error
 		r := editReport{e.Action, e.Path, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")}
 		edits = append(edits, r)
 		if in.Stat || in.JSON {
-			fmt.Fprintf(&out, "  %s  %s %s\n", in.describe(e), colours.Paint(display.Green, fmt.Sprint("+", r.Added)),
+			fmt.Fprintf(&out, "  %s  %s %s\n", in.describe(editOf(e)), colours.Paint(display.Green, fmt.Sprint("+", r.Added)),
 				colours.Paint(display.Red, fmt.Sprint("-", r.Removed)))
 			return nil
 		}
-		fmt.Fprintln(&out, colours.Paint(display.Bold, in.describe(e)))
+		fmt.Fprintln(&out, colours.Paint(display.Bold, in.describe(editOf(e))))
 		for line := range strings.Lines(display.Text(hunks)) {
 			if style := map[byte]display.Style{'+': display.Green, '-': display.Red, '@': display.Cyan}[line[0]]; style != "" {
 				line = colours.Paint(style, strings.TrimSuffix(line, "\n")) + "\n"
@@ -181,10 +89,15 @@ func (in *invocation) showDiff(store *snapshot.Store, plan *snapshot.Plan) error
 		return err
 	}
 	if in.JSON {
+		in.sayLimits(os.Stderr, takingBack{checkpoints: plan})
 		return printJSON(edits)
 	}
-	fmt.Fprintf(&out, "a rollback would make %s\n", display.Count(len(plan.Edits), "change"))
-	in.caveats(&out, plan)
+	// With nothing saved to compare, no count would be true.
+	if len(plan.Edits) > 0 || len(plan.Lost) == 0 {
+		fmt.Fprintf(&out, "a rollback would make %s\n", display.Count(len(plan.Edits), "change"))
+	}
+	in.sayLimits(&out, takingBack{checkpoints: plan})
+	in.sayWhatIsLeft(&out, takingBack{checkpoints: plan})
 	return page(out.String(), onTerminal)
 }
 

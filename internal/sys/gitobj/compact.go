@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha1"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,13 +15,12 @@ import (
 type span struct {
 	id             ID
 	offset, length int64
-	crc            uint32
 }
 
 func (p *pack) spans() []span {
 	spans := make([]span, p.count)
 	for i := range spans {
-		spans[i] = span{id: ID(p.id(i)), offset: p.offset(i), crc: p.crc(i)}
+		spans[i] = span{id: ID(p.id(i)), offset: p.offset(i)}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.offset, b.offset) })
 	end := p.size - sha1.Size
@@ -49,20 +47,19 @@ const smallPack = 8 << 20
 // Compact keeps one copy of each live object and frees all else, the leavings of
 // interrupted writers included. No one else may use the folder meanwhile, and
 // the DB is of no use afterwards. Unless it is thorough, a large pack is not
-// copied for the sake of a hundredth of its size.
+// copied for the sake of a hundredth of its size. A corrupt object is copied as it is, and
+// found when it is read.
 func (db *DB) Compact(live func(ID) bool, thorough bool) error {
 	type source struct {
 		*pack
 		wanted []span
 	}
 	var rewrite []source
-	var keep []string
-	seen := map[ID]bool{}
+	keep := slices.Clone(db.Damaged)
 	for _, p := range db.packs {
 		wanted := slices.DeleteFunc(p.spans(), func(s span) bool {
-			unwanted := seen[s.id] || !live(s.id)
-			seen[s.id] = true
-			return unwanted
+			sound, _ := db.findSound(s.id)
+			return sound != p || !live(s.id)
 		})
 		waste := p.size
 		for _, s := range wanted {
@@ -95,9 +92,6 @@ func (db *DB) Compact(live func(ID) bool, thorough bool) error {
 			if err != nil {
 				return err
 			}
-			if w.objects[s.id].crc != s.crc {
-				return fmt.Errorf("%w: object %s is corrupt", ErrDamaged, s.id)
-			}
 		}
 	}
 	before := slices.Clone(db.packs)
@@ -115,10 +109,10 @@ func (db *DB) Compact(live func(ID) bool, thorough bool) error {
 	return db.removeAllBut(keep)
 }
 
-// removeAllBut empties the folder of all but the named packs, indexes first.
+// removeAllBut empties the folder of all but the named packs, indexes last.
 func (db *DB) removeAllBut(bases []string) error {
 	entries, err := os.ReadDir(db.dir)
-	for _, indexes := range []bool{true, false} {
+	for _, indexes := range []bool{false, true} {
 		for _, e := range entries {
 			path := filepath.Join(db.dir, e.Name())
 			if (filepath.Ext(path) == ".idx") == indexes && !slices.Contains(bases, strings.TrimSuffix(path, filepath.Ext(path))) {

@@ -1,8 +1,7 @@
 // Package gitobj keeps git objects in pack files that stock git can read.
 //
-// It writes whole objects only, never deltas, and reads only its own packs. A
-// pack exists once its index does, so the index is written last and removed
-// first.
+// It writes whole objects only, never deltas, and reads only its own packs. A pack
+// whose index is missing gets a new one, so the pack is written first and removed first.
 package gitobj
 
 import (
@@ -87,9 +86,12 @@ type pack struct {
 type DB struct {
 	dir   string
 	packs []*pack
+	// Damaged lists the packs that cannot be read, each without its extension. What
+	// they hold counts as missing, and they are never removed.
+	Damaged []string
 }
 
-// Open reads the indexes in a folder of packs.
+// Open reads the indexes in a folder of packs. A folder that is missing holds none.
 func Open(dir string) (*DB, error) {
 	db := &DB{dir: dir}
 	if err := db.Refresh(); err != nil {
@@ -103,14 +105,30 @@ func Open(dir string) (*DB, error) {
 // same time as another method.
 func (db *DB) Refresh() error {
 	entries, err := os.ReadDir(db.dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
 	for _, e := range entries {
-		name, isIndex := strings.CutSuffix(e.Name(), ".idx")
+		name, isPack := strings.CutSuffix(e.Name(), ".pack")
 		base := filepath.Join(db.dir, name)
-		if err == nil && isIndex && strings.HasPrefix(name, packPrefix) && !slices.ContainsFunc(db.packs, func(p *pack) bool { return p.base == base }) {
-			err = db.add(base)
+		isKnown := slices.Contains(db.Damaged, base) || slices.ContainsFunc(db.packs, func(p *pack) bool { return p.base == base })
+		if err == nil && isPack && strings.HasPrefix(name, packPrefix) && !isKnown {
+			err = db.addOrMend(base)
 		}
 	}
 	return err
+}
+
+// addOrMend adds a pack, with a new index if its own is missing or spoilt.
+func (db *DB) addOrMend(base string) error {
+	err := db.add(base)
+	if !errors.Is(err, ErrDamaged) && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if reindex(base) != nil || db.add(base) != nil {
+		db.Damaged = append(db.Damaged, base)
+	}
+	return nil
 }
 
 func (db *DB) add(base string) error {
@@ -189,8 +207,6 @@ func (p *pack) fanout(b int) int {
 
 func (p *pack) id(i int) []byte { return p.index[indexHeader+sha1.Size*i:][:sha1.Size] }
 
-func (p *pack) crc(i int) uint32 { return p.word(indexHeader + 20*p.count + 4*i) }
-
 func (p *pack) offset(i int) int64 {
 	small := p.word(indexHeader + 24*p.count + 4*i)
 	if at := indexHeader + 28*p.count + 8*int(small&^(1<<31)); small>>31 == 1 && at+8 <= len(p.index) {
@@ -201,23 +217,28 @@ func (p *pack) offset(i int) int64 {
 
 func (db *DB) find(id ID) (*pack, int) {
 	for _, p := range db.packs {
-		from, to := min(p.fanout(int(id[0])-1), p.count), min(p.fanout(int(id[0])), p.count)
-		if from >= to {
-			continue
-		}
-		// Names are spread evenly, so the second byte says closely where one is.
-		i := from + (to-from)*int(id[1])/256
-		for i > from && bytes.Compare(p.id(i), id[:]) > 0 {
-			i--
-		}
-		for i < to-1 && bytes.Compare(p.id(i), id[:]) < 0 {
-			i++
-		}
-		if ID(p.id(i)) == id {
+		if i, holds := p.find(id); holds {
 			return p, i
 		}
 	}
 	return nil, 0
+}
+
+func (p *pack) find(id ID) (i int, holds bool) {
+	from := min(p.fanout(int(id[0])-1), p.count)
+	to := min(p.fanout(int(id[0])), p.count)
+	if from >= to {
+		return 0, false
+	}
+	// Names are spread evenly, so the second byte says closely where one is.
+	i = from + (to-from)*int(id[1])/256
+	for i > from && bytes.Compare(p.id(i), id[:]) > 0 {
+		i--
+	}
+	for i < to-1 && bytes.Compare(p.id(i), id[:]) < 0 {
+		i++
+	}
+	return i, ID(p.id(i)) == id
 }
 
 // Has reports whether an object is stored.
@@ -245,10 +266,28 @@ var inflaters sync.Pool
 
 // Copy writes an object's content to w, and checks it against its name.
 func (db *DB) Copy(w io.Writer, id ID) error {
-	p, i := db.find(id)
+	p, i := db.findSound(id)
 	if p == nil {
 		return fmt.Errorf("%w: object %s is missing", ErrDamaged, id)
 	}
+	return p.copy(w, i)
+}
+
+// findSound is find, but passes over a corrupt copy if there is another.
+func (db *DB) findSound(id ID) (*pack, int) {
+	var found *pack
+	var at int
+	for _, p := range db.packs {
+		i, holds := p.find(id)
+		if holds && (found == nil || found.copy(io.Discard, at) != nil) {
+			found, at = p, i
+		}
+	}
+	return found, at
+}
+
+func (p *pack) copy(w io.Writer, i int) error {
+	id := ID(p.id(i))
 	inf, _ := inflaters.Get().(*inflater)
 	if inf == nil {
 		inf = &inflater{in: bufio.NewReaderSize(nil, 8<<10), buf: make([]byte, 32<<10)}

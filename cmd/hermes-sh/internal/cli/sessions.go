@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/review"
+)
+
+// sessions returns all that can be read, and warns of the others.
+func (in *invocation) sessions() []*journal.Session {
+	all, err := in.guard.Journal().List()
+	warnOf(err)
+	return all
+}
+
+// latestSession returns the one of this project that is latest by some time, or nil. One
+// whose time is zero does not count.
+func (in *invocation) latestSession(timeOf func(*journal.Session) time.Time) (latest *journal.Session) {
+	var at time.Time
+	for _, s := range in.sessions() {
+		if s.Undo == nil && s.Concerns(in.at) && timeOf(s).After(at) {
+			latest, at = s, timeOf(s)
+		}
+	}
+	return latest
+}
+
+// loadSession reads the session with an id, which may be [cmdline.Latest].
+func (in *invocation) loadSession(id string, timeOf func(*journal.Session) time.Time) (*journal.Session, error) {
+	if id == cmdline.Latest {
+		latest := in.latestSession(timeOf)
+		if latest == nil {
+			return nil, fmt.Errorf("a session that did anything in this project: %w", journal.ErrNotFound)
+		}
+		id = latest.ID
+	}
+	return in.guard.Journal().Load(id)
+}
+
+func listSessions(in *invocation) error {
+	summaries := []review.Summary{}
+	var rows [][]string
+	for _, listed := range in.sessions() {
+		if listed.Undo != nil || !in.All && !listed.Concerns(in.at) {
+			continue
+		}
+		report, err := in.reportOn(listed.ID)
+		if err != nil {
+			warnOf(err)
+			continue
+		}
+		s := report.Summary()
+		summaries = append(summaries, s)
+		rows = append(rows, []string{
+			s.ID, review.Who(listed), ago(s.Start), report.Length(),
+			fmt.Sprint(s.Commands), fmt.Sprint(s.Refusals), fmt.Sprint(s.Changed), s.Project,
+		})
+	}
+	switch {
+	case in.JSON:
+		return printJSON(summaries)
+	case len(rows) == 0:
+		fmt.Println("no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
+		return nil
+	}
+	return table([]string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "PROJECT"}, rows)
+}

@@ -1,0 +1,207 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
+)
+
+// changeEvent is a change to a file that is being decided.
+type changeEvent struct {
+	*stopped
+	seccomp.Change
+	// from is the place that the call names, and to the second one of a rename or a link.
+	from, to journal.Place
+}
+
+// decideChange saves what a call would hit, and asks if that cannot be done or is not enough.
+func (g *Gate) decideChange(s *stopped) unix.Errno {
+	e, err := g.readChange(s)
+	switch {
+	case errors.Is(err, unix.EFAULT), errors.Is(err, unix.ESRCH):
+		return 0 // The kernel refuses it, or its caller has gone.
+	case err != nil:
+		return g.decideUnread(e, err)
+	case !e.hasEffect():
+		return 0
+	}
+	rules := g.files()
+	isTree := e.Op == seccomp.Rename || e.Op == seccomp.Delete && e.from.Kind == disk.Link
+	for _, p := range []journal.Place{e.from, e.to} {
+		if p.Path != "" && rules.isGuarded(p, isTree) && !g.mayChangeGuarded(e, p) {
+			return unix.EPERM
+		}
+	}
+	g.markLeftOut(e, rules)
+	if e.Op == seccomp.Delete && !e.from.LeftOut && rules.isAstray(e.from) && !g.mayDeleteAstray(e) {
+		return unix.EPERM
+	}
+	if !rules.saves || e.from.LeftOut && e.to.LeftOut {
+		return 0
+	}
+	return g.save(e)
+}
+
+func (g *Gate) readChange(s *stopped) (*changeEvent, error) {
+	change, err := s.Change()
+	e := &changeEvent{stopped: s, Change: change}
+	if errors.Is(err, unix.ENAMETOOLONG) {
+		err = unix.EFAULT
+	}
+	if err != nil || e.Op == seccomp.Open && e.Flags&seccomp.WriteFlags == 0 {
+		return e, err
+	}
+	return e, g.locate(e)
+}
+
+func (g *Gate) locate(e *changeEvent) (err error) {
+	e.from, err = g.resolver.resolve(e.thread, e.Names[0])
+	if err == nil && len(e.Names) > 1 {
+		e.to, err = g.resolver.resolve(e.thread, e.Names[1])
+	}
+	return err
+}
+
+// hasEffect is false for a call that must fail, or that changes no file that is kept.
+func (e *changeEvent) hasEffect() bool {
+	from, to := e.from, e.to
+	switch {
+	case e.Op == seccomp.Link:
+		// It can give a name to a file that has none.
+		return to.Path != "" && !to.Exists()
+	case from.Path == "":
+		return false
+	}
+	switch e.Op {
+	case seccomp.Create:
+		return !from.Exists()
+	case seccomp.Rename:
+		isRefused := to.Exists() && e.Flags&unix.RENAME_NOREPLACE != 0
+		return from.Exists() && to.Path != "" && from.Identity != to.Identity && !isRefused
+	case seccomp.Truncate:
+		return from.Kind == disk.File
+	case seccomp.Open:
+		if !from.Exists() {
+			return e.Flags&unix.O_CREAT != 0
+		}
+		return from.Kind == disk.File && !e.IsExclusive() && e.Flags&(seccomp.WriteFlags&^unix.O_CREAT) != 0
+	}
+	return from.Exists()
+}
+
+// destroys reports whether the call itself loses content, as far as its registers tell.
+func (e *changeEvent) destroys() bool {
+	return e.Op == seccomp.Delete || e.Op == seccomp.Truncate || e.Op == seccomp.Open && e.Flags&unix.O_TRUNC != 0
+}
+
+func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
+	e.from.LeftOut = e.from.Path == "" || rules.isLeftOut(e.from.Path)
+	e.to.LeftOut = e.to.Path == "" || rules.isLeftOut(e.to.Path)
+	if e.from.LeftOut && e.Op == seccomp.Delete {
+		// An agent's history is not worth taking back, but a test that deletes it is.
+		if rules.isRecord(e.from.Path) && rules.isOlder(e.from.Info) && g.timeline.isCommand(e.thread) {
+			e.from.LeftOut = false
+		} else if dir := rules.scope.OutputOf(e.from.Path); rules.saves && dir != "" && !rules.scope.IsCache(dir) {
+			g.warnIfUnwritten(e.thread, g.recorder().NoteOutput(dir))
+		}
+	}
+	switch {
+	case e.from.Kind == disk.Folder && (e.Op == seccomp.Delete || e.Op == seccomp.Rename):
+		rules.scope.Removing(e.from.Path, e.Op == seccomp.Rename)
+	case e.Op == seccomp.Open && !e.from.Exists():
+		rules.scope.Making(e.from.Path)
+	case e.to.Path != "":
+		rules.scope.Making(e.to.Path)
+	}
+}
+
+// slowAbove is the size of a file whose copying should hold up no other process's exec.
+const slowAbove = 1 << 20
+
+func (g *Gate) save(e *changeEvent) unix.Errno {
+	if e.from.Size > slowAbove || e.to.Size > slowAbove || e.Op == seccomp.Rename && e.from.Kind == disk.Folder {
+		e.yield()
+	}
+	actor := journal.Actor{Command: g.timeline.commandOf(e.thread), Thread: e.thread}
+	unsaved, failed := errors.AsType[*journal.UnsavedError](g.record(actor, e))
+	if !failed {
+		return 0
+	}
+	e.yield()
+	if !e.isPossible() {
+		return 0
+	}
+	// With no journal at all, as on a read-only home, the shell must still work.
+	isLenient := !unsaved.Destroys && errors.Is(unsaved, journal.ErrNoJournal)
+	if isLenient {
+		g.warnIfUnwritten(processOf(e.thread).pid, unsaved.Cause)
+	} else if !g.mayGoUnsaved(e, unsaved.Path, unsaved) {
+		return unix.EPERM
+	}
+	// The answer may have taken a minute.
+	if err := g.locate(e); err == nil && e.hasEffect() {
+		g.markLeftOut(e, g.files())
+		actor.Anyway = true
+		g.warnIfUnwritten(e.thread, g.record(actor, e))
+	}
+	return 0
+}
+
+func (g *Gate) record(actor journal.Actor, e *changeEvent) error {
+	r := g.recorder()
+	switch {
+	case e.Op == seccomp.Rename:
+		return r.Rename(actor, e.from, e.to, e.Flags&unix.RENAME_EXCHANGE != 0)
+	case e.Op == seccomp.Link:
+		return r.Link(actor, e.from, e.to)
+	case !e.from.Exists():
+		return r.Create(actor, e.from)
+	case e.Op == seccomp.Delete:
+		return r.Delete(actor, e.from)
+	case e.destroys():
+		return r.Truncate(actor, e.from)
+	case e.Op == seccomp.Open:
+		return r.Open(actor, e.from)
+	}
+	return r.Alter(actor, e.from)
+}
+
+// isPossible is false for a call that the kernel will refuse, and no one need be asked about.
+func (e *changeEvent) isPossible() bool {
+	needed := e.from.Path
+	if e.Op != seccomp.Truncate && e.Op != seccomp.Open || !e.from.Exists() {
+		needed = filepath.Dir(e.from.Path)
+	}
+	err := unix.Access(needed, unix.W_OK)
+	return e.Op == seccomp.Alter || e.Op == seccomp.Link || !errors.Is(err, os.ErrPermission) && !errors.Is(err, unix.EROFS)
+}
+
+// decideUnread handles a call whose file cannot be told, as when its caller forbids the
+// reading of its memory.
+func (g *Gate) decideUnread(e *changeEvent, cause error) unix.Errno {
+	if !g.files().saves || e.Op == seccomp.Open && e.Flags&seccomp.WriteFlags == 0 {
+		return 0
+	}
+	e.yield()
+	caller := processOf(e.thread)
+	cause = fmt.Errorf("the gate cannot tell which files %s changes: %w", caller.name, cause)
+	if e.destroys() && !g.mayGoUnsaved(e, "", cause) {
+		return unix.EPERM
+	}
+	g.noteGap(caller.pid, cause.Error())
+	return 0
+}
+
+// noteGap records, once, something that the journal does not cover.
+func (g *Gate) noteGap(pid int, text string) {
+	if _, wasNoted := g.answers.gaps.LoadOrStore(text, true); !wasNoted {
+		g.warnIfUnwritten(pid, g.recorder().NoteGap(text))
+	}
+}

@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/internal/agents"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/guarded"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+)
+
+// fileRules say how the changes at each path are treated. They are fixed for a session.
+type fileRules struct {
+	// saves is false when checkpoints are turned off.
+	saves   bool
+	scope   *journal.Scope
+	records agents.Records
+	// own are hermes-sh's files and the agents' hooks, with and without their last link followed.
+	own           []string
+	ownFolder     string
+	home, project string
+	temp          []string
+	// began is when the session did, in nanoseconds since 1970.
+	began        int64
+	runawayFiles int
+}
+
+func (g *Gate) newFileRules() *fileRules {
+	settings := g.Guard.Config(g.At).Checkpoints
+	hermes := g.Guard.Loader.Home
+	r := &fileRules{
+		saves:        settings.Enabled,
+		records:      agents.FindRecords(),
+		home:         project.Real(config.UserHome()),
+		project:      g.At.Project,
+		ownFolder:    project.Real(hermes.Own("")),
+		temp:         []string{"/tmp", "/var/tmp", project.Real(os.TempDir())},
+		began:        min(g.began.UnixNano(), g.recorder().Began().UnixNano()),
+		runawayFiles: int(settings.RunawayFiles),
+	}
+	own := []string{hermes.File(), hermes.Own("")}
+	for _, agent := range agents.All {
+		own = append(own, agent.File())
+	}
+	for _, path := range own {
+		r.own = append(r.own, project.Real(path), filepath.Join(project.Real(filepath.Dir(path)), filepath.Base(path)))
+	}
+	r.own = slices.Compact(r.own)
+	r.scope = journal.NewScope(r.home, r.project, r.ownFolder)
+	return r
+}
+
+func (r *fileRules) isLeftOut(path string) bool {
+	return r.scope.IsCache(path) || r.isRecord(path) || r.scope.OutputOf(path) != ""
+}
+
+// isRecord reports a part of an agent's history or login.
+func (r *fileRules) isRecord(path string) bool {
+	return r.records.Hold(path) && !paths.Within(path, r.project)
+}
+
+// isOlder reports a file that was there before the session. Where the file system does
+// not say when it was made, that is one which has not been changed since.
+func (r *fileRules) isOlder(info disk.Info) bool {
+	if info.Born == 0 {
+		return info.Exists() && info.Modified < r.began
+	}
+	return info.Born < r.began
+}
+
+// isScratch reports a path in a temporary folder. A home folder there does not count.
+func (r *fileRules) isScratch(path string) bool {
+	isTemp := slices.ContainsFunc(r.temp, func(dir string) bool { return paths.Beneath(path, dir) })
+	return isTemp && !paths.Within(path, r.project) && (r.home == "/tmp" || !paths.Within(path, r.home))
+}
+
+// isGuarded reports whether a change at a place loosens the guard. With tree, it is a
+// change to all that lies beneath too.
+func (r *fileRules) isGuarded(p journal.Place, tree bool) bool {
+	for _, own := range r.own {
+		if paths.Within(p.Path, own) || tree && paths.Within(own, p.Path) {
+			return true
+		}
+	}
+	owner, isSettings := guarded.OwnerOf(p.Path)
+	if !isSettings && tree && guarded.IsSettingsFolder(p.Path) {
+		owner, isSettings = filepath.Dir(p.Path), true
+	}
+	if !isSettings {
+		return false
+	}
+	// A new copy elsewhere, as in a clone or an installed package, governs nothing yet.
+	isInForce := r.isOlder(p.Info) && !r.isScratch(p.Path) && !r.isLeftOut(p.Path)
+	return owner == r.home || owner == r.project || isInForce
+}
+
+// isAstray reports an older file that lies outside the project and all temporary folders.
+func (r *fileRules) isAstray(p journal.Place) bool {
+	return p.Kind != disk.Folder && r.isOlder(p.Info) && !paths.Within(p.Path, r.project) && !r.isScratch(p.Path)
+}

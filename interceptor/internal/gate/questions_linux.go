@@ -1,0 +1,191 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/realshell"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
+	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
+)
+
+// This file has the three reasons for which a change to a file is asked about.
+
+// answers spares a command the same question for each of its files. The zero value is ready.
+type answers struct {
+	mu    sync.Mutex
+	given map[question]func() bool
+	// astray counts the older files that each command has deleted outside the project.
+	astray map[string]int
+	// gaps has the texts that have been noted.
+	gaps sync.Map
+}
+
+type question struct {
+	command string
+	rule    classify.RuleID
+	path    string
+}
+
+// once returns the answer to a question. Whoever comes while it is being asked waits.
+func (a *answers) once(q question, ask func() bool) bool {
+	a.mu.Lock()
+	if a.given == nil {
+		a.given = map[question]func() bool{}
+	}
+	if a.given[q] == nil {
+		a.given[q] = sync.OnceValue(ask)
+	}
+	answer := a.given[q]
+	a.mu.Unlock()
+	return answer()
+}
+
+func (a *answers) forget(q question) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.given, q)
+}
+
+func (a *answers) resetAstray(command string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.astray, command)
+}
+
+func (a *answers) countAstray(command string) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.astray == nil {
+		a.astray = map[string]int{}
+	}
+	a.astray[command]++
+	return a.astray[command]
+}
+
+// lineOfCall returns the line whose approvals hold for a call, or nil.
+func (g *Gate) lineOfCall(e *changeEvent) *guard.Line {
+	line, _ := g.lineOf(processOf(e.thread))
+	return cmp.Or(line, g.timeline.editing())
+}
+
+// ask has the guard decide a finding against the program that makes a call. The answer
+// holds for the rest of its command, or with a path, for that path.
+func (g *Gate) ask(e *changeEvent, f classify.Finding, path string, background ...string) bool {
+	e.yield()
+	q := question{g.timeline.commandOf(e.thread), f.Rule, path}
+	allowed := g.answers.once(q, func() bool {
+		from := processOf(e.thread)
+		argv := procstat.List(from.pid, "cmdline")
+		if len(argv) == 0 {
+			argv = []string{from.name}
+		}
+		f.Argv = slices.Concat([]string{filepath.Base(argv[0])}, argv[1:])
+		f.Command = display.Words(f.Argv)
+		f.End = len(f.Command)
+		f.Local = true
+		req := guard.Request{Scene: g.sceneIn(workingDir(e.thread)), Text: f.Command, IsCall: true, Background: background}
+		f.Dir = req.At.Dir
+		req.Result.Findings = []classify.Finding{f}
+		_, req.Caller.Limits = g.lineOf(from)
+		// What was approved from the line's text has been looked at already.
+		req.Within = &guard.Line{ID: q.command}
+		ctx, cancel := context.WithCancel(e.ctx)
+		defer cancel()
+		go g.cancelIfGone(ctx, e.Call, cancel)
+		v := g.Guard.Decide(ctx, req)
+		tell(from.pid, v.Message)
+		return v.Allowed
+	})
+	// An agent that tries again may have been given leave from elsewhere meanwhile.
+	if line := g.timeline.editing(); !allowed && path != "" && line != nil && line.ID == q.command {
+		g.answers.forget(q)
+	}
+	return allowed
+}
+
+const (
+	ownFilesRule classify.RuleID = "guard.own-files"
+	loosenRule   classify.RuleID = "guard.loosen"
+)
+
+// mayChangeGuarded needs a person's yes, for this change or for the line that makes it.
+func (g *Gate) mayChangeGuarded(e *changeEvent, p journal.Place) bool {
+	if g.isOwnBookkeeping(e) {
+		return true
+	}
+	isApproved := g.lineOfCall(e).Permitted(p.Path, func(permit guard.Permit) bool {
+		return permit.ByPerson && (permit.Rule == ownFilesRule || e.Op == seccomp.Delete)
+	})
+	if isApproved {
+		return true
+	}
+	rule, _ := config.ClassifierRule(ownFilesRule)
+	f := classify.Finding{Rule: rule.ID, Level: rule.Level, Reason: rule.Reason, Traits: rule.Traits, Targets: []string{p.Path}}
+	// One answer covers all of hermes-sh's own folder, or a delete there would ask for each file.
+	subject := p.Path
+	if own := g.files().ownFolder; paths.Within(p.Path, own) {
+		subject = own
+	}
+	return g.ask(e, f, subject)
+}
+
+// isOwnBookkeeping reports a call by hermes-sh itself, unless that is loosening something
+// which no person has approved. Under another name, its exec would not have been asked about.
+func (g *Gate) isOwnBookkeeping(e *changeEvent) bool {
+	if !realshell.IsSelf(fmt.Sprintf("/proc/%d/exe", e.thread)) {
+		return false
+	}
+	in, _ := cmdline.Parse(procstat.List(e.thread, "cmdline")) // With an error it does nothing.
+	if !in.Loosens() || in.Command == cmdline.Shell || in.Command == cmdline.Run {
+		return true
+	}
+	line := g.lineOfCall(e)
+	return line != nil && slices.ContainsFunc(line.Permits, func(p guard.Permit) bool { return p.Rule == loosenRule })
+}
+
+// mayDeleteAstray stops a command that is deleting much that is not the project's.
+func (g *Gate) mayDeleteAstray(e *changeEvent) bool {
+	limit := g.files().runawayFiles
+	command := g.timeline.commandOf(e.thread)
+	if g.answers.countAstray(command) <= limit {
+		return true
+	}
+	line := g.lineOfCall(e)
+	if line != nil && paths.Within(e.from.Path, line.Project) || line.Permitted(e.from.Path, func(guard.Permit) bool { return true }) {
+		g.answers.resetAstray(command)
+		return true
+	}
+	return g.ask(e, classify.Finding{
+		Rule:    config.RunawayRule,
+		Level:   classify.Ask,
+		Reason:  fmt.Sprintf("has deleted %s outside the project, and is going on", display.Count(limit, "older file")),
+		Targets: []string{filepath.Dir(e.from.Path)},
+		Vague:   true,
+		Traits:  classify.Traits{Waivable: true},
+	}, "", "to bring back those that are gone: hermes-sh undo "+command)
+}
+
+// mayGoUnsaved asks about a change that could not be taken back. The path may be unknown.
+func (g *Gate) mayGoUnsaved(e *changeEvent, path string, cause error) bool {
+	isUnsaved := func(permit guard.Permit) bool { return permit.Rule == config.UnsavedRule }
+	if g.lineOfCall(e).Permitted(path, isUnsaved) {
+		return true
+	}
+	f := guard.Unsaved("")
+	if path != "" {
+		f.Targets = []string{path}
+	}
+	return g.ask(e, f, "", cause.Error())
+}

@@ -1,0 +1,185 @@
+package gate
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
+)
+
+// resolver finds the file that a call names, as the kernel will. It goes through the
+// caller's own entries in /proc. The zero value is ready.
+type resolver struct {
+	mu sync.Mutex
+	// known has the path at which each folder was last found to be on this side too.
+	known map[disk.Identity]string
+}
+
+const (
+	maxKnown = 20_000
+	// maxLinks is how many the kernel follows.
+	maxLinks = 40
+)
+
+// resolve returns the place of a name. One that leads nowhere, so that the call fails, or
+// into a file system that only the caller has, comes back with no path.
+func (r *resolver) resolve(thread int, name seccomp.Name) (journal.Place, error) {
+	proc := "/proc/" + strconv.Itoa(thread)
+	from := proc + "/cwd"
+	if name.At != unix.AT_FDCWD {
+		from = proc + "/fd/" + strconv.Itoa(name.At)
+	}
+	place, err := r.follow(proc, from, name, maxLinks)
+	// The caller has our user id, so what is closed to us is closed to it. Its /proc is not.
+	if disk.IsAbsent(err) || errors.Is(err, unix.EACCES) && unix.Access(proc+"/fd", unix.X_OK) == nil {
+		return journal.Place{}, nil
+	}
+	return place, err
+}
+
+// asSeenBy returns a caller's path as this process can open it.
+func asSeenBy(proc, from, path string) string {
+	if path[0] != '/' {
+		return from + "/" + path
+	}
+	for _, own := range [][2]string{{"/proc/self/", "/"}, {"/proc/thread-self/", "/"}, {"/dev/fd/", "/fd/"}} {
+		if rest, found := strings.CutPrefix(path, own[0]); found {
+			return proc + own[1] + rest
+		}
+	}
+	return proc + "/root" + path
+}
+
+func (r *resolver) follow(proc, from string, name seccomp.Name, linksLeft int) (journal.Place, error) {
+	if name.Path == "" {
+		return r.opened(from)
+	}
+	if name.Path == os.DevNull || linksLeft == 0 {
+		return journal.Place{}, nil
+	}
+	path := asSeenBy(proc, from, name.Path)
+	dir, last := filepath.Split(strings.TrimRight(path, "/"))
+	if last == "." || last == ".." || dir == proc+"/" {
+		return r.opened(path)
+	}
+	fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return journal.Place{}, err
+	}
+	defer unix.Close(fd)
+	entry := disk.Entry{Dir: fd, Name: last}
+	info, err := entry.Stat()
+	if errors.Is(err, unix.ENAMETOOLONG) {
+		return journal.Place{}, nil
+	}
+	if err != nil {
+		return journal.Place{}, err
+	}
+	folder, err := r.folderPath(fd)
+	if info.Kind == disk.Link && name.Follows {
+		// A link in /proc leads to the open file itself, whatever its text says.
+		if strings.HasPrefix(folder, "/proc/") || dir == proc+"/fd/" {
+			return r.opened(path)
+		}
+		if name.Path, err = entry.Target(); err != nil {
+			return journal.Place{}, err
+		}
+		return r.follow(proc, ownDescriptor(fd), name, linksLeft-1)
+	}
+	if folder == "" {
+		return journal.Place{}, err
+	}
+	return journal.Place{Path: paths.Child(folder, last), Info: info}, nil
+}
+
+func ownDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+
+// opened returns the place of what a path in /proc leads to.
+func (r *resolver) opened(link string) (journal.Place, error) {
+	info, err := disk.StatAt(unix.AT_FDCWD, link, 0)
+	if err != nil || info.Names == 0 {
+		return journal.Place{}, err
+	}
+	if info.Kind == disk.Folder {
+		fd, err := unix.Open(link, unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return journal.Place{}, err
+		}
+		defer unix.Close(fd)
+		path, err := r.folderPath(fd)
+		return journal.Place{Path: path, Info: info}, err
+	}
+	path, err := disk.Entry{Dir: unix.AT_FDCWD, Name: link}.Target()
+	if err != nil || !isHere(path, info.Identity) {
+		return journal.Place{}, err
+	}
+	return journal.Place{Path: path, Info: info}, nil
+}
+
+// isHere reports whether this process finds the same file at a path.
+func isHere(path string, id disk.Identity) bool {
+	info, err := disk.StatAt(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
+	if errors.Is(err, unix.ENAMETOOLONG) {
+		info, err = disk.Stat(path)
+	}
+	return err == nil && filepath.IsAbs(path) && info.Identity == id
+}
+
+// folderPath returns the path of an open folder, or "" if it has none on this side.
+func (r *resolver) folderPath(fd int) (string, error) {
+	info, err := disk.StatAt(fd, "", unix.AT_EMPTY_PATH)
+	if err != nil {
+		return "", err
+	}
+	r.mu.Lock()
+	known := r.known[info.Identity]
+	r.mu.Unlock()
+	path, err := disk.Entry{Dir: unix.AT_FDCWD, Name: ownDescriptor(fd)}.Target()
+	switch {
+	case err == nil && path == known:
+		return path, nil
+	case errors.Is(err, unix.ENAMETOOLONG) && known != "" && isHere(known, info.Identity):
+		return known, nil
+	case errors.Is(err, unix.ENAMETOOLONG):
+		path, err = r.climb(fd, info.Identity)
+	}
+	if err != nil || !isHere(path, info.Identity) {
+		return "", err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.known == nil || len(r.known) > maxKnown {
+		r.known = map[disk.Identity]string{}
+	}
+	r.known[info.Identity] = path
+	return path, nil
+}
+
+// climb finds a path that is too long for the kernel to tell, through the folder above.
+func (r *resolver) climb(fd int, id disk.Identity) (string, error) {
+	above, err := disk.Entry{Dir: fd, Name: ".."}.Open(unix.O_RDONLY)
+	if err != nil {
+		return "", err
+	}
+	defer above.Close()
+	path, err := r.folderPath(int(above.Fd()))
+	if path == "" {
+		return "", err
+	}
+	names, err := above.Readdirnames(-1)
+	for _, name := range names {
+		if info, _ := (disk.Entry{Dir: int(above.Fd()), Name: name}).Stat(); info.Identity == id {
+			return paths.Child(path, name), nil
+		}
+	}
+	return "", err
+}

@@ -1,0 +1,247 @@
+package gate
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/internal/agents"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/realshell"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
+)
+
+// timeline knows which command each process belongs to. A line is one, and so is any
+// other program that the agent starts. What the agent does itself, between two commands,
+// gets an entry too.
+type timeline struct {
+	gate *Gate
+
+	mu sync.Mutex
+	// recent spares each call the walk through its process's ancestors.
+	recent      map[int]string
+	recentUntil time.Time
+	// edits is the entry for what the agent is doing itself, or nil.
+	edits *guard.Line
+	// ofRoot is the command that the governed program is, if it is one.
+	ofRoot string
+
+	// ends has a descriptor for the process of each command that is running.
+	ends    map[string]*os.File
+	waiting sync.WaitGroup
+}
+
+// setCommand says that a process is a command.
+func (t *timeline) setCommand(p process, id string) {
+	t.gate.lineage.update(p, func(f *facts) { f.command = id })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	clear(t.recent)
+	t.edits = nil
+	if p.pid == t.gate.root {
+		t.ofRoot = id
+	}
+}
+
+func (t *timeline) commandOfRoot() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.ofRoot
+}
+
+// inherited returns the command that a thread's process or its nearest ancestor is, or "".
+func (t *timeline) inherited(thread int, lookUp func(int) processInfo) string {
+	t.mu.Lock()
+	// A process id is not given out twice within so short a time.
+	if now := time.Now(); now.After(t.recentUntil) {
+		t.recent = map[int]string{}
+		t.recentUntil = now.Add(time.Second)
+	}
+	id, known := t.recent[thread]
+	t.mu.Unlock()
+	if known || thread <= 1 || thread == os.Getpid() {
+		return id
+	}
+	p := lookUp(thread)
+	id = t.gate.lineage.of(p.process).command
+	if id == "" {
+		id = t.inherited(p.parent, readProcess)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.recent[thread] = id
+	return id
+}
+
+func (t *timeline) running() string {
+	if t.gate.Running == nil {
+		return ""
+	}
+	if line := t.gate.Running(); line != nil {
+		return line.ID
+	}
+	return ""
+}
+
+// isCommand reports whether a thread is a command's, and not the agent's own. An agent
+// that was itself started by a line is no command.
+func (t *timeline) isCommand(thread int) bool {
+	_, unknown := agents.Named(processOf(thread).name)
+	return unknown != nil && (t.inherited(thread, processOf) != "" || t.running() != "" || !t.gate.runsKnownAgent())
+}
+
+func (g *Gate) runsKnownAgent() bool {
+	_, unknown := agents.Named(g.Program)
+	return unknown == nil
+}
+
+// commandOf returns the entry that a thread's changes go to.
+func (t *timeline) commandOf(thread int) string {
+	if id := cmp.Or(t.inherited(thread, processOf), t.running()); id != "" {
+		return id
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.edits == nil || time.Since(t.edits.Began) > editsLast {
+		t.edits = &guard.Line{ID: journal.NewID(), Began: time.Now()}
+		c := t.commandAt(t.edits.ID, t.gate.At)
+		c.IsEdit = true
+		c.Text = "(edits by " + cmp.Or(t.gate.Program, "the shell") + " itself)"
+		t.gate.warnIfUnwritten(thread, t.gate.recorder().Note(c))
+	}
+	return t.edits.ID
+}
+
+// editsLast is how long an agent's own edits share one entry, if no command comes between.
+const editsLast = time.Minute
+
+func (t *timeline) beginEdit(line *guard.Line) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.edits = line
+}
+
+// editing returns the entry for what the agent is doing itself, or nil.
+func (t *timeline) editing() *guard.Line {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.edits
+}
+
+func (t *timeline) commandAt(id string, at project.Place) journal.Command {
+	return journal.Command{
+		ID:        id,
+		Dir:       journal.Path(at.Dir),
+		Project:   journal.Path(at.Project),
+		Verdict:   audit.Allowed,
+		By:        audit.ByRule,
+		Unwatched: !t.gate.files().saves,
+	}
+}
+
+// noteProgram makes a command of a program with nothing to decide, unless it is part of one.
+func (t *timeline) noteProgram(e *execEvent) {
+	p := readProcess(e.thread)
+	if p.pid == t.gate.root || t.inherited(p.parent, readProcess) != "" || !e.exists() {
+		return
+	}
+	// What a line leaves running stays that line's.
+	if id := t.running(); id != "" {
+		t.setCommand(p.process, id)
+		return
+	}
+	namesAgent := func(word string) bool { return strings.HasPrefix(filepath.Base(word), t.gate.Program) }
+	// An agent's launcher starts the agent proper, as a program or as an interpreter's script.
+	isAgent := t.gate.runsKnownAgent() && slices.ContainsFunc(e.argv[:min(len(e.argv), 3)], namesAgent)
+	if isAgent || realshell.IsSelf(e.Path) {
+		return
+	}
+	t.note(e, p.process, cmp.Or(t.gate.lineage.of(p.process).command, journal.NewID()))
+}
+
+func (t *timeline) note(e *execEvent, p process, id string) {
+	c := t.commandAt(id, e.scene.At)
+	c.Text = audit.Text(display.Words(slices.Concat([]string{e.name()}, e.argv[1:])))
+	t.gate.warnIfUnwritten(p.pid, t.gate.recorder().Note(c))
+	t.setCommand(p, id)
+	t.awaitEnd(p.pid, id)
+}
+
+// awaitEnd notes a command's exit status when its process ends.
+func (t *timeline) awaitEnd(pid int, id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if pid == t.gate.root || id == "" || t.ends[id] != nil {
+		return
+	}
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return // Before Linux 5.10. The status is then not known.
+	}
+	if t.ends == nil {
+		t.ends = map[string]*os.File{}
+	}
+	end := os.NewFile(uintptr(fd), "process")
+	t.ends[id] = end
+	t.waiting.Go(func() {
+		if raw, err := end.SyscallConn(); err == nil {
+			_ = raw.Read(func(uintptr) bool { return hasEnded(fd) }) // It fails when the session is over.
+		}
+		if status, known := statusOf(pid, fd); known {
+			t.gate.warnIfUnwritten(os.Getpid(), t.gate.recorder().Ended(id, launch.StatusOf(status)))
+		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.ends, id)
+		end.Close()
+	})
+}
+
+func hasEnded(pidfd int) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, 0)
+	return n == 1
+}
+
+// statusOf returns how a process ended that is not our child. /proc says until its parent
+// has collected it, and from Linux 6.15 its descriptor says after that.
+func statusOf(pid, pidfd int) (status syscall.WaitStatus, known bool) {
+	if !hasEnded(pidfd) {
+		return 0, false
+	}
+	if stat, exists := procstat.Read(pid); exists && stat.Zombie {
+		return stat.Status, true
+	}
+	// It may be in the course of being collected.
+	for range 3 {
+		info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(pidfd), unix.PIDFD_GET_INFO, uintptr(unsafe.Pointer(&info)))
+		if errno == 0 && info.Mask&unix.PIDFD_INFO_EXIT != 0 {
+			return syscall.WaitStatus(info.Exit_code), true
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return 0, false
+}
+
+// finish stops waiting for the commands that are still running.
+func (t *timeline) finish() {
+	t.mu.Lock()
+	for _, end := range t.ends {
+		_ = end.SetReadDeadline(time.Now()) // One that cannot have a deadline is not waited for.
+	}
+	t.mu.Unlock()
+	t.waiting.Wait()
+}

@@ -1,0 +1,120 @@
+package guard
+
+import (
+	"cmp"
+
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+)
+
+// Journal opens the store of sessions. It is shared, so no project's limits apply to it.
+func (g *Guard) Journal() journal.Store {
+	limits := StoreOptions(g.Config(project.Place{}).Checkpoints)
+	return journal.Store{Dir: g.Loader.Home.Own("journal"), MaxBytes: limits.MaxBytes, Retention: limits.Retention}
+}
+
+// sessionOf returns the id of the session that a caller's commands belong to, or "".
+func (g *Guard) sessionOf(from caller.Caller) string { return cmp.Or(from.Session, g.Session.ID()) }
+
+func (g *Guard) headerOf(from caller.Caller, at project.Place) journal.Header {
+	return journal.Header{Agent: string(cmp.Or(g.Platform, from.Platform)), Project: journal.Path(at.Project)}
+}
+
+// Recorder returns that of the guard's own session, which began at a place.
+func (g *Guard) Recorder(at project.Place) *journal.Recorder {
+	g.recording.Lock()
+	defer g.recording.Unlock()
+	id := g.Session.ID()
+	if g.recorder != nil && g.recorder.ID() == id {
+		return g.recorder
+	}
+	if g.recorder != nil {
+		// A new session has been started at the prompt. If the old one's end cannot be
+		// written, then neither can the new one's first command, and that is said.
+		_ = g.recorder.Ended("", 0)
+		_, _ = g.recorder.Close(false)
+	}
+	g.recorder = g.Journal().Record(id, g.headerOf(caller.Caller{}, at))
+	return g.recorder
+}
+
+// Ending says how a guard's part in its session ends.
+type Ending struct {
+	// EndsSession is false when the agent may send more.
+	EndsSession bool
+	Status      int
+	// StillRunning says that some of its processes go on.
+	StillRunning bool
+}
+
+// CloseJournal finishes the recording. It returns the paths that may yet be written, and warnings.
+func (g *Guard) CloseJournal(e Ending) (unfinished, warnings []string) {
+	g.recording.Lock()
+	r := g.recorder
+	g.recorder = nil
+	g.recording.Unlock()
+	if r == nil {
+		return nil, nil
+	}
+	var err error
+	if e.EndsSession {
+		err = r.Ended("", e.Status)
+	}
+	unfinished, failure := r.Close(e.StillRunning)
+	warnings = unwritten(cmp.Or(err, failure))
+	if r.TidyDue() {
+		warnings = append(warnings, g.prune()...)
+	}
+	return unfinished, warnings
+}
+
+func unwritten(err error) (warnings []string) {
+	if err == nil {
+		return nil
+	}
+	return []string{"the journal could not be written: " + err.Error()}
+}
+
+// note adds a command to its session's timeline.
+func (g *Guard) note(m matter, r ruling) (warnings []string) {
+	if m.id == "" {
+		return nil
+	}
+	c := journal.Command{
+		ID:        m.id,
+		Within:    m.within,
+		Text:      audit.Text(m.shown.text),
+		Dir:       journal.Path(m.At.Dir),
+		Project:   journal.Path(m.At.Project),
+		IsEdit:    m.Tool.Name != "",
+		Verdict:   r.verdict,
+		By:        r.decider(),
+		Rules:     r.findings.Rules(),
+		Reason:    audit.Text(r.reason),
+		Unwatched: !m.Caller.Watched,
+	}
+	if r.taken != nil {
+		c.Checkpoint = r.taken.ID
+	}
+	if m.Caller.Session == "" {
+		return g.warnOnce(unwritten(g.Recorder(m.At).Note(c)))
+	}
+	recorder := g.Journal().Record(m.Caller.Session, g.headerOf(m.Caller, m.At))
+	err := recorder.Note(c)
+	_, failure := recorder.Close(false)
+	warnings = unwritten(cmp.Or(err, failure))
+	if !m.Caller.Watched && recorder.TidyDue() {
+		warnings = append(warnings, g.prune()...)
+	}
+	return warnings
+}
+
+// warnOnce spares a shell on a read-only home the same warning at each line.
+func (g *Guard) warnOnce(warnings []string) []string {
+	if len(warnings) > 0 && g.hasWarned.Swap(true) {
+		return nil
+	}
+	return warnings
+}

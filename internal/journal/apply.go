@@ -1,0 +1,239 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/snapshot"
+)
+
+// restoreTemp is the name of a file while it is being made.
+const restoreTemp = ".hermes-sh-restoring"
+
+// Applied is the result of [Store.Apply].
+type Applied struct {
+	// ID is that of the session which records the undo.
+	ID string
+	// Failed lists the edits that were not made, and why.
+	Failed []snapshot.Unsaved
+	// LeftBehind has, for a repository, a line for each commit that no ref leads to any more.
+	LeftBehind map[string][]string
+	// Warnings say what could not be recorded or looked up.
+	Warnings []string
+}
+
+// Apply carries out a plan, and records that as a session of its own. The other arguments
+// say what to call it there. On a store that cannot be written, what destroys nothing is still done.
+func (s Store) Apply(plan *Plan, at project.Place, text string, undo Undo) (Applied, error) {
+	unlock, err := s.lock(durable.Shared)
+	if err == nil {
+		defer unlock()
+	} else if !durable.IsUnwritable(err) {
+		return Applied{}, err
+	}
+	c, err := openContents(plan.session.dir)
+	if err != nil {
+		return Applied{}, err
+	}
+	defer c.close()
+	// A store that is past its limit must not stand in the way of getting files back.
+	s.MaxBytes = math.MaxInt64 / 2
+	done := Applied{ID: NewID(), LeftBehind: map[string][]string{}}
+	w := restorer{
+		Plan:     plan,
+		contents: c,
+		recorder: s.Record(done.ID, Header{Project: plan.session.Project, Undo: &undo}),
+		id:       done.ID,
+		placed:   map[disk.Identity]string{},
+		held:     map[disk.Identity]string{},
+	}
+	tips := map[string][]string{}
+	for _, root := range plan.repositories {
+		tips[root], _ = gitwork.Tips(root) // The repository may be what is missing.
+	}
+	unrecorded := w.recorder.Note(Command{
+		ID: done.ID, Text: text, Dir: Path(at.Dir), Project: Path(at.Project), Verdict: audit.Allowed,
+	})
+	done.Failed = w.run()
+	_, err = w.recorder.Close(false)
+	if unrecorded == nil {
+		err = errors.Join(err, writeRebirths(s.folderOf(done.ID), w.reborn))
+	}
+	if err = errors.Join(unrecorded, err); err != nil {
+		done.Warnings = append(done.Warnings, "this could not all be recorded, so redo may not take it back: "+err.Error())
+	}
+	for root, before := range tips {
+		if gitwork.Root(root) != root {
+			continue
+		}
+		if done.LeftBehind[root], err = gitwork.Unreferenced(root, before); err != nil {
+			done.Warnings = append(done.Warnings, "the commits that are left behind cannot be listed: "+err.Error())
+		}
+	}
+	return done, nil
+}
+
+// restorer makes a plan's edits. It tells its recorder of each, as the gate would.
+type restorer struct {
+	*Plan
+	contents *contents
+	recorder *Recorder
+	id       string
+
+	// placed has the first name that each wanted file has been given back.
+	placed map[disk.Identity]string
+	// held has the files that were moved aside, on their way back to an old name.
+	held map[disk.Identity]string
+	// modes are those that folders get at the end, since they must be open until then.
+	modes  enteredFolders
+	reborn []rebirth
+	failed []snapshot.Unsaved
+}
+
+var errChangedAgain = errors.New("it has changed since the preview")
+
+func (w *restorer) run() []snapshot.Unsaved {
+	w.modes = enterFolders(w.Edits)
+	try := func(path string, err error) {
+		if unsaved, ok := errors.AsType[*UnsavedError](err); ok {
+			err = fmt.Errorf("what is there cannot be saved first (%w); --force goes on without", unsaved.Cause)
+		}
+		if err != nil {
+			w.failed = append(w.failed, snapshot.Unsaved{Path: path, Reason: err.Error()})
+		}
+	}
+	edits := map[string]*Edit{}
+	for _, e := range w.Edits {
+		edits[e.Path] = e
+	}
+	for _, e := range w.Edits {
+		if at := edits[e.source]; at != nil && at.displaces() && w.held[e.want.Identity] == "" {
+			try(e.source, w.hold(at, edits))
+		}
+	}
+	for _, e := range slices.Backward(w.Edits) {
+		if changesKind := e.Action == snapshot.Revert && e.now.Kind != e.want.Kind; changesKind || e.Action == snapshot.Remove {
+			try(e.Path, w.remove(e))
+		}
+	}
+	for _, e := range w.Edits {
+		if e.Action != snapshot.Remove {
+			try(e.Path, w.place(e))
+		}
+	}
+	for id, path := range w.held {
+		if w.placed[id] == "" {
+			try(path, errors.New("a file that could not go back to its old name was left here"))
+			continue
+		}
+		// It has kept another of its names.
+		spare, err := w.look(path)
+		try(path, errors.Join(err, w.remove(&Edit{Path: path, now: State{Info: spare.Info}})))
+	}
+	for dir, modified := range w.folderTimes {
+		// Only a folder's owner can set its time, and nothing is lost without.
+		if now, _ := w.look(dir); now.Kind == disk.Folder && now.Modified != modified {
+			try(dir, w.recorder.Alter(w.actor(false), now))
+			_ = disk.With(dir, func(e disk.Entry) error { return e.SetModified(modified) })
+		}
+	}
+	for dir, err := range w.modes.leave() {
+		try(dir, err)
+	}
+	return w.failed
+}
+
+// actor returns who makes an edit. One that destroys nothing goes on unrecorded if it must.
+func (w *restorer) actor(destroys bool) Actor {
+	// A folder gets its mode last of all, so nothing is sealed before the end.
+	return Actor{Command: w.id, Anyway: !destroys || w.selection.Force, Thread: os.Getpid(), Lasting: true}
+}
+
+// look returns what is at a path, with the mode that a folder had before it was entered.
+func (w *restorer) look(path string) (Place, error) {
+	info, err := disk.Stat(path)
+	if mode, wasClosed := w.modes[path]; wasClosed && info.Kind == disk.Folder {
+		info.Mode = mode
+	}
+	return Place{Path: path, Info: info}, err
+}
+
+// identityOf returns that by which the plan knows the file at a place.
+func (w *restorer) identityOf(p Place) disk.Identity {
+	return w.session.history.rebirths.first(p.Info).Identity
+}
+
+// expendable returns what is at an edit's path, unless that is not what the plan saw.
+func (w *restorer) expendable(e *Edit) (Place, error) {
+	now, err := w.look(e.Path)
+	// The undo itself may have changed the file, through another of its names.
+	isOwnWork := w.placed[w.identityOf(now)] != ""
+	if err == nil && now.Exists() && !isOwnWork && !stateOf(e.Path, now.Info).holdsSameAs(e.now) {
+		err = errChangedAgain
+	}
+	return now, err
+}
+
+// hold moves a file out of the way, into the nearest folder that stays.
+func (w *restorer) hold(at *Edit, edits map[string]*Edit) error {
+	dir := filepath.Dir(at.Path)
+	for edits[dir] != nil && edits[dir].displaces() {
+		dir = filepath.Dir(dir)
+	}
+	from, err := w.expendable(at)
+	if err != nil {
+		return err
+	}
+	to := Place{Path: filepath.Join(dir, fmt.Sprint(restoreTemp, "-", from.Inode))}
+	if err := w.rename(from, to); err != nil {
+		return err
+	}
+	w.held[w.identityOf(from)] = to.Path
+	return nil
+}
+
+func (w *restorer) rename(from, to Place) error {
+	if err := w.recorder.Rename(w.actor(to.Exists()), from, to, false); err != nil {
+		return err
+	}
+	return withBoth(from.Path, to.Path, func(a, b disk.Entry) error { return unix.Renameat(a.Dir, a.Name, b.Dir, b.Name) })
+}
+
+func withBoth(from, to string, f func(a, b disk.Entry) error) error {
+	return disk.With(from, func(a disk.Entry) error {
+		return disk.With(to, func(b disk.Entry) error { return f(a, b) })
+	})
+}
+
+func (w *restorer) remove(e *Edit) error {
+	now, err := w.expendable(e)
+	if err != nil || !now.Exists() {
+		return err
+	}
+	if e.isOutput {
+		return os.RemoveAll(e.Path)
+	}
+	if err := w.recorder.Delete(w.actor(now.Kind == disk.File && now.Size > 0), now); err != nil {
+		return err
+	}
+	flags := 0
+	if now.Kind == disk.Folder {
+		flags = unix.AT_REMOVEDIR
+	}
+	if err := disk.With(e.Path, func(at disk.Entry) error { return unix.Unlinkat(at.Dir, at.Name, flags) }); err != nil {
+		return err
+	}
+	delete(w.modes, e.Path)
+	return nil
+}

@@ -1,0 +1,119 @@
+package journal
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+	"github.com/hermes-sh/hermes-sh/snapshot"
+)
+
+// Git keeps its branches, HEAD, index and stash in files, so those go back like any other.
+// This file has the exceptions.
+
+// inGit splits a path at a repository's .git folder.
+func inGit(path string) (root, inside string, found bool) {
+	root, inside, found = strings.Cut(path+"/", "/.git/")
+	return root, strings.TrimSuffix(inside, "/"), found
+}
+
+// isHistory reports a part of .git that holds commits, leads to them, or describes a remote.
+func isHistory(inside string) bool {
+	return wild.OneOf(inside,
+		"objects", "objects/*", "lfs", "lfs/*", "modules/*/objects", "modules/*/objects/*", "logs", "logs/HEAD",
+		"refs/remotes", "refs/remotes/*", "logs/refs", "logs/refs/remotes", "logs/refs/remotes/*")
+}
+
+// isPosition reports a part of .git that says where the work tree stands.
+func isPosition(inside string) bool {
+	return wild.OneOf(inside, "HEAD", "index", "packed-refs", "refs/heads/*", "refs/stash", "logs/refs/stash", "reftable/*")
+}
+
+// leaveGitsOwn sees that no commit is deleted: history only comes back, and never goes. A
+// repository that the session made goes whole, unless something was committed in it.
+func (p *planner) leaveGitsOwn() {
+	kept := map[string]bool{}
+	isNew := map[string]bool{}
+	for path, e := range p.edits {
+		if root, inside, found := inGit(path); found && inside == "" && !e.want.Exists() {
+			isNew[root] = true
+			kept[root] = hasOwnCommits(root) && !p.wasMoved(root+"/.git/HEAD") && p.session.Undo == nil
+		}
+	}
+	for path, e := range p.edits {
+		root, inside, found := inGit(path)
+		switch {
+		case !found || p.session.Undo != nil:
+		case kept[root]:
+			p.drop(e)
+		case !isNew[root] && isHistory(inside) && !e.bringsBack():
+			p.drop(e)
+		}
+	}
+	for root, isKept := range kept {
+		if isKept && (len(p.selection.Paths) == 0 || withinAny(root+"/.git", p.selection.Paths)) {
+			p.Kept = append(p.Kept, snapshot.Unsaved{Path: root + "/.git", Reason: "the session committed in this new repository"})
+		}
+	}
+}
+
+// bringsBack reports whether something was there that has been deleted or damaged since.
+func (e *Edit) bringsBack() bool {
+	after := e.own.last().after
+	if !e.want.Exists() {
+		return false
+	}
+	if after == nil || after.Kind != e.want.Kind {
+		return true
+	}
+	_, inside, _ := inGit(e.Path)
+	return e.want.Kind == disk.File && wild.OneOf(inside, "*objects/??/*", "*objects/pack/pack-*") && after.Size != e.want.Size
+}
+
+func hasOwnCommits(root string) bool {
+	reflog, _ := os.ReadFile(root + "/.git/logs/HEAD") // Without one, nothing was committed.
+	return strings.Contains(string(reflog), "\tcommit")
+}
+
+// wasMoved reports whether the .git that holds this HEAD came from another path, to which
+// it goes back.
+func (p *planner) wasMoved(head string) bool {
+	e := p.edits[head]
+	if e == nil {
+		return false
+	}
+	dir := p.edits[strings.TrimSuffix(head, "/HEAD")].own[0].after
+	for _, other := range p.edits {
+		if dir != nil && other.want.Kind == disk.Folder && other.want.Identity == dir.Identity {
+			return true
+		}
+	}
+	return false
+}
+
+// keepRepositoriesWhole leaves all of a repository's position if someone else has moved a
+// part of it. A branch without its index would show as changes that no one made.
+func (p *planner) keepRepositoriesWhole() {
+	var contested []string
+	for _, c := range p.Conflicts {
+		if root, inside, _ := inGit(c.Path); isPosition(inside) {
+			contested = append(contested, root+"/.git")
+		}
+	}
+	for _, e := range p.sorted() {
+		root, inside, found := inGit(e.Path)
+		isContested := slices.ContainsFunc(contested, func(dir string) bool { return paths.Within(e.Path, dir) })
+		switch {
+		case !found:
+		case isContested && isPosition(inside):
+			p.conflict(e, "someone else has used the repository since")
+		case isContested && (e.Action != snapshot.Restore || !isHistory(inside)):
+			p.drop(e)
+		case isPosition(inside) && !slices.Contains(p.repositories, root):
+			p.repositories = append(p.repositories, root)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package journal
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
+)
+
+// rebirth is a line of an undo's log of the files that it made anew from their content.
+type rebirth struct {
+	Was disk.Identity `json:"was"`
+	Is  disk.Identity `json:"is"`
+}
+
+// rebirths has the first identity of each such file. With it, an earlier command's rename
+// or hard link can still be taken back.
+type rebirths map[disk.Identity]disk.Identity
+
+func (s Store) readRebirths() (rebirths, error) {
+	ids, err := s.ids()
+	all := rebirths{}
+	for _, id := range ids {
+		// Without a line, its file counts as a stranger, which at worst is a conflict.
+		_, failure := readLog(filepath.Join(s.folderOf(id), rebirthsLog), func(r *rebirth) { all[r.Is] = r.Was })
+		err = errors.Join(err, failure)
+	}
+	return all, err
+}
+
+// first returns a file's description with its first identity.
+func (all rebirths) first(info disk.Info) disk.Info {
+	if was, isReborn := all[info.Identity]; isReborn {
+		info.Identity = was
+	}
+	return info
+}
+
+func writeRebirths(dir string, lines []rebirth) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	log, err := openAppender[rebirth](filepath.Join(dir, rebirthsLog))
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.add(lines...), log.file.Close())
+}

@@ -1,0 +1,109 @@
+package journal
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+)
+
+// Store is a folder of sessions.
+type Store struct {
+	Dir string
+	// MaxBytes is the size of all of them together.
+	MaxBytes int64
+	// Retention is how long a session is kept after its last record.
+	Retention time.Duration
+}
+
+// ErrNotFound says that there is no such session or command.
+var ErrNotFound = errors.New("it is not in the journal")
+
+// NewID returns an id for a session or a command.
+func NewID() string { return IDOf(rand.Text()) }
+
+// IDOf returns the id that always stands for a text. It starts with a letter, so that it
+// is never taken for a number of turns.
+func IDOf(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	id := []byte(hex.EncodeToString(sum[:4]))
+	id[0] = 'a' + sum[4]%6
+	return string(id)
+}
+
+func (s Store) folderOf(id string) string { return filepath.Join(s.Dir, filepath.Base("/"+id)) }
+
+func (s Store) lock(mode durable.Mode) (unlock func(), err error) {
+	return durable.Lock(filepath.Join(s.Dir, "lock"), mode)
+}
+
+func (s Store) ids() (ids []string, err error) {
+	entries, err := os.ReadDir(s.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if e.IsDir() {
+			ids = append(ids, e.Name())
+		}
+	}
+	return ids, err
+}
+
+// List returns the sessions without their changes, the one that was last active first.
+// One that cannot be read is left out, and named in the error.
+func (s Store) List() ([]*Session, error) {
+	ids, err := s.ids()
+	var list []*Session
+	for _, id := range ids {
+		session, failure := s.readTimeline(id)
+		if failure == nil {
+			list = append(list, session)
+		}
+		err = errors.Join(err, failure)
+	}
+	slices.SortFunc(list, func(a, b *Session) int { return b.Active.Compare(a.Active) })
+	return list, err
+}
+
+// Load reads a session with its changes.
+func (s Store) Load(id string) (*Session, error) {
+	if info, err := os.Stat(s.folderOf(id)); err != nil || !info.IsDir() || s.folderOf(id) == s.Dir {
+		return nil, fmt.Errorf("session %s: %w", id, ErrNotFound)
+	}
+	session, err := s.readTimeline(id)
+	if err != nil {
+		return nil, err
+	}
+	if session.history.rebirths, err = s.readRebirths(); err != nil {
+		return nil, err
+	}
+	damaged, err := readChanges(session.dir, session.history.add)
+	session.Damaged += damaged
+	return session, err
+}
+
+// Clear deletes every session.
+func (s Store) Clear() error {
+	ids, err := s.ids()
+	if len(ids) == 0 {
+		return err
+	}
+	unlock, err := s.lock(durable.Exclusive)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for _, id := range ids {
+		err = errors.Join(err, os.RemoveAll(s.folderOf(id)))
+	}
+	return err
+}

@@ -1,0 +1,270 @@
+// Package review sums up a session for the person who comes back to it.
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot"
+)
+
+// Report is what a session did. Its JSON is what `review --json` prints.
+type Report struct {
+	Session string    `json:"session"`
+	Agent   string    `json:"agent"`
+	Project string    `json:"project"`
+	Start   time.Time `json:"start"`
+	// End is zero while the session is running.
+	End      time.Time  `json:"end,omitzero"`
+	Commands []*Command `json:"commands"`
+	// Changes is the net effect.
+	Changes []journal.Change `json:"changes"`
+	// NotCovered says in words what the journal could not see.
+	NotCovered []string `json:"not_covered,omitempty"`
+
+	session *journal.Session
+	sources Sources
+}
+
+// Command is an entry of the timeline.
+type Command struct {
+	ID string `json:"id"`
+	// Within is the command that started this one, and has its changes.
+	Within  string            `json:"within,omitempty"`
+	Time    time.Time         `json:"time"`
+	Command string            `json:"command"`
+	Dir     string            `json:"dir,omitempty"`
+	IsEdit  bool              `json:"edit,omitempty"`
+	Verdict audit.Verdict     `json:"verdict"`
+	By      audit.Decider     `json:"by,omitempty"`
+	Rules   []classify.RuleID `json:"rules,omitempty"`
+	Reason  string            `json:"reason,omitempty"`
+	// Status is nil when it cannot be known.
+	Status *int `json:"status,omitempty"`
+	// Unwatched says that no gate saw it, so its changes are those that its text names.
+	Unwatched  bool             `json:"unwatched,omitempty"`
+	Checkpoint string           `json:"checkpoint,omitempty"`
+	Changes    []journal.Change `json:"changes"`
+}
+
+// Sources are where a report's facts come from.
+type Sources struct {
+	Journal     journal.Store
+	Checkpoints *snapshot.Store
+	Waiting     prompt.Waiting
+}
+
+// Of reports on a session that has been loaded with its changes.
+func Of(session *journal.Session, sources Sources) (*Report, error) {
+	changes, err := sources.Journal.Changes(session)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{
+		Session:    session.ID,
+		Agent:      session.Agent,
+		Project:    string(session.Project),
+		Start:      session.Began,
+		End:        session.Ended,
+		Commands:   []*Command{},
+		Changes:    outsideGit(changes.Net),
+		NotCovered: NotCovered(session, ""),
+		session:    session,
+		sources:    sources,
+	}
+	if r.End.IsZero() && !session.IsLive() {
+		r.End = session.Active
+	}
+	for _, c := range session.Commands {
+		own := outsideGit(changes.ByCommand[c.ID])
+		// An agent's own doings are mostly temporary files, which leave nothing behind.
+		if c.IsEdit && len(own) == 0 && len(c.Rules) == 0 && c.Checkpoint == "" {
+			continue
+		}
+		r.Commands = append(r.Commands, &Command{
+			ID:         c.ID,
+			Within:     c.Within,
+			Time:       c.Time,
+			Command:    c.Text,
+			Dir:        string(c.Dir),
+			IsEdit:     c.IsEdit,
+			Verdict:    c.Verdict,
+			By:         c.By,
+			Rules:      c.Rules,
+			Reason:     c.Reason,
+			Status:     c.Status,
+			Unwatched:  c.Unwatched,
+			Checkpoint: c.Checkpoint,
+			Changes:    own,
+		})
+	}
+	return r, r.addForeseen()
+}
+
+// outsideGit leaves out the files in which git keeps its state, unless their whole .git
+// came or went. Then that stands for them.
+func outsideGit(changes []journal.Change) []journal.Change {
+	return slices.DeleteFunc(append([]journal.Change{}, changes...), func(c journal.Change) bool {
+		_, inside, isGits := strings.Cut(c.Path, "/.git/")
+		return isGits && inside != "config" && !strings.HasPrefix(inside, "hooks/") || isGits && strings.HasSuffix(inside, ".sample")
+	})
+}
+
+// addForeseen gives the commands that no gate saw the targets of their checkpoints.
+func (r *Report) addForeseen() error {
+	if !slices.ContainsFunc(r.Commands, func(c *Command) bool { return c.Unwatched && c.Checkpoint != "" }) {
+		return nil
+	}
+	history, err := r.sources.Checkpoints.All()
+	steps := map[string]snapshot.Step{}
+	for _, c := range history {
+		for _, step := range c.Steps {
+			steps[step.ID] = step
+		}
+	}
+	listed := map[string]bool{}
+	for _, c := range r.Changes {
+		listed[c.Path] = true
+	}
+	for _, c := range r.Commands {
+		if !c.Unwatched {
+			continue
+		}
+		step := steps[c.Checkpoint]
+		for _, target := range step.Targets {
+			change, isChange := foreseen(target, step)
+			if !isChange {
+				continue
+			}
+			c.Changes = append(c.Changes, change)
+			if !listed[change.Path] {
+				listed[change.Path] = true
+				r.Changes = append(r.Changes, change)
+			}
+		}
+	}
+	return err
+}
+
+// foreseen tells from a target, and from the disk as it is now, what a command did to it.
+func foreseen(target snapshot.Target, step snapshot.Step) (c journal.Change, isChange bool) {
+	c = journal.Change{Path: target.Path, Kind: journal.Modified, Saved: true}
+	now, err := os.Lstat(target.Path)
+	switch {
+	case err != nil && target.Absent:
+		return c, false
+	case err != nil:
+		c.Kind = journal.Deleted
+	case target.Absent:
+		c.Kind = journal.Created
+		c.Folder = now.IsDir()
+	}
+	for _, u := range step.Unsaved {
+		if paths.Within(u.Path, target.Path) {
+			c.Saved = false
+			c.Reason = "it was not saved: " + u.Reason
+		}
+	}
+	return c, true
+}
+
+// NotCovered says what the journal could not see of a command, or with "", of a session.
+func NotCovered(session *journal.Session, command string) (notes []string) {
+	unwatched := 0
+	for _, c := range session.Commands {
+		switch {
+		case !c.Unwatched || c.Verdict != audit.Allowed || command != "" && c.ID != command && c.Within != command:
+		case c.Within != "" && !session.Command(c.Within).IsUnwatched():
+			notes = append(notes, fmt.Sprintf("`%s` ran unwatched: only what its text names was saved", display.Line(c.Text, 80)))
+		case c.Within == "":
+			unwatched++
+		}
+	}
+	if unwatched > 0 {
+		notes = append(notes, display.Count(unwatched, "command")+" ran unwatched, with no gate: what their text names was saved, "+
+			"and what their programs did besides is not covered")
+	}
+	if unwatched > 0 && session.Agent != "" {
+		notes = append(notes, "the project was saved at the start of each turn; `hermes-sh checkpoints list` has the ids for rollback")
+	}
+	if session.Damaged > 0 {
+		notes = append(notes, fmt.Sprintf("the session's journal is damaged in %s, so some changes may be missing",
+			display.Count(session.Damaged, "place")))
+	}
+	return append(notes, session.Gaps...)
+}
+
+// Who names whose session it is.
+func Who(session *journal.Session) string { return cmp.Or(display.Line(session.Agent, 40), "a shell") }
+
+// LastNews returns when a session last did something worth a review. All that an agent does
+// is. In a person's shell, where the review itself may be typed, only changes and refusals are.
+func LastNews(session *journal.Session) time.Time {
+	if session.Agent != "" {
+		return session.Active
+	}
+	last := session.LastChange()
+	for _, c := range session.Commands {
+		if c.Verdict != audit.Allowed && c.Time.After(last) {
+			last = c.Time
+		}
+	}
+	if last.IsZero() {
+		// It still counts if there is no other.
+		return time.Unix(session.Active.Unix()/1000, 0)
+	}
+	return last
+}
+
+// Summary is a line of `sessions`.
+type Summary struct {
+	ID       string    `json:"id"`
+	Agent    string    `json:"agent"`
+	Project  string    `json:"project"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end,omitzero"`
+	Commands int       `json:"commands"`
+	Refusals int       `json:"refusals"`
+	Changed  int       `json:"changed_files"`
+}
+
+// Summary counts what is in the report.
+func (r *Report) Summary() Summary {
+	s := Summary{ID: r.Session, Agent: r.Agent, Project: r.Project, Start: r.Start, End: r.End}
+	for _, c := range r.Commands {
+		if c.Within == "" && !c.IsEdit {
+			s.Commands++
+		}
+		if c.Verdict != audit.Allowed {
+			s.Refusals++
+		}
+	}
+	for _, c := range r.Changes {
+		if !c.Folder {
+			s.Changed++
+		}
+	}
+	return s
+}
+
+// Length says how long the session lasted.
+func (r *Report) Length() string {
+	if r.End.IsZero() {
+		return "running"
+	}
+	return r.End.Sub(r.Start).Round(time.Second).String()
+}
+
+// WriteText is a stand-in.
+func (r *Report) WriteText(w io.Writer) error { return nil }

@@ -1,0 +1,206 @@
+// Package disk looks at files and copies them exactly. It follows no symbolic link, in any
+// part of a path, and takes paths of any length.
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Kind is what is at a path.
+type Kind string
+
+// The kinds.
+const (
+	Absent Kind = ""
+	File   Kind = "file"
+	Folder Kind = "folder"
+	Link   Kind = "link"
+	Pipe   Kind = "pipe"
+	Socket Kind = "socket"
+	Device Kind = "device"
+)
+
+// Identity is the same for all the names of one file.
+type Identity struct {
+	Device uint64 `json:"device,omitempty"`
+	Inode  uint64 `json:"inode,omitempty"`
+	// Born tells a file from an earlier one with its inode. It is zero where the file
+	// system does not say.
+	Born int64 `json:"born,omitempty"`
+}
+
+// Info describes a file. The zero value says that there is none. Times are in
+// nanoseconds since 1970.
+type Info struct {
+	Kind     Kind   `json:"kind,omitempty"`
+	Mode     uint32 `json:"mode,omitempty"`
+	UID      uint32 `json:"uid,omitempty"`
+	GID      uint32 `json:"gid,omitempty"`
+	Size     int64  `json:"size,omitempty"`
+	Modified int64  `json:"mtime,omitempty"`
+	Changed  int64  `json:"ctime,omitempty"`
+	// Names counts its hard links.
+	Names uint32 `json:"names,omitempty"`
+	// Used is the space that it takes.
+	Used int64 `json:"used,omitempty"`
+	Identity
+}
+
+// Exists reports whether there is a file.
+func (i Info) Exists() bool { return i.Kind != Absent }
+
+// IsSparse reports whether a file has holes.
+func (i Info) IsSparse() bool { return i.Kind == File && i.Used+BlockSize <= i.Size }
+
+// BlockSize is the unit in which most file systems give out space.
+const BlockSize = 4096
+
+func kindOf(mode uint32) Kind {
+	switch mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		return File
+	case unix.S_IFDIR:
+		return Folder
+	case unix.S_IFLNK:
+		return Link
+	case unix.S_IFIFO:
+		return Pipe
+	case unix.S_IFSOCK:
+		return Socket
+	}
+	return Device
+}
+
+// IsAbsent reports whether an error says that a path leads nowhere without following a link.
+func IsAbsent(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
+}
+
+// Entry is a name in an open folder.
+type Entry struct {
+	Dir        int
+	Name, Path string
+}
+
+// Reach opens the folder that holds an absolute path.
+func Reach(path string) (Entry, error) {
+	dir, name := filepath.Split(path)
+	if name == "" {
+		name = "."
+	}
+	fd, err := OpenFolder(dir)
+	if err != nil {
+		return Entry{}, &fs.PathError{Op: "enter", Path: dir, Err: err}
+	}
+	return Entry{fd, name, path}, nil
+}
+
+// With runs f on the entry of a path.
+func With(path string, f func(Entry) error) error {
+	e, err := Reach(path)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(e.Dir)
+	return f(e)
+}
+
+// Stat describes what is at a path. It is no error if nothing is.
+func Stat(path string) (info Info, err error) {
+	err = With(path, func(e Entry) error {
+		info, err = e.Stat()
+		return err
+	})
+	if IsAbsent(err) {
+		return Info{}, nil
+	}
+	return info, err
+}
+
+// Stat describes the entry. It is no error if there is none.
+func (e Entry) Stat() (Info, error) {
+	info, err := StatAt(e.Dir, e.Name, unix.AT_SYMLINK_NOFOLLOW)
+	if IsAbsent(err) {
+		return Info{}, nil
+	}
+	return info, err
+}
+
+// Open opens the entry. It does not wait, should that have become a pipe.
+func (e Entry) Open(flags int) (*os.File, error) {
+	fd, err := unix.Openat(e.Dir, e.Name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0o600)
+	if err == nil {
+		// Otherwise Go would try to poll it.
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), e.Path), nil
+}
+
+// OpenAsOwner is Open, but lifts the file's own mode for a moment if that is in the way.
+func (e Entry) OpenAsOwner(flags int) (*os.File, error) {
+	f, refusal := e.Open(flags)
+	if !errors.Is(refusal, unix.EACCES) {
+		return f, refusal
+	}
+	info, err := e.Stat()
+	if err != nil || unix.Fchmodat(e.Dir, e.Name, info.Mode|0o600, 0) != nil {
+		return nil, refusal
+	}
+	f, err = e.Open(flags)
+	return f, errors.Join(err, unix.Fchmodat(e.Dir, e.Name, info.Mode, 0))
+}
+
+// Target returns the text of a symbolic link.
+func (e Entry) Target() (string, error) {
+	var buf [unix.PathMax]byte
+	n, err := unix.Readlinkat(e.Dir, e.Name, buf[:])
+	return string(buf[:max(n, 0)]), err
+}
+
+// SetModified sets the entry's modification time, and its access time to the same.
+func (e Entry) SetModified(nanoseconds int64) error {
+	at := unix.NsecToTimespec(nanoseconds)
+	return unix.UtimesNanoAt(e.Dir, e.Name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+// Open opens a path for reading.
+func Open(path string) (f *os.File, err error) {
+	err = With(path, func(e Entry) error {
+		f, err = e.OpenAsOwner(unix.O_RDONLY)
+		return err
+	})
+	return f, err
+}
+
+// List returns the names in a folder.
+func List(path string) ([]string, error) {
+	f, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdirnames(-1)
+}
+
+// openByParts opens a folder one name at a time.
+func openByParts(path string) (int, error) {
+	const flags = SearchOnly | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	fd, err := unix.Open("/", flags, 0)
+	for name := range strings.SplitSeq(path, "/") {
+		if name != "" && err == nil {
+			above := fd
+			fd, err = unix.Openat(above, name, flags, 0)
+			_ = unix.Close(above)
+		}
+	}
+	return fd, err
+}

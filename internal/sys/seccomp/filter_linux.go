@@ -1,0 +1,108 @@
+package seccomp
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The places in the kernel's struct seccomp_data. An argument's low half comes first.
+const numberAt, archAt, argumentsAt = 0, 4, 16
+
+func load(offset int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}
+}
+
+// skip passes over so many instructions, as a test comes out.
+func skip(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
+}
+
+func result(action uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: action}
+}
+
+// WriteFlags are those of an open that can change something.
+const WriteFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
+
+// decision returns the instructions that decide one kind of call.
+func decision(kind *syscallKind) []unix.SockFilter {
+	stop := result(unix.SECCOMP_RET_USER_NOTIF)
+	allow := result(unix.SECCOMP_RET_ALLOW)
+	if kind.op == ring {
+		// Its users fall back on ordinary calls.
+		return []unix.SockFilter{result(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))}
+	}
+	for i, argument := range kind.args {
+		low := argumentsAt + 8*i
+		switch argument {
+		case openFlags:
+			return []unix.SockFilter{load(low), skip(unix.BPF_JSET, WriteFlags, 0, 1), stop, allow}
+		case pathIfAny:
+			return []unix.SockFilter{load(low), skip(unix.BPF_JEQ, 0, 0, 2), load(low + 4), skip(unix.BPF_JEQ, 0, 1, 0), stop, allow}
+		}
+	}
+	return []unix.SockFilter{stop}
+}
+
+func program() (filter []unix.SockFilter) {
+	for _, a := range abis() {
+		block := []unix.SockFilter{load(numberAt)}
+		for i := range stopped {
+			if number, exists := a.numberOf(&stopped[i]); exists {
+				steps := decision(&stopped[i])
+				block = append(block, skip(unix.BPF_JEQ, number, 0, len(steps)))
+				block = append(block, steps...)
+			}
+		}
+		filter = append(filter, load(archAt), skip(unix.BPF_JEQ, a.arch, 0, len(block)))
+		filter = append(filter, block...)
+	}
+	return append(filter, result(unix.SECCOMP_RET_ALLOW))
+}
+
+// Install puts the filter on the calling thread, which must be locked, and on
+// all that it executes or starts. Unless the caller is privileged, that also
+// makes setuid programs lose their effect.
+func Install() (Listener, error) {
+	if err := Unavailable(); err != nil {
+		return -1, err
+	}
+	filter := program()
+	prog := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	// Without WAIT_KILLABLE_RECV, from Linux 5.19, a signal restarts a call that
+	// is being asked about.
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	for unprivileged := false; ; {
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
+		switch {
+		case errno == 0:
+			return Listener(fd), nil
+		case errno == unix.EINVAL && flags&unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV != 0:
+			flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		case errno == unix.EACCES && !unprivileged && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
+			unprivileged = true
+		default:
+			return -1, fmt.Errorf("seccomp: %w", errno)
+		}
+	}
+}
+
+// Unavailable says why [Install] would fail, as far as that can be told without trying.
+func Unavailable() error {
+	var name unix.Utsname
+	var major, minor int
+	if unix.Uname(&name) == nil {
+		_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
+	}
+	if abis() == nil || major*100+minor < 505 {
+		return errors.New("it needs Linux 5.5 on amd64 or arm64")
+	}
+	action := uint32(unix.SECCOMP_RET_USER_NOTIF)
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_GET_ACTION_AVAIL, 0, uintptr(unsafe.Pointer(&action))); errno != 0 {
+		return fmt.Errorf("seccomp: %w", errno)
+	}
+	return nil
+}
