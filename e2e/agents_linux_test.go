@@ -71,7 +71,7 @@ var realAgents = []realAgent{
 		"opencode", []string{"opencode", "run", "go"}, "bash", `{"command":%q,"description":"step"}`, "write", `{"filePath":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
-			w.write("../.config/opencode/opencode.json", `{"model":"mock/mock","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"`+url+`/v1"},"models":{"mock":{}}}}}`)
+			w.write("../.config/opencode/opencode.json", `{"$schema":"https://opencode.ai/config.json","model":"mock/mock","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"`+url+`/v1"},"models":{"mock":{}}}}}`)
 		},
 	},
 }

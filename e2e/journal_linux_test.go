@@ -138,7 +138,7 @@ func TestWhatSomeoneElseChangedIsAConflict(t *testing.T) {
 	w.must(cmd.Start())
 	w.eventually("the agent's writes are sealed", func() bool {
 		logs, _ := filepath.Glob(w.home + "/.hermes/sh/journal/*/changes.jsonl")
-		return len(logs) == 1 && strings.Count(w.bare("cat "+logs[0]), `"after"`) >= 7
+		return len(logs) == 1 && strings.Count(w.bare("cat "+logs[0]), `"after"`) >= 6
 	})
 	w.bare("for f in during between only-theirs made/theirs; do echo person > $f; done; echo > ../go")
 	w.must(cmd.Wait())

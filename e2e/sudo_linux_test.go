@@ -37,8 +37,8 @@ func TestSudoWorksBehindTheGate(t *testing.T) {
 		t.Error(w.bare("ls"))
 	}
 
-	s := w.open("hermes-sh", "run", "--", "bash", "-c", "sudo sh -c 'echo on $(tty) > /dev/tty; sleep 60'; echo never")
-	s.expect("on /dev/pts/")
+	s := w.open("hermes-sh", "run", "--", "bash", "-c", "sudo sed -u s/^/heard:/ /dev/tty; exit")
+	s.send("one\r").expect("heard:one")
 	s.send("\x03").expect("0 blocked")
 	w.hermes("run", "--sandbox", "--", "sudo", "-n", "true").is(1, "its caller is in a sandbox")
 }

@@ -51,6 +51,9 @@ func (a Agent) stateDirs() []string {
 // authored is what a person may have written in an agent's folder, besides its settings.
 var authored = wild.Set{"*.md", "skills", "agents", "agent", "commands", "command", "rules", "prompts", "memories"}
 
+// agentsScratch is what they keep in /tmp while they run.
+var agentsScratch = wild.Set{"claude-[0-9]*", "claude-*-cwd", "cc-socks", "cc-socks/*"}
+
 // Records are the folders where the agents keep their history and their login.
 type Records []string
 
@@ -67,6 +70,9 @@ func FindRecords() (all Records) {
 
 // Hold reports whether a path is part of an agent's history or login.
 func (all Records) Hold(path string) bool {
+	if scratch, isTemp := strings.CutPrefix(path, "/tmp/"); isTemp && agentsScratch.Has(scratch) {
+		return true
+	}
 	for _, dir := range all {
 		rest, found := strings.CutPrefix(path, dir)
 		if !found {
@@ -74,12 +80,15 @@ func (all Records) Hold(path string) bool {
 		}
 		inside, isBeneath := strings.CutPrefix(rest, "/")
 		if !isBeneath {
-			// Such as the temporary file and the backup beside a JSON file.
-			return rest == "" || rest[0] == '.' && strings.HasSuffix(dir, ".json")
+			// A JSON file has a temporary file and a backup beside it.
+			if rest == "" || rest[0] == '.' && strings.HasSuffix(dir, ".json") {
+				return true
+			}
+			continue
 		}
 		top, _, _ := strings.Cut(inside, "/")
 		isSettings := slices.Contains(settingsNames, top) && top != "plugins"
-		return !isSettings && !authored.Has(top) && !wild.OneOf(inside, "projects/*/memory", "projects/*/memory/*")
+		return !isSettings && !authored.Has(top) && !wild.Match("projects/*/memory/*", inside)
 	}
 	return false
 }

@@ -158,7 +158,8 @@ func (p *planner) leftIn(dir string, isReported map[string]bool) (stays, onlyRep
 			continue
 		}
 		info, _ := disk.Stat(path) // What cannot be looked at stays.
-		if info.Kind == disk.Socket || name == restoreTemp || p.scope.OutputOf(path) != "" && !isReported[path] {
+		isStaleSocket := info.Kind == disk.Socket && info.Changed <= p.session.Active.UnixNano()
+		if isStaleSocket || name == restoreTemp || p.scope.OutputOf(path) != "" && !isReported[path] {
 			output = append(output, &Edit{
 				Action: snapshot.Remove, Path: path, Folder: info.Kind == disk.Folder, now: State{Info: info}, isOutput: true,
 			})

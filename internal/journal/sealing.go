@@ -3,6 +3,8 @@ package journal
 import (
 	"errors"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +20,7 @@ import (
 
 const (
 	// firstLook and slowestLook bound the time between two looks.
-	firstLook   = 4 * time.Millisecond
+	firstLook   = 8 * time.Millisecond
 	slowestLook = 2 * time.Second
 	// callGrace is how long a call that shows no effect may still be on its way.
 	callGrace = time.Second
@@ -161,9 +163,12 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 		}
 	}
 	r.mu.Unlock()
+	slices.SortFunc(looks, func(a, b look) int { return strings.Compare(a.path, b.path) })
+	var folder disk.Cursor
 	for i := range looks {
-		looks[i].take(now, all)
+		looks[i].take(&folder, now, all)
 	}
+	folder.Close()
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -205,13 +210,13 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 	return err
 }
 
-func (l *look) take(now time.Time, isLast bool) {
+func (l *look) take(folder *disk.Cursor, now time.Time, isLast bool) {
 	if l.call.lasting && !isLast && isAlive(l.call.thread) {
 		return
 	}
 	waited := now.Sub(l.call.since)
 	var info disk.Info
-	err := disk.With(l.path, func(e disk.Entry) (err error) {
+	err := folder.With(l.path, func(e disk.Entry) (err error) {
 		if info, err = e.Stat(); err != nil {
 			return err
 		}

@@ -23,7 +23,13 @@ type changeEvent struct {
 
 // decideChange saves what a call would hit, and asks if that cannot be done or is not enough.
 func (g *Gate) decideChange(s *stopped) unix.Errno {
-	e, err := g.readChange(s)
+	e, err := readChange(s)
+	if err == nil && (e.onlyReads() || g.altersWhatItWrites(e)) {
+		return 0
+	}
+	if err == nil {
+		err = g.locate(e)
+	}
 	switch {
 	case errors.Is(err, unix.EFAULT), errors.Is(err, unix.ESRCH):
 		return 0 // The kernel refuses it, or its caller has gone.
@@ -49,16 +55,25 @@ func (g *Gate) decideChange(s *stopped) unix.Errno {
 	return g.save(e)
 }
 
-func (g *Gate) readChange(s *stopped) (*changeEvent, error) {
+func readChange(s *stopped) (*changeEvent, error) {
 	change, err := s.Change()
 	e := &changeEvent{stopped: s, Change: change}
 	if errors.Is(err, unix.ENAMETOOLONG) {
 		err = unix.EFAULT
 	}
-	if err != nil || e.Op == seccomp.Open && e.Flags&seccomp.WriteFlags == 0 {
-		return e, err
-	}
-	return e, g.locate(e)
+	return e, err
+}
+
+// onlyReads reports an openat2 that the filter could not tell from a write.
+func (e *changeEvent) onlyReads() bool {
+	return e.Op == seccomp.Open && e.Flags&seccomp.WriteFlags == 0
+}
+
+// altersWhatItWrites reports a change of mode or owner through a descriptor that is open for
+// writing. Its file was recorded as it was opened, and is not sealed until it is closed. That
+// is two of the three calls for each file of an archive.
+func (g *Gate) altersWhatItWrites(e *changeEvent) bool {
+	return e.Op == seccomp.Alter && e.Names[0].Path == "" && g.descriptors.isForWriting(e.thread, e.Names[0].At)
 }
 
 func (g *Gate) locate(e *changeEvent) (err error) {
@@ -93,7 +108,8 @@ func (e *changeEvent) hasEffect() bool {
 		}
 		return from.Kind == disk.File && !e.IsExclusive() && e.Flags&(seccomp.WriteFlags&^unix.O_CREAT) != 0
 	}
-	return from.Exists()
+	// The making of a socket is not seen, so neither is what follows.
+	return from.Exists() && from.Kind != disk.Socket
 }
 
 // destroys reports whether the call itself loses content, as far as its registers tell.
@@ -111,6 +127,9 @@ func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
 		} else if dir := rules.scope.OutputOf(e.from.Path); rules.saves && dir != "" && !rules.scope.IsCache(dir) {
 			g.warnIfUnwritten(e.thread, g.recorder().NoteOutput(dir))
 		}
+	}
+	if e.Op == seccomp.Rename && (e.from.Kind == disk.Folder || e.to.Kind == disk.Folder) {
+		g.resolver.moving()
 	}
 	switch {
 	case e.from.Kind == disk.Folder && (e.Op == seccomp.Delete || e.Op == seccomp.Rename):
@@ -186,7 +205,7 @@ func (e *changeEvent) isPossible() bool {
 // decideUnread handles a call whose file cannot be told, as when its caller forbids the
 // reading of its memory.
 func (g *Gate) decideUnread(e *changeEvent, cause error) unix.Errno {
-	if !g.files().saves || e.Op == seccomp.Open && e.Flags&seccomp.WriteFlags == 0 {
+	if !g.files().saves || e.onlyReads() {
 		return 0
 	}
 	e.yield()

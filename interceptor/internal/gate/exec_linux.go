@@ -195,6 +195,9 @@ func (g *Gate) enforce(e *execEvent, from processInfo, req guard.Request, starts
 		g.timeline.noteProgram(e)
 		return 0
 	}
+	if from.pid == g.root && req.Within == nil {
+		v.Line.Began = g.began // That is far enough back to spare the wait below.
+	}
 	isNoted := !req.Incidental || len(req.Result.Findings) > 0 || slices.ContainsFunc(req.Result.Changes, classify.Change.Destroys)
 	switch {
 	case req.Within == nil && isNoted:

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
@@ -18,6 +19,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
+	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 )
 
 // This file has the three reasons for which a change to a file is asked about.
@@ -93,6 +95,13 @@ func (g *Gate) ask(e *changeEvent, f classify.Finding, path string, background .
 		}
 		f.Argv = slices.Concat([]string{filepath.Base(argv[0])}, argv[1:])
 		f.Command = display.Words(f.Argv)
+		if name := realshell.KindOf(argv[0]); realshell.IsReadable(name) {
+			f.Command = cmp.Or(shellargs.Parse(name, argv[1:]).Text, f.Command)
+		}
+		if inner, isWrapped := agents.Unwrap(f.Command); isWrapped {
+			f.Command = inner.Command
+			f.Argv = nil
+		}
 		f.End = len(f.Command)
 		f.Local = true
 		req := guard.Request{Scene: g.sceneIn(workingDir(e.thread)), Text: f.Command, IsCall: true, Background: background}

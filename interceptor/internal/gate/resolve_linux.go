@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,7 +22,40 @@ import (
 type resolver struct {
 	mu sync.Mutex
 	// known has the path at which each folder was last found to be on this side too.
-	known map[disk.Identity]string
+	known map[disk.Identity]sighting
+	// lastMove is when a folder was last moved.
+	lastMove time.Time
+}
+
+type sighting struct {
+	path string
+	at   time.Time
+}
+
+// trusted is how long a folder is taken to stay where it was found, unless one is moved.
+const trusted = 50 * time.Millisecond
+
+// moving says that a folder is about to be moved.
+func (r *resolver) moving() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastMove = time.Now()
+}
+
+// quickly finds a name in a folder that has just been seen, in half the system calls.
+func (r *resolver) quickly(dir, last string) (p journal.Place, found bool) {
+	folder, err := disk.StatAt(unix.AT_FDCWD, dir, 0)
+	r.mu.Lock()
+	known := r.known[folder.Identity]
+	// The move may have come about only after the folder was last seen.
+	isFresh := time.Since(known.at) < trusted && known.at.Sub(r.lastMove) > trusted
+	r.mu.Unlock()
+	if err != nil || !isFresh {
+		return p, false
+	}
+	p.Path = paths.Child(known.path, last)
+	p.Info, err = disk.StatAt(unix.AT_FDCWD, p.Path, unix.AT_SYMLINK_NOFOLLOW)
+	return p, (err == nil || errors.Is(err, unix.ENOENT)) && p.Kind != disk.Link
 }
 
 const (
@@ -68,8 +102,11 @@ func (r *resolver) follow(proc, from string, name seccomp.Name, linksLeft int) (
 	}
 	path := asSeenBy(proc, from, name.Path)
 	dir, last := filepath.Split(strings.TrimRight(path, "/"))
-	if last == "." || last == ".." || dir == proc+"/" {
+	if last == "." || last == ".." || dir == proc+"/" && (last == "cwd" || last == "root") {
 		return r.opened(path)
+	}
+	if place, found := r.quickly(dir, last); found {
+		return place, nil
 	}
 	fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -141,26 +178,24 @@ func (r *resolver) folderPath(fd int) (string, error) {
 		return "", err
 	}
 	r.mu.Lock()
-	known := r.known[info.Identity]
+	known := r.known[info.Identity].path
 	r.mu.Unlock()
 	path, err := disk.Entry{Dir: unix.AT_FDCWD, Name: ownDescriptor(fd)}.Target()
-	switch {
-	case err == nil && path == known:
-		return path, nil
-	case errors.Is(err, unix.ENAMETOOLONG) && known != "" && isHere(known, info.Identity):
-		return known, nil
-	case errors.Is(err, unix.ENAMETOOLONG):
-		path, err = r.climb(fd, info.Identity)
+	if errors.Is(err, unix.ENAMETOOLONG) {
+		path, err = known, nil
+		if !isHere(known, info.Identity) {
+			path, err = r.climb(fd, info.Identity)
+		}
 	}
-	if err != nil || !isHere(path, info.Identity) {
+	if err != nil || path != known && !isHere(path, info.Identity) {
 		return "", err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.known == nil || len(r.known) > maxKnown {
-		r.known = map[disk.Identity]string{}
+		r.known = map[disk.Identity]sighting{}
 	}
-	r.known[info.Identity] = path
+	r.known[info.Identity] = sighting{path, time.Now()}
 	return path, nil
 }
 

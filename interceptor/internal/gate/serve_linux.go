@@ -25,14 +25,15 @@ import (
 // Gate decides the calls of one process tree. A nil one is no gate, and does nothing.
 type Gate struct {
 	Options
-	listener seccomp.Listener
-	elevate  func(keeper.Elevation) error
-	began    time.Time
-	lineage  lineage
-	timeline timeline
-	files    func() *fileRules
-	resolver resolver
-	answers  answers
+	listener    seccomp.Listener
+	elevate     func(keeper.Elevation) error
+	began       time.Time
+	lineage     lineage
+	timeline    timeline
+	files       func() *fileRules
+	resolver    resolver
+	descriptors descriptors
+	answers     answers
 	// hasWarned says that a failure of the journal's has been said.
 	hasWarned atomic.Bool
 

@@ -42,6 +42,7 @@ func Unavailable() error { return seccomp.Unavailable() }
 // Start starts a program behind a gate. Where there can be none it says so, starts the
 // program all the same, and returns nil.
 func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
+	began := time.Now()
 	link, err := keeper.Start(child, cmd, !o.Off)
 	if err != nil {
 		return nil, err
@@ -58,6 +59,7 @@ func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 	}
 	g := newGate(o, link.Listener, link.Elevate)
 	g.link = link
+	g.began = began
 	g.entered = make(chan struct{})
 	served := make(chan struct{})
 	go func() {

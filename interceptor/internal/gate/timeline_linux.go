@@ -110,7 +110,7 @@ func (g *Gate) runsKnownAgent() bool {
 
 // commandOf returns the entry that a thread's changes go to.
 func (t *timeline) commandOf(thread int) string {
-	if id := cmp.Or(t.inherited(thread, processOf), t.running()); id != "" {
+	if id := cmp.Or(t.inherited(thread, processOf), t.commandOfRoot(), t.running()); id != "" {
 		return id
 	}
 	t.mu.Lock()
@@ -154,8 +154,12 @@ func (t *timeline) commandAt(id string, at project.Place) journal.Command {
 
 // noteProgram makes a command of a program with nothing to decide, unless it is part of one.
 func (t *timeline) noteProgram(e *execEvent) {
+	if t.commandOfRoot() != "" {
+		return
+	}
 	p := readProcess(e.thread)
-	if p.pid == t.gate.root || t.inherited(p.parent, readProcess) != "" || !e.exists() {
+	isPartOfOne := t.gate.lineage.of(p.process).command != "" || t.inherited(p.parent, readProcess) != ""
+	if isPartOfOne || p.pid == t.gate.root || !e.exists() {
 		return
 	}
 	// What a line leaves running stays that line's.
@@ -169,7 +173,7 @@ func (t *timeline) noteProgram(e *execEvent) {
 	if isAgent || realshell.IsSelf(e.Path) {
 		return
 	}
-	t.note(e, p.process, cmp.Or(t.gate.lineage.of(p.process).command, journal.NewID()))
+	t.note(e, p.process, journal.NewID())
 }
 
 func (t *timeline) note(e *execEvent, p process, id string) {

@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -111,6 +112,33 @@ func With(path string, f func(Entry) error) error {
 	return f(e)
 }
 
+// Cursor keeps a folder open for the next path in it. The zero value is ready.
+type Cursor struct {
+	dir   string
+	entry Entry
+}
+
+// With is like the function of that name.
+func (c *Cursor) With(path string, f func(Entry) error) (err error) {
+	dir, name := filepath.Split(path)
+	if dir != c.dir {
+		c.Close()
+		if c.entry, err = Reach(path); err != nil {
+			return err
+		}
+		c.dir = dir
+	}
+	return f(Entry{c.entry.Dir, cmp.Or(name, "."), path})
+}
+
+// Close lets go of the folder.
+func (c *Cursor) Close() {
+	if c.dir != "" {
+		_ = unix.Close(c.entry.Dir)
+	}
+	c.dir = ""
+}
+
 // Stat describes what is at a path. It is no error if nothing is.
 func Stat(path string) (info Info, err error) {
 	err = With(path, func(e Entry) error {
@@ -161,9 +189,12 @@ func (e Entry) OpenAsOwner(flags int) (*os.File, error) {
 
 // Target returns the text of a symbolic link.
 func (e Entry) Target() (string, error) {
-	var buf [unix.PathMax]byte
-	n, err := unix.Readlinkat(e.Dir, e.Name, buf[:])
-	return string(buf[:max(n, 0)]), err
+	for size := 256; ; size = unix.PathMax {
+		buf := make([]byte, size)
+		if n, err := unix.Readlinkat(e.Dir, e.Name, buf); n < size || size == unix.PathMax {
+			return string(buf[:max(n, 0)]), err
+		}
+	}
 }
 
 // SetModified sets the entry's modification time, and its access time to the same.

@@ -21,8 +21,15 @@ type Stat struct {
 
 // Read reports false for a process that is gone.
 func Read(pid int) (Stat, bool) {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	text := string(data)
+	// The gate reads this for every exec, and package os would make thrice the system calls.
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return Stat{}, false
+	}
+	var data [2048]byte
+	n, _ := syscall.Read(fd, data[:]) // It fails if the process has gone meanwhile.
+	_ = syscall.Close(fd)
+	text := string(data[:max(n, 0)])
 	open, end := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
 	f := strings.Fields(text[end+1:])
 	if open < 0 || end < open || len(f) < 50 {

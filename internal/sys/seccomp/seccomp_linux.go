@@ -4,6 +4,9 @@ package seccomp
 
 import (
 	"errors"
+	"runtime"
+	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -26,9 +29,11 @@ type Call struct {
 	args [6]uint64
 }
 
+// ioctl is for requests that do not wait. An answer gives the processor to the caller, and
+// Go's scheduler would take that for waiting, so it is not told.
 func (l Listener) ioctl(request uintptr, arg unsafe.Pointer) error {
 	for {
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l), request, uintptr(arg)); errno == 0 {
+		if _, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(l), request, uintptr(arg)); errno == 0 {
 			return nil
 		} else if errno != unix.EINTR {
 			return errno
@@ -41,13 +46,30 @@ func (l Listener) Hasten() {
 	_ = unix.IoctlSetInt(int(l), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 }
 
+// isSoonReady polls for a moment without telling Go's scheduler. Calls come in bursts,
+// and handing this thread's work to another between two of them costs more than they do.
+func isSoonReady(fds []unix.PollFd) bool {
+	if !hasSpareProcessor() {
+		return false
+	}
+	// A timeout within the kernel's tick would reprogram the clock at each call.
+	timeout := unix.NsecToTimespec(int64(10 * time.Millisecond))
+	n, _, errno := unix.RawSyscall6(unix.SYS_PPOLL,
+		uintptr(unsafe.Pointer(&fds[0])), uintptr(len(fds)), uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	return errno == 0 && n > 0
+}
+
+var hasSpareProcessor = sync.OnceValue(func() bool { return runtime.GOMAXPROCS(0) > 1 })
+
 // Next waits for a call. It reports false once no process is left under the
 // filter, or the descriptor stop becomes readable.
 func (l Listener) Next(stop int) (*Call, bool) {
 	for {
 		fds := []unix.PollFd{{Fd: int32(l), Events: unix.POLLIN}, {Fd: int32(stop), Events: unix.POLLIN}}
-		if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
-			continue
+		if !isSoonReady(fds) {
+			if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
+				continue
+			}
 		}
 		if fds[1].Revents != 0 || fds[0].Revents&unix.POLLIN == 0 {
 			return nil, false
