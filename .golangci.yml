@@ -61,7 +61,7 @@ linters:
             - github.com/hermes-sh/hermes-sh/internal/sys
         vocabulary:
           list-mode: lax
-          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/{cmdline,guarded,mode,project,toolset,voice}/**", "!$test"]
+          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/{cmdline,companion,guarded,mode,project,toolset,voice}/**", "!$test"]
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/internal/mode

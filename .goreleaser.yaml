@@ -6,13 +6,19 @@ before:
     - go run ./packaging generated
 
 builds:
-  - main: ./cmd/hermes-sh
+  - &program
+    id: hermes-sh
+    main: ./cmd/hermes-sh
     env: [CGO_ENABLED=0]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/hermes-sh/hermes-sh/cmd/hermes-sh/internal/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *program
+    id: hermes-sh-connect
+    main: ./cmd/hermes-sh-connect
+    binary: hermes-sh-connect
 
 archives:
   - files:

@@ -62,7 +62,7 @@ func TestTheRelease(t *testing.T) {
 	w.build("goreleaser check; goreleaser release --snapshot --clean")
 	for _, target := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"} {
 		dir := w.root + "/" + target
-		w.bare(fmt.Sprintf("mkdir %[1]s; cd %[1]s; tar -xzf ../source/dist/*%s.tar.gz; ls LICENSE man/hermes-sh.1 completions/{_hermes-sh,hermes-sh.{bash,fish}}", dir, target))
+		w.bare(fmt.Sprintf("mkdir %[1]s; cd %[1]s; tar -xzf ../source/dist/*%s.tar.gz; ls LICENSE hermes-sh-connect man/hermes-sh.1 completions/{_hermes-sh,hermes-sh.{bash,fish}}", dir, target))
 		if got := builtFor(dir + "/hermes-sh"); got != target {
 			t.Errorf("the archive for %s holds a program for %q", target, got)
 		}
@@ -72,7 +72,7 @@ func TestTheRelease(t *testing.T) {
 		list := func(command string) result {
 			return w.feed("", "sh", "-c", fmt.Sprintf(command, w.root+"/source/dist/*"+arch))
 		}
-		files := []string{"/usr/bin/hermes-sh", "man1/hermes-sh.1.gz", "completions/hermes-sh\n", "/_hermes-sh", "hermes-sh.fish", "config.schema.json"}
+		files := []string{"/usr/bin/hermes-sh", "/usr/bin/hermes-sh-connect", "man1/hermes-sh.1.gz", "completions/hermes-sh\n", "/_hermes-sh", "hermes-sh.fish", "config.schema.json"}
 		list("dpkg-deb --contents %s.deb").is(0, files...)
 		list("rpm --query --list --scripts --package %s.rpm").is(0, files...).has("/etc/shells")
 	}

@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "e2e-bin-")
 	if err == nil {
 		binary = dir + "/hermes-sh"
-		build := exec.Command("go", "build", "-o", binary, "../cmd/hermes-sh")
+		build := exec.Command("go", "build", "-o", dir, "../cmd/...")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		if os.Getenv(raceVar) != "" {
 			build.Env = append(build.Env, "CGO_ENABLED=1", "GOFLAGS=-race")

@@ -124,16 +124,16 @@ func TestWhatOutlivesTheAgentStaysGoverned(t *testing.T) {
 	w.need("/usr/bin/python3")
 	w.write("../daemon.py", `import os, signal, subprocess, sys
 if os.fork(): sys.exit(signal.pause() if sys.argv[1] == "stay" else 0)
-os.setsid(); print("forked", flush=True); os.closerange(0, 3); out = open("out", "w")
+os.setsid(); out = open("out", "w"); print("forked", flush=True); os.closerange(0, 3)
 open("go").read()
 for c in ["touch", "made"], ["rm", "-rf", "victim"], [os.environ["SHELL"], "-c", "rm -rf victim"]:
   try: subprocess.call(c, stderr=out)
   except OSError as e: print(e, file=out, flush=True)
-open("done", "w")`)
+print("done", file=out, flush=True)`)
 	w.bare("mkfifo go")
 	finish := func() {
 		w.bare(": > go")
-		w.eventually("the daemon is done", func() bool { return w.exists("done") })
+		w.eventually("the daemon is done", func() bool { return strings.HasSuffix(w.read("out"), "done\n") })
 		w.victimIs(true)
 	}
 	w.hermes("run", "--", "/usr/bin/python3", "../daemon.py", "leave").is(0)
@@ -142,7 +142,7 @@ open("done", "w")`)
 		t.Errorf("after run returned: %s", w.read("out"))
 	}
 
-	w.bare("rm done made")
+	w.bare("rm made")
 	s := w.open("hermes-sh", "run", "--", "/usr/bin/python3", "../daemon.py", "stay")
 	s.expect("forked")
 	w.must(s.cmd.Process.Kill())

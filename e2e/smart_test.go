@@ -26,7 +26,7 @@ func TestEachLocalApprovalIsReallyUndone(t *testing.T) {
 		if strings.Count(r.stderr, "\n") != 1 || picture() == before {
 			t.Fatalf("%s: it changed nothing, or said %q", text, r.stderr)
 		}
-		w.hermes("rollback", r.after("to undo: hermes-sh rollback"), "--yes").is(0)
+		w.hermes("undo", r.after("to undo: hermes-sh undo"), "--yes").is(0)
 		if picture() != before {
 			t.Fatalf("%s was not undone", text)
 		}

@@ -10,6 +10,7 @@ func TestAStricterFlagHoldsInsideARun(t *testing.T) {
 	w := parallelWorld(t)
 	testenv.Need(t, "make")
 	w.write("Makefile", "all:\n\t/bin/rm -rf victim\n")
+	w.write("../other/file", "")
 	w.config("approvals: {mode: off}")
 	for _, line := range []string{
 		"hermes-sh --mode manual -c 'rm -rf victim'",

@@ -2,6 +2,7 @@ package interceptor
 
 import (
 	"fmt"
+	"os"
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
@@ -40,6 +41,9 @@ func (s *standIn) interactive() int {
 	parent := s.inherit()
 	s.guard.Platform = parent.Platform
 	s.guard.Begin(parent.Mode, parent.Yolo, parent.Grants...)
+	if !s.Config.Quiet && !caller.InSession() {
+		fmt.Fprintf(os.Stderr, "hermes-sh: this %s is governed, in %s mode; /help lists its commands\n", kind, parent.Mode)
+	}
 	ended, err := s.runHooked(hooked, parent.Decides)
 	switch {
 	case err != nil && s.box != nil:

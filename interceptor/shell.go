@@ -2,6 +2,7 @@ package interceptor
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,6 +50,10 @@ func Shell(argv []string) int {
 	if err != nil {
 		return voice.Complain(voice.NotFound, err)
 	}
+	if meant := misspelt(name, in.Operands); meant != "" {
+		return voice.Complain(voice.NotFound,
+			fmt.Errorf("there is no command or file %q; did you mean `hermes-sh %s`?", in.Operands[0], meant))
+	}
 	s := &standIn{entry: e, shell: launch.Shell{
 		Shell: found,
 		Words: in.Operands,
@@ -56,6 +61,19 @@ func Shell(argv []string) int {
 		Login: login,
 	}}
 	return s.run()
+}
+
+// misspelt returns the subcommand that was meant, if the first word is close to one and
+// names no script.
+func misspelt(program string, words []string) string {
+	if filepath.Base(program) != "hermes-sh" || len(words) == 0 || strings.ContainsAny(words[0], "-+/.") {
+		return ""
+	}
+	_, noFile := os.Lstat(words[0])
+	if _, notOnPath := exec.LookPath(words[0]); noFile == nil || notOnPath == nil {
+		return ""
+	}
+	return cmdline.Suggestion(words[0])
 }
 
 // standIn is hermes-sh in a shell's place.

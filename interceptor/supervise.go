@@ -62,7 +62,9 @@ func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
 	}
 	if how.isRun && !e.Config.Quiet {
 		t := g.Session.Tally()
-		fmt.Fprintf(os.Stderr, "hermes-sh: %d blocked, %d asked (%d denied), %s; details: hermes-sh log --session %s\n",
+		fmt.Fprintf(os.Stderr, "hermes-sh: %d blocked, %d asked (%d denied), %s\n"+
+			"  to see what it did:   hermes-sh review %s\n"+
+			"  to take it all back:  hermes-sh undo --session %[5]s\n",
 			t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), g.Session.ID())
 	}
 	e.box.Close()
@@ -88,6 +90,12 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 		return 0, err
 	}
 	defer running.Close()
+	if how.isRun {
+		// So that the session can be reviewed, even if it does nothing.
+		if err := running.Recorder().Begin(); err != nil {
+			voice.Warn("the journal could not be written, so this session cannot be undone: " + err.Error())
+		}
+	}
 	switch {
 	case inside.HasImage():
 		err = running.LinkInImage(cmd)

@@ -2,12 +2,12 @@ package prompt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
@@ -25,7 +25,7 @@ const (
 	// The choices appear once the keyboard has been still for this long, so
 	// that keys meant for something else are not taken for an answer.
 	stillness = 300 * time.Millisecond
-	// A single approving key needs no Enter, unless more follows within this time.
+	// A single key needs no Enter, unless more follows within this time.
 	settling = 500 * time.Millisecond
 	// reasonWait is how long a lone d waits for a reason to begin.
 	reasonWait = 4 * time.Second
@@ -44,9 +44,16 @@ func (d Dialog) Ask(ctx context.Context, q Question) Answer {
 	defer cancel()
 	answer := d.listen(ctx, q, deadline)
 	outcome := "denied"
-	if answer.Choice == TimedOut {
+	switch {
+	case answer.Withdrawn != "":
+		outcome = display.Line(answer.Withdrawn, maxWidth)
+	case answer.Choice == TimedOut:
 		outcome = "no answer: denied"
-	} else if answer.Approves() {
+	case answer.Choice == Never:
+		outcome = "denied for this session"
+	case answer.Cancelled && q.LeavesOnCancel:
+		outcome = "left waiting"
+	case answer.Approves():
 		outcome = "approved: " + string(answer.Choice)
 	}
 	d.print("\r\x1b[K  " + outcome + "\n")
@@ -56,115 +63,136 @@ func (d Dialog) Ask(ctx context.Context, q Question) Answer {
 	return answer
 }
 
+// key is one of the ways to answer.
+type key struct {
+	choice Choice
+	label  string
+	// words are what may be typed for it.
+	words   []string
+	meaning string
+}
+
+var keys = []key{
+	{Once, "[o]nce", []string{"o", "once", "y", "yes"}, "o or y   run it this once"},
+	{Session, "[s]ession", []string{"s", "session"}, "s        run it, and do not ask about this again in this session"},
+	{Always, "[a]lways", []string{"a", "always"}, "a        run it, and never ask about this again in this project"},
+	{Deny, "[d]eny", []string{"d", "deny", "n", "no"}, "d or n   refuse it; after d, type a reason for whoever sent it"},
+	{Never, "ne[v]er", []string{"v", "never"}, "v        refuse it, and refuse a retry unasked in this session"},
+}
+
+func (q Question) offered() []key {
+	return slices.DeleteFunc(slices.Clone(keys), func(k key) bool {
+		return k.choice != Once && k.choice != Deny && !slices.Contains(q.Lasting, k.choice)
+	})
+}
+
+func explanation(offered []key) string {
+	var b strings.Builder
+	for _, k := range offered {
+		b.WriteString("  " + k.meaning + "\n")
+	}
+	return b.String() + "  Enter, Ctrl-C and silence refuse it too. Nothing of it has run yet.\n"
+}
+
 func (d Dialog) listen(ctx context.Context, q Question, deadline time.Time) Answer {
-	offered := slices.Concat([]Choice{Once}, q.Lasting, []Choice{Deny})
+	offered := q.offered()
 	var editor lineEditor
 	open := false
-	idle, tick := time.NewTimer(stillness), time.NewTicker(time.Second)
+	idle := time.NewTimer(stillness)
+	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
 		if open {
 			d.print("\r\x1b[K" + choiceLine(offered, time.Until(deadline), editor.text))
 		}
+		isFinished := false
 		select {
 		case <-ctx.Done():
-			if answer := interpret(editor.text, offered); answer.Choice == Deny && editor.text != "" {
-				return answer
-			}
-			return Answer{Choice: TimedOut}
+			return unanswered(ctx, editor.text, offered)
 		case <-tick.C:
 		case <-idle.C:
-			if open {
-				return interpret(editor.text, offered)
+			isFinished = open
+			if !open {
+				open = true
+				editor.text = ""
 			}
-			open, editor.text = true, ""
-		case keys, ok := <-d.Keys:
-			entered, cancelled := editor.feed(keys)
-			answer := interpret(editor.text, offered)
-			switch idle.Stop(); {
-			case !ok || cancelled:
-				return Answer{Choice: Deny}
+		case typed, isAlive := <-d.Keys:
+			entered, cancelled := editor.feed(typed)
+			idle.Stop()
+			switch {
+			case !isAlive:
+				return Answer{Choice: Deny, Withdrawn: "the terminal was closed at the question"}
+			case cancelled:
+				return Answer{Choice: Deny, Cancelled: true}
 			case !open:
 				idle.Reset(stillness)
-			case entered:
-				return answer
-			case len(editor.text) == 1 && answer.Approves():
-				idle.Reset(settling)
+			case entered || editor.text == "?":
+				isFinished = true
 			case strings.EqualFold(editor.text, "d"):
 				idle.Reset(reasonWait)
+			case len(editor.text) == 1:
+				idle.Reset(settling)
 			}
 		}
+		if !isFinished {
+			continue
+		}
+		if answer, understood := interpret(editor.text, offered); understood {
+			return answer
+		}
+		if editor.text == "?" {
+			d.print("\r\x1b[K" + explanation(offered))
+		} else {
+			d.print("\r\x1b[K  that is not one of the choices; ? explains them\n")
+		}
+		// The rest of what was meant for something else must not be taken for an answer.
+		open = false
+		idle.Reset(stillness)
 	}
 }
 
-func choiceLine(offered []Choice, left time.Duration, typed string) string {
-	var labels []string
-	for _, c := range offered {
-		labels = append(labels, fmt.Sprintf("[%s]%s", c[:1], c[1:]))
+// unanswered is the answer once ctx has ended. A denial that was being typed counts.
+func unanswered(ctx context.Context, typed string, offered []key) Answer {
+	if answer, understood := interpret(typed, offered); understood && !answer.Approves() && typed != "" {
+		return answer
 	}
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, context.DeadlineExceeded):
+		return Answer{Choice: TimedOut}
+	case cause == context.Canceled: //nolint:errorlint // A signal's cause also counts as this one.
+		return Answer{Choice: TimedOut, Withdrawn: "its caller ended before anyone answered"}
+	default:
+		return Answer{Choice: TimedOut, Withdrawn: cause.Error()}
+	}
+}
+
+func choiceLine(offered []key, left time.Duration, typed string) string {
+	var labels []string
+	for _, k := range offered {
+		labels = append(labels, k.label)
+	}
+	labels = append(labels, "[?]")
 	if strings.HasPrefix(strings.ToLower(typed), "d") {
 		labels = []string{"deny: add a reason, or Enter"}
 	}
+	line := fmt.Sprintf("  %s (%ds) > ", strings.Join(labels, " "), int(left.Round(time.Second).Seconds()))
+	// The line is redrawn in place, so it must not wrap on 80 columns.
 	runes := []rune(display.Text(typed))
-	return fmt.Sprintf("  %s (%ds) > %s", strings.Join(labels, " "), int(left.Round(time.Second).Seconds()), string(runes[max(0, len(runes)-36):]))
+	return line + string(runes[max(0, len(runes)-max(78-len(line), 1)):])
 }
 
-// interpret reads a line. Anything but an offered approval, alone, denies.
-func interpret(line string, offered []Choice) Answer {
+// interpret reads a line. An approval must stand alone, and an empty line denies.
+func interpret(line string, offered []key) (a Answer, understood bool) {
 	word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	for _, c := range offered {
-		if !strings.EqualFold(word, string(c)) && !strings.EqualFold(word, string(c[:1])) {
-			continue
-		}
-		if c == Deny {
-			return Answer{Deny, strings.TrimSpace(rest)}
-		}
-		if rest == "" {
-			return Answer{Choice: c}
+	for _, k := range offered {
+		a = Answer{Choice: k.choice, Reason: strings.TrimSpace(rest)}
+		if slices.Contains(k.words, strings.ToLower(word)) && (rest == "" || !a.Approves()) {
+			return a, true
 		}
 	}
+	// Such as "do not touch that".
 	if len(word) > 1 && rest != "" && word[0] == 'd' {
-		return Answer{Deny, strings.TrimSpace(line)}
+		return Answer{Choice: Deny, Reason: strings.TrimSpace(line)}, true
 	}
-	return Answer{Choice: Deny}
-}
-
-// lineEditor gathers typed text, and leaves out escape sequences and pastes.
-type lineEditor struct {
-	text    string
-	escape  string
-	pasting bool
-}
-
-func (e *lineEditor) feed(keys []byte) (entered, cancelled bool) {
-	for i, c := range keys {
-		switch {
-		case c == 0x1b && i == len(keys)-1 && len(keys) == 1 && !e.pasting:
-			return false, true
-		case c == 0x1b:
-			e.escape = "\x1b"
-		case e.escape != "":
-			e.escape += string(rune(c))
-			if len(e.escape) == 2 && c != '[' && c != 'O' || len(e.escape) > 2 && c >= '@' {
-				e.pasting, e.escape = e.escape == "\x1b[200~" || e.pasting && e.escape != "\x1b[201~", ""
-			}
-		case e.pasting:
-		case c == 0x03 || c == 0x04:
-			return false, true
-		case c == '\r' || c == '\n':
-			// More after Enter in the same burst is a paste that was not bracketed.
-			if strings.Trim(string(keys[i:]), "\r\n") == "" {
-				return true, false
-			}
-			e.text = "?"
-		case c == 0x7f || c == '\b':
-			_, size := utf8.DecodeLastRuneInString(e.text)
-			e.text = e.text[:len(e.text)-size]
-		case c == 0x15:
-			e.text = ""
-		case c >= ' ' && len(e.text) < 500:
-			e.text += string(keys[i : i+1])
-		}
-	}
-	return false, false
+	return Answer{Choice: Deny}, word == ""
 }

@@ -28,7 +28,7 @@ func ask(t *testing.T, q prompt.Question, typedAhead string, bursts ...string) (
 }
 
 func TestAnswers(t *testing.T) {
-	q := prompt.Question{Lasting: []prompt.Choice{prompt.Always}}
+	q := prompt.Question{Lasting: []prompt.Choice{prompt.Always, prompt.Never}}
 	for _, c := range []struct {
 		ahead string
 		keys  []string
@@ -38,9 +38,13 @@ func TestAnswers(t *testing.T) {
 		{keys: []string{"Always\r"}, want: prompt.Answer{Choice: prompt.Always}},
 		{keys: []string{"x", "\x7f", "a"}, want: prompt.Answer{Choice: prompt.Always}},
 		{keys: []string{"d", " not now\r"}, want: prompt.Answer{Choice: prompt.Deny, Reason: "not now"}},
-		{keys: []string{"s\r"}, want: prompt.Answer{Choice: prompt.Deny}},
-		{keys: []string{"\x03"}, want: prompt.Answer{Choice: prompt.Deny}},
-		{keys: []string{"o\rls\r"}, want: prompt.Answer{Choice: prompt.Deny}},
+		{keys: []string{"s\r"}, want: prompt.Answer{Choice: prompt.TimedOut}},
+		{keys: []string{"y"}, want: prompt.Answer{Choice: prompt.Once}},
+		{keys: []string{"n"}, want: prompt.Answer{Choice: prompt.Deny}},
+		{keys: []string{"\r"}, want: prompt.Answer{Choice: prompt.Deny}},
+		{keys: []string{"never wrong branch\r"}, want: prompt.Answer{Choice: prompt.Never, Reason: "wrong branch"}},
+		{keys: []string{"\x03"}, want: prompt.Answer{Choice: prompt.Deny, Cancelled: true}},
+		{keys: []string{"o\rls\r"}, want: prompt.Answer{Choice: prompt.TimedOut}},
 		{keys: []string{"\x1b[200~o\r\x1b[201~"}, want: prompt.Answer{Choice: prompt.TimedOut}},
 		{ahead: "o\r", want: prompt.Answer{Choice: prompt.TimedOut}},
 		{want: prompt.Answer{Choice: prompt.TimedOut}},

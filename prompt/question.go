@@ -18,6 +18,8 @@ const (
 	Session Choice = "session"
 	Always  Choice = "always"
 	Deny    Choice = "deny"
+	// Never denies, and has the same thing denied unasked for the rest of the session.
+	Never Choice = "never"
 	// TimedOut denies because no one answered.
 	TimedOut Choice = "timeout"
 )
@@ -27,6 +29,11 @@ type Answer struct {
 	Choice Choice `json:"choice"`
 	// Reason is their optional reason for a denial.
 	Reason string `json:"reason,omitempty"`
+	// Cancelled says that they denied with Ctrl-C, Ctrl-D or Escape.
+	Cancelled bool `json:"-"`
+	// Withdrawn, if not empty, says why the question ended before anyone answered or its
+	// time ran out.
+	Withdrawn string `json:"-"`
 }
 
 // Approves reports whether the command may run.
@@ -39,9 +46,15 @@ type Question struct {
 	Concerns []Concern `json:"concerns"`
 	// Notes are further lines, such as what a checkpoint could not save.
 	Notes []string `json:"notes,omitempty"`
-	// Lasting lists which of Session and Always are offered.
+	// Undo says whether what the command does can be taken back.
+	Undo string `json:"undo,omitempty"`
+	// Session is the id of the one that it comes from, if any.
+	Session string `json:"session,omitempty"`
+	// Lasting lists which of Session, Always and Never are offered.
 	Lasting []Choice      `json:"-"`
 	Timeout time.Duration `json:"-"`
+	// LeavesOnCancel says that Ctrl-C only closes the dialog, and the question stays open.
+	LeavesOnCancel bool `json:"-"`
 }
 
 // Concern is one reason for asking.
@@ -88,6 +101,9 @@ func (q Question) render(colours display.Palette) string {
 		}
 		slices.Sort(rules)
 		fmt.Fprintf(&b, "  and %d more: %s\n", len(rest), display.Line(strings.Join(slices.Compact(rules), ", "), maxWidth))
+	}
+	if q.Undo != "" {
+		fmt.Fprintf(&b, "  %s\n", colours.Paint(display.Bold, display.Line(q.Undo, maxWidth)))
 	}
 	for _, note := range q.Notes {
 		fmt.Fprintf(&b, "  %s\n", display.Line(note, maxWidth))

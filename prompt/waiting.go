@@ -14,10 +14,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
 )
 
-// Waiting is a folder of questions that had no terminal to be asked on.
+// Waiting is a folder of questions that no one has answered at a terminal.
 type Waiting string
 
 // Request is a question that waits for an answer from elsewhere.
@@ -40,10 +41,11 @@ type stored struct {
 }
 
 const (
-	// lifetime is how long a request, and then its answer, lasts.
-	lifetime    = time.Hour
-	maxRequests = 200
-	poll        = 100 * time.Millisecond
+	// A request lasts until the morning. An answer is for a retry that comes soon.
+	requestLasts = 24 * time.Hour
+	answerLasts  = time.Hour
+	maxRequests  = 200
+	poll         = 100 * time.Millisecond
 )
 
 // ErrNoRequest says that no request with this id is waiting.
@@ -58,9 +60,16 @@ func digest(subject string) string {
 	return hex.EncodeToString(sum[:])
 }
 
+func hasExpired(file os.FileInfo) bool {
+	if strings.HasSuffix(file.Name(), ".request") {
+		return time.Since(file.ModTime()) > requestLasts
+	}
+	return time.Since(file.ModTime()) > answerLasts
+}
+
 func readFresh[T any](path string) (value T, ok bool) {
 	info, err := os.Stat(path)
-	if err != nil || time.Since(info.ModTime()) > lifetime {
+	if err != nil || hasExpired(info) {
 		return value, false
 	}
 	data, err := os.ReadFile(path)
@@ -83,28 +92,45 @@ func (w Waiting) Claim(subject string) (Answer, bool) {
 	return a.Answer, ok && a.Digest == sum && os.Remove(w.path(sum[:6], "answer")) == nil
 }
 
-// Post leaves a question, and returns its id. If someone is watching, it waits
-// for their answer, up to the question's timeout; otherwise the answer is empty.
-func (w Waiting) Post(ctx context.Context, subject string, q Question) (id string, a Answer, err error) {
+// Leave leaves a question without waiting, and returns its id.
+func (w Waiting) Leave(subject string, q Question) (id string, err error) {
 	sum := digest(subject)
 	id = sum[:6]
 	w.sweep()
-	if err := write(w.path(id, "request"), stored{Request{id, time.Now(), q}, sum}); err != nil || !w.watched() {
+	return id, write(w.path(id, "request"), stored{Request{id, time.Now(), q}, sum})
+}
+
+// Withdraw removes a request that has been answered by other means.
+func (w Waiting) Withdraw(id string) error { return os.RemoveAll(w.path(id, "request")) }
+
+// Post leaves a question, and returns its id. If someone is watching, it waits
+// for their answer, up to the question's timeout; otherwise the answer is empty.
+func (w Waiting) Post(ctx context.Context, subject string, q Question) (id string, a Answer, err error) {
+	id, err = w.Leave(subject, q)
+	if err != nil {
 		return id, Answer{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, q.Timeout)
+	return id, w.Await(ctx, subject, q.Timeout), nil
+}
+
+// Await waits for the answer to a question that was left, for as long as someone is watching.
+func (w Waiting) Await(ctx context.Context, subject string, timeout time.Duration) Answer {
+	if !w.watched() {
+		return Answer{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for tick := time.Tick(poll); ; {
 		select {
 		case <-ctx.Done():
-			return id, Answer{Choice: TimedOut}, nil
+			return unanswered(ctx, "", nil)
 		case <-tick:
 		}
 		watched := w.watched()
 		if a, ok := w.Claim(subject); ok {
-			return id, a, nil
+			return a
 		} else if !watched {
-			return id, Answer{}, nil
+			return Answer{}
 		}
 	}
 }
@@ -113,7 +139,7 @@ func (w Waiting) Post(ctx context.Context, subject string, q Question) (id strin
 func (w Waiting) sweep() {
 	entries, _ := os.ReadDir(string(w))
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > lifetime && !strings.HasSuffix(e.Name(), ".lock") {
+		if info, err := e.Info(); err == nil && hasExpired(info) && !strings.HasSuffix(e.Name(), ".lock") {
 			_ = os.Remove(filepath.Join(string(w), e.Name()))
 		}
 	}
@@ -161,7 +187,8 @@ func (w Waiting) watched() bool {
 	return errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
-// Watch makes requests wait, and asks each on the terminal until ctx ends.
+// Watch makes requests wait, and asks each on the terminal until ctx ends or Ctrl-C
+// is pressed, which answers nothing.
 // It calls ready once they do.
 func (w Waiting) Watch(ctx context.Context, timeout time.Duration, ready func()) error {
 	if w.watched() {
@@ -179,8 +206,14 @@ func (w Waiting) Watch(ctx context.Context, timeout time.Duration, ready func())
 			if !r.Time.After(seen) || ctx.Err() != nil {
 				continue
 			}
-			seen, r.Timeout = r.Time, timeout
+			seen = r.Time
+			r.Timeout = timeout
+			r.LeavesOnCancel = true
+			r.Notes = append(r.Notes, "asked "+display.Ago(r.Time)+"; its id is "+r.ID)
 			a, err := AskTerminal(ctx, r.Question)
+			if a.Cancelled || a.Withdrawn != "" {
+				return nil
+			}
 			if err == nil && a.Choice != TimedOut {
 				_, err = w.Answer(r.ID, a)
 			}

@@ -210,7 +210,7 @@ __hermes_prompt() {
 	__hermes_undo='' __hermes_pending='' __hermes_rebind='' __hermes_ran=0 __hermes_show=()
 	builtin unset __hermes_judged
 	builtin printf '%s' "$__hermes_reminder" >&2
-	__hermes_send prompt "$PWD"
+	__hermes_send prompt "$PWD" "$__hermes_status"
 	return "$__hermes_status"
 }
 

@@ -58,6 +58,7 @@ function __hermes_enter --no-scope-shadowing
             eval $__hermes_code
         else
             set -g __hermes_typed (commandline | string replace -ra '[[:cntrl:]]' '?')
+            set -g __hermes_whole (commandline | string collect)
             commandline --replace ' __hermes_instead'
         end
     end
@@ -73,7 +74,27 @@ end
 function __hermes_instead
     set -l prompt (fish_prompt)
     builtin printf '\e[A\r\e[K%s%s\n%s' "$prompt[-1]" "$__hermes_typed" $__hermes_text >&2
+    __hermes_remember
     eval $__hermes_code
+end
+
+# Has the history hold the line that was typed, in place of the one that ran.
+function __hermes_remember
+    builtin history delete --exact --case-sensitive -- ' __hermes_instead'
+    set -l name fish
+    set -q fish_history; and set name $fish_history
+    if test -z "$name"; or test -n "$fish_private_mode"; or string match -q ' *' -- $__hermes_whole
+        return
+    end
+    if not string match -q '3.*' -- $version
+        builtin history append -- $__hermes_whole
+        return
+    end
+    # Fish 3 cannot be told of an entry, but reads the file again.
+    builtin history save
+    set -l escaped (string replace --all \\ \\\\ -- $__hermes_whole | string join '\\n')
+    builtin printf '- cmd: %s\n  when: %s\n' $escaped (command date +%s) >>$__fish_user_data_dir/{$name}_history
+    builtin history merge
 end
 
 function __hermes_preexec --on-event fish_preexec
@@ -98,6 +119,7 @@ function __hermes_bind --on-variable fish_key_bindings
 end
 
 function __hermes_prompt --on-event fish_prompt
+    set -l __hermes_ended $status
     eval $__hermes_undo
     set -g __hermes_undo
     if not set -q __hermes_bound; or string match -q -r 'bind|source|eval' -- "$__hermes_typed_last"; or not bind --user \r 2>/dev/null | string match -q '*__hermes_enter*'
@@ -105,7 +127,7 @@ function __hermes_prompt --on-event fish_prompt
         set -g __hermes_bound
     end
     builtin printf %s "$__hermes_reminder" >&2
-    __hermes_send prompt $PWD
+    __hermes_send prompt $PWD $__hermes_ended
 end
 
 set -g __hermes_count 0

@@ -72,12 +72,13 @@ __hermes_join() {
 }
 
 __hermes_prompt() {
+  local __hermes_ended=$?
   builtin setopt localoptions nolocaltraps noksharrays unset noerrexit noerrreturn noxtrace
   builtin eval "$__hermes_undo"
   typeset -g __hermes_undo=
   __hermes_join
   builtin print -rn -u2 -- "$__hermes_reminder"
-  __hermes_send prompt "$PWD"
+  __hermes_send prompt "$PWD" $__hermes_ended
 }
 
 typeset -gi __hermes_count=0

@@ -4,7 +4,7 @@
 // A hook talks to its supervisor through two named pipes in a private folder.
 // Every field ends in a NUL. On "ask" it writes the number of fields, and then
 //
-//	prompt DIR
+//	prompt DIR STATUS
 //	line ID DIR OPTIONS EARLIER TEXT PARAMETER...
 //	answer FLAGS VALUE...          for a variable
 //	answer IS-ALIAS TEXT FUNCTION  for a command

@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -68,4 +70,40 @@ func (r *repo) hunks(e Edit) (string, error) {
 		return opaque, nil
 	}
 	return strings.TrimPrefix(udiff.Unified("a", "b", string(before), string(after)), "--- a\n+++ b\n"), nil
+}
+
+// ReadFile returns what a step holds at an absolute path: a file's content or a link's text,
+// and its mode. The error is [fs.ErrNotExist] if it holds neither there.
+func (s *Store) ReadFile(step Step, path string) (content []byte, mode fs.FileMode, err error) {
+	err = s.with(durable.Shared, func(r *repo) error {
+		n, _, err := r.lookup(storedRoot(step.tree), path)
+		if n == nil || n.kind == folder {
+			return cmp.Or(err, fs.ErrNotExist)
+		}
+		mode = fs.FileMode(n.perm).Perm()
+		if n.kind == link {
+			mode |= fs.ModeSymlink
+		}
+		content, err = r.db.Read(n.id)
+		return err
+	})
+	return content, mode, err
+}
+
+// Files returns the paths of the files and links that a step holds at or beneath a path.
+func (s *Store) Files(step Step, path string) (files []string, err error) {
+	err = s.with(durable.Shared, func(r *repo) error {
+		n, _, err := r.lookup(storedRoot(step.tree), path)
+		if n == nil {
+			return err
+		}
+		err = r.openAll(n)
+		n.walk(path, func(path string, n *node) {
+			if n.kind != folder {
+				files = append(files, path)
+			}
+		})
+		return err
+	})
+	return files, err
 }

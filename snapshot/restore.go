@@ -118,7 +118,10 @@ func (w *restorer) run(edits []Edit) []Unsaved {
 			try(e.Path, func(string) error { return w.remove(e.Path) })
 		}
 	}
-	for _, e := range edits {
+	for i, e := range edits {
+		if w.opts.Progress != nil {
+			w.opts.Progress(i, len(edits))
+		}
 		if e.Action != Remove {
 			try(e.Path, func(name string) error { return w.place(e, name) })
 		}

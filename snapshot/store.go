@@ -27,7 +27,7 @@ type Options struct {
 	// Budget is the time that saving a project's files may take (10 s). Past
 	// it, only the targets are saved.
 	Budget time.Duration
-	// Progress, if not nil, is told now and then how far a checkpoint is.
+	// Progress, if not nil, is told now and then how far a checkpoint or a restore is.
 	Progress func(done, total int)
 	// Warn, if not nil, is told when damaged checkpoints are passed over.
 	Warn func(message string)

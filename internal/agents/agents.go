@@ -235,3 +235,9 @@ func (in toolInput) fileCommands() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// DescribeEdits returns the text of a call to a file tool as people say it.
+func DescribeEdits(text string) (edits string, isEdit bool) {
+	edits = strings.NewReplacer("\ntee -- ", "\nedit ", "\nrm -- ", "\ndelete ").Replace("\n" + text)[1:]
+	return edits, edits != text
+}

@@ -13,6 +13,8 @@ type Question struct {
 	prompt.Question
 	// Subject identifies exactly what is asked, for an answer that comes later.
 	Subject string
+	// Announce, if not nil, is called with the request's id once that can be answered.
+	Announce func(requestID string)
 }
 
 // Answer is what was said. Its Choice is empty when no one could be asked.
@@ -21,6 +23,11 @@ type Answer struct {
 	From Source
 	// RequestID is set when the question was left for someone elsewhere.
 	RequestID string
+}
+
+// IsFromPerson is false when no one answered.
+func (a Answer) IsFromPerson() bool {
+	return a.Choice != "" && a.Choice != prompt.TimedOut && a.Withdrawn == ""
 }
 
 // Source is who gave an answer.
@@ -46,19 +53,4 @@ type Console interface {
 	Present() bool
 	// Status shows a passing line, such as progress. The empty line clears it.
 	Status(line string)
-}
-
-// InTurn asks the first of its approvers that can ask.
-type InTurn []Approver
-
-// Ask implements [Approver]. Its error is the last approver's.
-func (all InTurn) Ask(ctx context.Context, q Question) (Answer, error) {
-	err := prompt.ErrNoTerminal
-	for _, approver := range all {
-		var answer Answer
-		if answer, err = approver.Ask(ctx, q); err == nil {
-			return answer, nil
-		}
-	}
-	return Answer{}, err
 }

@@ -2,7 +2,9 @@ package approve
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
@@ -12,10 +14,64 @@ import (
 // Elsewhere leaves questions in a folder, for a person at another terminal.
 type Elsewhere struct{ prompt.Waiting }
 
-// Ask implements [Approver]. It waits only if someone is watching the folder.
-func (e Elsewhere) Ask(ctx context.Context, q Question) (Answer, error) {
-	id, answer, err := e.Post(ctx, q.Subject, withoutSecrets(q.Question))
-	return Answer{Answer: answer, From: FromElsewhere, RequestID: id}, err
+// Beside asks at a console and leaves the question in a folder at once. The first answer
+// wins, and a question that gets none stays in the folder.
+type Beside struct {
+	Console Console
+	Elsewhere
+}
+
+// errAnswered is shown in the console's dialog as it closes.
+var errAnswered = errors.New("answered from another terminal")
+
+const poll = 100 * time.Millisecond
+
+// Ask implements [Approver]. Without a console it waits only if someone is watching the
+// folder. The error says that the question could not be left, and may come with an answer.
+func (b Beside) Ask(ctx context.Context, q Question) (Answer, error) {
+	id, unsaved := b.Leave(q.Subject, withoutSecrets(q.Question))
+	if unsaved != nil {
+		id = ""
+	}
+	if q.Announce != nil {
+		q.Announce(id)
+	}
+	answer, noConsole := b.askBoth(ctx, q)
+	if noConsole != nil && unsaved == nil {
+		answer = Answer{From: FromElsewhere}
+		answer.Answer = b.Await(ctx, q.Subject, q.Timeout)
+	}
+	if answer.IsFromPerson() && unsaved == nil {
+		return answer, b.Withdraw(id)
+	}
+	answer.RequestID = id
+	return answer, unsaved
+}
+
+func (b Beside) askBoth(ctx context.Context, q Question) (Answer, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	fromElsewhere := make(chan Answer, 1)
+	go func() {
+		defer close(fromElsewhere)
+		for tick := time.Tick(poll); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			if answer, found := b.Earlier(q.Subject); found {
+				fromElsewhere <- answer
+				cancel(errAnswered)
+				return
+			}
+		}
+	}()
+	answer, err := b.Console.Ask(ctx, q)
+	cancel(nil)
+	if other, found := <-fromElsewhere; found && !answer.IsFromPerson() {
+		return other, nil
+	}
+	return answer, err
 }
 
 // Earlier uses up the answer that a person left for an earlier attempt.

@@ -34,8 +34,9 @@ const (
 	Init        Command = "init"
 	Hook        Command = "hook"
 	// Help has its topic, if any, as the first operand.
-	Help    Command = "help"
-	Version Command = "--version"
+	Help       Command = "help"
+	Version    Command = "version"
+	ShowStatus Command = "status"
 	// Complete is how the completion scripts ask for the next word.
 	Complete Command = cobra.ShellCompRequestCmd
 )
@@ -88,6 +89,10 @@ type Options struct {
 	// WholeSession is [Latest], or the id that was given as its value.
 	WholeSession string
 	Force        bool
+
+	Patch, Prompt bool
+	// Page is the file to write as HTML.
+	Page string
 
 	Watch  bool
 	Reason string

@@ -49,9 +49,11 @@ func (in *Invocation) readCommand(flags *pflag.FlagSet, words []string) error {
 	switch {
 	case name == "--help":
 		name = Help
+	case name == "--version":
+		name = Version
 	case name == cobra.ShellCompNoDescRequestCmd:
 		name = Complete
-	case i < 0 && name != Help && name != Version && name != Complete:
+	case i < 0 && name != Help && name != Complete:
 		return nil
 	}
 	in.Command = name

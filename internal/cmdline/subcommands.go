@@ -11,7 +11,7 @@ catastrophic, asks about the dangerous, and saves what is about to be destroyed.
     hermes-sh -c CMD [name [arg...]]  one command; also a script file, or stdin
 
 Options that are not listed here go to the real shell. A refused command exits
-126. At the interactive prompt there are /yolo, /new, /rollback and /undo.`
+126. At the interactive prompt /help lists /undo, /yolo and the rest.`
 
 const shellExamples = `  SHELL=$(command -v hermes-sh) tmux
   hermes-sh --mode manual -c 'make clean'`
@@ -142,10 +142,41 @@ or all that one agent process sent through -c or a hook.`,
 		usage:   "[ID] [OPTION...]",
 		summary: "show what a session did",
 		help: `Show what a session did: first what needs attention, then its commands and the files
-that it changed. Without an id, that is this project's latest session.`,
-		examples: `  hermes-sh review`,
-		forms:    []form{{most: 1}},
-		define:   defineJSON,
+that it changed. Without an id, that is this project's latest session.
+
+On a terminal it is a full-screen view, from which you can read each diff, undo a
+file, a command or the session, and answer a request that waits.`,
+		examples: `  hermes-sh review
+  hermes-sh review --diff > night.patch
+  hermes-sh review d2c88536 --html night.html`,
+		forms: []form{{most: 1}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			set.BoolVar(&o.Patch, "diff", false, "print the project's changes as a patch for git apply")
+			set.BoolVar(&o.Stat, "stat", false, "print how many lines of each file changed")
+			set.StringVar(&o.Page, "html", "", "write one self-contained page to `FILE`")
+		},
+	},
+	{
+		name:    ShowStatus,
+		usage:   "[--json | --prompt]",
+		summary: "say whether this shell is governed, and what waits for you",
+		help: `Say whether this shell is governed and in which mode, what waits for an answer, and
+which session was the latest here.`,
+		examples: `  hermes-sh status
+  PS1='$(hermes-sh status --prompt) '$PS1`,
+		forms: []form{{}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			set.BoolVar(&o.Prompt, "prompt", false, "print a word for a prompt, or nothing in a shell that is not governed")
+		},
+	},
+	{
+		name:     Version,
+		summary:  "print the version",
+		help:     `Print the version.`,
+		examples: `  hermes-sh version`,
+		forms:    []form{{}},
 	},
 	{
 		name:    Checkpoints,
@@ -177,7 +208,7 @@ that it changed. Without an id, that is this project's latest session.`,
 		name:    Approvals,
 		usage:   "[VERB] [OPTION...]",
 		summary: "manage standing grants and waiting requests",
-		help: `Manage standing grants, and answer the requests that had no terminal.
+		help: `Manage standing grants, and answer the requests that no one has answered.
 
     list [--json]             standing grants
     revoke ID... | --all      end them
@@ -286,10 +317,11 @@ Exits 1 if the configuration, or something that was set up, is broken.`,
 	},
 	{
 		name:    Init,
-		usage:   "AGENT [--remove]",
+		usage:   "[AGENT [--remove]]",
 		summary: "install the hook of an agent",
 		help: `Install the hook of claude-code, codex, gemini or opencode in its user settings,
-and keep everything else there. It can be run again at any time.`,
+and keep everything else there. Without a name, do so for each agent on PATH.
+It can be run again at any time.`,
 		examples: `  hermes-sh init claude-code
   hermes-sh init claude-code --remove`,
 		forms: []form{{most: 1}},

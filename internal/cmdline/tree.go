@@ -89,3 +89,14 @@ func Tree() *cobra.Command {
 	root.InitDefaultHelpCmd()
 	return root
 }
+
+// Suggestion returns the subcommand that a word is a slip for, or "".
+func Suggestion(word string) string {
+	root := Tree()
+	for root.SuggestionsMinimumDistance = 1; root.SuggestionsMinimumDistance <= 2; root.SuggestionsMinimumDistance++ {
+		if close := root.SuggestionsFor(word); len(close) > 0 && len(word) > 2 {
+			return close[0]
+		}
+	}
+	return ""
+}

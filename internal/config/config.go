@@ -81,6 +81,8 @@ type Config struct {
 	// Untrusted lists the settings that were ignored because they would loosen
 	// policy from a .hermesrc that is not trusted.
 	Untrusted []Origin
+	// Unknown lists the keys under approvals that have no effect here.
+	Unknown []Origin
 	// Err is what is wrong with the files. All that could be read still applies.
 	Err error
 }

@@ -109,6 +109,7 @@ func (c *Config) apply(layer Layer) {
 	r := readValues(file, layer.Data)
 	c.Err = errors.Join(c.Err, errors.Join(r.errs...))
 	c.Sandbox.Err = errors.Join(c.Sandbox.Err, r.sandboxErr)
+	c.Unknown = append(c.Unknown, r.unknown...)
 	for _, s := range settings {
 		v, ok := r.values[s.key]
 		if !ok {

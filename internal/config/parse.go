@@ -58,7 +58,9 @@ type fileReader struct {
 	errs   []error
 	// sandboxErr holds the faults that matter only to a sandbox.
 	sandboxErr error
-	visits     int
+	// unknown are the keys under approvals that are not ours. They may be a later Hermes Agent's.
+	unknown []Origin
+	visits  int
 }
 
 // readValues finds the value of each of our keys, those under sh winning.
@@ -174,6 +176,8 @@ func (r *fileReader) foreign(k *yaml.Node, prefix string, names []string, shared
 		r.fail(k, misspelt)
 	} else if !shared && prefix != "terminal." {
 		r.fail(k, fmt.Errorf("unknown key %q under sh; remove it, or see the manual's list of keys", prefix+k.Value))
+	} else if prefix == "approvals." {
+		r.unknown = append(r.unknown, Origin{prefix + k.Value, r.file, k.Line})
 	}
 }
 

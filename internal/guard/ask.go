@@ -1,14 +1,12 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/approve"
@@ -19,7 +17,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/reviewer"
-	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -84,16 +81,29 @@ func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 	if g.isScheduled(m) {
 		return g.answerByCron(m, r, open)
 	}
+	subject := subjectOf(m, open)
+	if reason, wasDenied := g.Session.denial(subject); wasDenied {
+		r.verdict = audit.Denied
+		r.by = audit.ByPerson
+		r.reason = strings.TrimSuffix("denied for this session: "+reason, ": ")
+		return r
+	}
 	g.Session.count(Tally{Asked: 1})
 	answer, r := g.answer(ctx, m, r, open)
 	r.by = audit.ByPerson
-	r.reason = answer.Reason
+	r.reason = cmp.Or(answer.Withdrawn, answer.Reason)
 	r.approvedElsewhere = answer.Approves() && answer.From == approve.FromElsewhere
+	r.isOwnAnswer = answer.From == approve.AtTerminal && !m.Caller.IsAgent
+	if answer.Withdrawn != "" {
+		answer.Choice = ""
+	}
 	switch answer.Choice {
 	case "":
 		r.by = audit.ByNoOne
 	case prompt.TimedOut:
 		r.by = audit.ByTimeout
+	case prompt.Never:
+		g.Session.deny(subject, answer.Reason)
 	case prompt.Session:
 		g.Session.grant(open)
 	case prompt.Always:
@@ -130,11 +140,13 @@ func (g *Guard) answer(ctx context.Context, m matter, r ruling, open policy.Find
 		return approve.Answer{Answer: prompt.Answer{Choice: prompt.Once}, From: approve.FromElsewhere}, r
 	}
 	q := approve.Question{Question: questionOf(m, open, r.background, g.Session != nil), Subject: subject}
-	if err := notify(m.Config.NotifyCommand, q.Question); err != nil {
-		r.warnings = append(r.warnings, "the notify command did not start: "+err.Error())
-	}
-	answer, err := approve.InTurn{g.Console, elsewhere}.Ask(ctx, q)
+	q.Session = g.sessionOf(m.Caller)
+	q.Announce = func(id string) { r.warnings = append(r.warnings, notify(m, open[0], "asked", id)...) }
+	answer, err := approve.Beside{Console: g.Console, Elsewhere: elsewhere}.Ask(ctx, q)
+	r.request = answer.RequestID
 	switch {
+	case err != nil && answer.IsFromPerson():
+		// The folder of requests was not needed.
 	case err != nil:
 		r.hint = fmt.Sprintf("a person can run this command in a terminal (the request could not be saved: %v)", err)
 	case answer.RequestID != "":
@@ -163,26 +175,5 @@ func (g *Guard) grantForGood(open policy.Findings, at project.Place) error {
 	if g.Loader.Frozen {
 		g.Session.grant(open)
 	}
-	return nil
-}
-
-// notify starts the user's notify command, if there is one. The question reaches it
-// only through variables, so nothing in it is ever run.
-func notify(command string, q prompt.Question) error {
-	if command == "" {
-		return nil
-	}
-	cmd := exec.Command("/bin/sh", "-c", command)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(os.Environ(),
-		"HERMES_COMMAND="+display.Line(audit.Text(q.Command), 400),
-		"HERMES_DIR="+display.Line(q.Dir, 400),
-		"HERMES_RULE="+q.Concerns[0].Rule,
-		"HERMES_REASON="+display.Line(q.Concerns[0].Reason, 400),
-	)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	go func() { _ = cmd.Wait() }() // The question does not depend on how it ends.
 	return nil
 }

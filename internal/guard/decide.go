@@ -45,7 +45,11 @@ type ruling struct {
 	findings     policy.Findings
 	// approvedElsewhere says that the person who agreed is not here to ask again.
 	approvedElsewhere bool
-	taken             *snapshot.Taken
+	// isOwnAnswer says that whoever answered had typed the command.
+	isOwnAnswer bool
+	// request is the id under which the question still waits.
+	request string
+	taken   *snapshot.Taken
 	// runsUnsaved says that it runs although its checkpoint lacks something.
 	runsUnsaved bool
 
@@ -110,6 +114,8 @@ func (g *Guard) settle(ctx context.Context, m matter, r ruling) ruling {
 	switch m.Level() {
 	case classify.Block:
 		r.verdict = audit.Blocked
+		blocking := m.Findings[slices.IndexFunc(m.Findings, policy.Finding.Blocks)]
+		r.warnings = append(r.warnings, notify(m, blocking, "blocked", "")...)
 	case classify.Ask:
 		r = g.seekApproval(ctx, m, r)
 	}

@@ -2,11 +2,17 @@ package guard
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/review"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
+	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 
 // Journal opens the store of sessions. It is shared, so no project's limits apply to it.
@@ -94,6 +100,11 @@ func (g *Guard) note(m matter, r ruling) (warnings []string) {
 		Rules:     r.findings.Rules(),
 		Reason:    audit.Text(r.reason),
 		Unwatched: !m.Caller.Watched,
+		Request:   r.request,
+		Elsewhere: actsElsewhere(m),
+	}
+	if len(r.findings) > 0 {
+		c.Concern = audit.Text(r.findings[0].Reason)
 	}
 	if r.taken != nil {
 		c.Checkpoint = r.taken.ID
@@ -111,10 +122,22 @@ func (g *Guard) note(m matter, r ruling) (warnings []string) {
 	return warnings
 }
 
+// actsElsewhere reports whether a command changes something that is not on this machine.
+func actsElsewhere(m matter) bool {
+	isRemote := func(f policy.Finding) bool { return !f.Local && f.Traits.Harm != classify.HarmAnywhere }
+	return slices.ContainsFunc(m.Findings, isRemote) ||
+		slices.ContainsFunc(m.Result.Commands, func(c classify.Command) bool { return toolset.ActsElsewhere(c.Argv) })
+}
+
 // warnOnce spares a shell on a read-only home the same warning at each line.
 func (g *Guard) warnOnce(warnings []string) []string {
 	if len(warnings) > 0 && g.hasWarned.Swap(true) {
 		return nil
 	}
 	return warnings
+}
+
+// ReviewSources returns where a review finds its facts.
+func (g *Guard) ReviewSources(checkpoints *snapshot.Store) review.Sources {
+	return review.Sources{Journal: g.Journal(), Checkpoints: checkpoints, Waiting: g.Waiting()}
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,10 @@ func refusal(m matter, r ruling) string {
 	if r.verdict == audit.Blocked {
 		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return !f.Blocks() })
 	}
+	if r.by == audit.ByPerson && r.isOwnAnswer {
+		why := strings.TrimSuffix(findings[0].Reason+" ("+ruleList(findings)+"); "+r.reason, "; ")
+		return "hermes-sh: denied: this command " + display.Line(why, 2*width) + "\n"
+	}
 	var b strings.Builder
 	field := func(name, text string) {
 		if text != "" {
@@ -55,7 +60,7 @@ func refusal(m matter, r ruling) string {
 		} else {
 			field("rule", fmt.Sprintf("%s (%s)", f.Rule, f.Reason))
 		}
-		if f.Command == m.Text {
+		if f.Command == m.Text || m.Tool.Name != "" {
 			f.Command = m.shown.text
 		}
 		field("part", f.Command)
@@ -90,7 +95,7 @@ func refuser(r ruling, first policy.Finding) string {
 	case audit.ByTimeout:
 		return "a timeout: no one answered in time"
 	case audit.ByNoOne:
-		return "no one to ask: there is no terminal"
+		return cmp.Or(r.reason, "no one to ask: there is no terminal")
 	case audit.ByCron:
 		return "cron_mode: a scheduled job has no one to ask; a person can grant this command with `always`, or set " +
 			"approvals.cron_mode"

@@ -1,9 +1,6 @@
 package guard
 
 import (
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +23,9 @@ type shown struct {
 // shownOf shortens a command only when all that this hides is a known wrapper, and no
 // finding lies there.
 func shownOf(a Assessment) shown {
+	if edits, isEdit := agents.DescribeEdits(a.Text); isEdit && a.Tool.Name != "" {
+		return shown{text: edits, stable: a.Text}
+	}
 	inner, wrapped := agents.Unwrap(a.Text)
 	if !wrapped {
 		return shown{text: a.Text, stable: a.Text}
@@ -54,6 +54,7 @@ func questionOf(m matter, open policy.Findings, background []string, inSession b
 		Command: m.shown.text,
 		Dir:     m.At.Dir,
 		Notes:   background,
+		Undo:    undoability(m, open),
 		Timeout: min(m.Config.Timeout, timeLeft(m.Caller)),
 	}
 	budget := maxCounted
@@ -64,16 +65,20 @@ func questionOf(m matter, open policy.Findings, background []string, inSession b
 			Part:   f.Command,
 			Start:  f.Start,
 			End:    f.End,
-			Hits:   hits(f, &budget),
+			Hits:   append(hits(f, &budget), lostCommits(f)...),
 			Safer:  f.Safer,
 		}
 		if q.Command != m.Text {
 			c.Start, c.End = display.Span(q.Command, f.Command)
 		}
-		if f.Rule == config.UnsavedRule {
+		// Behind the gate, the part has the program's whole path.
+		if f.Rule == config.UnsavedRule || m.Tool.Name != "" || filepath.IsAbs(f.Command) && strings.HasSuffix(f.Command, "/"+q.Command) {
 			c.Part = ""
 		}
 		q.Concerns = append(q.Concerns, c)
+	}
+	if inSession {
+		q.Lasting = append(q.Lasting, prompt.Never)
 	}
 	if slices.ContainsFunc(open, func(f policy.Finding) bool { return f.GrantID == "" }) {
 		return q
@@ -83,51 +88,4 @@ func questionOf(m matter, open policy.Findings, background []string, inSession b
 	}
 	q.Lasting = append(q.Lasting, prompt.Always)
 	return q
-}
-
-const (
-	maxCounted = 50_000
-	maxHits    = 5
-)
-
-// hits describes what a finding affects. It looks at no more than budget files.
-func hits(f policy.Finding, budget *int) (list []string) {
-	// Git hits only some of the files in its folders.
-	isGit := len(f.Argv) > 0 && filepath.Base(f.Argv[0]) == "git"
-	for _, path := range f.Targets[:min(len(f.Targets), maxHits)] {
-		info, err := os.Lstat(path)
-		switch {
-		case !f.Local || !filepath.IsAbs(path) || strings.Contains(path, "<unknown>"):
-		case err != nil:
-			path += " (does not exist)"
-		case info.IsDir() && !isGit:
-			path += " (" + countFiles(path, budget) + ")"
-		}
-		list = append(list, path)
-	}
-	if more := len(f.Targets) - maxHits; more > 0 {
-		list = append(list, fmt.Sprintf("and %d more", more))
-	}
-	if f.Detail != "" && f.Detail != f.Command {
-		list = append(list, f.Detail)
-	}
-	return list
-}
-
-func countFiles(dir string, budget *int) string {
-	n := 0
-	_ = filepath.WalkDir(dir, func(_ string, e fs.DirEntry, err error) error {
-		*budget--
-		if *budget < 0 {
-			return filepath.SkipAll
-		}
-		if err == nil && !e.IsDir() {
-			n++
-		}
-		return nil
-	})
-	if *budget < 0 {
-		return "over " + display.Count(n, "file")
-	}
-	return display.Count(n, "file")
 }

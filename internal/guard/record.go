@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/audit"
@@ -42,20 +43,28 @@ func (g *Guard) TimedOut(way audit.Way, at project.Place, text string, cause err
 }
 
 func (g *Guard) record(m matter, r ruling) (warnings []string) {
+	text := m.Text
+	if m.Tool.Name != "" {
+		text = m.shown.text
+	}
 	record := audit.Record{
 		Session:   m.Caller.Session,
 		CommandID: cmp.Or(m.within, m.id),
 		Dir:       m.At.Dir,
 		Project:   m.At.Project,
 		Way:       m.Caller.Way,
-		Command:   audit.Text(m.Text),
+		Command:   audit.Text(text),
 		Rules:     r.findings.Rules(),
 		Verdict:   r.verdict,
 		By:        r.decider(),
 		Reason:    audit.Text(cmp.Or(r.reason, strings.Join(r.background, "; "))),
 	}
 	for _, f := range r.findings[:min(len(r.findings), maxRecordedFindings)] {
-		record.Findings = append(record.Findings, entryOf(f))
+		entry := entryOf(f)
+		if m.Tool.Name != "" {
+			entry.Command = record.Command
+		}
+		record.Findings = append(record.Findings, entry)
 	}
 	if r.taken != nil {
 		record.Checkpoint = r.taken.ID
@@ -72,7 +81,13 @@ func (r ruling) decider() audit.Decider {
 	case len(r.findings.With(policy.ByCheckpoint)) > 0:
 		return audit.ByCheckpoint
 	}
-	return r.findings[len(r.findings)-1].AllowedBy()
+	// What was approved with its line has that record, and nothing new was decided of it.
+	for _, f := range slices.Backward(r.findings) {
+		if f.Cover != policy.ByLine {
+			return f.AllowedBy()
+		}
+	}
+	return audit.ByRule
 }
 
 func (r ruling) tally() Tally {

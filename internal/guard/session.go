@@ -19,7 +19,9 @@ type Session struct {
 	id     string
 	yolo   bool
 	grants map[string]bool
-	tally  Tally
+	// denials has the reason for each subject that was denied for the session.
+	denials map[string]string
+	tally   Tally
 }
 
 // Tally counts what happened in a session.
@@ -36,6 +38,7 @@ func (g *Guard) Begin(loosest mode.Mode, yolo bool, grants ...string) {
 	s.id = journal.NewID()
 	s.yolo = yolo
 	s.grants = map[string]bool{}
+	s.denials = map[string]string{}
 	for _, id := range grants {
 		s.grants[id] = true
 	}
@@ -78,6 +81,13 @@ func (s *Session) Tally() (t Tally) {
 func (s *Session) ID() (id string) {
 	s.locked(func() { id = s.id })
 	return id
+}
+
+func (s *Session) deny(subject, reason string) { s.locked(func() { s.denials[subject] = reason }) }
+
+func (s *Session) denial(subject string) (reason string, wasDenied bool) {
+	s.locked(func() { reason, wasDenied = s.denials[subject] })
+	return reason, wasDenied
 }
 
 func (s *Session) count(more Tally) {

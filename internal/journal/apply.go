@@ -55,6 +55,7 @@ func (s Store) Apply(plan *Plan, at project.Place, text string, undo Undo) (Appl
 		contents: c,
 		recorder: s.Record(done.ID, Header{Project: plan.session.Project, Undo: &undo}),
 		id:       done.ID,
+		progress: s.Progress,
 		placed:   map[disk.Identity]string{},
 		held:     map[disk.Identity]string{},
 	}
@@ -90,6 +91,9 @@ type restorer struct {
 	contents *contents
 	recorder *Recorder
 	id       string
+	progress func(done, total int)
+	// done counts the edits that have been tried.
+	done int
 
 	// placed has the first name that each wanted file has been given back.
 	placed map[disk.Identity]string
@@ -125,11 +129,13 @@ func (w *restorer) run() []snapshot.Unsaved {
 	for _, e := range slices.Backward(w.Edits) {
 		if changesKind := e.Action == snapshot.Revert && e.now.Kind != e.want.Kind; changesKind || e.Action == snapshot.Remove {
 			try(e.Path, w.remove(e))
+			w.count(e.Action == snapshot.Remove)
 		}
 	}
 	for _, e := range w.Edits {
 		if e.Action != snapshot.Remove {
 			try(e.Path, w.place(e))
+			w.count(true)
 		}
 	}
 	for id, path := range w.held {
@@ -152,6 +158,13 @@ func (w *restorer) run() []snapshot.Unsaved {
 		try(dir, err)
 	}
 	return w.failed
+}
+
+func (w *restorer) count(isDone bool) {
+	if isDone && w.progress != nil {
+		w.done++
+		w.progress(w.done, len(w.Edits))
+	}
 }
 
 // actor returns who makes an edit. One that destroys nothing goes on unrecorded if it must.

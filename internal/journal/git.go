@@ -11,13 +11,15 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 
-// Git keeps its branches, HEAD, index and stash in files, so those go back like any other.
-// This file has the exceptions.
-
-// inGit splits a path at a repository's .git folder.
-func inGit(path string) (root, inside string, found bool) {
-	root, inside, found = strings.Cut(path+"/", "/.git/")
-	return root, strings.TrimSuffix(inside, "/"), found
+// inGit splits a path at a repository's own folder: a .git, or a bare one such as origin.git.
+func inGit(path string) (gitDir, inside string, found bool) {
+	above, inside, found := strings.Cut(path+"/", ".git/")
+	gitDir = above + ".git"
+	if found && !strings.HasSuffix(above, "/") {
+		_, notBare := os.Lstat(gitDir + "/HEAD")
+		found = notBare == nil
+	}
+	return gitDir, strings.TrimSuffix(inside, "/"), found
 }
 
 // isHistory reports a part of .git that holds commits, leads to them, or describes a remote.
@@ -38,24 +40,24 @@ func (p *planner) leaveGitsOwn() {
 	kept := map[string]bool{}
 	isNew := map[string]bool{}
 	for path, e := range p.edits {
-		if root, inside, found := inGit(path); found && inside == "" && !e.want.Exists() {
-			isNew[root] = true
-			kept[root] = hasOwnCommits(root) && !p.wasMoved(root+"/.git/HEAD") && p.session.Undo == nil
+		if gitDir, inside, found := inGit(path); found && inside == "" && !e.want.Exists() {
+			isNew[gitDir] = true
+			kept[gitDir] = hasOwnCommits(gitDir) && !p.wasMoved(gitDir+"/HEAD") && p.session.Undo == nil
 		}
 	}
 	for path, e := range p.edits {
-		root, inside, found := inGit(path)
+		gitDir, inside, found := inGit(path)
 		switch {
 		case !found || p.session.Undo != nil:
-		case kept[root]:
+		case kept[gitDir]:
 			p.drop(e)
-		case !isNew[root] && isHistory(inside) && !e.bringsBack():
+		case !isNew[gitDir] && isHistory(inside) && !e.bringsBack():
 			p.drop(e)
 		}
 	}
-	for root, isKept := range kept {
-		if isKept && (len(p.selection.Paths) == 0 || withinAny(root+"/.git", p.selection.Paths)) {
-			p.Kept = append(p.Kept, snapshot.Unsaved{Path: root + "/.git", Reason: "the session committed in this new repository"})
+	for gitDir, isKept := range kept {
+		if isKept && (len(p.selection.Paths) == 0 || withinAny(gitDir, p.selection.Paths)) {
+			p.Kept = append(p.Kept, snapshot.Unsaved{Path: gitDir, Reason: "the session committed in this new repository"})
 		}
 	}
 }
@@ -73,8 +75,8 @@ func (e *Edit) bringsBack() bool {
 	return e.want.Kind == disk.File && wild.OneOf(inside, "*objects/??/*", "*objects/pack/pack-*") && after.Size != e.want.Size
 }
 
-func hasOwnCommits(root string) bool {
-	reflog, _ := os.ReadFile(root + "/.git/logs/HEAD") // Without one, nothing was committed.
+func hasOwnCommits(gitDir string) bool {
+	reflog, _ := os.ReadFile(gitDir + "/logs/HEAD") // Without one, nothing was committed.
 	return strings.Contains(string(reflog), "\tcommit")
 }
 
@@ -99,12 +101,13 @@ func (p *planner) wasMoved(head string) bool {
 func (p *planner) keepRepositoriesWhole() {
 	var contested []string
 	for _, c := range p.Conflicts {
-		if root, inside, _ := inGit(c.Path); isPosition(inside) {
-			contested = append(contested, root+"/.git")
+		if gitDir, inside, found := inGit(c.Path); found && isPosition(inside) {
+			contested = append(contested, gitDir)
 		}
 	}
 	for _, e := range p.sorted() {
-		root, inside, found := inGit(e.Path)
+		gitDir, inside, found := inGit(e.Path)
+		workTree := strings.TrimSuffix(gitDir, "/.git")
 		isContested := slices.ContainsFunc(contested, func(dir string) bool { return paths.Within(e.Path, dir) })
 		switch {
 		case !found:
@@ -112,8 +115,8 @@ func (p *planner) keepRepositoriesWhole() {
 			p.conflict(e, "someone else has used the repository since")
 		case isContested && (e.Action != snapshot.Restore || !isHistory(inside)):
 			p.drop(e)
-		case isPosition(inside) && !slices.Contains(p.repositories, root):
-			p.repositories = append(p.repositories, root)
+		case isPosition(inside) && !slices.Contains(p.repositories, workTree):
+			p.repositories = append(p.repositories, workTree)
 		}
 	}
 }

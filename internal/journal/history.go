@@ -26,8 +26,8 @@ type trail []*span
 // span is what one command did at one path.
 type span struct {
 	command string
-	// began is the number of its first record.
-	began int
+	// began is the number of its first record, and ended of the one that has its after.
+	began, ended int
 	// time is when it began, and sealedAt when it was last looked at.
 	time, sealedAt int64
 	before         State
@@ -79,7 +79,7 @@ func (h *history) add(r *record) {
 	case opAfter:
 		if last := h.trails[path].last(); last != nil {
 			after := r.State
-			last.after, last.sealedAt = &after, r.Time
+			last.after, last.sealedAt, last.ended = &after, r.Time, h.count
 		}
 		if f := h.files[r.Identity]; f != nil {
 			f.lastSeen = path
@@ -99,10 +99,11 @@ func (h *history) addTouch(path string, r *record) {
 	if r.Op == opAgain && last != nil {
 		last.meddledWithin = last.meddledWithin || meddled
 		last.after = nil
+		last.ended = 0
 	} else {
 		s := &span{command: r.Command, began: h.count, time: r.Time, before: r.State, meddledBefore: meddled}
 		if last != nil && last.after == nil {
-			last.after, last.sealedAt = &s.before, r.Time
+			last.after, last.sealedAt, last.ended = &s.before, r.Time, h.count
 		}
 		h.trails[path] = append(t, s)
 	}

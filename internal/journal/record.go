@@ -55,6 +55,11 @@ type Command struct {
 	Rules      []classify.RuleID `json:"rules,omitempty"`
 	Reason     string            `json:"reason,omitempty"`
 	Checkpoint string            `json:"checkpoint,omitempty"`
+	// Concern is the reason of its first finding, and Request the id of its open question.
+	Concern string `json:"concern,omitempty"`
+	Request string `json:"request,omitempty"`
+	// Elsewhere says that it changes something which is not on this machine.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 	// Unwatched says that no gate saw its system calls.
 	Unwatched bool `json:"unwatched,omitempty"`
 	// Status is nil when it cannot be known.

@@ -120,6 +120,13 @@ func (r *Recorder) addEvent(e event) error {
 	return r.commands.add(e)
 }
 
+// Begin makes the session's folder now.
+func (r *Recorder) Begin() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.open()
+}
+
 // Note adds a command to the timeline, or corrects its entry.
 func (r *Recorder) Note(c Command) error { return r.addEvent(event{Command: &c}) }
 

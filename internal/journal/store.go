@@ -22,6 +22,8 @@ type Store struct {
 	MaxBytes int64
 	// Retention is how long a session is kept after its last record.
 	Retention time.Duration
+	// Progress, if not nil, is told how far an undo is.
+	Progress func(done, total int)
 }
 
 // ErrNotFound says that there is no such session or command.
@@ -106,4 +108,21 @@ func (s Store) Clear() error {
 		err = errors.Join(err, os.RemoveAll(s.folderOf(id)))
 	}
 	return err
+}
+
+// Undone returns the commands of a session that stand taken back. "" stands for all of them.
+func (s Store) Undone(session string) map[string]bool {
+	all, _ := s.List() // An undo that cannot be read is not shown.
+	undone := map[string]bool{}
+	redone := map[string]bool{}
+	for _, other := range all {
+		switch u := other.Undo; {
+		case u == nil || u.Partial:
+		case u.IsRedo:
+			redone[u.Session] = true
+		case u.Session == session && !redone[other.ID]:
+			undone[u.Command] = true
+		}
+	}
+	return undone
 }

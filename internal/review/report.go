@@ -4,8 +4,6 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +12,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/prompt"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
@@ -33,8 +30,16 @@ type Report struct {
 	// NotCovered says in words what the journal could not see.
 	NotCovered []string `json:"not_covered,omitempty"`
 
-	session *journal.Session
-	sources Sources
+	// Waiting are the session's requests that no one has answered.
+	Waiting []prompt.Request `json:"waiting,omitempty"`
+
+	// heldIn has the step that first saved each path of the commands that no gate saw.
+	heldIn map[string]snapshot.Step
+	// userHome and gone are worked out when first needed.
+	userHome string
+	gone     map[string]bool
+	session  *journal.Session
+	sources  Sources
 }
 
 // Command is an entry of the timeline.
@@ -50,6 +55,14 @@ type Command struct {
 	By      audit.Decider     `json:"by,omitempty"`
 	Rules   []classify.RuleID `json:"rules,omitempty"`
 	Reason  string            `json:"reason,omitempty"`
+	// Concern is the reason of its first finding.
+	Concern string `json:"concern,omitempty"`
+	// Elsewhere says that it changes something which is not on this machine.
+	Elsewhere bool `json:"elsewhere,omitempty"`
+	// Request is the id under which its question was left.
+	Request string `json:"request,omitempty"`
+	// Undone says that an undo has taken it back.
+	Undone bool `json:"undone,omitempty"`
 	// Status is nil when it cannot be known.
 	Status *int `json:"status,omitempty"`
 	// Unwatched says that no gate saw it, so its changes are those that its text names.
@@ -83,11 +96,16 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 		session:    session,
 		sources:    sources,
 	}
+	undone := sources.Journal.Undone(session.ID)
 	if r.End.IsZero() && !session.IsLive() {
 		r.End = session.Active
 	}
 	for _, c := range session.Commands {
 		own := outsideGit(changes.ByCommand[c.ID])
+		// What a line started is listed only for what the line's own entry does not say.
+		if line := session.Command(c.Within); c.Within != "" && line != nil && !addsTo(c, line) {
+			continue
+		}
 		// An agent's own doings are mostly temporary files, which leave nothing behind.
 		if c.IsEdit && len(own) == 0 && len(c.Rules) == 0 && c.Checkpoint == "" {
 			continue
@@ -104,12 +122,26 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 			Rules:      c.Rules,
 			Reason:     c.Reason,
 			Status:     c.Status,
+			Undone:     len(own) > 0 && (undone[c.ID] || undone[""]),
+			Concern:    c.Concern,
+			Elsewhere:  c.Elsewhere,
+			Request:    c.Request,
 			Unwatched:  c.Unwatched,
 			Checkpoint: c.Checkpoint,
 			Changes:    own,
 		})
 	}
+	for _, request := range sources.Waiting.List() {
+		if request.Session == session.ID {
+			r.Waiting = append(r.Waiting, request)
+		}
+	}
 	return r, r.addForeseen()
+}
+
+func addsTo(c, line *journal.Command) bool {
+	isAsked := c.By != audit.ByRule && c.By != audit.ByCheckpoint
+	return c.Verdict != audit.Allowed || isAsked || c.Unwatched || c.Elsewhere && !line.Elsewhere
 }
 
 // outsideGit leaves out the files in which git keeps its state, unless their whole .git
@@ -117,66 +149,10 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 func outsideGit(changes []journal.Change) []journal.Change {
 	return slices.DeleteFunc(append([]journal.Change{}, changes...), func(c journal.Change) bool {
 		_, inside, isGits := strings.Cut(c.Path, "/.git/")
-		return isGits && inside != "config" && !strings.HasPrefix(inside, "hooks/") || isGits && strings.HasSuffix(inside, ".sample")
+		// These two name programs that git runs.
+		isOfNote := inside == "config" || strings.HasPrefix(inside, "hooks/") && !strings.HasSuffix(inside, ".sample")
+		return isGits && !isOfNote || strings.Contains(c.Path, ".git/objects/")
 	})
-}
-
-// addForeseen gives the commands that no gate saw the targets of their checkpoints.
-func (r *Report) addForeseen() error {
-	if !slices.ContainsFunc(r.Commands, func(c *Command) bool { return c.Unwatched && c.Checkpoint != "" }) {
-		return nil
-	}
-	history, err := r.sources.Checkpoints.All()
-	steps := map[string]snapshot.Step{}
-	for _, c := range history {
-		for _, step := range c.Steps {
-			steps[step.ID] = step
-		}
-	}
-	listed := map[string]bool{}
-	for _, c := range r.Changes {
-		listed[c.Path] = true
-	}
-	for _, c := range r.Commands {
-		if !c.Unwatched {
-			continue
-		}
-		step := steps[c.Checkpoint]
-		for _, target := range step.Targets {
-			change, isChange := foreseen(target, step)
-			if !isChange {
-				continue
-			}
-			c.Changes = append(c.Changes, change)
-			if !listed[change.Path] {
-				listed[change.Path] = true
-				r.Changes = append(r.Changes, change)
-			}
-		}
-	}
-	return err
-}
-
-// foreseen tells from a target, and from the disk as it is now, what a command did to it.
-func foreseen(target snapshot.Target, step snapshot.Step) (c journal.Change, isChange bool) {
-	c = journal.Change{Path: target.Path, Kind: journal.Modified, Saved: true}
-	now, err := os.Lstat(target.Path)
-	switch {
-	case err != nil && target.Absent:
-		return c, false
-	case err != nil:
-		c.Kind = journal.Deleted
-	case target.Absent:
-		c.Kind = journal.Created
-		c.Folder = now.IsDir()
-	}
-	for _, u := range step.Unsaved {
-		if paths.Within(u.Path, target.Path) {
-			c.Saved = false
-			c.Reason = "it was not saved: " + u.Reason
-		}
-	}
-	return c, true
 }
 
 // NotCovered says what the journal could not see of a command, or with "", of a session.
@@ -265,6 +241,3 @@ func (r *Report) Length() string {
 	}
 	return r.End.Sub(r.Start).Round(time.Second).String()
 }
-
-// WriteText is a stand-in.
-func (r *Report) WriteText(w io.Writer) error { return nil }

@@ -69,6 +69,9 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 		e.yield()
 		g.lineage.noteBuild(processOf(e.thread).process)
 	}
+	if e.thread == g.root && g.Program != "" && e.runsScript() {
+		return g.admitScript(e)
+	}
 	if g.isHarmless(e) {
 		g.timeline.noteProgram(e)
 		return 0
@@ -86,7 +89,9 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 	startsLine := e.shell.Source != shellargs.Stdin && within == nil
 	req := g.requestOf(e, within, startsLine)
 	req.OutsideSandbox = g.leavesSandbox(e, from)
-	req.Incidental = !startsLine || agents.IsHook(e.shell.Text, realshell.IsSelf)
+	// The shells of git's hooks and transports are part of its command.
+	isHelper := agents.IsHook(e.shell.Text, realshell.IsSelf) || startsLine && readProcess(from.parent).name == "git"
+	req.Incidental = !startsLine || isHelper
 	if within == nil {
 		req.Continues = g.lineage.of(from.process).command
 	}
@@ -98,6 +103,39 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 		return errno
 	}
 	return g.divert(e, from, req, foreseen)
+}
+
+// runsScript reports the exec of a shell script, by its shell or by its own name.
+func (e *execEvent) runsScript() bool {
+	if e.isShell() {
+		return e.shell.Source == shellargs.File && !realshell.IsSelf(e.Path)
+	}
+	path := e.Path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(e.scene.Caller.Dir, path)
+	}
+	head, _ := classify.OSDisk{}.ReadFile(path, 128) // What cannot be read is judged as any program is.
+	first, _, _ := strings.Cut(string(head), "\n")
+	interpreter, isScript := strings.CutPrefix(first, "#!")
+	return isScript && slices.ContainsFunc(strings.Fields(interpreter), func(word string) bool {
+		return realshell.IsReadable(realshell.KindOf(word))
+	})
+}
+
+// admitScript starts a script that a person has named as the agent. It is no line: each of
+// its commands is judged as it comes. Only a certain hardline stops it beforehand.
+func (g *Gate) admitScript(e *execEvent) unix.Errno {
+	e.yield()
+	req := g.requestOf(e, nil, true)
+	isOpenToDoubt := func(f classify.Finding) bool { return f.Level != classify.Block || f.Vague }
+	req.Result = classify.Result{Findings: slices.DeleteFunc(req.Result.Findings, isOpenToDoubt)}
+	req.Incidental = true
+	v := g.Guard.Decide(e.ctx, req)
+	tell(e.thread, v.Message)
+	if !v.Allowed {
+		return unix.EPERM
+	}
+	return 0
 }
 
 // isHarmless is a quick look, which needs nothing about the calling process.

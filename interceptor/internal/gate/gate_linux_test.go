@@ -25,7 +25,13 @@ func TestMain(m *testing.M) {
 func filtered(t *testing.T, g *guard.Guard, line string) string {
 	output := t.TempDir() + "/output"
 	child := launch.NewChild(nil)
-	cmd := exec.Command("/bin/sh", "-c", `exec >"$0" 2>&1; `+line, output)
+	cmd := exec.Command("/bin/sh", "-c", "exec >&0 2>&0; "+line)
+	file, err := os.Create(output)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	cmd.Stdin = file
 	gate, err := Start(child, cmd, Options{Guard: g, RootPasses: true})
 	if err != nil {
 		t.Fatal(err)
@@ -42,10 +48,10 @@ func filtered(t *testing.T, g *guard.Guard, line string) string {
 	return string(printed)
 }
 
-func TestAFaultInTheGateRefusesOnlyThatExec(t *testing.T) {
-	// With no settings to load, looking at any exec panics.
-	got := filtered(t, &guard.Guard{}, "/bin/true; /bin/true; echo status $?")
-	if strings.Count(got, "hermes-sh: blocked: internal error") != 2 || !strings.Contains(got, "status 126") {
+func TestAFaultInTheGateRefusesOnlyThatCall(t *testing.T) {
+	// With no settings to load, looking at any call panics.
+	got := filtered(t, &guard.Guard{}, "/bin/true; true > ${TMPDIR:-/tmp}/never-made; /bin/true; echo status $?")
+	if strings.Count(got, "hermes-sh: blocked: internal error") != 3 || !strings.Contains(got, "status 126") {
 		t.Error(got)
 	}
 }

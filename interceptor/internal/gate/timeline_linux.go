@@ -22,6 +22,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
 // timeline knows which command each process belongs to. A line is one, and so is any
@@ -154,10 +155,19 @@ func (t *timeline) commandAt(id string, at project.Place) journal.Command {
 
 // noteProgram makes a command of a program with nothing to decide, unless it is part of one.
 func (t *timeline) noteProgram(e *execEvent) {
-	if t.commandOfRoot() != "" {
+	actsElsewhere := toolset.ActsElsewhere(e.argv)
+	if t.commandOfRoot() != "" && !actsElsewhere {
 		return
 	}
 	p := readProcess(e.thread)
+	// A push deep inside a script is worth its own entry, since it cannot be undone.
+	if within := cmp.Or(t.inherited(p.pid, readProcess), t.commandOfRoot(), t.running()); actsElsewhere && within != "" && e.exists() {
+		c := t.programAt(journal.NewID(), e)
+		c.Within = within
+		t.gate.warnIfUnwritten(p.pid, t.gate.recorder().Note(c))
+		t.awaitEnd(p.pid, c.ID)
+		return
+	}
 	isPartOfOne := t.gate.lineage.of(p.process).command != "" || t.inherited(p.parent, readProcess) != ""
 	if isPartOfOne || p.pid == t.gate.root || !e.exists() {
 		return
@@ -176,10 +186,15 @@ func (t *timeline) noteProgram(e *execEvent) {
 	t.note(e, p.process, journal.NewID())
 }
 
-func (t *timeline) note(e *execEvent, p process, id string) {
+func (t *timeline) programAt(id string, e *execEvent) journal.Command {
 	c := t.commandAt(id, e.scene.At)
 	c.Text = audit.Text(display.Words(slices.Concat([]string{e.name()}, e.argv[1:])))
-	t.gate.warnIfUnwritten(p.pid, t.gate.recorder().Note(c))
+	c.Elsewhere = toolset.ActsElsewhere(e.argv)
+	return c
+}
+
+func (t *timeline) note(e *execEvent, p process, id string) {
+	t.gate.warnIfUnwritten(p.pid, t.gate.recorder().Note(t.programAt(id, e)))
 	t.setCommand(p, id)
 	t.awaitEnd(p.pid, id)
 }

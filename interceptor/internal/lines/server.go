@@ -103,13 +103,21 @@ func (l *Server) Serve(argv []string) {
 	}
 	for m := l.receive(); m != nil; m = l.receive() {
 		switch {
-		case m[0] == "prompt" && len(m) == 2:
+		case m[0] == "prompt" && len(m) == 3:
 			l.watch.heard()
-			l.Running.Store(nil)
+			l.noteEnd(l.Running.Swap(nil), m[2])
 			l.followTo(m[1])
 		case m[0] == "line" && len(m) >= 6:
 			l.send(m[1], l.answer(typedLine{id: m[1], dir: m[2], options: m[3], earlier: m[4], text: m[5], params: m[6:]}))
 		}
+	}
+}
+
+// noteEnd records the exit status of the line that has just ended, if one has.
+func (l *Server) noteEnd(line *guard.Line, status string) {
+	if number, err := strconv.Atoi(status); line != nil && err == nil {
+		// If this fails, so did the line's own entry, which was said.
+		_ = l.Recorder().Ended(line.ID, number)
 	}
 }
 

@@ -29,6 +29,15 @@ func (l *Server) Reminder() string {
 	return ""
 }
 
+const slashHelp = `  /undo [ID]      take back what the last command destroyed, or an earlier one
+  /rollback [N]   take the whole project back to a checkpoint
+  /redo           take back the last undo or rollback
+  /review [ID]    show what the latest session here did
+  /yolo           stop asking, or start again; what is catastrophic stays blocked
+  /new            drop this session's grants and YOLO (also /reset and /clear)
+  /help           this list; hermes-sh --help has the rest
+`
+
 // slash answers a line that is one of the session's own commands.
 func (l *Server) slash(line string) (reply, bool) {
 	name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -36,7 +45,11 @@ func (l *Server) slash(line string) (reply, bool) {
 		return reply{"stop", "hermes-sh: " + message + "\n", l.shell.Remind(l.Reminder()) + "return 0"}, true
 	}
 	switch name {
-	case "/rollback", "/undo":
+	case "/help":
+		return stop(slashHelp, 0), true
+	case "/review":
+		return l.restore(name[1:], rest), true
+	case "/rollback", "/undo", "/redo":
 		return l.restore(name[1:], rest), true
 	case "/yolo", "/new", "/reset", "/clear":
 		if strings.TrimSpace(rest) != "" {
@@ -65,10 +78,14 @@ func (l *Server) restore(command, arguments string) reply {
 	if err != nil {
 		return stop("hermes-sh: /"+command+" takes plain words: "+display.Line(err.Error(), 200)+"\n", voice.Usage)
 	}
+	// The sandbox must not choose where a page is written on the host.
+	if l.Child.Box != nil && command == "review" {
+		return l.restoreOnHost(command, slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") }))
+	}
 	if l.Child.Box != nil {
 		return l.restoreOnHost(command, words)
 	}
-	if !l.Guard.Config(l.Guard.PlaceOf(project.WorkingDir())).SlashConfirm {
+	if command != "review" && !l.Guard.Config(l.Guard.PlaceOf(project.WorkingDir())).SlashConfirm {
 		words = append([]string{"--yes"}, words...)
 	}
 	code := l.shell.Quote(realshell.Self()) + " " + command

@@ -25,8 +25,19 @@ type Greeting struct {
 	Yolo     bool
 	Grants   []string
 	Platform toolset.Platform
+	// Shown is how the session stands, for `status`. It is told to anyone.
+	Shown State
 	// Lent is the sandbox that the session lends, if it does.
 	Lent *sandbox.Reach
+}
+
+// State is how a session stands.
+type State struct {
+	ID   string
+	Mode mode.Mode
+	Yolo bool
+	// Journal says that it has a gate.
+	Journal bool
 }
 
 // reply is what a client is told of a verdict.
@@ -49,6 +60,7 @@ func (s *Session) greet(from caller.Caller) Greeting {
 		Decides:  s.kind == OfProgram || s.Child.Box != nil || isTheirs,
 		Platform: s.Guard.Platform,
 		Lent:     s.lent,
+		Shown:    State{ID: s.Guard.Session.ID(), Mode: s.Guard.Session.Mode, Yolo: s.Guard.Yolo(), Journal: s.gate != nil},
 	}
 	if sameScreen || s.kind == OfProgram {
 		hello.Mode = s.Guard.Session.Mode

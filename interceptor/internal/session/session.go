@@ -20,6 +20,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/approve"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/accept"
@@ -196,6 +197,9 @@ func (s *Session) Start(cmd *exec.Cmd, gating Gating) (err error) {
 
 // Watches reports whether the journal gets the system calls of the program.
 func (s *Session) Watches() bool { return s.gate != nil && s.Guard.Config(s.at).Checkpoints.Enabled }
+
+// Recorder returns the session's.
+func (s *Session) Recorder() *journal.Recorder { return s.Guard.Recorder(s.at) }
 
 // Wait is [launch.Child.Wait]. EndsSession is false when the agent may send more.
 func (s *Session) Wait(translate func(syscall.Signal) syscall.Signal, endsSession bool) syscall.WaitStatus {

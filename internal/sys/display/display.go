@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -92,4 +93,32 @@ func Span(text, part string) (start, end int) {
 		return at, at + len(part)
 	}
 	return 0, len(text)
+}
+
+// Ago says roughly how long ago a time was.
+func Ago(t time.Time) string {
+	switch d := time.Since(t); {
+	case t.IsZero():
+		return "never"
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return Count(int(d.Minutes()), "minute") + " ago"
+	case d < 48*time.Hour:
+		return Count(int(d.Hours()), "hour") + " ago"
+	default:
+		return Count(int(d.Hours()/24), "day") + " ago"
+	}
+}
+
+// Bytes returns a size as people say it.
+func Bytes(n int64) string {
+	size := float64(n)
+	for _, unit := range []string{"kB", "MB", "GB", "TB"} {
+		size /= 1000
+		if n >= 1000 && size < 999.95 {
+			return fmt.Sprintf("%.1f %s", size, unit)
+		}
+	}
+	return Count(int(n), "byte")
 }

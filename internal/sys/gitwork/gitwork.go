@@ -3,6 +3,7 @@ package gitwork
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -167,4 +168,34 @@ func Unreferenced(root string, tips []string) ([]string, error) {
 	options := []string{"log", "-z", "--no-show-signature", "--first-parent", "--ignore-missing", "--format=%h %s"}
 	out, err := run(root, slices.Concat(options, tips, []string{"--not", "--all"}, Read(root).Stashes, []string{"--"})...)
 	return fields(out), err
+}
+
+// Dropped returns a line, with id and subject, for each commit that a reset, a forced push
+// or the deleting of branches would take off its branch. What git cannot tell is left out.
+// A push is judged by the remote's branch as it was last fetched.
+func Dropped(dir, subcommand string, operands []string) []string {
+	if slices.ContainsFunc(operands, func(word string) bool { return strings.HasPrefix(word, "-") }) {
+		return nil
+	}
+	var revisions []string
+	switch {
+	case subcommand == "reset" && len(operands) == 1:
+		revisions = []string{operands[0] + "..HEAD"}
+	case subcommand == "push" && len(operands) < 2:
+		revisions = []string{"HEAD..@{push}"}
+	case subcommand == "push":
+		local, remote, _ := strings.Cut(strings.TrimPrefix(operands[1], "+"), ":")
+		revisions = []string{cmp.Or(local, "HEAD") + ".." + operands[0] + "/" + cmp.Or(remote, local)}
+	case subcommand == "branch" && len(operands) > 0:
+		revisions = append(slices.Clone(operands), "--not")
+		for _, branch := range operands {
+			revisions = append(revisions, "--exclude=refs/heads/"+branch)
+		}
+		revisions = append(revisions, "--all")
+	default:
+		return nil
+	}
+	options := []string{"log", "-z", "--no-show-signature", "--max-count=1000", "--format=%h %s"}
+	out, _ := run(dir, slices.Concat(options, revisions, []string{"--"})...)
+	return fields(out)
 }

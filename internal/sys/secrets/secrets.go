@@ -66,3 +66,16 @@ func Mask(text string) string {
 	}
 	return text
 }
+
+// assignment is a setting in a file, as in `password: x` or `API_KEY = "x"`.
+var assignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)(` + sensitive + `\w*["']?[ \t]*(?::=|[:=])[ \t]*)(?:"[^"\n]+"|'[^'\n]+'|[^\s"'(){}\[\]]+\r?$)`)
+})
+
+// MaskFile is Mask for the content of a file.
+func MaskFile(text string) string {
+	if !mayHoldSecret(text) {
+		return text
+	}
+	return assignment().ReplaceAllString(Mask(text), "${1}***")
+}

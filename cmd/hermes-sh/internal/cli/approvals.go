@@ -61,7 +61,7 @@ func listGrants(in *invocation) error {
 			age += " (" + display.Count(int(time.Since(date).Hours()/24), "day") + " old)"
 		}
 		reports = append(reports, grantReport{g, used[g.ID]})
-		rows = append(rows, []string{g.ID[:min(len(g.ID), 8)], string(g.Rule), g.Command, g.Project, age, ago(used[g.ID])})
+		rows = append(rows, []string{g.ID[:min(len(g.ID), 8)], string(g.Rule), g.Command, g.Project, age, display.Ago(used[g.ID])})
 	}
 	switch {
 	case err != nil:
@@ -165,7 +165,7 @@ func pending(in *invocation) error {
 		for _, c := range r.Concerns {
 			rules = append(rules, c.Rule)
 		}
-		rows = append(rows, []string{r.ID, ago(r.Time), r.Dir, strings.Join(slices.Compact(rules), ", "), r.Command})
+		rows = append(rows, []string{r.ID, display.Ago(r.Time), r.Dir, strings.Join(slices.Compact(rules), ", "), r.Command})
 	}
 	switch {
 	case in.JSON:

@@ -77,7 +77,7 @@ func listCheckpoints(in *invocation) error {
 			if c.Inactive {
 				changed += " (undone, inactive)"
 			}
-			rows = append(rows, []string{number, step.ID, ago(step.Time), display.Line(step.Command, 60), changed})
+			rows = append(rows, []string{number, step.ID, display.Ago(step.Time), display.Line(step.Command, 60), changed})
 		}
 		reports = append(reports, r)
 	}

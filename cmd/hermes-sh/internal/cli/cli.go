@@ -31,8 +31,9 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 // invocation is a subcommand's arguments and surroundings.
 type invocation struct {
 	cmdline.Invocation
-	guard *guard.Guard
-	at    project.Place
+	guard    *guard.Guard
+	at       project.Place
+	progress progress
 }
 
 // Main runs hermes-sh with a whole argument list, and returns its exit status.
@@ -61,6 +62,7 @@ func (in *invocation) carryOut() error {
 		cmdline.Check:       check,
 		cmdline.Rollback:    rollback,
 		cmdline.Undo:        undo,
+		cmdline.ShowStatus:  showStatus,
 		cmdline.Redo:        redo,
 		cmdline.Sessions:    listSessions,
 		cmdline.Review:      showReview,

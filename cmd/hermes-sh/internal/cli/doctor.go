@@ -152,9 +152,11 @@ func doctor(in *invocation) error {
 		Mode       mode.Mode       `json:"mode"`
 		Settings   []config.Origin `json:"settings"`
 		Untrusted  []config.Origin `json:"untrusted"`
+		Unknown    []config.Origin `json:"unknown"`
 		Error      string          `json:"error,omitempty"`
 	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home),
 		Mode:      c.Mode,
+		Unknown:   append([]config.Origin{}, c.Unknown...),
 		Settings:  append([]config.Origin{}, c.Origins...),
 		Untrusted: append([]config.Origin{}, c.Untrusted...)}
 	if !sandbox.IsLocal(c.RunBackend) && c.Err == nil {
@@ -217,6 +219,9 @@ func printDiagnosis(ways []wayReport, gaps []string, c config.Config) error {
 	}
 	for _, o := range c.Untrusted {
 		fmt.Printf("  %s in %s:%d is ignored until `hermes-sh trust`\n", o.Key, display.Text(o.File), o.Line)
+	}
+	for _, o := range c.Unknown {
+		fmt.Printf("  %s in %s:%d is unknown to hermes-sh, and has no effect on it\n", display.Text(o.Key), display.Text(o.File), o.Line)
 	}
 	if c.Err != nil {
 		fmt.Println("the configuration is broken:", display.Text(c.Err.Error()))

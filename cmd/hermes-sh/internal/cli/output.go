@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
@@ -27,19 +26,4 @@ func table(heading []string, rows [][]string) error {
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
 	return w.Flush()
-}
-
-func ago(t time.Time) string {
-	switch d := time.Since(t); {
-	case t.IsZero():
-		return "never"
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return display.Count(int(d.Minutes()), "minute") + " ago"
-	case d < 48*time.Hour:
-		return display.Count(int(d.Hours()), "hour") + " ago"
-	default:
-		return display.Count(int(d.Hours()/24), "day") + " ago"
-	}
 }

@@ -21,6 +21,7 @@ import (
 func (in *invocation) store() *snapshot.Store {
 	opts := guard.StoreOptions(in.guard.Config(in.at).Checkpoints)
 	opts.Warn = func(message string) { fmt.Fprintln(os.Stderr, "hermes-sh:", display.Text(message)) }
+	opts.Progress = in.progress.show
 	return in.guard.Store(opts)
 }
 
@@ -52,7 +53,7 @@ func rollback(in *invocation) error {
 }
 
 func heading(plan *snapshot.Plan) string {
-	return fmt.Sprintf("checkpoint %s, %s, before: %s", plan.Step.ID, ago(plan.Step.Time), display.Line(plan.Step.Command, 200))
+	return fmt.Sprintf("checkpoint %s, %s, before: %s", plan.Step.ID, display.Ago(plan.Step.Time), display.Line(plan.Step.Command, 200))
 }
 
 type editReport struct {

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/review"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 )
 
 // sessions returns all that can be read, and warns of the others.
@@ -28,18 +30,6 @@ func (in *invocation) latestSession(timeOf func(*journal.Session) time.Time) (la
 	return latest
 }
 
-// loadSession reads the session with an id, which may be [cmdline.Latest].
-func (in *invocation) loadSession(id string, timeOf func(*journal.Session) time.Time) (*journal.Session, error) {
-	if id == cmdline.Latest {
-		latest := in.latestSession(timeOf)
-		if latest == nil {
-			return nil, fmt.Errorf("a session that did anything in this project: %w", journal.ErrNotFound)
-		}
-		id = latest.ID
-	}
-	return in.guard.Journal().Load(id)
-}
-
 func listSessions(in *invocation) error {
 	summaries := []review.Summary{}
 	var rows [][]string
@@ -55,7 +45,7 @@ func listSessions(in *invocation) error {
 		s := report.Summary()
 		summaries = append(summaries, s)
 		rows = append(rows, []string{
-			s.ID, review.Who(listed), ago(s.Start), report.Length(),
+			s.ID, review.Who(listed), display.Ago(s.Start), report.Length(),
 			fmt.Sprint(s.Commands), fmt.Sprint(s.Refusals), fmt.Sprint(s.Changed), s.Project,
 		})
 	}
@@ -67,4 +57,24 @@ func listSessions(in *invocation) error {
 		return nil
 	}
 	return table([]string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "PROJECT"}, rows)
+}
+
+// sessionID returns an id as it is, or the one that [cmdline.Latest] stands for.
+func (in *invocation) sessionID(id string, timeOf func(*journal.Session) time.Time) (string, error) {
+	if id != cmdline.Latest {
+		return id, nil
+	}
+	latest := in.latestSession(timeOf)
+	if latest == nil {
+		return "", errors.New("no session has done anything in this project; `hermes-sh sessions --all` lists every project's")
+	}
+	return latest.ID, nil
+}
+
+func (in *invocation) loadSession(id string, timeOf func(*journal.Session) time.Time) (*journal.Session, error) {
+	id, err := in.sessionID(id, timeOf)
+	if err != nil {
+		return nil, err
+	}
+	return in.guard.Journal().Load(id)
 }

@@ -28,10 +28,48 @@ func stablePath() (string, error) {
 func installedMark(home config.Home, a agents.Agent) string { return home.Own("agents/" + a.Name) }
 
 func initAgent(in *invocation) error {
+	if in.Operand(0) == "" && !in.Remove {
+		return initInstalled(in)
+	}
 	agent, err := agents.Named(in.Operand(0))
 	if err != nil {
 		return usageError{err}
 	}
+	if err := setUp(in, agent); err != nil || in.Remove {
+		return err
+	}
+	in.sayWhereLinksAre()
+	return nil
+}
+
+// initInstalled sets up each agent that is on PATH.
+func initInstalled(in *invocation) (err error) {
+	var found []agents.Agent
+	for _, agent := range agents.All {
+		if _, missing := exec.LookPath(agent.Program); missing == nil {
+			found = append(found, agent)
+			fmt.Printf("found %s: its hook goes in %s\n", agent.Name, display.Text(agent.File()))
+		}
+	}
+	if len(found) == 0 {
+		return fmt.Errorf("none of the agents %s is on PATH; name one to set it up anyway, "+
+			"or govern any program with `hermes-sh run -- PROGRAM`", strings.Join(agents.Names(), ", "))
+	}
+	for _, agent := range found {
+		fmt.Println()
+		err = errors.Join(err, setUp(in, agent))
+	}
+	fmt.Println()
+	in.sayWhereLinksAre()
+	fmt.Println("To test it all: hermes-sh doctor")
+	return err
+}
+
+func (in *invocation) sayWhereLinksAre() {
+	fmt.Printf("For SHELL or PATH, links named as the shells are in %s\n", display.Text(in.guard.Loader.Home.Own("bin")))
+}
+
+func setUp(in *invocation, agent agents.Agent) error {
 	home := in.guard.Loader.Home
 	if in.Remove {
 		if err := errors.Join(agent.Install(""), os.RemoveAll(installedMark(home, agent))); err != nil {
@@ -55,7 +93,6 @@ func initAgent(in *invocation) error {
 		return err
 	}
 	fmt.Printf("installed the hook in %s\n%s", display.Text(agent.File()), strings.TrimPrefix(agent.Note+"\n", "\n"))
-	fmt.Printf("For questions on screen, and to govern all that it starts: hermes-sh run -- %s\n", agent.Program)
-	fmt.Printf("For SHELL or PATH, links named as the shells are in %s\n", display.Text(home.Own("bin")))
+	fmt.Printf("For questions on screen, and to be able to undo all that it does: hermes-sh run -- %s\n", agent.Program)
 	return nil
 }

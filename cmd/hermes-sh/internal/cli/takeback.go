@@ -217,6 +217,7 @@ func (in *invocation) apply(t *takingBack) (failed []snapshot.Unsaved, err error
 	store := in.store()
 	if t.checkpoints != nil {
 		applied, err := store.Apply(t.checkpoints)
+		in.progress.clear()
 		if err != nil {
 			return nil, err
 		}
@@ -230,7 +231,10 @@ func (in *invocation) apply(t *takingBack) (failed []snapshot.Unsaved, err error
 	if t.journal == nil || len(t.journal.Edits) == 0 {
 		return failed, nil
 	}
-	applied, err := in.guard.Journal().Apply(t.journal, in.at, "hermes-sh "+t.text, t.undo)
+	sessions := in.guard.Journal()
+	sessions.Progress = in.progress.show
+	applied, err := sessions.Apply(t.journal, in.at, "hermes-sh "+t.text, t.undo)
+	in.progress.clear()
 	if err != nil {
 		return failed, err
 	}

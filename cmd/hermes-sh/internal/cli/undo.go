@@ -68,7 +68,7 @@ func (in *invocation) undoCommand(id string) error {
 		if c.Within != "" && c.Checkpoint == "" {
 			c = cmp.Or(sessions[i].Command(c.Within), c)
 		}
-		t.heading = fmt.Sprintf("command %s, %s: %s", c.ID, ago(c.Time), display.Line(c.Text, 200))
+		t.heading = fmt.Sprintf("command %s, %s: %s", c.ID, display.Ago(c.Time), display.Line(c.Text, 200))
 		if !c.Unwatched && c.Within == "" {
 			return in.undoFromJournal(t, sessions[i].ID, c.ID)
 		}
@@ -133,7 +133,7 @@ func (in *invocation) undoSession(id string) error {
 		return err
 	}
 	t := takingBack{
-		heading: fmt.Sprintf("session %s of %s, begun %s", session.ID, review.Who(session), ago(session.Began)),
+		heading: fmt.Sprintf("session %s of %s, begun %s", session.ID, review.Who(session), display.Ago(session.Began)),
 		text:    "undo --session " + session.ID,
 		notes:   notesOn(session, ""),
 		undo:    in.undoOf(session, ""),
@@ -209,7 +209,7 @@ func redo(in *invocation) error {
 	id := t.undo.Saved
 	if saved != nil {
 		id = saved.ID
-		t.heading = fmt.Sprintf("redo of the %s made %s", saved.Cause, ago(saved.Time))
+		t.heading = fmt.Sprintf("redo of the %s made %s", saved.Cause, display.Ago(saved.Time))
 	}
 	if id == "" && t.journal == nil {
 		return errors.New("there is no undo or rollback to take back in this project")
@@ -228,7 +228,7 @@ func (in *invocation) planRedo(t *takingBack, last *journal.Session) error {
 	if err != nil {
 		return err
 	}
-	t.heading = fmt.Sprintf("redo of the undo made %s", ago(last.Began))
+	t.heading = fmt.Sprintf("redo of the undo made %s", display.Ago(last.Began))
 	t.undo = journal.Undo{Session: last.ID, IsRedo: true, Checkpoints: last.Undo.Checkpoints, Saved: last.Undo.Saved}
 	t.journal, err = store.Plan(session, journal.Selection{Force: in.Force})
 	return err

@@ -1,0 +1,125 @@
+package guard
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
+)
+
+// This file says, for a question, what is at stake.
+
+const (
+	maxCounted = 50_000
+	maxHits    = 5
+)
+
+// hits describes what a finding affects. It looks at no more than budget files.
+func hits(f policy.Finding, budget *int) (list []string) {
+	// Git hits only some of the files in its folders.
+	isGit := len(f.Argv) > 0 && filepath.Base(f.Argv[0]) == "git"
+	for _, path := range f.Targets[:min(len(f.Targets), maxHits)] {
+		info, err := os.Lstat(path)
+		switch {
+		case !f.Local || !filepath.IsAbs(path) || strings.Contains(path, "<unknown>"):
+		case err != nil:
+			path += " (does not exist)"
+		case info.IsDir() && !isGit:
+			path += " (" + measure(path, budget) + ")"
+		case info.Mode().IsRegular():
+			path += " (" + display.Bytes(info.Size()) + ")"
+		}
+		list = append(list, path)
+	}
+	if more := len(f.Targets) - maxHits; more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", more))
+	}
+	if f.Detail != "" && f.Detail != f.Command {
+		list = append(list, f.Detail)
+	}
+	return list
+}
+
+// measure says how many files a folder holds, and how large they are.
+func measure(dir string, budget *int) string {
+	files := 0
+	var size int64
+	// What cannot be looked at is not counted.
+	_ = filepath.WalkDir(dir, func(_ string, e fs.DirEntry, err error) error {
+		*budget--
+		if *budget < 0 {
+			return filepath.SkipAll
+		}
+		if err != nil || e.IsDir() {
+			return nil
+		}
+		files++
+		if info, err := e.Info(); err == nil {
+			size += info.Size()
+		}
+		return nil
+	})
+	text := display.Count(files, "file") + ", " + display.Bytes(size)
+	if *budget < 0 {
+		return "over " + text
+	}
+	return text
+}
+
+// undoability says whether what is asked about could be taken back.
+func undoability(m matter, open policy.Findings) string {
+	for _, f := range open {
+		switch {
+		case f.Rule == config.UnsavedRule:
+			return "This cannot be undone."
+		case f.Traits.Harm == classify.HarmAnywhere:
+			return "" // Its rule does not say.
+		case !f.Local:
+			return "This cannot be undone: it changes something that is not on this machine."
+		case f.Traits.Harm == classify.HarmSystem || f.Traits.Harm == classify.HarmServices:
+			return "This cannot be undone: hermes-sh brings back only files."
+		}
+	}
+	isKnown := !slices.ContainsFunc(open, func(f policy.Finding) bool { return f.Vague || f.Traits.Harm != classify.HarmFiles })
+	switch {
+	case !m.Config.Checkpoints.Enabled:
+		return "This cannot be undone: checkpoints are turned off."
+	case isKnown && (m.Caller.Watched || m.Checkpoint):
+		return "This can be undone: the files are saved first, or you are asked again."
+	case m.Caller.Watched:
+		return "What it does to files can be undone, and nothing else."
+	case m.Checkpoint:
+		return "This can be undone only in part: not all that it hits is known."
+	}
+	return "This cannot be undone: nothing is saved first."
+}
+
+// lostCommits lists the commits that a git command would take off their branch.
+func lostCommits(f policy.Finding) (lines []string) {
+	if len(f.Argv) == 0 || filepath.Base(f.Argv[0]) != "git" || f.Vague || f.Dir == "" {
+		return nil
+	}
+	p := args.Spec{Values: wild.Set{"-C", "-c"}}.Parse(f.Argv[1:])
+	dir, _ := p.Value("-C")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(f.Dir, dir)
+	}
+	commits := gitwork.Dropped(dir, p.Operand(0), p.Operands[min(len(p.Operands), 1):])
+	for _, commit := range commits[:min(len(commits), maxHits)] {
+		lines = append(lines, "commit "+commit)
+	}
+	if more := len(commits) - maxHits; more > 0 {
+		lines = append(lines, "and "+display.Count(more, "more commit"))
+	}
+	return lines
+}

@@ -1,0 +1,50 @@
+package review
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// WriteText writes the review for a pipe or a file.
+func (r *Report) WriteText(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	title, counts := r.Heading()
+	fmt.Fprintf(out, "%s\n%s\n", title, counts)
+	for _, section := range r.Sections() {
+		fmt.Fprintf(out, "\n%s\n", section.Title)
+		if len(section.Rows) == 0 {
+			fmt.Fprintln(out, "  nothing")
+		}
+		for _, row := range section.Rows {
+			fmt.Fprintf(out, "  %-16s  %s\n", row.Label, strings.TrimSuffix(row.Text+"  ("+row.Note+")", "  ()"))
+		}
+	}
+	fmt.Fprintf(out, "\nto take back one command: hermes-sh undo ID\nto take back all of it:   hermes-sh undo --session %s\n", r.Session)
+	return out.Flush()
+}
+
+// WriteStat writes how many lines of each file changed.
+func (r *Report) WriteStat(w io.Writer) error {
+	differ, err := r.Differ()
+	if err != nil {
+		return err
+	}
+	defer differ.Close()
+	out := bufio.NewWriter(w)
+	for _, row := range r.FileRows(r.Changes) {
+		note := row.Note
+		if len(row.Changes) == 1 && !row.Changes[0].Folder {
+			hunks, why := differ.Hunks(row.Changes[0])
+			note = fmt.Sprintf("+%d -%d", strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
+			if why != "" {
+				note = why
+			}
+		}
+		fmt.Fprintf(out, "  %-8s  %s  %s\n", row.Label, row.Text, note)
+	}
+	_, counts := r.Heading()
+	fmt.Fprintln(out, counts)
+	return out.Flush()
+}
