@@ -65,3 +65,17 @@ print(open(f"/proc/{supervisor}/status").read().split("VmHWM:")[1].split()[0])
 	b.ReportMetric(w.time("hermes-sh", "undo", "--session", "--yes").Seconds(), "undo-s")
 	b.ReportMetric(0, "ns/op")
 }
+
+// BenchmarkReview reads a session of 20,000 commands that made 100,000 files.
+func BenchmarkReview(b *testing.B) {
+	w := newWorkshop(b)
+	check(b, os.WriteFile(w.root+"/home/agent.sh", []byte(`i=0
+while [ $i -lt 20000 ]; do touch $i.a $i.b $i.c $i.d $i.e; i=$((i + 1)); done`), 0o644))
+	w.time("hermes-sh", "run", "--", "sh", "../agent.sh")
+	for _, form := range []string{"--json", "--html=../page.html"} {
+		name, _, _ := strings.Cut(form[2:], "=")
+		b.ReportMetric(w.time("hermes-sh", "review", form).Seconds(), name+"-s")
+	}
+	b.ReportMetric(w.time("hermes-sh", "review").Seconds(), "text-s")
+	b.ReportMetric(0, "ns/op")
+}

@@ -94,7 +94,12 @@ function __hermes_remember
     builtin history save
     set -l escaped (string replace --all \\ \\\\ -- $__hermes_whole | string join '\\n')
     builtin printf '- cmd: %s\n  when: %s\n' $escaped (command date +%s) >>$__fish_user_data_dir/{$name}_history
-    builtin history merge
+    # It does so only once in each second.
+    for try in (seq 11)
+        builtin history merge
+        test "$history[1]" = $__hermes_whole; and break
+        command sleep 0.1
+    end
 end
 
 function __hermes_preexec --on-event fish_preexec
