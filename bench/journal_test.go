@@ -49,14 +49,14 @@ func BenchmarkJournalMemory(b *testing.B) {
 	w := newWorkshop(b)
 	const files = 500_000
 	// The supervisor is the parent of the keeper, which is this script's.
-	check(b, os.WriteFile(w.root+"/home/touch.py", fmt.Appendf(nil, `import os
+	check(b, os.WriteFile(w.root+"/home/app/touch.py", fmt.Appendf(nil, `import os
 for i in range(%d):
     if i %% 1000 == 0: os.mkdir(f"d{i // 1000}")
     open(f"d{i // 1000}/a-file-with-a-usual-name-{i}.txt", "w").close()
 supervisor = open(f"/proc/{os.getppid()}/stat").read().split()[3]
 print(open(f"/proc/{supervisor}/status").read().split("VmHWM:")[1].split()[0])
 `, files), 0o644))
-	out, err := w.command("hermes-sh", "run", "--", "python3", "../touch.py").Output()
+	out, err := w.command("hermes-sh", "run", "--", "/usr/bin/python3", "-B", "-m", "touch").Output()
 	check(b, err)
 	var kilobytes float64
 	_, err = fmt.Sscan(string(out), &kilobytes)

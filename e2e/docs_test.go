@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -26,15 +27,10 @@ func block(text, heading, kind string) string {
 	return text
 }
 
-// Each command of the README's session runs on a terminal, and must show the lines
-// beneath it. What follows the question's ">" is typed.
-func TestTheReadmesSession(t *testing.T) {
-	w := parallelWorld(t)
-	w.config("")
-	w.env = append(w.env, "NO_COLOR=1")
-	w.write("src/main.go", "package main\n")
-	steps := strings.Split("\n"+block(w.doc("README.md"), "", "console"), "\n$ ")[1:]
-	for _, step := range steps {
+// play runs each command of a console block on a terminal. It must show the lines beneath
+// it, and what follows the question's ">" is typed.
+func (w *world) play(console string) {
+	for _, step := range strings.Split("\n"+console, "\n$ ")[1:] {
 		lines := strings.Split(strings.TrimSpace(step), "\n")
 		s := w.open("sh", "-c", lines[0])
 		for _, line := range lines[1:] {
@@ -46,8 +42,37 @@ func TestTheReadmesSession(t *testing.T) {
 		}
 		_ = s.cmd.Wait()
 	}
-	if len(steps) < 4 || w.read("src/main.go") == "" {
+}
+
+func TestTheReadmesSession(t *testing.T) {
+	w := parallelWorld(t)
+	w.config("")
+	w.env = append(w.env, "NO_COLOR=1")
+	w.write("src/main.go", "package main\n")
+	w.play(block(w.doc("README.md"), "", "console"))
+	if w.read("src/main.go") == "" || !strings.Contains(w.hermes("log").stdout, "hermes-sh undo") {
 		t.Error("the session did not run, or did not bring src back")
+	}
+}
+
+func TestTheWalkThrough(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs the journal")
+	}
+	w := parallelWorld(t)
+	w.need("/usr/bin/python3")
+	w.config("")
+	w.env = append(w.env, "NO_COLOR=1", "PATH="+filepath.Dir(binary)+":/usr/bin:/bin")
+	w.dir = w.home
+	for _, fenced := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(w.doc("docs/walkthrough.md"), -1) {
+		if fenced[1] == "sh" {
+			w.dir = strings.TrimSpace(w.bare(fenced[2] + "pwd"))
+		} else {
+			w.play(fenced[2])
+		}
+	}
+	if w.read("shop.py") != "price = 12\n" || !w.exists("data/orders.db") {
+		t.Error("it did not end as it says")
 	}
 }
 
@@ -60,6 +85,7 @@ func TestTheReadmesInstallation(t *testing.T) {
 		t.Fatalf("%s: %v: %s", line, err, out)
 	}
 	w.feed("", w.root+"/hermes-sh", "-c", "rm -rf victim").is(126)
+	w.feed("", w.root+"/hermes-sh-connect").is(2, "started by hermes-sh")
 }
 
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {

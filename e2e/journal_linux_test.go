@@ -224,6 +224,8 @@ func TestTheGuardsFilesNeedAPerson(t *testing.T) {
 	} {
 		w.night(w.python(code)).is(0, "guard.own-files", "Operation not permitted")
 	}
+	w.night("hermes-sh review --html ~/.hermes/config.yaml").is(0, "guard.own-files")
+	w.night("hermes-sh review; hermes-sh checkpoints list").is(0, "0 asked")
 	w.night(w.python("os.makedirs('clone/.claude'); open('clone/.claude/settings.json', 'w'); open('clone/.hermesrc', 'w')")).is(0, "0 asked")
 
 	s := w.open("hermes-sh", "run", "--", "sh", "-c", "echo 'quiet: false' >> .hermesrc; "+w.python("open('../.claude/settings.json', 'w').write('[]')"))

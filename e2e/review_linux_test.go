@@ -62,7 +62,7 @@ func TestOneBadStepIsFoundAndUndoneFromTheReview(t *testing.T) {
 	if !w.exists("step199") {
 		t.Error("more than that step was undone")
 	}
-	screen.do("send-keys", "End", "u")
+	screen.do("send-keys", "End", "Up", "u")
 	screen.shows("remove   step99")
 	screen.do("send-keys", "y", "Enter")
 	w.eventually("that file is gone", func() bool { return !w.exists("step99") })

@@ -17,7 +17,7 @@ func TestSudoWorksBehindTheGate(t *testing.T) {
 	w.need("sudo", "/usr/bin/python3")
 	const rule = "/etc/sudoers.d/hermes-sh-test"
 	w.must(os.WriteFile(rule, []byte("Defaults:nobody env_keep += MARK, closefrom_override, !use_pty\nnobody ALL=(ALL) NOPASSWD: ALL\n"), 0o440))
-	defer os.Remove(rule)
+	defer func() { w.must(os.Remove(rule)) }()
 	w.config("approvals: {deny: [touch forbidden]}")
 	w.write("notes", "mine")
 	spawn := w.python("r = subprocess.run(['/usr/bin/sudo', 'cat'], input=b'x' * 300000, stdout=-1); print('through', len(r.stdout))")

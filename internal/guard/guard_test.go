@@ -91,13 +91,13 @@ func TestEachOutcomeIsRecorded(t *testing.T) {
 	}{
 		{"rm -rf /", "", prompt.Once, "blocked by rule", "hardline"},
 		{"git push -f", "", prompt.Once, "allowed by person", ""},
-		{"git push -f", "", prompt.Deny, "denied by person", "a person"},
+		{"git push -f", "", prompt.Deny, "denied by person", "(git.force-push)\n"},
 		{"git push -f", "", prompt.TimedOut, "denied by timeout", "in time"},
 		{"git push -f", "approvals: {mode: off}", prompt.Deny, "allowed by mode", "unasked"},
 		{"rm -rf src", "", prompt.Deny, "allowed by checkpoint, saved", "saved first"},
 		{"rm -rf src; git push -f", "", prompt.Once, "allowed by person, saved", ""},
 		{"rm src/a", "", prompt.Deny, "allowed by rule, saved", ""},
-		{"rm -rf src", "checkpoints: {max_total_size_mb: 0.000001}", prompt.Deny, "denied by person", "cannot be saved"},
+		{"rm -rf src", "checkpoints: {max_total_size_mb: 0.000001}", prompt.Deny, "denied by person", "checkpoint.incomplete"},
 	} {
 		f := newFixture(t, c.settings, c.choice)
 		v := f.decide(c.text)

@@ -31,9 +31,8 @@ type Change struct {
 	Folder bool   `json:"folder,omitempty"`
 
 	// first and last are the spans that it sums up.
-	first, last *span
-	before      State
-	after       State
+	first, last   *span
+	before, after *State
 }
 
 // Changes has a session's changes, each list sorted by path.
@@ -58,6 +57,10 @@ func (s Store) Changes(session *Session) (Changes, error) {
 			continue
 		}
 		all.Net = h.sumUp(all.Net, path, own[0], own.last(), c)
+		if len(own) == 1 {
+			all.ByCommand[own[0].command] = h.sumUp(all.ByCommand[own[0].command], path, own[0], own[0], c)
+			continue
+		}
 		firsts := map[string]*span{}
 		for _, s := range own {
 			if firsts[s.command] == nil {
@@ -80,14 +83,12 @@ func (s Store) Changes(session *Session) (Changes, error) {
 
 // sumUp adds the change from the start of one span to the end of another, if there is one.
 func (h *history) sumUp(list []Change, path string, first, last *span, c *contents) []Change {
-	change := Change{Path: path, Saved: true, first: first, last: last, before: first.before}
-	if last.after != nil {
-		change.after = *last.after
-	} else {
+	change := Change{Path: path, Saved: true, first: first, last: last, before: &first.before, after: last.after}
+	if last.after == nil {
 		info, _ := h.stat(path) // What cannot be looked at counts as gone.
-		change.after = stateOf(path, info)
+		change.after = new(stateOf(path, info))
 	}
-	before, after := change.before, change.after
+	before, after := *change.before, *change.after
 	change.Folder = after.Kind == disk.Folder || !after.Exists() && before.Kind == disk.Folder
 	switch {
 	case before.looksLike(after):
@@ -122,7 +123,7 @@ func pairRenames(list []Change) []Change {
 	for i, c := range list {
 		from, wasElsewhere := gone[c.after.Identity]
 		// Without a time of birth, a new file may only have been given the old one's inode.
-		if c.Kind == Created && wasElsewhere && (c.after.Born != 0 || c.after.holdsSameAs(from.before)) {
+		if c.Kind == Created && wasElsewhere && (c.after.Born != 0 || c.after.holdsSameAs(*from.before)) {
 			delete(gone, c.after.Identity)
 			paired[from.Path] = true
 			list[i].Kind = Renamed

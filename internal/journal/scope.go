@@ -59,7 +59,8 @@ func NewScope(home, projectRoot string, more ...string) *Scope {
 // IsCache reports whether a path lies in a cache, or in what is no file system of files.
 func (s *Scope) IsCache(path string) bool {
 	return slices.ContainsFunc(s.caches, func(cache string) bool {
-		return paths.Within(path, cache) && !(paths.Within(s.project, cache) && paths.Within(path, s.project))
+		isProjects := paths.Within(s.project, cache) && paths.Within(path, s.project)
+		return paths.Within(path, cache) && !isProjects
 	})
 }
 

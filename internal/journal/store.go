@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -88,6 +89,8 @@ func (s Store) Load(id string) (*Session, error) {
 	if session.history.rebirths, err = s.readRebirths(); err != nil {
 		return nil, err
 	}
+	// Nearly all that is read stays, so collecting meanwhile is wasted.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	damaged, err := readChanges(session.dir, session.history.add)
 	session.Damaged += damaged
 	return session, err

@@ -56,10 +56,10 @@ func (c Change) IsRecorded() bool { return c.first != nil }
 
 // Of returns both sides of a change, unless a file has more than limit bytes.
 func (v *Versions) Of(c Change, limit int64) (before, after Version, err error) {
-	if before, err = v.read(c.before, c.first.began, c.Path, limit); err != nil {
+	if before, err = v.read(*c.before, c.first.began, c.Path, limit); err != nil {
 		return before, after, err
 	}
-	after, err = v.read(c.after, c.last.ended, c.Path, limit)
+	after, err = v.read(*c.after, c.last.ended, c.Path, limit)
 	return before, after, err
 }
 

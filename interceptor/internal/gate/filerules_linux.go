@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/config"
@@ -12,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // fileRules say how the changes at each path are treated. They are fixed for a session.
@@ -56,7 +58,13 @@ func (g *Gate) newFileRules() *fileRules {
 }
 
 func (r *fileRules) isLeftOut(path string) bool {
-	return r.scope.IsCache(path) || r.isRecord(path) || r.scope.OutputOf(path) != ""
+	return r.scope.IsCache(path) || r.isSessionsOwn(path) || r.isRecord(path) || r.scope.OutputOf(path) != ""
+}
+
+// isSessionsOwn reports a path in a session's private folder, where a shell's hook keeps its notes.
+func (r *fileRules) isSessionsOwn(path string) bool {
+	return strings.Contains(path, "/hermes-sh-") && wild.OneOf(path, "/tmp/hermes-sh-[0-9]*", os.TempDir()+"/hermes-sh-[0-9]*") &&
+		r.isScratch(path)
 }
 
 // isRecord reports a part of an agent's history or login.

@@ -131,7 +131,7 @@ const (
 
 // mayChangeGuarded needs a person's yes, for this change or for the line that makes it.
 func (g *Gate) mayChangeGuarded(e *changeEvent, p journal.Place) bool {
-	if g.isOwnBookkeeping(e) {
+	if g.isOwnBookkeeping(e, p) {
 		return true
 	}
 	isApproved := g.lineOfCall(e).Permitted(p.Path, func(permit guard.Permit) bool {
@@ -152,11 +152,19 @@ func (g *Gate) mayChangeGuarded(e *changeEvent, p journal.Place) bool {
 
 // isOwnBookkeeping reports a call by hermes-sh itself, unless that is loosening something
 // which no person has approved. Under another name, its exec would not have been asked about.
-func (g *Gate) isOwnBookkeeping(e *changeEvent) bool {
+func (g *Gate) isOwnBookkeeping(e *changeEvent, p journal.Place) bool {
 	if !realshell.IsSelf(fmt.Sprintf("/proc/%d/exe", e.thread)) {
 		return false
 	}
 	in, _ := cmdline.Parse(procstat.List(e.thread, "cmdline")) // With an error it does nothing.
+	switch in.Command {
+	case cmdline.Review:
+		// It writes a page wherever it is told to, and of its own only a lock.
+		return filepath.Base(p.Path) == "lock" && !e.destroys()
+	case cmdline.Undo, cmdline.Redo, cmdline.Rollback:
+		// Older settings may be looser.
+		return paths.Within(p.Path, g.files().ownFolder)
+	}
 	if !in.Loosens() || in.Command == cmdline.Shell || in.Command == cmdline.Run {
 		return true
 	}

@@ -31,6 +31,9 @@ func Text(s string) string {
 
 // Line is Text on one line, with the middle left out past a number of characters.
 func Line(s string, most int) string {
+	if len(s) <= most && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	if len(s) > 8*most {
 		s = s[:4*most] + s[len(s)-4*most:]
 	}

@@ -51,7 +51,7 @@ func Lock(path string, mode Mode) (unlock func(), err error) {
 		go func() { got <- flock(f, mode) }()
 		if err := await(got, f); err != nil {
 			go func() {
-				<-got
+				<-got //nolint:errcheck // Whatever came of it, no one wants the lock now.
 				f.Close()
 			}()
 			return nil, err

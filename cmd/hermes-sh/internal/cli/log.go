@@ -154,6 +154,9 @@ func (in *invocation) printRecord(r audit.Record) {
 	if r.Checkpoint != "" {
 		notes = append(notes, "checkpoint "+r.Checkpoint)
 	}
+	if r.CommandID != "" && r.Way != audit.Restore {
+		notes = append(notes, "command "+r.CommandID)
+	}
 	if r.Reason != "" {
 		notes = append(notes, r.Reason)
 	}
