@@ -61,18 +61,24 @@ func TestTheQuestion(t *testing.T) {
 	ask := func(text string) *screen { return w.open("hermes-sh", "-c", text) }
 
 	s := ask("echo '\x1b]0;owned\a'; rm -rf victim")
-	if shown := s.expect("\a", `\x1b]0;owned\a`, "\x1b[1;4;31mrm -rf victim", w.path("victim")+" (1 file)", "[o]nce [a]lways [d]eny (60s)", "(59s)"); strings.Contains(shown, "\x1b]0") {
+	if shown := s.expect("\a", `\x1b]0;owned\a`, "\x1b[1;4;31mrm -rf victim", w.path("victim")+" (1 file, 8 bytes)", "[o]nce [a]lways [d]eny (60s)", "(59s)"); strings.Contains(shown, "\x1b]0") {
 		t.Error("a control character reached the terminal")
 	}
 	s.send("d keep it\r").expect("a person: keep it")
 	s.exits(126)
 	w.eventually("notified", func() bool { return w.read("../notified") == "fs.recursive-delete\n" })
 
-	for _, keys := range []string{"\r", "\x03", "s\r", "oops\r", "\x1b[200~o\r\x1b[201~\r", "o\rls\r"} {
+	for _, keys := range []string{"\r", "\x03", "\x1b[200~o\r\x1b[201~\r"} {
 		s = ask("rm -rf victim")
 		s.expect("[o]nce")
 		s.send(keys).exits(126)
 	}
+	s = ask("rm -rf victim")
+	s.expect("[o]nce")
+	for _, keys := range []string{"s\r", "oops\r", "o\rls\r"} {
+		s.send(keys).expect("not one of the choices", "[o]nce")
+	}
+	s.send("no\r").exits(126)
 	s = ask("rm -rf victim").send("o\r")
 	s.expect("[o]nce", "(59s)")
 	s.send("\r").exits(126)

@@ -38,7 +38,7 @@ func (d Dialog) print(text string) {
 
 // Ask shows a question and waits for its answer, its timeout or the end of ctx.
 func (d Dialog) Ask(ctx context.Context, q Question) Answer {
-	d.print("\x1b[?2004h\a" + q.render(display.Colours()) + "\n")
+	d.print("\x1b[?2004h\a" + q.render(display.Colours()) + "\n  Type ? to have the choices explained.\n")
 	deadline := time.Now().Add(q.Timeout + stillness)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
@@ -171,7 +171,6 @@ func choiceLine(offered []key, left time.Duration, typed string) string {
 	for _, k := range offered {
 		labels = append(labels, k.label)
 	}
-	labels = append(labels, "[?]")
 	if strings.HasPrefix(strings.ToLower(typed), "d") {
 		labels = []string{"deny: add a reason, or Enter"}
 	}

@@ -44,7 +44,10 @@ func refusal(m matter, r ruling) string {
 		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return !f.Blocks() })
 	}
 	if r.by == audit.ByPerson && r.isOwnAnswer {
-		why := strings.TrimSuffix(findings[0].Reason+" ("+ruleList(findings)+"); "+r.reason, "; ")
+		why := findings[0].Reason + " (" + ruleList(findings) + ")"
+		if r.reason != "" {
+			why += "; " + refuser(r, findings[0])
+		}
 		return "hermes-sh: denied: this command " + display.Line(why, 2*width) + "\n"
 	}
 	var b strings.Builder
