@@ -395,3 +395,15 @@ func TestAKilledSessionsFolderIsSwept(t *testing.T) {
 		t.Errorf("%d folders, and then %d", before, folders())
 	}
 }
+
+// The paths of a folder are recorded before it moves, and must not be sealed before that.
+func TestALargeFolderThatWasMovedGoesBack(t *testing.T) {
+	w := journalWorld(t)
+	w.bare("mkdir many; cd many; for i in $(seq 3000); do echo $i > $i; done")
+	before := testenv.PictureOf(t, w.dir)
+	for range 4 {
+		w.night("mv many moved").is(0)
+		w.hermes("undo", "--session", "--yes").is(0)
+		w.samePicture(w.dir, before)
+	}
+}

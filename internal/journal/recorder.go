@@ -51,7 +51,7 @@ func (s Store) Record(id string, header Header) *Recorder {
 		seen:    map[uint64]uint32{},
 		owed:    map[disk.Identity]bool{},
 		staging: staging{prefix: NewID(), linked: map[disk.Identity]string{}},
-		sealing: sealing{open: map[string]*unsealed{}, latest: map[int]int{}},
+		sealing: sealing{open: map[string]*unsealed{}, latest: map[int]lastCall{}},
 	}
 }
 

@@ -30,15 +30,21 @@ const (
 
 type sealing struct {
 	open map[string]*unsealed
-	// calls counts them, and latest has the number of each thread's last one.
+	// calls counts them, and latest has each thread's last one.
 	calls  int
-	latest map[int]int
+	latest map[int]lastCall
 	// wake is nil while there is no goroutine, and done is closed when that has ended.
 	wake, done chan struct{}
 	// next is when that will look again, or zero while it waits for something to look at.
 	next time.Time
 	// failure is the first error of its.
 	failure error
+}
+
+type lastCall struct {
+	number int
+	// recorded is when its last path was. Only then can it go on.
+	recorded time.Time
 }
 
 // unsealed is the latest call on a path. Only its due changes.
@@ -55,7 +61,7 @@ type unsealed struct {
 // begin notes that a thread makes a call, and so that its earlier ones are over.
 func (s *sealing) begin(a Actor) {
 	s.calls++
-	s.latest[a.Thread] = s.calls
+	s.latest[a.Thread] = lastCall{number: s.calls}
 }
 
 // watch has a path sealed after the call that is about to change it.
@@ -65,9 +71,10 @@ func (r *Recorder) watch(p Place, a Actor) {
 	call := &unsealed{atCall: p.Info, since: now, due: now.Add(firstLook), thread: a.Thread, number: s.calls, lasting: a.Lasting}
 	if earlier := s.open[p.Path]; earlier != nil {
 		call.contested = earlier.contested ||
-			earlier.thread != a.Thread && s.latest[earlier.thread] == earlier.number && isAlive(earlier.thread)
+			earlier.thread != a.Thread && s.latest[earlier.thread].number == earlier.number && isAlive(earlier.thread)
 	}
 	s.open[p.Path] = call
+	s.latest[a.Thread] = lastCall{s.calls, now}
 	if s.wake == nil {
 		s.wake = make(chan struct{}, 1)
 		s.done = make(chan struct{})
@@ -146,7 +153,7 @@ type look struct {
 	path  string
 	call  *unsealed
 	state State
-	// isOver says that the thread has made another call since.
+	// isOver says that the thread has ended, has made another call, or has had time enough.
 	isOver, isFinal bool
 	// isBlind says that the path cannot be looked at.
 	isBlind bool
@@ -159,10 +166,20 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 	r.mu.Lock()
 	for path, call := range s.open {
 		if all || !call.due.After(now) {
-			looks = append(looks, look{path: path, call: call, isOver: s.latest[call.thread] > call.number})
+			last := s.latest[call.thread]
+			isOver := last.number > call.number || now.Sub(last.recorded) > callGrace
+			looks = append(looks, look{path: path, call: call, isOver: isOver})
 		}
 	}
 	r.mu.Unlock()
+	// That a call is over must be known before its folder is opened, which it may move.
+	hasEnded := map[int]bool{0: false}
+	for i, l := range looks {
+		if _, known := hasEnded[l.call.thread]; !known {
+			hasEnded[l.call.thread] = !isAlive(l.call.thread)
+		}
+		looks[i].isOver = l.isOver && !l.call.lasting || hasEnded[l.call.thread]
+	}
 	slices.SortFunc(looks, func(a, b look) int { return strings.Compare(a.path, b.path) })
 	var folder disk.Cursor
 	for i := range looks {
@@ -211,7 +228,7 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 }
 
 func (l *look) take(folder *disk.Cursor, now time.Time, isLast bool) {
-	if l.call.lasting && !isLast && isAlive(l.call.thread) {
+	if l.call.lasting && !isLast && !l.isOver {
 		return
 	}
 	waited := now.Sub(l.call.since)
@@ -245,11 +262,9 @@ func (l *look) take(folder *disk.Cursor, now time.Time, isLast bool) {
 func (l *look) hasHappened(now disk.Info, waited time.Duration) bool {
 	c := l.call
 	switch {
-	case c.lasting || waited > callGrace:
-		return true
-	case c.contested:
+	case c.contested && waited < callGrace:
 		return false
-	case l.isOver || c.thread != 0 && !isAlive(c.thread):
+	case l.isOver:
 		return true
 	}
 	// Staging a hard link changes the first two before the call, and the kernel the third at any time.
