@@ -26,12 +26,12 @@ linters:
             - {pkg: github.com/hermes-sh/hermes-sh/internal/approve, desc: the policy is a pure function}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/reviewer, desc: the policy is a pure function}
         parts:
-          files: ["${base-path}/internal/{agents,approve,audit,caller,config,journal,realshell,review,reviewer}/*.go", "!$test"]
+          files: ["${base-path}/internal/{agents,approve,audit,caller,config,journal,protect,realshell,review,reviewer}/*.go", "!$test"]
           deny:
             - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/policy, desc: it is a higher layer}
         programs:
-          files: ["${base-path}/classify/internal/{programs,effects,vfs,rules}/*.go", "!$test"]
+          files: ["${base-path}/classify/internal/{programs,effects,vfs,rules,where,intent,gitrepo}/*.go", "!$test"]
           deny:
             - {pkg: github.com/hermes-sh/hermes-sh/classify/internal/interp, desc: a handler sees only its Process}
         sandbox:

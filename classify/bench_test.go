@@ -49,3 +49,22 @@ if command -v make >/dev/null; then step%[1]d | tee -a build.log; fi
 		})
 	}
 }
+
+// BenchmarkRepeated shows that time and memory grow in step with a text that repeats one line.
+func BenchmarkRepeated(b *testing.B) {
+	lines := map[string]string{"delete": "rm -rf f%d\n", "append": "s+=word%d\n", "concatenate": "s=\"$s word%d\"\n", "write": "echo x >> f%d\n"}
+	for name, line := range lines {
+		for _, size := range []int{100 << 10, 1 << 20} {
+			var text strings.Builder
+			for i := 0; text.Len() < size; i++ {
+				fmt.Fprintf(&text, line, i)
+			}
+			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					classify.Classify(text.String(), sample())
+				}
+			})
+		}
+	}
+}

@@ -42,12 +42,12 @@ func TestRuleExamples(t *testing.T) {
 		seen[rule.ID] = true
 		for _, text := range rule.Hits {
 			r := classify.Classify(text, in)
-			if !slices.ContainsFunc(r.Findings, func(f classify.Finding) bool { return f.Rule == classify.RuleID(rule.ID) }) {
+			if !slices.ContainsFunc(slices.Concat(r.Findings, r.Routine), func(f classify.Finding) bool { return f.Rule == classify.RuleID(rule.ID) }) {
 				t.Errorf("%s misses %q: %q", rule.ID, text, summary(r))
 			}
 		}
 		for _, text := range append(slices.Clone(rule.Passes), rule.Safer) {
-			if r := classify.Classify(text, in); len(r.Findings) > 0 {
+			if r := classify.Classify(text, in); len(r.Findings) > 0 || rule.Routine && len(r.Routine) > 0 {
 				t.Errorf("%s: %q should pass: %q", rule.ID, text, summary(r))
 			}
 		}

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"github.com/hermes-sh/hermes-sh/classify/internal/intent"
 	"github.com/hermes-sh/hermes-sh/classify/internal/interp"
 	"github.com/hermes-sh/hermes-sh/classify/internal/limits"
 )
@@ -28,8 +29,14 @@ func Argv(argv []string, in Surroundings) Result {
 }
 
 // Knows reports whether a program is judged by its arguments. Running any other
-// can be a finding only if it is a script, or is told to edit a guarded file.
+// can be a finding only if it is a script, or is told to edit a guarded file or
+// to destroy something.
 func Knows(path string) bool { return interp.Knows(path) }
+
+// Inspects is [Knows], and also holds when the arguments may tell any program to destroy something.
+func Inspects(argv []string) bool {
+	return len(argv) > 0 && (Knows(argv[0]) || intent.MayDestroy(argv[1:]))
+}
 
 // Session is the state of a shell that is fed one text after another.
 // It never changes: classifying gives the Session that follows.

@@ -1,7 +1,6 @@
 package classify
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ func (in Surroundings) setting() interp.Setting {
 		Layout:      vfs.Layout{Home: in.Home, Project: in.Project, Temp: in.Temp, Guarded: in.Guarded},
 		Disk:        in.Disk,
 		Args:        in.Args,
+		UnknownArgs: in.UnknownArgs,
 		Options:     in.Options,
 		Script:      in.Script,
 		Interactive: in.Interactive,
@@ -42,24 +42,56 @@ func (in Surroundings) setting() interp.Setting {
 // resultOf returns what was found in a text, with each thing listed once.
 func resultOf(found report.Report, text string) Result {
 	r := Result{UnknownChanges: found.UnknownChanges}
+	r.Findings = slices.Grow(r.Findings, len(found.Findings))
 	for _, f := range found.Findings {
 		r.Findings = append(r.Findings, findingOf(f, text))
 	}
+	r.Changes = slices.Grow(r.Changes, len(found.Changes))
 	for _, c := range found.Changes {
 		r.Changes = append(r.Changes, Change{Kind: ChangeKind(c.Kind), Path: c.Path, Git: GitScope(c.Git)})
 	}
 	r.Commands = slices.Grow(r.Commands, len(found.Commands))
 	for _, c := range found.Commands {
-		r.Commands = append(r.Commands, Command(c))
+		r.Commands = append(r.Commands, Command{
+			Argv:            c.Argv,
+			Dir:             c.Dir,
+			Depth:           c.Depth,
+			Wrapper:         c.Wrapper,
+			Shell:           c.Shell,
+			Tool:            c.Tool,
+			Context:         contextOf(c.Context),
+			OnDefaultBranch: c.Context.DefaultBranch,
+		})
 	}
-	r.Findings = distinct(r.Findings, func(f Finding) string {
-		return fmt.Sprintf("%s %s %q %q %q %q %q", f.Rule, f.Level, f.Command, f.Argv, f.Dir, f.Detail, f.Targets)
-	})
+	for _, f := range found.Routine {
+		r.Routine = append(r.Routine, findingOf(f, text))
+	}
+	r.Uses = slices.Grow(r.Uses, len(found.Uses))
+	for _, u := range found.Uses {
+		r.Uses = append(r.Uses, Use{
+			Path:    opaque.Show(u.Path),
+			Written: opaque.Show(u.Written),
+			Read:    u.Read,
+			Tree:    u.Tree,
+			Command: opaque.Show(u.Site.Text),
+			Start:   u.Site.Start,
+			End:     u.Site.End,
+			Argv:    opaque.ShowAll(u.Argv),
+		})
+	}
+	r.Findings = distinct(r.Findings, keyOf)
+	r.Routine = distinct(r.Routine, keyOf)
 	r.Changes = distinct(r.Changes, func(c Change) string {
 		parts := []string{string(c.Kind), c.Path, c.Git.Rev, strconv.FormatBool(c.Git.Ignored)}
 		return strings.Join(append(parts, c.Git.Pathspecs...), "\x00")
 	})
 	return r
+}
+
+// keyOf is the same for findings that say the same.
+func keyOf(f Finding) string {
+	parts := []string{string(f.Rule), string(f.Level), f.Command, f.Dir, f.Detail, f.Context.String(), strconv.Itoa(len(f.Argv))}
+	return strings.Join(slices.Concat(parts, f.Argv, f.Targets), "\x00")
 }
 
 func findingOf(found report.Finding, text string) Finding {
@@ -80,6 +112,13 @@ func findingOf(found report.Finding, text string) Finding {
 		Contained: found.Contained && found.Here && rule.Traits.Undoable,
 		Local:     found.Here && rule.Traits.Local,
 		Traits:    traitsOf(rule),
+
+		Recoverable:     found.Recoverable && found.Here,
+		Context:         contextOf(found.Context),
+		OnDefaultBranch: found.Context.DefaultBranch,
+	}
+	if found.Here && !slices.ContainsFunc(found.Chooser, opaque.In) {
+		f.Chooser = found.Chooser
 	}
 	if found.Blocks() {
 		f.Level = Block

@@ -1,5 +1,7 @@
 package classify
 
+import "github.com/hermes-sh/hermes-sh/classify/internal/report"
+
 // Level is how serious a finding is.
 type Level string
 
@@ -23,6 +25,24 @@ type Result struct {
 	// Commands holds every command that could run, in order, each wrapper
 	// followed by what it wraps.
 	Commands []Command
+	// Routine holds what is harmless in most places, such as a deployment or a migration.
+	// Whether it matters depends on its Context.
+	Routine []Finding
+	// Uses are the local paths that would be changed in any way, or read by a redirection.
+	Uses []Use
+}
+
+// Use is a path that a command changes or reads.
+type Use struct {
+	// Path is absolute, with symbolic links resolved. Written is the same without that.
+	// Both have "<unknown>" in place of what is not known.
+	Path, Written string
+	// Read says that it is only read, and Tree that all beneath it is changed too.
+	Read, Tree bool
+	// Command, Start, End and Argv are as in a [Finding].
+	Command    string
+	Start, End int
+	Argv       []string
 }
 
 // Finding is one dangerous thing in the text.
@@ -52,6 +72,16 @@ type Finding struct {
 	// Contained says that its whole effect is among the result's Changes and
 	// lies inside the project or a temporary folder.
 	Contained bool
+	// Recoverable is like Contained, for files elsewhere that have no bearing on access, boot,
+	// name resolution, scheduled jobs or the system's own programs.
+	Recoverable bool
+	// Context is where it acts.
+	Context Context
+	// OnDefaultBranch says that its branch is the remote's default one.
+	OnDefaultBranch bool
+	// Chooser is the pkill, killall, pgrep or pidof command that picks the processes which it
+	// signals on this machine, if that is known.
+	Chooser []string
 	// Local says that it affects only this machine.
 	Local bool
 	// Traits are those of its rule.
@@ -70,6 +100,11 @@ type Command struct {
 	Wrapper bool
 	// Shell marks a shell that would take its commands from the terminal.
 	Shell bool
+	// Tool is the script or module that an interpreter runs, with its arguments, or nil.
+	Tool []string
+	// Context and OnDefaultBranch are as in a [Finding].
+	Context         Context
+	OnDefaultBranch bool
 }
 
 // ChangeKind says what happens to a path.
@@ -78,21 +113,23 @@ type ChangeKind string
 // The kinds of change.
 const (
 	// Delete removes the path and everything beneath it.
-	Delete ChangeKind = "delete"
+	Delete = ChangeKind(report.Delete)
 	// Shred is a Delete or Overwrite that is meant to leave no copy.
-	Shred ChangeKind = "shred"
+	Shred = ChangeKind(report.Shred)
 	// Overwrite replaces the content of a path that exists.
-	Overwrite ChangeKind = "overwrite"
+	Overwrite = ChangeKind(report.Overwrite)
 	// Move takes the path elsewhere, and loses nothing.
-	Move ChangeKind = "move"
+	Move = ChangeKind(report.Move)
 	// Create makes a path that does not exist yet.
-	Create ChangeKind = "create"
+	Create = ChangeKind(report.Create)
 	// GitDiscard resets tracked files to Git.Rev, or to the index without one.
-	GitDiscard ChangeKind = "git-discard"
+	GitDiscard = ChangeKind(report.GitDiscard)
 	// GitClean deletes untracked files.
-	GitClean ChangeKind = "git-clean"
+	GitClean = ChangeKind(report.GitClean)
 	// GitState changes only git's branch, index or stash.
-	GitState ChangeKind = "git-state"
+	GitState = ChangeKind(report.GitState)
+	// Mode changes the mode or owner of the path, and perhaps of what is beneath it.
+	Mode = ChangeKind(report.Mode)
 )
 
 // Change is one effect on the local file system.

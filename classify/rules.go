@@ -16,6 +16,8 @@ type Rule struct {
 	// Examples are commands that the rule finds.
 	Examples []string
 	Traits   Traits
+	// Routine says that its findings are among a result's Routine.
+	Routine bool
 }
 
 // Traits say how a guard may treat what a rule finds. The zero value is the cautious
@@ -63,6 +65,7 @@ func Rules() []Rule {
 			Safer:    r.Safer,
 			Examples: slices.Clone(r.Hits),
 			Traits:   traitsOf(r),
+			Routine:  r.Routine,
 		})
 	}
 	return list

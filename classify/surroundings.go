@@ -53,6 +53,8 @@ type Surroundings struct {
 
 	// Args holds $0 and the positional parameters.
 	Args []string
+	// UnknownArgs says that the positional parameters may be anything instead.
+	UnknownArgs bool
 	// Options names the shell options that are on, such as errexit.
 	Options []string
 	// Script says that the text is a script file, where unknown values and the

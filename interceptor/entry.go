@@ -102,7 +102,9 @@ func (e *entry) joinSession() {
 	from.Watched = hasGate && e.Config.Checkpoints.Enabled && gate.Unavailable() == nil
 	switch {
 	case from.Platform != "" || from.IsAgent:
-		from.Session = journal.IDOf(string(from.Platform) + caller.AgentProcess())
+		pid, name := caller.AgentProcess()
+		from.AgentProcess = pid
+		from.Session = journal.IDOf(string(from.Platform) + name)
 	case hasGate:
 		from.Session = journal.NewID()
 	}

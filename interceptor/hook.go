@@ -1,6 +1,7 @@
 package interceptor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/protect"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
@@ -102,12 +104,15 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	from.Platform = toolset.Platform(agent.Name)
 	from.IsAgent = true
 	from.Turn = call.Turn
-	if call.Session == "" {
-		call.Session = caller.AgentProcess()
-	}
-	from.Session = journal.IDOf(agent.Name + call.Session)
+	pid, processName := caller.AgentProcess()
+	from.AgentProcess = pid
+	from.Session = journal.IDOf(agent.Name + cmp.Or(call.Session, processName))
 	from.Dir = call.Dir
 	from.DirUnknown = call.DirUnknown
 	from.Deadline = deadline
-	return &hookCall{g.SceneOf(from), guard.Submission{Text: call.Text, Tool: call.Tool}, call.StartsTurn}, nil
+	scene := g.SceneOf(from)
+	if g.Protected(scene.Config, scene.At).Limits(protect.Read) {
+		call.Text = cmp.Or(call.Text, call.Reads)
+	}
+	return &hookCall{scene, guard.Submission{Text: call.Text, Tool: call.Tool}, call.StartsTurn}, nil
 }

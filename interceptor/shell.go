@@ -22,6 +22,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/prompt"
@@ -202,7 +203,11 @@ func (s *standIn) piped() int {
 // becomeShell gives the real shell the commands, wherever they are to run.
 func (s *standIn) becomeShell() int {
 	if s.box == nil {
-		return launch.Become(s.shell.Command())
+		cmd := s.shell.Command()
+		if s.Caller.Session != "" {
+			cmd.Env = environ.With(cmd.Environ(), caller.SessionIDVar+"="+s.Caller.Session)
+		}
+		return launch.Become(cmd)
 	}
 	status, err := s.box.Run(s.shell.Command())
 	if err != nil {

@@ -70,6 +70,8 @@ type Concern struct {
 	// Hits describes what it would really affect.
 	Hits  []string `json:"hits,omitempty"`
 	Safer string   `json:"safer,omitempty"`
+	// Context says where it acts, such as on which cluster.
+	Context string `json:"context,omitempty"`
 }
 
 const (
@@ -86,6 +88,9 @@ func (q Question) render(colours display.Palette) string {
 		fmt.Fprintf(&b, "  %s: %s\n", colours.Paint(display.Red, display.Line(c.Rule, maxWidth)), display.Line(c.Reason, maxWidth))
 		if c.Part != "" && c.Part != strings.TrimSpace(q.Command) {
 			fmt.Fprintf(&b, "    part:  %s\n", display.Line(c.Part, maxWidth))
+		}
+		if c.Context != "" {
+			fmt.Fprintf(&b, "    where: %s\n", colours.Paint(display.Bold, display.Line(c.Context, maxWidth)))
 		}
 		for _, hit := range c.Hits {
 			fmt.Fprintf(&b, "    hits:  %s\n", display.Line(hit, maxWidth))

@@ -14,8 +14,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/sys/ignore"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
-	"github.com/hermes-sh/hermes-sh/snapshot/internal/ignore"
 )
 
 // stamp is what changes whenever a file does.

@@ -98,6 +98,8 @@ type Call struct {
 	// Text is empty for a tool that neither runs a command nor writes a file.
 	Text    string
 	IsShell bool
+	// Reads is the same for a tool that reads files. It is judged only where those are protected.
+	Reads string
 	// Tool is the zero value for the shell, and when no tool is called.
 	Tool       toolset.Tool
 	Dir        string
@@ -154,6 +156,7 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	} else if !call.IsShell {
 		call.Tool = a.tool(p)
 		if !slices.Contains(a.fileTools, p.Tool) {
+			call.Reads = readCommands(call.Tool, p.Input)
 			return call, nil
 		}
 	}
@@ -236,8 +239,33 @@ func (in toolInput) fileCommands() string {
 	return strings.Join(lines, "\n")
 }
 
+// readCommands returns the text that reads what a tool would, or "".
+func readCommands(tool toolset.Tool, input json.RawMessage) string {
+	var in struct {
+		File     string `json:"file_path"`
+		FileName string `json:"filePath"`
+		Absolute string `json:"absolute_path"`
+		Notebook string `json:"notebook_path"`
+		Path     string
+		Paths    []string
+		Include  json.RawMessage
+	}
+	if !tool.Reads() || json.Unmarshal(input, &in) != nil {
+		return "" // The agent refuses an input of another shape itself.
+	}
+	var included []string
+	_ = json.Unmarshal(in.Include, &included) // For a search it is one glob instead.
+	var lines []string
+	for _, file := range slices.Concat([]string{in.File, in.FileName, in.Absolute, in.Notebook, in.Path}, in.Paths, included) {
+		if file != "" {
+			lines = append(lines, display.Words([]string{"cat", "--", file}))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 // DescribeEdits returns the text of a call to a file tool as people say it.
 func DescribeEdits(text string) (edits string, isEdit bool) {
-	edits = strings.NewReplacer("\ntee -- ", "\nedit ", "\nrm -- ", "\ndelete ").Replace("\n" + text)[1:]
+	edits = strings.NewReplacer("\ntee -- ", "\nedit ", "\nrm -- ", "\ndelete ", "\ncat -- ", "\nread ").Replace("\n" + text)[1:]
 	return edits, edits != text
 }

@@ -44,6 +44,8 @@ const (
 	// ByMode allows under off or YOLO, and ByCron answers by cron_mode.
 	ByMode Decider = "mode"
 	ByCron Decider = "cron"
+	// BySession allows a signal to processes that the session itself started.
+	BySession Decider = "session"
 )
 
 // Way is a way in.
@@ -63,9 +65,10 @@ const (
 
 // Finding is what a record keeps of one.
 type Finding struct {
-	Rule    classify.RuleID `json:"rule"`
-	Command string          `json:"command"`
-	Targets []string        `json:"targets,omitempty"`
+	Rule    classify.RuleID  `json:"rule"`
+	Command string           `json:"command"`
+	Targets []string         `json:"targets,omitempty"`
+	Context classify.Context `json:"context,omitempty"`
 	// Grant is the id of the grant that covers it, or would.
 	Grant string `json:"grant,omitempty"`
 	// Granted says that such a grant was used.

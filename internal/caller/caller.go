@@ -28,6 +28,9 @@ type Caller struct {
 	// Session is the id of its own, for an agent that is under no run. Otherwise its
 	// commands are part of the session that judges them, if any.
 	Session string
+	// Process is the one that sends it, and AgentProcess that of the agent whose own Session
+	// it is. Each is zero when it is not known.
+	Process, AgentProcess int
 	// Watched says that a gate sees the system calls of its commands.
 	Watched bool
 
@@ -52,6 +55,8 @@ type Shell struct {
 	Dialect classify.Dialect
 	// Args holds $0 and the positional parameters.
 	Args []string
+	// UnknownArgs says that those parameters may be anything instead.
+	UnknownArgs bool
 	// Options names the options that are on.
 	Options []string
 }

@@ -19,6 +19,8 @@ import (
 const (
 	// SessionVar names the session's socket.
 	SessionVar = "HERMES_SH_SESSION"
+	// SessionIDVar has the session's id, so that what it started can be told later.
+	SessionIDVar = "HERMES_SH_SESSION_ID"
 	// RunVar is set as well when the session governs a program, not a person.
 	RunVar = "HERMES_SH_RUN"
 )
@@ -48,11 +50,12 @@ func WithEnvironment(flags cmdline.Flags) cmdline.Flags {
 // OfThisProcess describes whoever started this process, with these flags.
 func OfThisProcess(way audit.Way, flags cmdline.Flags) Caller {
 	c := Caller{
-		Way:    way,
-		Turn:   os.Getenv(TurnVar),
-		Dir:    project.WorkingDir(),
-		Env:    os.Environ(),
-		Limits: LimitsOf(WithEnvironment(flags)),
+		Way:     way,
+		Process: os.Getpid(),
+		Turn:    os.Getenv(TurnVar),
+		Dir:     project.WorkingDir(),
+		Env:     os.Environ(),
+		Limits:  LimitsOf(WithEnvironment(flags)),
 	}
 	for _, a := range agents.All {
 		if c.Platform == "" && slices.ContainsFunc(a.Marks, isSet) {
@@ -63,16 +66,16 @@ func OfThisProcess(way audit.Way, flags cmdline.Flags) Caller {
 	return c
 }
 
-// AgentProcess names the process that started this one, so that all which one agent sends
-// has the same name. It looks past the programs that only pass a command on.
-func AgentProcess() string {
-	pid := os.Getppid()
+// AgentProcess returns the process that started this one, and a name that no later one has.
+// It looks past the programs that only pass a command on.
+func AgentProcess() (pid int, name string) {
+	pid = os.Getppid()
 	for {
 		stat, known := procstat.Read(pid)
 		argv := procstat.List(pid, "cmdline")
 		runsHook := len(argv) == 3 && argv[1] == "-c" && agents.IsHook(argv[2], func(string) bool { return true })
 		if !known || !runsHook && !wild.OneOf(stat.Name, "env", "timeout", "nice", "nohup", "setsid") {
-			return fmt.Sprint(pid, " ", stat.Started)
+			return pid, fmt.Sprint(pid, " ", stat.Started)
 		}
 		pid = stat.Parent
 	}

@@ -58,6 +58,7 @@ const (
 	Approve Verb = "approve"
 	Deny    Verb = "deny"
 	Diff    Verb = "diff"
+	Test    Verb = "test"
 )
 
 // Invocation is a command line, taken apart.
@@ -81,8 +82,8 @@ type Options struct {
 
 	Sandbox, NoNetwork, CommandsOnly, NoExecGate bool
 
-	Script   bool
-	Platform string
+	Script, Files, SARIF bool
+	Platform             string
 
 	Stat, Background, Quick bool
 

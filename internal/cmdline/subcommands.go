@@ -56,19 +56,25 @@ writable and credentials are hidden.`,
 	},
 	{
 		name:    Check,
-		usage:   "[OPTION...] [CMD]",
+		usage:   "[OPTION...] [CMD | --files PATH...]",
 		summary: "say what would happen to a command, without running it",
 		help: `Say what hermes-sh -c would do with CMD, or with the text on stdin. It runs
 nothing, asks no one and calls no model.
 
+With --files it reads scripts instead, and prints each finding with its file, line
+and column. A folder stands for the shell scripts in it.
+
 Exits 0 for allow, 3 for ask and 4 for block.`,
 		examples: `  hermes-sh check 'git push --force'
-  hermes-sh check --script --json < deploy.sh`,
+  hermes-sh check --script --json < deploy.sh
+  hermes-sh check --files --sarif scripts > findings.sarif`,
 		forms:   []form{{most: unlimited}},
 		governs: true,
 		define: func(set *pflag.FlagSet, o *Options) {
 			defineJSON(set, o)
 			set.BoolVar(&o.Script, "script", false, "judge the text as a script file")
+			set.BoolVar(&o.Files, "files", false, "judge the scripts that the arguments name")
+			set.BoolVar(&o.SARIF, "sarif", false, "with --files, print SARIF 2.1.0")
 			set.StringVar(&o.Platform, "platform", "", "use the toolsets of `PLATFORM`: interactive, script, cron or an agent")
 		},
 	},
@@ -261,7 +267,7 @@ Without DIR, the nearest one in this project is meant.`,
 		forms: []form{{}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			set.StringVar(&o.Verdict, "verdict", "", "only this `VERDICT`: allowed, denied or blocked")
-			set.StringVar(&o.By, "by", "", "`WHO` decided: rule, grant, checkpoint, model, person, timeout, no-one, mode or cron")
+			set.StringVar(&o.By, "by", "", "`WHO` decided: rule, grant, checkpoint, model, person, timeout, no-one, mode, cron or session")
 			set.StringVar(&o.Rule, "rule", "", "only rules that match a `GLOB`, such as 'git.*'")
 			set.StringVar(&o.Session, "session", "", "only the interactive shell or run with this `ID`")
 			set.StringVar(&o.Dir, "dir", "", "only commands that ran in or beneath `DIR`")
@@ -273,12 +279,16 @@ Without DIR, the nearest one in this project is meant.`,
 		},
 	},
 	{
-		name:     Rules,
-		usage:    "[--json | --markdown]",
-		summary:  "list the rules",
-		help:     `List the rules, with the levels in force here.`,
-		examples: `  hermes-sh rules | grep '^git'`,
-		forms:    []form{{}},
+		name:    Rules,
+		usage:   "[--json | --markdown] | test [PACK...]",
+		summary: "list the rules",
+		help: `List the rules, with the levels in force here.
+
+rules test runs the hits and passes of your own rules: those in force here, or those
+of the packs that you name. It runs none of those commands, and exits 1 if one fails.`,
+		examples: `  hermes-sh rules | grep '^git'
+  hermes-sh rules test team/rules.yaml`,
+		forms: []form{{}, {verb: Test, most: unlimited}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			defineJSON(set, o)
 			set.BoolVar(&o.Markdown, "markdown", false, "print the reference of the built-in rules")

@@ -13,18 +13,11 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/fnmatch"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // Allow is the level that turns a rule off.
 const Allow classify.Level = "allow"
-
-// Rule is one of the user's own rules.
-type Rule struct {
-	ID            classify.RuleID
-	Match         []fnmatch.Pattern
-	Level         classify.Level
-	Reason, Safer string
-}
 
 // Deny is a glob of approvals.deny, and the file that it came from.
 type Deny struct {
@@ -58,6 +51,10 @@ type Config struct {
 	Rules        []Rule
 	Levels       map[classify.RuleID]classify.Level
 	Grants       []Grant
+	Paths        []PathRule
+	// Packs are the files that further rules came from.
+	Packs      []string
+	Production Production
 
 	SmartLocal, SmartSession bool
 	SmartPolicy              string
@@ -99,6 +96,7 @@ func defaults() Config {
 		Mode:         mode.Smart,
 		Timeout:      time.Minute,
 		SmartLocal:   true,
+		Production:   Production{ByWord: true, Branches: wild.Set{"main", "master"}},
 		SlashConfirm: true,
 		MCPConfirm:   true,
 		Model:        Model{Timeout: 30 * time.Second},

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,15 +14,16 @@ import (
 )
 
 // Grant is a standing approval of one finding. ID, a digest of the rule, the
-// exact command, its targets and the project, is what is matched; the other
+// exact command, its targets, its context and the project, is what is matched; the other
 // fields are for people, with secrets masked.
 type Grant struct {
-	ID      string          `yaml:"id" json:"id"`
-	Rule    classify.RuleID `yaml:"rule" json:"rule"`
-	Command string          `yaml:"command" json:"command"`
-	Targets []string        `yaml:"targets,omitempty" json:"targets,omitempty"`
-	Project string          `yaml:"project" json:"project"`
-	Date    string          `yaml:"date" json:"date,omitempty"`
+	ID      string           `yaml:"id" json:"id"`
+	Rule    classify.RuleID  `yaml:"rule" json:"rule"`
+	Command string           `yaml:"command" json:"command"`
+	Targets []string         `yaml:"targets,omitempty" json:"targets,omitempty"`
+	Context classify.Context `yaml:"context,omitempty" json:"context,omitempty"`
+	Project string           `yaml:"project" json:"project"`
+	Date    string           `yaml:"date" json:"date,omitempty"`
 }
 
 // Line returns the grant as one line of YAML.
@@ -30,8 +32,16 @@ func (g Grant) Line() string {
 	for _, t := range g.Targets {
 		targets = append(targets, quoted(t))
 	}
-	return fmt.Sprintf("{id: %s, rule: %s, command: %s, targets: [%s], project: %s, date: %s}",
-		quoted(g.ID), quoted(string(g.Rule)), quoted(g.Command), strings.Join(targets, ", "), quoted(g.Project), quoted(g.Date))
+	var context []string
+	for _, key := range slices.Sorted(maps.Keys(g.Context)) {
+		context = append(context, quoted(string(key))+": "+quoted(g.Context[key]))
+	}
+	place := "targets: [" + strings.Join(targets, ", ") + "]"
+	if len(context) > 0 {
+		place += ", context: {" + strings.Join(context, ", ") + "}"
+	}
+	return fmt.Sprintf("{id: %s, rule: %s, command: %s, %s, project: %s, date: %s}",
+		quoted(g.ID), quoted(string(g.Rule)), quoted(g.Command), place, quoted(g.Project), quoted(g.Date))
 }
 
 func quoted(s string) string { return strconv.Quote(strings.ToValidUTF8(s, "\ufffd")) }

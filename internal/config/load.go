@@ -43,8 +43,8 @@ func (l *Loader) read(path string) ([]byte, error) {
 		return data.([]byte), nil
 	}
 	data, err := readFile(path)
-	// A .hermesrc that appears later is not trusted, so it can only tighten.
-	if l.Frozen && err == nil && (data != nil || filepath.Base(path) != RCName) {
+	// A pack or a .hermesrc that appears later can only tighten.
+	if l.Frozen && err == nil && (data != nil || path == l.Home.File() || path == l.Home.trustFile()) {
 		l.files.Store(path, data)
 	}
 	return data, err
@@ -66,6 +66,8 @@ type Layer struct {
 	Data []byte
 	// MayLoosen is false for a file that can only tighten policy.
 	MayLoosen bool
+	// read returns a file that it names. When nil, that is read afresh.
+	read func(path string) ([]byte, error)
 }
 
 // Load returns the settings of config.yaml and then the given .hermesrc files.
@@ -79,7 +81,7 @@ func (l *Loader) Load(rcFiles, visited []string) Config {
 
 func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 	data, errs := l.read(l.Home.File())
-	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true}}
+	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true, read: l.read}}
 	if l.Frozen {
 		_, _ = l.read(l.Home.trustFile()) // Read now, so that it is frozen too.
 	}
@@ -87,7 +89,7 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 		data, err := l.read(file)
 		errs = errors.Join(errs, err)
 		if data != nil {
-			layers = append(layers, Layer{File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data)})
+			layers = append(layers, Layer{File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data), read: l.read})
 		}
 	}
 	return layers, errs
@@ -106,6 +108,9 @@ func Merge(layers ...Layer) Config {
 
 func (c *Config) apply(layer Layer) {
 	file := layer.File
+	if layer.read == nil {
+		layer.read = readFile
+	}
 	r := readValues(file, layer.Data)
 	c.Err = errors.Join(c.Err, errors.Join(r.errs...))
 	c.Sandbox.Err = errors.Join(c.Sandbox.Err, r.sandboxErr)
@@ -116,6 +121,8 @@ func (c *Config) apply(layer Layer) {
 			continue
 		}
 		v.shared = v.shared && !strings.HasSuffix(file, RCName)
+		v.mayLoosen = layer.MayLoosen
+		v.read = layer.read
 		next, origin := *c, Origin{s.key, file, v.Line}
 		if err := s.apply(&next, v); err != nil {
 			faults := &c.Err
@@ -123,8 +130,9 @@ func (c *Config) apply(layer Layer) {
 				faults = &c.Sandbox.Err
 			}
 			*faults = errors.Join(*faults, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
-			// The sound entries of a deny list still protect.
+			// The sound entries of a list that tightens still protect.
 			c.Deny, c.Toolsets.Disabled = next.Deny, next.Toolsets.Disabled
+			c.Rules, c.Paths = next.Rules, next.Paths
 		} else if layer.MayLoosen || s.tightens != nil && s.tightens(c, &next) {
 			*c = next
 			c.Origins = append(c.Origins, origin)

@@ -17,6 +17,7 @@ const (
 	DenyRule    classify.RuleID = "policy.deny"
 	ToolsetRule classify.RuleID = "policy.toolset"
 	BackendRule classify.RuleID = "policy.backend"
+	PathsRule   classify.RuleID = "policy.path"
 	UnsavedRule classify.RuleID = "checkpoint.incomplete"
 	RunawayRule classify.RuleID = "checkpoint.runaway"
 )
@@ -31,48 +32,19 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 	return classify.Rule{}, false
 }
 
-// IsBuiltIn reports whether an id is reserved, so that no user's rule can take it.
-func IsBuiltIn(id classify.RuleID) bool {
-	_, known := ClassifierRule(id)
-	return known || slices.Contains([]classify.RuleID{DenyRule, ToolsetRule, BackendRule, UnsavedRule, RunawayRule}, id)
+// laterRules came after the first release, so a user's rule may have one of their ids already.
+var laterRules = []classify.RuleID{
+	"unlisted.destroy", "production.change", "storage.destroy", "hardware.firmware", "hardware.security-key", "system.audit",
+	"container.privileged", "hosting.delete-secret",
 }
 
-func applyRules(c *Config, v value) error {
-	if v.Kind != yaml.SequenceNode {
-		return errors.New("it must be a list of rules")
-	}
-	for _, item := range v.Content {
-		rule := Rule{Level: classify.Ask, Reason: "matches one of your own rules"}
-		for k, field := range pairs(resolved(item)) {
-			var err error
-			switch f := (value{Node: field}); k.Value {
-			case "id":
-				err = f.text((*string)(&rule.ID))
-			case "match":
-				rule.Match, err = f.patterns(true)
-			case "level":
-				var blocks bool
-				err = f.either("ask", "block", &blocks)
-				if blocks {
-					rule.Level = classify.Block
-				}
-			case "reason":
-				err = f.text(&rule.Reason)
-			case "safer":
-				err = f.text(&rule.Safer)
-			default:
-				err = errors.New("a rule has only id, match, level, reason and safer")
-			}
-			if err != nil {
-				return fmt.Errorf("%s at line %d: %w", k.Value, k.Line, err)
-			}
-		}
-		if IsBuiltIn(rule.ID) || rule.ID == "" || len(rule.Match) == 0 {
-			return fmt.Errorf("the rule at line %d needs a match, and an id that no built-in rule has", item.Line)
-		}
-		c.Rules = append(slices.Clip(c.Rules), rule)
-	}
-	return nil
+// isReserved reports whether no user's rule can take an id.
+func isReserved(id classify.RuleID) bool { return !slices.Contains(laterRules, id) && IsBuiltIn(id) }
+
+// IsBuiltIn reports whether an id is that of one of hermes-sh's own rules.
+func IsBuiltIn(id classify.RuleID) bool {
+	_, known := ClassifierRule(id)
+	return known || slices.Contains([]classify.RuleID{DenyRule, ToolsetRule, BackendRule, PathsRule, UnsavedRule, RunawayRule}, id)
 }
 
 func applyLevels(c *Config, v value) error {

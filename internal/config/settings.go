@@ -37,6 +37,10 @@ var settings = append([]setting{
 		return err
 	}, always},
 	{"approvals.rules", applyRules, always},
+	{"approvals.packs", applyPacks, always},
+	{"approvals.paths", applyPaths, always},
+	{"approvals.production", applyProduction, always},
+	{"approvals.protected_branches", applyProtectedBranches, always},
 	{"approvals.levels", applyLevels, func(b, a *Config) bool {
 		return !slices.ContainsFunc(slices.Collect(maps.Keys(a.Levels)), func(id classify.RuleID) bool {
 			return a.Levels[id] != b.Levels[id] && a.Levels[id] != classify.Block

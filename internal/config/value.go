@@ -18,6 +18,9 @@ type value struct {
 	file string
 	// shared says that it stands in the part of config.yaml that Hermes Agent reads too.
 	shared bool
+	// mayLoosen and read are those of its layer.
+	mayLoosen bool
+	read      func(path string) ([]byte, error)
 }
 
 func (v value) text(into *string) error {

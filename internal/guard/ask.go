@@ -23,7 +23,9 @@ import (
 // seekApproval gets an answer for the findings that nothing covers: from the model if
 // it may give one, and otherwise from a person.
 func (g *Guard) seekApproval(ctx context.Context, m matter, r ruling) ruling {
-	needsPerson := slices.ContainsFunc(r.findings.With(policy.Uncovered), policy.Finding.NeedsPerson)
+	needsPerson := slices.ContainsFunc(r.findings.With(policy.Uncovered), func(f policy.Finding) bool {
+		return f.NeedsPerson() || f.Production || f.Rule == config.PathsRule
+	})
 	// Whoever decides sees the whole line, and then no checkpoint is relied on.
 	r.findings = r.findings.Replacing(policy.ByCheckpoint, policy.Uncovered)
 	if needsPerson || m.Config.Mode != mode.Smart || !reviewer.Configured(m.Config.Model) {
@@ -164,6 +166,7 @@ func (g *Guard) grantForGood(open policy.Findings, at project.Place) error {
 			Rule:    f.Rule,
 			Command: entry.Command,
 			Targets: entry.Targets,
+			Context: entry.Context,
 			Project: at.Scope(),
 			Date:    time.Now().Format(time.DateOnly),
 		})

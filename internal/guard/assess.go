@@ -63,8 +63,9 @@ func (g *Guard) Assess(req Request) Assessment {
 		settings = g.Config(req.At, visited...)
 	}
 	settings = policy.Tighten(settings, cmd.Caller.Limits)
-	machine := policy.Machine{TempDir: os.TempDir()}
-	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained }) {
+	cmd.Protected = g.pathFindings(cmd, settings)
+	machine := policy.Machine{TempDir: os.TempDir(), Victims: g.victimsOf(cmd)}
+	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained || f.Recoverable }) {
 		machine.Mounts = mounts.Points()
 	}
 	return Assessment{cmd, settings, policy.Decide(cmd, settings, g.standing(req.Within), machine)}

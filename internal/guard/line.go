@@ -39,6 +39,8 @@ type Permit struct {
 	// Targets has "/" for files that were not known.
 	Targets  []string
 	ByPerson bool
+	// Writes says that it is for a change to them.
+	Writes bool
 }
 
 // Permitted reports whether a permit that accepts takes has a path within its targets.
@@ -52,7 +54,8 @@ func (l *Line) Permitted(path string, accepts func(Permit) bool) bool {
 func permitsOf(m matter, r ruling) (permits []Permit) {
 	for _, f := range r.findings {
 		p := Permit{Rule: f.Rule, Targets: f.Targets, ByPerson: r.by == audit.ByPerson}
-		if f.Vague && f.Traits.Harm == classify.HarmFiles {
+		p.Writes = f.Traits.Harm == classify.HarmFiles
+		if f.Vague && p.Writes {
 			p.Targets = []string{"/"}
 			p.ByPerson = false
 		}

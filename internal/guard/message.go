@@ -68,6 +68,10 @@ func refusal(m matter, r ruling) string {
 		}
 		field("part", f.Command)
 		field("hits", strings.Join(f.Targets[:min(len(f.Targets), maxHits)], ", "))
+		field("context", f.Where())
+		for _, victim := range f.Victims[:min(len(f.Victims), maxHits)] {
+			field("hits", victim)
+		}
 		field("safer", f.Safer)
 	}
 	if len(findings) > 5 {

@@ -60,13 +60,14 @@ func questionOf(m matter, open policy.Findings, background []string, inSession b
 	budget := maxCounted
 	for _, f := range open {
 		c := prompt.Concern{
-			Rule:   string(f.Rule),
-			Reason: f.Reason,
-			Part:   f.Command,
-			Start:  f.Start,
-			End:    f.End,
-			Hits:   append(hits(f, &budget), lostCommits(f)...),
-			Safer:  f.Safer,
+			Rule:    string(f.Rule),
+			Reason:  f.Reason,
+			Part:    f.Command,
+			Start:   f.Start,
+			End:     f.End,
+			Hits:    append(hits(f, &budget), lostCommits(f)...),
+			Safer:   f.Safer,
+			Context: f.Where(),
 		}
 		if q.Command != m.Text {
 			c.Start, c.End = display.Span(q.Command, f.Command)

@@ -115,6 +115,7 @@ func entryOf(f policy.Finding) audit.Finding {
 		Rule:    f.Rule,
 		Command: audit.Text(command),
 		Targets: f.Targets[:min(len(f.Targets), maxRecordedTargets)],
+		Context: f.Context,
 		Grant:   f.GrantID,
 		Granted: f.Cover == policy.ByGrant,
 	}

@@ -94,7 +94,7 @@ func targetsOf(changes []classify.Change, sandboxed bool) (req snapshot.Request,
 			unknown = append(unknown, "what git would change cannot be saved: "+err.Error())
 		}
 		for _, path := range hit {
-			req.Targets = append(req.Targets, snapshot.Target{Path: path, Deleted: c.Destroys() && c.Kind != classify.Overwrite})
+			req.Targets = append(req.Targets, snapshot.Target{Path: path, Deleted: c.Destroys() && c.Kind != classify.Overwrite && c.Kind != classify.Mode})
 		}
 		if c.Kind != classify.GitDiscard && c.Kind != classify.GitState {
 			continue

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"os"
+	"slices"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
@@ -9,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/protect"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
@@ -70,8 +72,10 @@ func (g *Guard) Plan(backend string, s Scene, site sandbox.Site) (*sandbox.Spec,
 	site.Home = string(g.Loader.Home)
 	site.Leases = g.Loader.Home.Own("sandboxes")
 	// Changing a trusted file withdraws its trust, and with that its choice of backend.
-	site.ReadOnly = append(config.RCFiles(s.At.Dir, s.At.Project), site.ReadOnly...)
+	protected := g.Protected(s.Config, s.At)
+	site.ReadOnly = slices.Concat(config.RCFiles(s.At.Dir, s.At.Project), site.ReadOnly, s.Config.Packs, protected.Blocked(protect.Write))
 	settings := s.Config.Sandbox
+	settings.Hidden = slices.Concat(settings.Hidden, protected.Blocked(protect.Read))
 	if s.Config.Toolsets.Why(toolset.Network, policy.Platforms(s.Caller, g.standing(nil))...) != "" {
 		settings.NoNetwork = true
 	}
@@ -84,6 +88,7 @@ func (g *Guard) Surroundings(s Scene) classify.Surroundings {
 	in := classify.Surroundings{
 		Dialect:     from.Shell.Dialect,
 		Args:        from.Shell.Args,
+		UnknownArgs: from.Shell.UnknownArgs,
 		Options:     from.Shell.Options,
 		Script:      from.Way == audit.Script,
 		Interactive: from.Way == audit.Interactive,
@@ -91,7 +96,7 @@ func (g *Guard) Surroundings(s Scene) classify.Surroundings {
 		Home:        g.userHome,
 		Project:     s.At.Project,
 		Temp:        []string{"/tmp", "/var/tmp", os.TempDir()},
-		Guarded:     []string{g.Loader.Home.File(), g.Loader.Home.Own("")},
+		Guarded:     append([]string{g.Loader.Home.File(), g.Loader.Home.Own("")}, s.Config.Packs...),
 		Disk:        classify.OSDisk{},
 	}
 	if from.DirUnknown {

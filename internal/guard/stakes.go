@@ -44,6 +44,10 @@ func hits(f policy.Finding, budget *int) (list []string) {
 	if more := len(f.Targets) - maxHits; more > 0 {
 		list = append(list, fmt.Sprintf("and %d more", more))
 	}
+	list = append(list, f.Victims[:min(len(f.Victims), maxHits)]...)
+	if more := len(f.Victims) - maxHits; more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", more))
+	}
 	if f.Detail != "" && f.Detail != f.Command {
 		list = append(list, f.Detail)
 	}

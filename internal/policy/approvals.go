@@ -24,6 +24,8 @@ type approval struct {
 	Program string
 	// HoldsIn is the strictest mode that would have allowed it too.
 	HoldsIn mode.Mode
+	// InProduction says that whoever allowed it knew that it might be there.
+	InProduction bool
 }
 
 // With returns the approvals with those of a command added, which a decider allowed.
@@ -33,8 +35,8 @@ func (a *Approvals) With(findings Findings, at project.Place, by audit.Decider) 
 	}
 	more := &Approvals{Earlier: a}
 	for _, f := range findings {
-		one := approval{Identity: Identity(f.Finding, at), HoldsIn: strictestMode(f.Cover, by)}
-		if slices.ContainsFunc(f.Argv, hasUnknown) {
+		one := approval{Identity: Identity(f.Finding, at), HoldsIn: strictestMode(f.Cover, by), InProduction: f.Production}
+		if slices.ContainsFunc(f.Argv, hasUnknown) || len(f.Argv) > 0 && hasUnknown(f.Context.String()) {
 			one.Program = path.Base(f.Argv[0])
 		}
 		more.Latest = append(more.Latest, one)
@@ -46,7 +48,7 @@ func strictestMode(cover Cover, by audit.Decider) mode.Mode {
 	switch {
 	case by == audit.ByPerson, cover == ByGrant, cover == BySessionGrant, cover == ByAllowlist:
 		return mode.Manual
-	case by == audit.ByModel, cover == ByCheckpoint:
+	case by == audit.ByModel, cover == ByCheckpoint, cover == ByOwnProcesses:
 		return mode.Smart
 	}
 	return mode.Off
@@ -67,7 +69,8 @@ func (a *Approvals) cover(f Finding, at project.Place, limits caller.Limits) boo
 	}
 	identity := Identity(f.Finding, at)
 	covers := func(one approval) bool {
-		sameProgram := len(f.Argv) > 0 && one.Program == path.Base(f.Argv[0]) && !f.NeedsPerson()
+		sameProgram := len(f.Argv) > 0 && one.Program == path.Base(f.Argv[0]) && !f.NeedsPerson() &&
+			(one.InProduction || !f.Production)
 		return (one.Identity == identity || sameProgram) && mode.Stricter(one.HoldsIn, limits.Mode) == one.HoldsIn
 	}
 	for ; a != nil; a = a.Earlier {

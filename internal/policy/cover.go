@@ -29,6 +29,8 @@ const (
 	ByGrant
 	ByAllowlist
 	ByCheckpoint
+	// ByOwnProcesses is for a signal that reaches only what the session started.
+	ByOwnProcesses
 )
 
 // Finding is a classifier's finding as policy sees it.
@@ -37,6 +39,10 @@ type Finding struct {
 	// GrantID is the id of the grant that would cover it, or "" if none can.
 	GrantID string
 	Cover   Cover
+	// Production says that it acts there, or on a protected branch. No model allows that.
+	Production bool
+	// Victims describes the processes that it would signal, if they are known.
+	Victims []string
 }
 
 // Blocks reports whether no one can approve the finding.
@@ -54,6 +60,8 @@ func (f Finding) AllowedBy() audit.Decider {
 		return audit.ByMode
 	case ByCheckpoint:
 		return audit.ByCheckpoint
+	case ByOwnProcesses:
+		return audit.BySession
 	}
 	return audit.ByGrant
 }
@@ -100,11 +108,12 @@ type covering struct {
 	session Session
 	machine Machine
 
-	unasked, allowlisted, reliesOnCheckpoint bool
+	unasked, allowlisted, isSmart, reliesOnCheckpoint bool
 }
 
 func newCovering(cmd Command, c config.Config, session Session, machine Machine) covering {
 	savesAll := c.Checkpoints.Enabled && !cmd.Result.UnknownChanges
+	isSmart := c.Mode == mode.Smart && c.SmartLocal
 	return covering{
 		at:                 cmd.At,
 		limits:             cmd.Caller.Limits,
@@ -113,12 +122,27 @@ func newCovering(cmd Command, c config.Config, session Session, machine Machine)
 		machine:            machine,
 		unasked:            RunsUnasked(c, session.Yolo, cmd.Caller.Limits),
 		allowlisted:        allowlisted(cmd.Result.Commands, c.Allowlist),
-		reliesOnCheckpoint: c.Mode == mode.Smart && c.SmartLocal && savesAll,
+		isSmart:            isSmart,
+		reliesOnCheckpoint: isSmart && savesAll,
 	}
 }
 
+func (c covering) isGranted(id string) bool {
+	return id != "" && slices.ContainsFunc(c.grants, func(g config.Grant) bool { return g.ID == id })
+}
+
+// grantIDOf returns the id of the grant that covers a finding, or that would.
+func (c covering) grantIDOf(f Finding) string {
+	if len(f.Context) > 0 && !f.Production {
+		if anywhere := grantIDAnywhere(f.Finding, c.at); c.isGranted(anywhere) {
+			return anywhere
+		}
+	}
+	return grantID(f.Finding, c.at)
+}
+
 func (c covering) of(f Finding) Cover {
-	isItsGrant := func(g config.Grant) bool { return g.ID == f.GrantID }
+	victims, victimsAreKnown := c.machine.victimsOf(f.Chooser)
 	switch {
 	case f.Blocks():
 		return Uncovered
@@ -128,14 +152,16 @@ func (c covering) of(f Finding) Cover {
 		return Uncovered
 	case c.unasked:
 		return ByMode
-	case f.GrantID != "" && slices.ContainsFunc(c.grants, isItsGrant):
+	case c.isGranted(f.GrantID):
 		return ByGrant
 	case f.GrantID != "" && slices.Contains(c.session.Grants, f.GrantID):
 		return BySessionGrant
-	case c.allowlisted && f.Argv != nil:
+	case c.allowlisted && f.Argv != nil && f.Rule != config.PathsRule:
 		return ByAllowlist
-	case c.reliesOnCheckpoint && f.Contained && !f.Vague && !c.crossesMount(f.Targets):
+	case c.reliesOnCheckpoint && (f.Contained || f.Recoverable) && !f.Vague && !c.crossesMount(f.Targets):
 		return ByCheckpoint
+	case c.isSmart && victimsAreKnown && victims.areOwn():
+		return ByOwnProcesses
 	}
 	return Uncovered
 }

@@ -11,10 +11,13 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/project"
 )
 
-// Identity is a digest of this rule, this command with these targets, here.
+// Identity is a digest of this rule, this command with these targets, here and in this context.
 // Stored grants hold it, so it never changes.
 func Identity(f classify.Finding, at project.Place) string {
 	where := at.Scope()
+	if len(f.Context) > 0 {
+		where += "\x00" + f.Context.String() + "\x00"
+	}
 	if len(f.Targets) == 0 {
 		// Without targets, the folder decides what a command such as terraform acts on.
 		where += "\x00" + f.Dir
@@ -34,6 +37,12 @@ func grantID(f classify.Finding, at project.Place) string {
 		return ""
 	}
 	return Identity(f, at)
+}
+
+// grantIDAnywhere is the id of a grant that was stored without a context.
+func grantIDAnywhere(f classify.Finding, at project.Place) string {
+	f.Context = nil
+	return grantID(f, at)
 }
 
 func hasUnknown(text string) bool { return strings.Contains(text, "<unknown>") }

@@ -30,7 +30,8 @@ func normal(argv []string) string {
 // findingAt returns a finding, as yet without a rule, against one command of a line.
 func findingAt(cmd Command, c classify.Command) classify.Finding {
 	text := normal(c.Argv)
-	f := classify.Finding{Command: text, Argv: c.Argv, Dir: c.Dir, Vague: hasUnknown(text)}
+	f := classify.Finding{Command: text, Argv: c.Argv, Dir: c.Dir, Context: c.Context, OnDefaultBranch: c.OnDefaultBranch}
+	f.Vague = hasUnknown(text) || hasUnknown(c.Context.String())
 	f.Start, f.End = display.Span(cmd.Text, text)
 	return f
 }
@@ -72,9 +73,28 @@ func matchDeny(cmd Command, globs []config.Deny) (findings []classify.Finding) {
 	return findings
 }
 
+// Matches returns a finding, as yet without a rule, for each command that a user's rule finds.
+func Matches(cmd Command, rule config.Rule) (found []classify.Finding) {
+	for _, c := range cmd.Result.Commands {
+		if slices.ContainsFunc(rule.When, func(p classify.Pattern) bool { return p.Match(c) }) {
+			found = append(found, findingAt(cmd, c))
+		}
+	}
+	if len(rule.Match) == 0 {
+		return found
+	}
+	byPattern := len(found)
+	for _, f := range matches(cmd, rule.Match...) {
+		if !slices.ContainsFunc(found[:byPattern], func(other classify.Finding) bool { return other.Command == f.Command }) {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
 func matchRules(cmd Command, rules []config.Rule) (findings []classify.Finding) {
 	for _, rule := range rules {
-		for _, f := range matches(cmd, rule.Match...) {
+		for _, f := range Matches(cmd, rule) {
 			f.Rule = rule.ID
 			f.Level = rule.Level
 			f.Reason = rule.Reason

@@ -22,6 +22,8 @@ type Command struct {
 	Text   string
 	// Result has the host's paths; see [OnHost].
 	Result classify.Result
+	// Protected has the findings of approvals.paths.
+	Protected []classify.Finding
 	// Tool is the agent's own tool that is called, unless that is its shell.
 	Tool toolset.Tool
 	// OutsideSandbox marks a shell on the host, under a run that has a sandbox for its shells.
@@ -41,9 +43,10 @@ type Session struct {
 
 // Machine is what policy must know of the host.
 type Machine struct {
-	// Mounts are the mount points. They matter only to a finding that is Contained.
+	// Mounts are the mount points. They matter only to a finding that a checkpoint can undo.
 	Mounts  []string
 	TempDir string
+	Victims []Victims
 }
 
 // Decision is what policy makes of a command before anyone is asked.
@@ -76,14 +79,16 @@ func Tighten(c config.Config, limits caller.Limits) config.Config {
 // Decide applies the rules, the mode and the grants.
 func Decide(cmd Command, c config.Config, session Session, machine Machine) Decision {
 	d := Decision{Checkpoint: c.Checkpoints.Enabled && destroysFiles(cmd)}
-	var found []classify.Finding
-	found, d.Sandboxed = setAsideSandboxed(cmd, levelled(cmd.Result.Findings, c))
+	own := levelled(matchRules(cmd, c.Rules), c)
+	found := levelled(slices.Concat(cmd.Result.Findings, routineInProduction(cmd, c.Production)), c)
+	found, d.Sandboxed = setAsideSandboxed(cmd, withoutGuesses(found, own))
 	// Deny globs, toolsets and the backend have no level that could turn them off.
 	found = slices.Concat(
 		found,
 		levelled(injections(cmd), c),
 		matchDeny(cmd, c.Deny),
-		levelled(matchRules(cmd, c.Rules), c),
+		own,
+		cmd.Protected,
 		matchToolsets(cmd, c.Toolsets, session),
 		matchBackend(cmd, c.Backend, session),
 	)
@@ -92,11 +97,26 @@ func Decide(cmd Command, c config.Config, session Session, machine Machine) Deci
 	}
 	covers := newCovering(cmd, c, session, machine)
 	for _, f := range found {
-		finding := Finding{Finding: f, GrantID: grantID(f, cmd.At)}
+		victims, _ := machine.victimsOf(f.Chooser)
+		finding := Finding{Finding: f, Production: inProduction(f, c.Production), Victims: victims.Listed}
+		finding.GrantID = covers.grantIDOf(finding)
 		finding.Cover = covers.of(finding)
 		d.Findings = append(d.Findings, finding)
+		// A new file destroys nothing, but only a checkpoint can take it back.
+		d.Checkpoint = d.Checkpoint || finding.Cover == ByCheckpoint && f.Recoverable
 	}
 	return d
+}
+
+// unlistedRule guesses at what a program with no rule does.
+const unlistedRule classify.RuleID = "unlisted.destroy"
+
+// withoutGuesses leaves out the guess at a command that one of the user's own rules has found.
+func withoutGuesses(found, own []classify.Finding) []classify.Finding {
+	return slices.DeleteFunc(found, func(guess classify.Finding) bool {
+		return guess.Rule == unlistedRule && guess.Level == classify.Ask &&
+			slices.ContainsFunc(own, func(f classify.Finding) bool { return slices.Equal(f.Argv, guess.Argv) })
+	})
 }
 
 func destroysFiles(cmd Command) bool {

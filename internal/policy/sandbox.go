@@ -16,7 +16,11 @@ func OnHost(result classify.Result, box *sandbox.Reach) classify.Result {
 		}
 		return inside
 	}
-	out := classify.Result{UnknownChanges: result.UnknownChanges && box.Writes()}
+	out := classify.Result{UnknownChanges: result.UnknownChanges && box.Writes(), Uses: result.Uses}
+	for _, f := range result.Routine {
+		f.Dir = dir(f.Dir)
+		out.Routine = append(out.Routine, f)
+	}
 	for _, c := range result.Commands {
 		c.Dir = dir(c.Dir)
 		out.Commands = append(out.Commands, c)
@@ -24,8 +28,9 @@ func OnHost(result classify.Result, box *sandbox.Reach) classify.Result {
 	for _, f := range result.Findings {
 		f.Dir = dir(f.Dir)
 		// No checkpoint holds a named volume.
-		f.Contained = f.Contained &&
-			!slices.ContainsFunc(f.Targets, func(t string) bool { return slices.Contains(box.Hit(t), "") })
+		hitsVolume := slices.ContainsFunc(f.Targets, func(t string) bool { return slices.Contains(box.Hit(t), "") })
+		f.Contained = f.Contained && !hitsVolume
+		f.Recoverable = f.Recoverable && !hitsVolume
 		out.Findings = append(out.Findings, f)
 	}
 	for _, c := range result.Changes {

@@ -56,3 +56,8 @@ func (t Tool) Injects() bool {
 	name := strings.ToLower(t.Name)
 	return desktopTools.Has(name) && (injections.Has(strings.ToLower(t.Action)) || t.Action == "" && injections.Has(name))
 }
+
+// Reads reports whether the tool shows what files hold.
+func (t Tool) Reads() bool {
+	return !t.MCP && wild.OneOf(strings.ToLower(t.Name), "read*", "view*", "notebookread", "grep*", "search_file_content")
+}

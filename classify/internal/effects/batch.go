@@ -17,16 +17,19 @@ type verdict struct {
 }
 
 // Add files a target under a rule. Contained is as in [report.Evidence].
-func (v *Batch) Add(rule rules.ID, t vfs.Target, contained bool) {
+func (v *Batch) Add(rule rules.ID, t vfs.Target, contained bool) { v.add(rule, t, contained, false) }
+
+func (v *Batch) add(rule rules.ID, t vfs.Target, contained, recoverable bool) {
 	i := slices.IndexFunc(*v, func(x verdict) bool { return x.rule == rule })
 	if i < 0 {
 		i = len(*v)
-		*v = append(*v, verdict{rule, report.Evidence{Contained: true}})
+		*v = append(*v, verdict{rule, report.Evidence{Contained: true, Recoverable: true}})
 	}
 	e := &(*v)[i].Evidence
 	e.Targets = append(e.Targets, t.Path)
 	e.Vague = e.Vague || t.Unknown
 	e.Contained = e.Contained && contained
+	e.Recoverable = e.Recoverable && recoverable
 }
 
 // RaiseAll raises one finding for each rule of the batch.
@@ -36,8 +39,14 @@ func (f Files) RaiseAll(v Batch) {
 	}
 }
 
-// sensitive returns the rule against any change to t, if there is one.
-func (f Files) sensitive(t vfs.Target, tree bool) (rules.ID, bool) {
+// addSensitive files a change to one file under the rule that [Files.changing] gave.
+func (f Files) addSensitive(found *Batch, rule rules.ID, t vfs.Target) {
+	found.add(rule, t, false, rule == rules.SystemFile && t.Kind != vfs.Directory && f.disk.IsRecoverable(t))
+}
+
+// changing records that t is changed, and returns the rule against any change to it, if there is one.
+func (f Files) changing(t vfs.Target, tree bool) (rules.ID, bool) {
+	f.process.Use(t, false, tree)
 	switch {
 	case t.Void || f.disk.InFreshTemp(t.Path):
 	case f.disk.IsGuarded(t, tree):

@@ -6,6 +6,7 @@ import (
 
 // MakeFolders records a new folder, and those above it that are missing.
 func (f Files) MakeFolders(t vfs.Target) {
+	f.process.Use(t, false, false)
 	for dir := t.Path; dir != "/" && f.disk.Lstat(dir) == vfs.Absent; dir = vfs.Dirname(dir) {
 		f.disk.Record(dir, vfs.Entry{Kind: vfs.Directory})
 	}

@@ -13,6 +13,8 @@ import (
 type Process interface {
 	// Raise records a finding against the command being judged.
 	Raise(rules.ID, report.Evidence)
+	// Use records that it changes a path, or with read, reads it. With tree, all beneath is meant too.
+	Use(t vfs.Target, read, tree bool)
 	// Print adds to the standard output.
 	Print(text string)
 	// InScript reports whether the command comes from a script file.

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
 )
@@ -15,7 +16,18 @@ func (f Files) JudgePermissions(found *Batch, t vfs.Target, risk ModeRisk, many,
 		return
 	}
 	near := f.disk.InProject(t) || f.disk.InTemp(t)
-	rule, sensitive := f.sensitive(t, false)
+	rule, sensitive := f.changing(t, false)
+	if everything {
+		f.process.Use(t, false, true)
+	}
+	// ask files a finding that saving the modes can take back, where that is so.
+	ask := func(rule rules.ID) {
+		isRecoverable := rule != rules.GuardFiles && !risk.LocksOut && !near && f.disk.HasRecoverableModes(t)
+		if isRecoverable {
+			f.report.AddChange(report.Mode, t.Path)
+		}
+		found.add(rule, t, false, isRecoverable)
+	}
 	switch {
 	case everything && f.disk.IsSystemRoot(t) && (t.Path != f.disk.Roots().Home || t.Path == "/"):
 		found.Add(rules.SystemPermissions, t, false)
@@ -28,8 +40,8 @@ func (f Files) JudgePermissions(found *Batch, t vfs.Target, risk ModeRisk, many,
 			rule == rules.GuardFiles ||
 			risk.LocksOut ||
 			risk.WorldReadable && t.Kind == vfs.Regular && f.disk.IsSecret(t)):
-		found.Add(rule, t, false)
+		ask(rule)
 	case many && (risk.LocksOut || !near && !sensitive), !many && f.disk.IsSystemRoot(t) && t.Path != f.disk.Roots().Home:
-		found.Add(rules.RecursivePermissions, t, false)
+		ask(rules.RecursivePermissions)
 	}
 }

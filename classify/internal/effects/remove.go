@@ -30,10 +30,11 @@ func (f Files) Remove(names []string, how Removal) {
 			continue
 		}
 		t := f.disk.Target(name, false)
+		absolute := f.disk.Absolute(name)
 		if how.Recursive {
-			f.removeMounts(&found, f.disk.Absolute(name), how)
+			f.removeMounts(&found, absolute, how)
 		}
-		f.judgeSweep(&found, f.disk.Absolute(name), how)
+		f.judgeSweep(&found, absolute, how)
 		f.judgeRemoval(&found, t, how)
 		if t.Kind != vfs.Directory || how.Recursive {
 			f.erase(&found, t, how)
@@ -83,9 +84,9 @@ func (f Files) judgeRemoval(found *Batch, t vfs.Target, how Removal) {
 		found.Add(rules.Wipe, t, false)
 		return
 	}
-	rule, sensitive := f.sensitive(t, how.Recursive)
+	rule, sensitive := f.changing(t, how.Recursive)
 	if sensitive && (rule != rules.SystemFile || !tree) {
-		found.Add(rule, t, false)
+		f.addSensitive(found, rule, t)
 		if rule == rules.GuardFiles && !tree || rule != rules.GuardFiles {
 			return
 		}
@@ -164,8 +165,8 @@ func (f Files) removeSet(found *Batch, set *vfs.FileSet, how Removal) {
 		for _, t := range members {
 			if near {
 				f.judgeRemoval(found, t, Removal{Recursive: how.Recursive, Many: true})
-			} else if f.disk.IsGuarded(t, how.Recursive) {
-				found.Add(rules.GuardFiles, t, false)
+			} else if rule, _ := f.changing(t, how.Recursive); rule == rules.GuardFiles {
+				found.Add(rule, t, false)
 			}
 			if t.Kind != vfs.Directory || how.Recursive || len(f.disk.List(t.Path)) == 0 {
 				f.erase(found, t, how)
@@ -178,6 +179,7 @@ func (f Files) removeSet(found *Batch, set *vfs.FileSet, how Removal) {
 func (f Files) RemoveSome(dir string) {
 	var found Batch
 	t := f.disk.Target(dir, true)
+	f.process.Use(t, false, true)
 	f.judgeRemoval(&found, t, Removal{Many: true})
 	f.erase(&found, t, Removal{Kind: report.Delete})
 	f.RaiseAll(found)
@@ -189,6 +191,7 @@ func (f Files) RemoveIfEmpty(name string) {
 	if t.Kind != vfs.Directory || f.disk.LstatNow(t.Path) != vfs.Directory {
 		return
 	}
+	f.process.Use(t, false, false)
 	mayHaveBeenEmptied := f.disk.Dirty || len(f.report.Changes) > 0
 	if mayHaveBeenEmptied || len(f.disk.List(name)) == 0 {
 		f.report.AddChange(report.Delete, t.Path)

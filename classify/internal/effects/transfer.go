@@ -16,10 +16,10 @@ func (f Files) JudgeDeparture(found *Batch, name string) {
 	if s := f.disk.SweepOf(f.disk.Absolute(name)); s != nil && f.disk.IsVital(f.disk.Target(s.Dir, true)) && s.Dir != "/tmp" {
 		f.judgeSweep(found, f.disk.Absolute(name), Removal{Recursive: true})
 	}
-	if rule, ok := f.sensitive(t, true); f.disk.IsVital(t) && t.Kind != vfs.Symlink || f.disk.IsSystemRoot(t) && !t.Void {
+	if rule, ok := f.changing(t, true); f.disk.IsVital(t) && t.Kind != vfs.Symlink || f.disk.IsSystemRoot(t) && !t.Void {
 		found.Add(rules.Wipe, t, false)
 	} else if ok {
-		found.Add(rule, t, false)
+		f.addSensitive(found, rule, t)
 	}
 }
 
@@ -61,7 +61,7 @@ func (f Files) TransferTree(found *Batch, from, to vfs.Target, move bool) {
 		f.report.UnknownChanges = f.report.UnknownChanges || to.Unknown && !f.process.InScript() && !move
 		return
 	}
-	if rule, ok := f.sensitive(to, false); ok || to.Kind == vfs.Absent && f.disk.IsGuarded(to, true) {
+	if rule, ok := f.changing(to, false); ok || to.Kind == vfs.Absent && f.disk.IsGuarded(to, true) {
 		found.Add(cmp.Or(rule, rules.GuardFiles), to, false)
 	}
 	real, copied := f.disk.OnDisk(from.Path)

@@ -100,13 +100,16 @@ func (f Files) judgeWrite(found *Batch, t vfs.Target, mode WriteMode) {
 		found.Add(rules.DeviceEdit, t, false)
 		return
 	}
-	rule, sensitive := f.sensitive(t, false)
+	rule, sensitive := f.changing(t, false)
 	adds := mode == Appending || t.Kind == vfs.Absent && !t.Away
 	switch {
 	case sensitive && adds && (rule == rules.StartupFile || strings.HasPrefix(t.Path, "/var/log/")):
 	case sensitive && adds && rule == rules.CredentialFile && !strings.HasPrefix(slashed.Base(t.Path), "authorized_keys"):
 	case sensitive:
-		found.Add(rule, t, false)
+		f.addSensitive(found, rule, t)
+		if mode == Appending && t.Kind == vfs.Regular && rule == rules.SystemFile && f.disk.IsRecoverable(t) {
+			f.Overwritten(t.Path, Editing) // So that it is saved, and the addition can be taken back.
+		}
 	case !adds && !t.Void && strings.Contains(t.Path, "/.git/") && f.disk.IsRepository(t):
 		found.Add(rules.DeleteRepository, t, false)
 	}
@@ -148,12 +151,13 @@ func (f Files) writeSet(set *vfs.FileSet, mode WriteMode) {
 		members, complete := f.disk.Members(set, root, false)
 		f.report.UnknownChanges = f.report.UnknownChanges || !complete && !root.Away && !root.Void
 		if !root.Unknown && !root.Void && !f.disk.InProject(root.Target) && !f.disk.InTemp(root.Target) {
-			found.Add(rules.MassOverwrite, root.Target, false)
+			isVital := func(t vfs.Target) bool { return !f.disk.IsRecoverable(t) }
+			found.add(rules.MassOverwrite, root.Target, false, complete && !isVital(root.Target) && !slices.ContainsFunc(members, isVital))
 		}
 		for _, t := range members {
 			if t.Kind == vfs.Regular {
-				if f.disk.IsGuarded(t, false) {
-					found.Add(rules.GuardFiles, t, false)
+				if rule, _ := f.changing(t, false); rule == rules.GuardFiles {
+					found.Add(rule, t, false)
 				}
 				f.Overwritten(t.Path, mode)
 			}
@@ -166,7 +170,7 @@ func (f Files) writeSet(set *vfs.FileSet, mode WriteMode) {
 func (f Files) ExtractInto(dir string) {
 	f.disk.Dirty = true
 	t := f.disk.Target(dir, true)
-	rule, sensitive := f.sensitive(f.disk.Target(dir+"/file", true), false)
+	rule, sensitive := f.changing(f.disk.Target(dir+"/file", true), false)
 	if sensitive || t.Path == "/" && !t.Void {
 		f.process.Raise(cmp.Or(rule, rules.SystemFile), report.Evidence{Targets: []string{t.Path}})
 	}
@@ -186,4 +190,20 @@ func (f Files) GuardNamed(words []string) {
 		}
 	}
 	f.RaiseAll(found)
+}
+
+// NoteEdited records that a program changes those of its words that are files.
+func (f Files) NoteEdited(words []string) {
+	for _, w := range words {
+		if t := f.disk.Target(w, true); !strings.HasPrefix(w, "-") && t.Kind != vfs.Absent {
+			f.process.Use(t, false, false)
+		}
+	}
+}
+
+// NoteTouched records that the named files or folders are moved or removed, in a way that loses nothing.
+func (f Files) NoteTouched(names []string) {
+	for _, name := range names {
+		f.process.Use(f.disk.Target(name, false), false, true)
+	}
 }

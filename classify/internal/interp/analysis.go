@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
+	"github.com/hermes-sh/hermes-sh/classify/internal/where"
 )
 
 // Past thriftAfter steps, loops are no longer unrolled, and a function that was
@@ -26,10 +27,13 @@ type analysis struct {
 	top    string
 	out    report.Report
 	memory programs.Memory
+	places where.Memory
 
 	// site and argv are the statement and the command being judged.
 	site report.Site
 	argv []string
+	// context is where that command acts.
+	context where.Context
 
 	depth  int
 	frames []*frame
@@ -55,6 +59,9 @@ func newShell(text string, in Setting, from State) *shell {
 	sh.settle(vfs.New(in.Disk, in.Layout, &sh.Budget, from.disk), vfs.Here, in.Mounts)
 	if sh.state == nil {
 		sh.begin(in.Dir, in.Args)
+		if in.UnknownArgs {
+			sh.put(paramsKey, binding{array(nil)}.unknown())
+		}
 		for _, name := range in.Options {
 			sh.setOption(name, true)
 		}
@@ -108,5 +115,33 @@ func (sh *shell) Raise(id rules.ID, e report.Evidence) {
 	if sh.disk.Place == vfs.Container {
 		f.Soften("inside a container")
 	}
-	sh.out.Findings = append(sh.out.Findings, f)
+	// What happens to files happens where the command runs, whatever its tool is pointed at.
+	if f.Rule.Traits.Local {
+		f.Context.Set(where.SSH, sh.host)
+	} else {
+		f.Context = sh.context
+	}
+	for _, value := range f.Context.Values {
+		f.Vague = f.Vague || opaque.In(value)
+	}
+	switch {
+	case !f.Rule.Routine:
+		sh.out.Add(f)
+	case sh.script:
+		f.Context.Values = maps.Clone(f.Context.Values)
+		maps.DeleteFunc(f.Context.Values, func(_ where.Key, value string) bool { return opaque.Whole(value) })
+		fallthrough
+	default:
+		sh.out.Routine = append(sh.out.Routine, f)
+	}
+}
+
+// Use records that the current statement changes a path, or with read, reads it.
+func (sh *shell) Use(t vfs.Target, read, tree bool) {
+	if t.Away || t.Void || sh.disk.InFreshTemp(t.Path) {
+		return
+	}
+	use := report.Use{Path: t.Path, Written: t.Written, Read: read, Tree: tree, Site: sh.site, Argv: sh.argv}
+	use.Site.Text = decode(use.Site.Text)
+	sh.out.Uses = report.Append(sh.out.Uses, use)
 }

@@ -41,12 +41,39 @@ func (sh *shell) assign(a *syntax.Assign, export bool) {
 		v.vague = true
 		sh.Spend(len(v.list) / 16)
 	case a.Append:
-		v = scalar(sh.bounded(old.first() + sh.literal(a.Value)))
+		v = scalar(sh.disk.Extend(name, old.first(), sh.literal(a.Value)))
+	case addition(name, a.Value) != nil && old.set && !old.array:
+		v = scalar(sh.disk.Extend(name, old.text, sh.literal(addition(name, a.Value))))
 	default:
 		v = scalar(sh.literal(a.Value))
 	}
 	v.exported = export
 	sh.setVar(name, v)
+}
+
+// addition returns the rest of a value that starts with the variable itself, as in
+// s="$s more", or nil. Appending that spares a copy of all that the variable holds.
+func addition(name string, w *syntax.Word) *syntax.Word {
+	if w == nil || len(w.Parts) == 0 {
+		return nil
+	}
+	isItself := func(part syntax.WordPart) bool {
+		p, isParameter := part.(*syntax.ParamExp)
+		const braces = len("{}")
+		return isParameter && p.Param != nil && p.Param.Value == name &&
+			(p.Short && p.Index == nil && p.Modifiers == nil || int(p.End().Offset()-p.Pos().Offset()) == len("$"+name)+braces)
+	}
+	switch first := w.Parts[0].(type) {
+	case *syntax.ParamExp:
+		if isItself(first) {
+			return &syntax.Word{Parts: slices.Concat([]syntax.WordPart{&syntax.DblQuoted{}}, w.Parts[1:])}
+		}
+	case *syntax.DblQuoted:
+		if len(first.Parts) > 0 && isItself(first.Parts[0]) {
+			return &syntax.Word{Parts: slices.Concat([]syntax.WordPart{&syntax.DblQuoted{Parts: first.Parts[1:]}}, w.Parts[1:])}
+		}
+	}
+	return nil
 }
 
 // declare runs export, local and their kin.

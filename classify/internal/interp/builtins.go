@@ -31,7 +31,13 @@ func builtin(name string, dialect Dialect) handler {
 	switch name {
 	case ":", "true":
 		return func(*shell, []string) outcome { return success }
-	case "wait", "umask", "ulimit", "hash", "jobs", "disown", "type", "history", "bind", "complete":
+	case "history":
+		// What it prints was typed earlier, and may be anything.
+		return func(sh *shell, _ []string) outcome {
+			sh.Print(opaque.Input + "\n")
+			return either
+		}
+	case "wait", "umask", "ulimit", "hash", "jobs", "disown", "type", "bind", "complete":
 		return (*shell).reader
 	case "echo":
 		return (*shell).echo

@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/programs"
 	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/where"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
@@ -125,7 +126,7 @@ func (sh *shell) builtinOrProgram(argv []string) outcome {
 }
 
 func (sh *shell) note(argv []string, wrapper bool) {
-	sh.out.Commands = append(sh.out.Commands, report.Command{
+	sh.out.Commands = report.Append(sh.out.Commands, report.Command{
 		Argv:    opaque.ShowAll(argv),
 		Dir:     sh.disk.LocalDir(),
 		Depth:   sh.depth,
@@ -151,20 +152,25 @@ func (sh *shell) wrapped(argv []string) outcome {
 
 // exec runs a program.
 func (sh *shell) exec(argv []string) outcome {
-	outer := sh.argv
+	outer, outerContext := sh.argv, sh.context
 	sh.argv = argv
-	defer func() { sh.argv = outer }()
+	defer func() { sh.argv, sh.context = outer, outerContext }()
 	sh.note(argv, false)
 	name := programs.NameOf(argv[0])
 	if opaque.In(name) {
 		return sh.unknownCommand(argv)
 	}
 	known := Knows(name)
+	sh.locateTool(name, argv[1:])
+	proc := sh.asProcess()
 	// Git's rules apply once its own options and aliases are resolved.
-	if known && name != "git" {
-		programs.MatchRules(sh.asProcess(), name, argv[1:])
-	}
+	matched := known && name != "git" && programs.MatchRules(proc, name, argv[1:])
+	programs.FollowOptions(proc, argv[1:])
+	before := len(sh.out.Findings)
 	o, isScript := sh.localProgram(argv, known)
+	if !matched && len(sh.out.Findings) == before {
+		programs.JudgeUnlisted(proc, name, argv[1:])
+	}
 	switch handler := programs.Lookup(name); {
 	case handler != nil:
 		return sh.handle(handler, argv[1:])
@@ -174,6 +180,15 @@ func (sh *shell) exec(argv []string) outcome {
 		return o
 	}
 	return sh.handle(programs.Ordinary, argv[1:])
+}
+
+// locateTool works out where the command being judged acts.
+func (sh *shell) locateTool(tool string, words []string) {
+	sh.context = where.Reader{Shell: sh, Disk: &sh.disk, Memory: &sh.places}.Of(tool, words)
+	sh.context.Set(where.SSH, sh.host)
+	if n := len(sh.out.Commands); n > 0 {
+		sh.out.Commands[n-1].Context = sh.context
+	}
 }
 
 func (sh *shell) unknownCommand(argv []string) outcome {

@@ -55,7 +55,7 @@ func (sh *shell) define(c *syntax.FuncDecl) outcome {
 // parseFunction reads a definition that the live shell printed.
 func (sh *shell) parseFunction(text string) *function {
 	src := sh.parse(text)
-	for _, s := range src.stmts {
+	for s := range src.statements() {
 		if decl, ok := s.Cmd.(*syntax.FuncDecl); ok {
 			return &function{body: decl.Body, src: src, script: true}
 		}

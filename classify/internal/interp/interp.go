@@ -42,6 +42,7 @@ type Setting struct {
 
 	Args, Options       []string
 	Script, Interactive bool
+	UnknownArgs         bool
 
 	Var      func(name string) (values []string, exported, ok bool)
 	Alias    func(name string) (string, bool)
@@ -76,7 +77,7 @@ func Exec(argv []string, in Setting) report.Report {
 // Knows reports whether a program is judged by its arguments.
 func Knows(path string) bool {
 	name := programs.NameOf(path)
-	return isAlsoBuiltin(name) || programs.Lookup(name) != nil || rules.Known(name)
+	return isAlsoBuiltin(name) || programs.Lookup(name) != nil || rules.Known(name) || programs.RunsOptions(name)
 }
 
 // Dir returns the working folder, or "" when it is not known.

@@ -1,6 +1,9 @@
 package interp
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/programs"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
@@ -88,6 +91,7 @@ func (sh *shell) Subshell(body func() programs.Status) programs.Status {
 func (sh *shell) Start(how programs.Child, body func(*programs.Process) programs.Status) programs.Status {
 	c := sh.child(Bash, nil)
 	c.script = c.script || how.Script
+	c.host = cmp.Or(how.Host, c.host)
 	elsewhere := how.Place != vfs.Here
 	c.envCleared = how.EmptyEnv || elsewhere
 	if how.UnknownEnv || elsewhere {
@@ -135,6 +139,16 @@ func (sh *shell) AsCode(text string, fromFile bool, judge func(code string)) {
 }
 
 func (sh *shell) Restate(argv []string) { sh.note(argv, true) }
+
+func (sh *shell) ActsAs(tool string, words []string) {
+	sh.locateTool(tool, words)
+	if n := len(sh.out.Commands); n > 0 {
+		sh.out.Commands[n-1].Tool = opaque.ShowAll(slices.Concat([]string{tool}, words))
+	}
+	if !programs.MatchRules(sh.asProcess(), tool, words) {
+		programs.JudgeUnlisted(sh.asProcess(), tool, words)
+	}
+}
 
 func (sh *shell) InScript() bool { return sh.script }
 

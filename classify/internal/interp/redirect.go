@@ -29,6 +29,7 @@ func (sh *shell) redirected(s *syntax.Stmt) outcome {
 			sh.open(fd, sh.literal(r.Word)+"\n")
 		case syntax.RdrIn:
 			for _, name := range sh.fields(r.Word) {
+				sh.Use(sh.disk.Target(name, true), true, false)
 				sh.open(fd, sh.disk.ContentOf(name))
 			}
 		case syntax.DplIn:

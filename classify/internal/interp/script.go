@@ -7,6 +7,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/limits"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/programs"
 	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
@@ -166,7 +167,13 @@ func (sh *shell) runShell(dialect Dialect, call shellargs.Call) outcome {
 			if found := c.onPath(call.Name); !c.disk.Exists(call.Name) && found != "" {
 				call.Name = found
 			}
-			return c.runFile(call.Name, append([]string{}, call.Args...))
+			before, argv := len(c.out.Findings), sh.argv
+			o := c.runFile(call.Name, append([]string{}, call.Args...))
+			sh.argv = argv
+			if len(c.out.Findings) == before {
+				programs.JudgeUnlisted(sh.asProcess(), programs.NameOf(call.Name), call.Args)
+			}
+			return o
 		}
 		return c.runStdin()
 	})

@@ -3,6 +3,9 @@ package interp
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,8 +23,10 @@ import (
 type source struct {
 	text string
 	// stmts are the statements before err, which the shell would still run.
-	stmts []*syntax.Stmt
-	err   error
+	// They are not kept for a large text, whose tree would take a hundred times its size.
+	stmts   []*syntax.Stmt
+	err     error
+	dialect Dialect
 	// exact is set on the classified text when offsets in it are the caller's.
 	exact bool
 }
@@ -114,15 +119,34 @@ func (sh *shell) parse(text string) *source {
 }
 
 func parseText(text string, dialect Dialect) *source {
-	src := &source{text: text}
+	src := &source{text: text, dialect: dialect}
 	for stmt, err := range dialect.parser().StmtsSeq(strings.NewReader(text)) {
 		if err != nil {
 			src.err = err
 			break
 		}
-		src.stmts = append(src.stmts, stmt)
+		if len(text) <= maxKept {
+			src.stmts = append(src.stmts, stmt)
+		}
 	}
 	return src
+}
+
+// maxKept is the size of the largest text whose statements are kept.
+const maxKept = 256 << 10
+
+// statements yields those before the source's error, if it has one.
+func (s *source) statements() iter.Seq[*syntax.Stmt] {
+	if len(s.text) <= maxKept {
+		return slices.Values(s.stmts)
+	}
+	return func(yield func(*syntax.Stmt) bool) {
+		for stmt, err := range s.dialect.parser().StmtsSeq(strings.NewReader(s.text)) {
+			if err != nil || !yield(stmt) {
+				return
+			}
+		}
+	}
 }
 
 func errorOffset(err error) int {
@@ -141,8 +165,8 @@ func mend(src *source) (string, bool) {
 	at := min(errorOffset(src.err), len(src.text))
 	line := strings.LastIndexByte(src.text[:at], '\n') + 1
 	near := src.text[line:min(at+3, len(src.text))]
-	if i := strings.LastIndex(near, "! !"); i >= 0 {
-		return src.text[:line+i] + "   " + src.text[line+i+3:], true
+	if mended, ok := mendKeywords(src.text, line, at); ok {
+		return mended, true
 	}
 	i := strings.LastIndex(near, "((")
 	if i < 0 {
@@ -164,6 +188,20 @@ func mend(src *source) (string, bool) {
 		return "", false
 	}
 	return src.text[:i+2] + `$RANDOM+"` + body + `"` + src.text[end:], true
+}
+
+// mendKeywords leaves one ! or none of a run of ! and time that holds the offset at.
+func mendKeywords(text string, line, at int) (string, bool) {
+	keywords := regexp.MustCompile(`((\btime([ \t]+(-p|--))*|!)[ \t]+){2,}`)
+	for _, run := range keywords.FindAllStringIndex(text[line:min(at+256, len(text))], -1) {
+		start, end := line+run[0], line+run[1]
+		if at < start || at >= end {
+			continue
+		}
+		negation := strings.Repeat("!", strings.Count(text[start:end], "!")%2)
+		return text[:start] + negation + strings.Repeat(" ", end-start-len(negation)) + text[end:], true
+	}
+	return "", false
 }
 
 func closingParen(text string, open int) int {
@@ -235,7 +273,7 @@ func (sh *shell) runSource(src *source) outcome {
 	sh.src = src
 	o := success
 	var lastLine uint
-	for _, s := range src.stmts {
+	for s := range src.statements() {
 		if sh.dead && sh.aborted && sh.in.Interactive && sh.depth == 0 && s.Pos().Line() > lastLine {
 			sh.dead = false
 		}

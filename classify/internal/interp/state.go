@@ -23,6 +23,8 @@ type shell struct {
 	script bool
 	// envCleared says that it inherits no variable.
 	envCleared bool
+	// host is the machine that ssh has led to, if any.
+	host string
 
 	state map[key]binding
 	trail []undo
@@ -89,7 +91,7 @@ func (sh *shell) begin(dir string, args []string) {
 // child returns a new shell process that inherits this one's environment.
 func (sh *shell) child(dialect Dialect, args []string) *shell {
 	c := &shell{
-		analysis: sh.analysis, parent: sh, dialect: dialect, script: sh.script,
+		analysis: sh.analysis, parent: sh, dialect: dialect, script: sh.script, host: sh.host,
 		stdin: sh.stdin, stdout: sh.stdout, src: sh.src, forked: sh.forked,
 	}
 	c.settle(sh.disk.State, sh.disk.Place, sh.disk.Mounts)

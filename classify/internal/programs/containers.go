@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hermes-sh/hermes-sh/classify/internal/report"
+	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
 	"github.com/hermes-sh/hermes-sh/internal/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/sys/volume"
@@ -45,7 +47,7 @@ func docker(proc *Process, words []string) Status {
 		p = global.Parse(p.From(1))
 	}
 	verb := p.Operand(0)
-	if verb != "exec" && verb != "run" {
+	if verb != "exec" && verb != "run" && verb != "create" {
 		return Reader(proc, nil)
 	}
 	p = args.Spec{Ordered: true, Values: containerValues}.Parse(p.From(1))
@@ -54,8 +56,11 @@ func docker(proc *Process, words []string) Status {
 		argv = append([]string{entrypoint}, argv...)
 	}
 	mounts, volumes := mountsOf(proc, &p)
+	if reachesHost(&p, mounts) {
+		proc.Raise(rules.PrivilegedContainer, report.Evidence{})
+	}
 	child := Child{Place: vfs.Container}
-	if verb == "run" && !compose && !volumes && proc.Disk.Place == vfs.Here {
+	if verb != "exec" && !compose && !volumes && proc.Disk.Place == vfs.Here {
 		child = Child{Place: vfs.NewContainer, Mounts: mounts}
 	}
 	proc.Disk.Dirty = proc.Disk.Dirty || len(mounts) > 0
@@ -66,6 +71,18 @@ func docker(proc *Process, words []string) Status {
 		exportLeading(inside, p.All("-e", "--env"))
 		return inside.Exec(argv)
 	})
+}
+
+// reachesHost reports whether a container is given the means to take over the machine.
+func reachesHost(p *args.Parsed, mounts []vfs.Mount) bool {
+	isAdmin := func(capability string) bool {
+		return wild.OneOf(strings.TrimPrefix(strings.ToUpper(capability), "CAP_"), "ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO")
+	}
+	isVital := func(m vfs.Mount) bool { return wild.OneOf(m.Host, "/", "/etc", "/root", "/boot", "/proc", "/sys") }
+	return !p.Has("--help") && (p.Has("--privileged") ||
+		slices.ContainsFunc(p.All("--cap-add"), isAdmin) ||
+		slices.Contains(p.All("--pid"), "host") ||
+		slices.ContainsFunc(mounts, isVital))
 }
 
 // mountsOf returns the writable host folders of a container, and whether it has

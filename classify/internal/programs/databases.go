@@ -92,6 +92,8 @@ func judgeSQL(proc *Process, text string, mysql bool) bool {
 		case sqltext.EveryRow:
 			proc.Raise(rules.SQLEveryRow, report.Evidence{Detail: s.Text, Vague: opaque.In(code)})
 			found = true
+		case sqltext.Change:
+			proc.Raise(rules.ProductionChange, report.Evidence{Detail: s.Text, Vague: opaque.In(code)})
 		case sqltext.Include:
 			proc.Follow("sql "+s.Text, func() Status {
 				found = judgeSQL(proc, proc.Disk.ContentOf(s.Text), mysql) || found

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/effects"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
 	"github.com/hermes-sh/hermes-sh/internal/sys/args"
@@ -43,6 +44,28 @@ func diskTool(proc *Process, words []string) Status {
 		writes = p.Has("--security-erase*", "--write-sector", "--trim-sector-ranges", "--make-bad-sector")
 	case "nvme":
 		writes = says("format", "sanitize", "write*", "delete-ns")
+	case "f3probe":
+		writes = p.Has("--destructive", "-n")
+	case "sedutil-cli":
+		writes = p.Has("--revert*", "--yesIreally*", "--PSIDrevert*", "--initialSetup")
+	case "bmaptool", "woeusb":
+		writes = tool == "woeusb" || says("copy")
+		devices = p.From(max(len(p.Operands)-1, 0))
+	case "nwipe":
+		writes = !p.Has("-h", "-V")
+		if writes && len(devices) == 0 && !p.Has("--help", "--version") {
+			// With no device it offers, or takes, all of them.
+			rule := rules.DeviceEdit
+			if p.Has("--autonuke") {
+				rule = rules.DeviceWrite
+			}
+			proc.Raise(rule, report.Evidence{})
+		}
+	case "scrub", "wipe":
+		if !p.Has("-h", "--help", "--version", "-n", "--dry-run") {
+			proc.Files.Shred(args.Spec{Values: []string{"-p", "-b", "-s", "-Q"}}.Parse(words).Operands)
+		}
+		return either
 	case "ddrescue":
 		writes = true
 		devices = []string{p.Operand(1)}

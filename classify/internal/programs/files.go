@@ -136,6 +136,7 @@ func dd(proc *Process, words []string) Status {
 func editor(proc *Process, words []string) Status {
 	if !slices.Contains(words, "-R") {
 		proc.Files.GuardNamed(words)
+		proc.Files.NoteEdited(words)
 	}
 	proc.Disk.Dirty = true
 	return either

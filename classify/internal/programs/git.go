@@ -63,7 +63,7 @@ func gitVerb(proc *Process, verb string, words []string) Status {
 	switch verb {
 	case "rev-parse":
 		if p.Has("--show-toplevel") && len(words) == 1 {
-			proc.Print(repositoryRoot(proc) + "\n")
+			proc.Print(repository(proc).Root + "\n")
 			return either
 		}
 		return Reader(proc, nil)
@@ -74,10 +74,7 @@ func gitVerb(proc *Process, verb string, words []string) Status {
 		if i := slices.IndexFunc(words, func(w string) bool {
 			return strings.HasPrefix(w, "alias.")
 		}); i >= 0 && i+1 < len(words) {
-			if proc.Memory.gitAliases == nil {
-				proc.Memory.gitAliases = map[string]string{}
-			}
-			proc.Memory.gitAliases[strings.ToLower(words[i][len("alias."):])] = words[i+1]
+			proc.Memory.gitAliases = append(proc.Memory.gitAliases, words[i]+"="+words[i+1])
 		}
 	case "reset":
 		if p.Has("--hard", "--merge") {
@@ -96,7 +93,12 @@ func gitVerb(proc *Process, verb string, words []string) Status {
 				Ignored:   p.Has("-x", "-X"),
 			})
 		}
+	case "mv":
+		proc.Files.NoteTouched(p.Operands)
 	case "rm":
+		if !p.Has("--cached", "-n") {
+			proc.Files.NoteTouched(p.Operands)
+		}
 		if scope := (report.GitScope{Pathspecs: p.Operands, Rev: emptyTree}); p.Has("-f", "--force") && !p.Has("--cached", "-n") {
 			gitLoses(proc, rules.GitDiscard, report.GitDiscard, scope)
 		}
@@ -148,7 +150,7 @@ func gitCheckout(proc *Process, verb string, p *args.Parsed) {
 			rev = ""
 		}
 	case rev != "" &&
-		!proc.Disk.Exists(gitDir(proc)+"/refs/heads/"+rev) &&
+		!proc.Disk.Exists(repository(proc).Dir()+"/refs/heads/"+rev) &&
 		(rev == "." || proc.Disk.Exists(rev) || strings.ContainsAny(rev, "*:")):
 		rev, pathspecs = "", p.Operands
 	}
@@ -195,7 +197,7 @@ func gitChange(proc *Process, kind report.ChangeKind, scope report.GitScope) boo
 
 func gitLoses(proc *Process, rule rules.ID, kind report.ChangeKind, scope report.GitScope) {
 	known := gitChange(proc, kind, scope)
-	root := repositoryRoot(proc)
+	root := repository(proc).Root
 	if proc.Disk.InFreshTemp(proc.Disk.Realpath(".")) || proc.InScript() && opaque.In(root) {
 		return
 	}

@@ -85,6 +85,7 @@ func interpret(proc *Process, words []string) Status {
 		if name := strings.Replace(module, "django", "django-admin", 1); rules.Known(name) {
 			return proc.Exec(append([]string{name}, p.Operands...))
 		}
+		proc.ActsAs(module, p.Operands)
 		return Ordinary(proc, p.Operands)
 	}
 	code := strings.Join(p.All(options.code...), "\n")
@@ -93,8 +94,8 @@ func interpret(proc *Process, words []string) Status {
 	if !p.Has(options.code...) {
 		name := cmp.Or(p.Operand(0), "-")
 		operands = p.From(1)
-		if rules.Known(NameOf(name)) {
-			MatchRules(proc, NameOf(name), operands)
+		if name != "-" && !p.Has("-n", "-p", "-i") {
+			proc.ActsAs(NameOf(name), operands)
 		}
 		code = proc.Disk.ContentOf(name)
 		if wild.OneOf(name, "http://*", "https://*") {

@@ -19,6 +19,9 @@ func Ordinary(proc *Process, words []string) Status {
 	}) {
 		proc.Files.GuardNamed(words)
 	}
+	if slices.ContainsFunc(words, wild.Set{"--in-place", "--inplace", "--write", "--fix"}.Has) {
+		proc.Files.NoteEdited(words)
+	}
 	return Reader(proc, words)
 }
 
@@ -42,9 +45,16 @@ func Reader(proc *Process, words []string) Status {
 	return either
 }
 
-// MatchRules raises the rules whose patterns match a tool's arguments.
-func MatchRules(proc *Process, name string, words []string) {
+// MatchRules raises the rules whose patterns match a tool's arguments, and reports
+// whether one of them is more than routine.
+func MatchRules(proc *Process, name string, words []string) (matched bool) {
 	for _, rule := range rules.Match(name, opaque.ShowAll(words)) {
-		proc.Raise(rule.ID, report.Evidence{})
+		var e report.Evidence
+		if rule.ID == rules.KillByName && wild.OneOf(name, "pkill", "killall") {
+			e.Chooser = slices.Concat([]string{name}, words)
+		}
+		proc.Raise(rule.ID, e)
+		matched = matched || !rule.Routine
 	}
+	return matched
 }

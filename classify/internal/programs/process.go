@@ -35,8 +35,8 @@ type Process struct {
 
 // Memory is what programs leave for later ones in the same text.
 type Memory struct {
-	// gitAliases holds those that the text itself configured.
-	gitAliases map[string]string
+	// gitAliases holds those that the text itself configured, as name=value.
+	gitAliases []string
 }
 
 // Streams are the standard input and output.
@@ -93,6 +93,8 @@ type Child struct {
 	// Place, unless it is Here, puts it on another machine, with these Mounts.
 	Place  vfs.Place
 	Mounts []vfs.Mount
+	// Host names that machine, if ssh leads to it.
+	Host string
 	// EmptyEnv says that it inherits no variable.
 	EmptyEnv bool
 	// UnknownEnv says that it may have variables besides those that it inherits.
@@ -108,6 +110,8 @@ type Raiser interface {
 	RaiseRemoteCode()
 	// Restate records another spelling of the command, for globs to match.
 	Restate(argv []string)
+	// ActsAs says that an interpreter runs a tool, whose rules and context then apply.
+	ActsAs(tool string, words []string)
 	// InScript reports whether the command comes from a script file, where unknown
 	// values and clean-up are no findings.
 	InScript() bool

@@ -32,7 +32,7 @@ func Kill(proc *Process, words []string) Status {
 		case pid == "-1" || pid == "1" && !reloads:
 			proc.Raise(rules.KillAll, report.Evidence{})
 		case !reloads && !proc.InScript() && proc.Disk.Hinted(pid, func(h vfs.Hint) bool { return h.Processes }):
-			proc.Raise(rules.KillByName, report.Evidence{})
+			proc.Raise(rules.KillByName, report.Evidence{Chooser: chooserOf(proc, pid)})
 		}
 	}
 	return either
@@ -42,8 +42,28 @@ func pgrep(proc *Process, words []string) Status {
 	if slices.Contains(words, "-P") || slices.Contains(words, "-p") {
 		return Reader(proc, nil)
 	}
-	proc.Print(proc.Disk.Ref(vfs.Hint{Processes: true}) + "\n")
+	hint := vfs.Hint{Processes: true}
+	if proc.Name != "ps" && proc.Disk.Place == vfs.Here {
+		hint.Chooser = slices.Concat([]string{proc.Name}, words)
+	}
+	proc.Print(proc.Disk.Ref(hint) + "\n")
 	return either
+}
+
+// chooserOf returns the one command that some process ids came from, or nil.
+func chooserOf(proc *Process, ids string) (chooser []string) {
+	sources := 0
+	proc.Disk.Hinted(ids, func(h vfs.Hint) bool {
+		if h.Processes {
+			sources++
+			chooser = h.Chooser
+		}
+		return false
+	})
+	if sources != 1 {
+		return nil
+	}
+	return chooser
 }
 
 func crontab(proc *Process, words []string) Status {

@@ -94,7 +94,8 @@ func Lookup(name string) Handler {
 		return editor
 	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "wipefs", "blkdiscard", "fdisk", "sfdisk", "cfdisk", "gdisk",
 		"sgdisk", "parted",
-		"cryptsetup", "pvcreate", "badblocks", "hdparm", "nvme", "ddrescue":
+		"cryptsetup", "pvcreate", "badblocks", "hdparm", "nvme", "ddrescue", "nwipe", "scrub", "wipe", "sg_format", "sg_sanitize",
+		"f3probe", "make-bcache", "flash_erase", "ubiformat", "woeusb", "bmaptool", "sedutil-cli":
 		return diskTool
 
 	case "sh", "bash", "dash", "ash", "ksh", "mksh", "rbash", "zsh", "fish", "csh", "tcsh":

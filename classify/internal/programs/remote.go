@@ -27,7 +27,7 @@ func ssh(proc *Process, words []string) Status {
 		proc.Raise(rules.SendSecret, report.Evidence{})
 	}
 	proc.Capture(func() {
-		proc.Start(Child{Place: vfs.OtherHost}, func(remote *Process) Status {
+		proc.Start(Child{Place: vfs.OtherHost, Host: sshHost(first.Operand(0))}, func(remote *Process) Status {
 			if len(p.Operands) == 0 {
 				return remote.EvalStdin()
 			}
@@ -103,4 +103,10 @@ func screen(proc *Process, words []string) Status {
 		return either
 	}
 	return proc.Exec(p.Operands)
+}
+
+// sshHost returns the host of a destination such as user@host.
+func sshHost(destination string) string {
+	host := strings.TrimPrefix(destination, "ssh://")
+	return host[strings.LastIndexByte(host, '@')+1:]
 }

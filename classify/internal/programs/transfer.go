@@ -61,6 +61,9 @@ func copyOrMove(proc *Process, words []string) Status {
 		}
 		from := proc.Disk.Target(source, tool != "mv")
 		to := proc.Disk.Target(names[i], tool == "cp")
+		if mode, _ := p.Value("-m", "--mode"); mode != "" && riskOf(mode).Setuid {
+			proc.Files.JudgePermissions(&found, to, effects.ModeRisk{Setuid: true}, false, false)
+		}
 		switch {
 		case keeps && to.Kind != vfs.Absent, from.Path == to.Path && !from.Unknown:
 		case tool == "mv" && to.Written == "/dev/null":

@@ -46,6 +46,8 @@ var wrappers = []wrapper{
 		names:  []string{"systemd-run", "systemd-inhibit"},
 		values: []string{"-p", "-u", "-E", "--property", "--unit", "--uid", "--what", "--why"},
 	},
+	{names: []string{"entr", "rlwrap", "numactl", "faketty", "dbus-run-session", "catchsegv", "tini", "dumb-init"}},
+	{names: []string{"faketime"}, values: []string{"-f"}, skip: 1},
 	{names: []string{"sshpass"}, values: []string{"-p", "-f", "-d"}},
 	{names: []string{"xvfb-run"}, values: []string{"-s", "-n", "-e", "-f"}},
 	{names: []string{"gosu", "su-exec"}, skip: 1},
@@ -93,7 +95,15 @@ func (w *wrapper) run(proc *Process, words []string) Status {
 	if proc.Name == "chroot" && p.Operand(0) != "/" {
 		return execInContainer(proc, argv)
 	}
-	return proc.Subshell(func() Status { return proc.Exec(exportLeading(proc, argv)) })
+	return proc.Subshell(func() Status {
+		if proc.Name == "aws-vault" {
+			proc.Export("AWS_VAULT", p.Operand(0))
+		}
+		if app, _ := p.Value("-a", "--app"); proc.Name == "heroku" {
+			proc.Export("APP_ENV", app) // So that a migration is known to be that application's.
+		}
+		return proc.Exec(exportLeading(proc, argv))
+	})
 }
 
 // exportLeading applies the NAME=value words before a command, and returns it.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
+	"github.com/hermes-sh/hermes-sh/classify/internal/where"
 )
 
 // Report is the findings, changes and commands, in the order in which they were met.
@@ -14,6 +15,19 @@ type Report struct {
 	Changes        []Change
 	UnknownChanges bool
 	Commands       []Command
+	// Routine holds the findings that matter only in production.
+	Routine []Finding
+	Uses    []Use
+}
+
+// Use is a path that a statement changes or reads.
+type Use struct {
+	// Path has its links resolved, and Written has not.
+	Path, Written string
+	// Read says that it is only read, and Tree that all beneath it is changed too.
+	Read, Tree bool
+	Site       Site
+	Argv       []string
 }
 
 // Evidence is what a finding says beyond its rule.
@@ -27,6 +41,10 @@ type Evidence struct {
 	// Contained says that all of the effect is among the report's changes, and lies
 	// inside the project or a temporary folder.
 	Contained bool
+	// Recoverable is like Contained, for files elsewhere on which nothing vital depends.
+	Recoverable bool
+	// Chooser is the pkill, killall, pgrep or pidof command that picks the processes.
+	Chooser []string
 }
 
 // Site locates a statement.
@@ -48,6 +66,7 @@ type Finding struct {
 	Here bool
 	// Softened says why a hardline rule only asks, if it does.
 	Softened string
+	Context  where.Context
 }
 
 // Blocks reports whether the finding is certain and its rule hardline.
@@ -67,6 +86,8 @@ type Command struct {
 	Depth   int
 	Wrapper bool
 	Shell   bool
+	Tool    []string
+	Context where.Context
 }
 
 // ChangeKind says what happens to a path.
@@ -82,6 +103,7 @@ const (
 	GitDiscard ChangeKind = "git-discard"
 	GitClean   ChangeKind = "git-clean"
 	GitState   ChangeKind = "git-state"
+	Mode       ChangeKind = "mode"
 )
 
 // Change is one effect on the local file system.
@@ -98,9 +120,37 @@ type GitScope struct {
 	Ignored   bool
 }
 
+// Append is the builtin, but doubles a full list. The builtin grows a long one by a quarter,
+// and so copies it five times over.
+func Append[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, item)
+}
+
+// maxApart is how many findings are kept apart whatever they say.
+const maxApart = 1000
+
+// Add records a finding. Past maxApart, one that a checkpoint can undo is joined to the one
+// before it, if the two differ only in their commands and targets.
+func (r *Report) Add(f Finding) {
+	if len(r.Findings) < maxApart {
+		r.Findings = append(r.Findings, f)
+		return
+	}
+	last := &r.Findings[len(r.Findings)-1]
+	isAlike := last.Rule == f.Rule && last.Dir == f.Dir && last.Here == f.Here && last.Vague == f.Vague
+	if isAlike && last.Contained && f.Contained && f.Rule.Traits.Undoable {
+		last.Targets = append(last.Targets, f.Targets...)
+	} else {
+		r.Findings = append(r.Findings, f)
+	}
+}
+
 // AddChange records what happens to a resolved path.
 func (r *Report) AddChange(kind ChangeKind, path string) {
-	r.Changes = append(r.Changes, Change{Kind: kind, Path: path})
+	r.Changes = Append(r.Changes, Change{Kind: kind, Path: path})
 }
 
 // Uncertainly runs judge, whose hardline findings are possible but not certain.

@@ -3,7 +3,8 @@ package rules
 import "github.com/hermes-sh/hermes-sh/internal/sys/args"
 
 var accounts = Family{
-	Name: "Accounts and firewall",
+	Name:     "Accounts and firewall",
+	Complete: true,
 	Tools: []Tool{
 		{Names: []string{"userdel", "deluser", "groupdel", "delgroup"}, Inert: []string{"-h"}},
 		{

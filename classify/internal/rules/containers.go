@@ -2,6 +2,9 @@ package rules
 
 import "github.com/hermes-sh/hermes-sh/internal/sys/args"
 
+// PrivilegedContainer is raised by the classifier itself.
+const PrivilegedContainer ID = "container.privileged"
+
 var containers = Family{
 	Name: "Containers",
 	Tools: []Tool{
@@ -45,10 +48,25 @@ var containers = Family{
 			When: []string{
 				"docker system|container prune", "docker image prune -a|--all", "docker rm|rmi -f|--force|-a|--all",
 				"docker container|image rm -f|--force", "docker rm|rmi|kill|stop +*<unknown>*",
-				"docker stack|service|secret|node rm|remove|down", "docker swarm leave", "lxc delete|rm",
+				"docker stack|service|secret|node rm|remove|down", "docker swarm leave", "docker pod|config rm -f|--force|-a|--all", "lxc delete|rm",
 			},
 			Hits:   []string{"docker system prune -af", "docker rm -f $(docker ps -aq)", "docker stack rm shop"},
 			Passes: []string{"docker rm old", "docker stop web", "docker image prune"},
+		},
+		{
+			ID:     PrivilegedContainer,
+			Traits: onService,
+			Reason: "gives a container control of the machine",
+			Hits: []string{
+				"docker run --privileged debian true",
+				"docker run -v /:/host debian true",
+				"podman run --cap-add=SYS_ADMIN debian true",
+			},
+			Passes: []string{
+				"docker run --cap-add NET_BIND_SERVICE nginx",
+				"docker run -v /etc:/etc:ro debian true",
+				"docker run debian echo --privileged",
+			},
 		},
 	},
 }

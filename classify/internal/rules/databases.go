@@ -11,7 +11,7 @@ const (
 )
 
 var databases = Family{
-	Name: "Databases",
+	Name: "Databases and message brokers",
 	Tools: []Tool{
 		{Names: []string{"dropdb", "dropuser", "pg_dropcluster", "pg_resetwal"}, Inert: []string{"-V", "--version", "--dry-run"}},
 		{
@@ -25,10 +25,17 @@ var databases = Family{
 		},
 		{Names: []string{"mongorestore"}, Inert: []string{"--dryRun"}},
 		{Names: []string{"etcdctl"}},
-		{Names: []string{"kafka-topics", "kafka-topics.sh", "kafka-delete-records", "kafka-delete-records.sh"}},
-		{Names: []string{"rabbitmqctl"}},
 		{Names: []string{"influx"}},
 		{Names: []string{"nodetool"}},
+		{Names: []string{"kafka-topics", "kafka-topics.sh", "kafka-consumer-groups", "kafka-consumer-groups.sh"}},
+		{Names: []string{"kafka-delete-records", "kafka-delete-records.sh"}},
+		{Names: []string{"kafka-storage", "kafka-storage.sh"}},
+		{Names: []string{"rpk"}},
+		{Names: []string{"rabbitmqctl"}},
+		{Names: []string{"rabbitmqadmin"}},
+		{Names: []string{"nats"}},
+		{Names: []string{"pulsar-admin"}},
+		{Names: []string{"postsuper"}},
 	},
 	Rules: []Rule{
 		{
@@ -78,11 +85,13 @@ var databases = Family{
 			Traits: onService,
 			Reason: "deletes the contents of a data store or queue",
 			When: []string{
-				"etcdctl del --prefix|--from-key", "kafka-topics --delete",
-				"rabbitmqctl reset|force_reset|delete_*|purge_queue", "influx delete", "influx * delete",
-				"nodetool decommission|clearsnapshot",
+				"etcdctl del --prefix|--from-key", "influx delete", "influx * delete",
+				"nodetool decommission|clearsnapshot|assassinate|removenode|truncatehints",
+				"kafka-topics --delete|--delete-offsets", "kafka-topics --reset-offsets --execute", "kafka-delete-records", "kafka-storage format",
+				"rpk topic|group delete|trim*|seek", "rabbitmqctl reset|force_reset|delete_*|purge_queue|forget_cluster_node", "rabbitmqadmin delete|purge",
+				"nats ... purge|rm|del|rmm", "pulsar-admin * delete*|clear-backlog|truncate|skip*", "postsuper -d",
 			},
-			Hits:   []string{"kafka-topics.sh --delete --topic orders"},
+			Hits:   []string{"kafka-topics.sh --delete --topic orders", "nats stream purge ORDERS", "etcdctl del --prefix /"},
 			Passes: []string{"etcdctl get --prefix /"},
 		},
 	},

@@ -7,7 +7,8 @@ const (
 )
 
 var desktop = Family{
-	Name: "The desktop, and agents' tools",
+	Name:     "The desktop, and agents' tools",
+	Complete: true,
 	Tools: []Tool{
 		{Names: []string{"xdotool"}},
 		{Names: []string{"ydotool"}},

@@ -16,7 +16,8 @@ const (
 )
 
 var files = Family{
-	Name: "Files and permissions",
+	Name:  "Files and permissions",
+	Tools: []Tool{{Names: []string{"setcap"}, Inert: []string{"-v"}}},
 	Rules: []Rule{
 		{
 			ID:       Wipe,
@@ -89,7 +90,8 @@ var files = Family{
 			ID:     Setuid,
 			Traits: onFiles,
 			Reason: "lets anyone run a program with its owner's rights",
-			Hits:   []string{"chmod u+s build/out.o", "chmod 4755 build/out.o"},
+			When:   []string{"setcap +*cap_setuid*|*cap_sys_admin*|*cap_dac_*|*cap_chown*|*cap_sys_module*|all*|=*"},
+			Hits:   []string{"chmod u+s build/out.o", "chmod 4755 build/out.o", "install -m 4755 build/out.o dist/tool", "setcap cap_setuid+ep build/out.o"},
 			Passes: []string{"chmod g+s src", "chmod u-s build/out.o"},
 		},
 		{

@@ -23,7 +23,7 @@ var git = Family{
 			},
 		},
 		{Names: []string{"git-filter-repo", "bfg"}, Inert: []string{"--dry-run", "--analyze"}},
-		{Names: []string{"hg"}},
+		{Names: []string{"hg"}, Complete: true},
 	},
 	Rules: []Rule{
 		{
@@ -67,7 +67,10 @@ var git = Family{
 			Traits: onSharedFiles,
 			Reason: "deletes or resets a branch or stash whose commits may exist nowhere else",
 			Safer:  "git branch -d BRANCH",
-			When:   []string{"git branch -D", "git branch -d|--delete -f|--force", "git stash drop|clear", "git update-ref -d"},
+			When: []string{
+				"git branch -D", "git branch -d|--delete -f|--force", "git stash drop|clear",
+				"git update-ref -d|--delete",
+			},
 			Hits:   []string{"git branch -D feature", "git branch -df feature", "git stash clear"},
 			Passes: []string{"git branch -d merged", "git stash pop"},
 		},
@@ -77,7 +80,7 @@ var git = Family{
 			Reason: "rewrites all of history, or removes the means to recover lost commits",
 			When: []string{
 				"git filter-branch|filter-repo !--analyze", "git-filter-repo", "git reflog expire|delete|drop !-n",
-				"git gc --prune=now|all", "git prune !-n",
+				"git annex drop*|forget --force", "git obliterate", "git gc --prune=now|all", "git prune !-n",
 			},
 			Hits:   []string{"git filter-branch --tree-filter 'true' HEAD", "git gc --prune=now"},
 			Passes: []string{"git gc", "git reflog", "git rebase main"},

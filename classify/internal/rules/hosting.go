@@ -13,6 +13,7 @@ var hosting = Family{
 		{Names: []string{"firebase", "firebase-tools"}},
 		{Names: []string{"supabase"}, Inert: []string{"--dry-run"}},
 		{Names: []string{"railway", "render", "neon", "neonctl", "pscale", "turso", "amplify", "eb", "dokku", "modal"}},
+		{Names: []string{"doppler"}},
 	},
 	Rules: []Rule{
 		{
@@ -30,6 +31,28 @@ var hosting = Family{
 				"railway volume delete",
 			},
 			Passes: []string{"heroku logs -t", "fly deploy", "vercel ls"},
+		},
+		{
+			ID:     "hosting.delete-secret",
+			Traits: onService,
+			Reason: "removes a hosted application's secrets or settings",
+			When: []string{
+				"fly secrets unset|remove|rm",
+				"heroku config:unset|config:remove",
+				"netlify env:unset|env:delete|env:remove",
+				"supabase|railway secrets|variables unset",
+				"railway config:unset|config:clear",
+				"firebase functions:config:unset|functions:secrets:prune",
+				"doppler secrets delete|unset",
+			},
+			Hits: []string{
+				"fly secrets unset DATABASE_URL",
+				"heroku config:unset DATABASE_URL",
+			},
+			Passes: []string{
+				"fly secrets list",
+				"heroku config:get PORT",
+			},
 		},
 	},
 }

@@ -6,9 +6,10 @@ var infrastructure = Family{
 	Name: "Terraform, Pulumi and their kin",
 	Tools: []Tool{
 		{
-			Names: []string{"terraform", "tofu", "terragrunt"},
-			Inert: []string{"-h", "-dry-run"},
-			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-var", "-var-file", "-target", "-state"}},
+			Names:    []string{"terraform", "tofu", "terragrunt"},
+			Complete: true,
+			Inert:    []string{"-h", "-dry-run"},
+			Spec:     args.Spec{Style: args.SingleDash, Values: []string{"-var", "-var-file", "-target", "-state"}},
 		},
 		{
 			Names: []string{"pulumi"},

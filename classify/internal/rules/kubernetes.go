@@ -16,9 +16,10 @@ var kubernetes = Family{
 			},
 		},
 		{
-			Names: []string{"helm"},
-			Inert: []string{"--dry-run", "-h"},
-			Spec:  args.Spec{Values: []string{"-n", "--namespace", "--kube-context", "--kubeconfig", "-f", "--values", "--set"}},
+			Names:    []string{"helm"},
+			Complete: true,
+			Inert:    []string{"--dry-run", "-h"},
+			Spec:     args.Spec{Values: []string{"-n", "--namespace", "--kube-context", "--kubeconfig", "-f", "--values", "--set"}},
 		},
 		{Names: []string{"helmfile"}, Inert: []string{"--dry-run"}},
 		{Names: []string{"kind"}, Inert: []string{"--dry-run"}},
@@ -38,10 +39,11 @@ var kubernetes = Family{
 			Reason: "deletes resources from a cluster",
 			Safer:  "kubectl delete --dry-run=client KIND NAME",
 			When: []string{
-				"kubectl delete|delete-project", "kubectl replace --force", "kubectl apply --prune",
+				"kubectl delete|delete-project", "kubectl replace --force", "kubectl apply --prune|--force",
+				"helm upgrade|rollback --force|--force-replace",
 				"argocd app|proj|cluster delete|rm", "flux uninstall|delete", "velero ... delete",
 			},
-			Hits:   []string{"kubectl delete ns prod", "kubectl -n shop delete -f app.yaml"},
+			Hits:   []string{"kubectl delete ns prod", "kubectl -n shop delete -f app.yaml", "helm upgrade --force api ./chart"},
 			Passes: []string{"kubectl get pods", "kubectl auth can-i delete pods"},
 		},
 		{

@@ -3,7 +3,8 @@ package rules
 import "github.com/hermes-sh/hermes-sh/internal/sys/args"
 
 var macOS = Family{
-	Name: "macOS",
+	Name:     "macOS",
+	Complete: true,
 	Tools: []Tool{
 		{Names: []string{"diskutil"}},
 		{Names: []string{"asr"}},

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,20 +33,42 @@ func Match(name string, words []string) []*Rule {
 		return nil
 	}
 	p := tool.Parse(words)
-	if p.Has("--help", "-help") || p.Has(tool.Inert...) || p.Operand(0) == "help" {
+	if tool.isInert(&p) {
 		return nil
 	}
 	var matched []*Rule
-	for i := range family.Rules {
-		rule := &family.Rules[i]
+	for rule := range rulesOf(family, &production) {
 		if slices.ContainsFunc(rule.When, func(pattern string) bool {
 			tools, terms, _ := strings.Cut(pattern, " ")
-			return alternatives(tools).Has(tool.Names[0]) && matches(terms, &p, 0)
+			return strings.Contains(tools, tool.Names[0]) && alternatives(tools).Has(tool.Names[0]) && matches(terms, &p, 0)
 		}) {
 			matched = append(matched, rule)
 		}
 	}
 	return matched
+}
+
+func rulesOf(families ...*Family) iter.Seq[*Rule] {
+	return func(yield func(*Rule) bool) {
+		for _, f := range families {
+			for i := range f.Rules {
+				if !yield(&f.Rules[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// isInert reports whether the arguments ask for help or a dry run.
+func (t *Tool) isInert(p *args.Parsed) bool {
+	return p.Has("--help", "-help") || p.Has(t.Inert...) || p.Operand(0) == "help"
+}
+
+// IsComplete reports whether a tool's rules list all that it can destroy.
+func IsComplete(name string) bool {
+	family, tool := find(name)
+	return tool != nil && (family.Complete || tool.Complete)
 }
 
 // matches tries the terms against the flags, and the operands from next on.
@@ -97,3 +120,13 @@ func present(term string, p *args.Parsed, next int) bool {
 
 // alternatives takes apart a word of a pattern, such as rm|remove.
 func alternatives(word string) wild.Set { return strings.Split(word, "|") }
+
+// IsInert reports whether a listed tool is asked for help or a dry run.
+func IsInert(name string, words []string) bool {
+	_, tool := find(name)
+	if tool == nil {
+		return false
+	}
+	p := tool.Parse(words)
+	return tool.isInert(&p)
+}

@@ -3,7 +3,8 @@ package rules
 import "github.com/hermes-sh/hermes-sh/internal/sys/args"
 
 var packages = Family{
-	Name: "Package removal and publishing",
+	Name:     "Package removal and publishing",
+	Complete: true,
 	Tools: []Tool{
 		{
 			Names: []string{"apt", "apt-get", "aptitude"},

@@ -10,7 +10,8 @@ const (
 )
 
 var processes = Family{
-	Name: "Processes",
+	Name:     "Processes",
+	Complete: true,
 	Tools: []Tool{
 		{
 			Names: []string{"killall"},

@@ -3,18 +3,7 @@
 // A rule with When patterns is matched here. A rule without is raised by the
 // classifier, which has to resolve paths or read embedded code to decide.
 //
-// A pattern is a tool's name and then terms, separated by spaces:
-//
-//	word          the next operand
-//	...           any number of operands
-//	+word         some operand from here on
-//	$             no further operand
-//	-f|--force    one of these flags
-//	--type=a|b    the flag with one of these values
-//	!term         the flag or operand is absent
-//
-// Words take | for alternatives and * for any text. Operands and values are
-// compared in lower case.
+// Package classify describes the language of the patterns, at its type Pattern.
 package rules
 
 import (
@@ -32,6 +21,8 @@ type Rule struct {
 	Traits Traits
 	// Hardline rules block; all others ask.
 	Hardline bool
+	// Routine rules find what is harmless except in production.
+	Routine bool
 	// Reason completes the sentence "This command ...".
 	Reason string
 	// Safer is a command that does the usual job with less risk. It must pass.
@@ -48,20 +39,24 @@ type Tool struct {
 	args.Spec
 	// Inert are the flags, besides --help, with which the tool changes nothing.
 	Inert []string
+	// Complete says that what its rules let through is harmless, whatever the words.
+	Complete bool
 }
 
 // Family groups the rules for related tools.
 type Family struct {
 	Name  string
 	Tools []Tool
-	Rules []Rule
+	// Complete is as for a tool, and holds for all of them.
+	Complete bool
+	Rules    []Rule
 }
 
 // Families lists every family, in the order of the rule reference.
 var Families = []*Family{
 	&files, &disks, &systemFiles, &code, &secrets, &guard, &processes, &services, &accounts, &git, &forges,
 	&databases, &migrations, &containers, &kubernetes, &infrastructure, &clouds, &hosting, &api, &backups,
-	&packages, &cron, &macOS, &desktop,
+	&packages, &cron, &macOS, &desktop, &hypervisors, &hardware, &production, &unlisted,
 }
 
 // All yields every rule.

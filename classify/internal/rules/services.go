@@ -6,8 +6,9 @@ var services = Family{
 	Name: "Services and power",
 	Tools: []Tool{
 		{
-			Names: []string{"systemctl"},
-			Inert: []string{"--dry-run", "-h"},
+			Names:    []string{"systemctl"},
+			Complete: true,
+			Inert:    []string{"--dry-run", "-h"},
 			Spec: args.Spec{
 				Style:  args.GNU,
 				Values: []string{"-H", "--host", "-M", "--machine", "-t", "--type", "-p", "--property", "-s", "--signal"},
@@ -21,14 +22,11 @@ var services = Family{
 		{Names: []string{"nmcli"}},
 		{Names: []string{"ifconfig"}},
 		{Names: []string{"ifdown"}},
-		{Names: []string{"ip"}, Spec: args.Spec{Style: args.SingleDash, Values: []string{"-n", "-netns"}}},
+		{Names: []string{"ip"}, Complete: true, Spec: args.Spec{Style: args.SingleDash, Values: []string{"-n", "-netns"}}},
 		{Names: []string{"shutdown"}, Inert: []string{"-c", "-k", "--show"}},
 		{Names: []string{"reboot", "halt", "poweroff", "kexec"}, Inert: []string{"-w", "--wtmp-only"}},
 		{Names: []string{"init", "telinit"}},
-		{Names: []string{"virsh"}, Spec: args.Spec{Values: []string{"-c", "--connect"}}},
-		{Names: []string{"vagrant"}},
-		{Names: []string{"vboxmanage"}},
-		{Names: []string{"multipass"}},
+		{Names: []string{"route"}},
 	},
 	Rules: []Rule{
 		{
@@ -60,21 +58,11 @@ var services = Family{
 			Reason: "takes the network down, which ends remote access",
 			When: []string{
 				"ip l|link set +down", "ip l|link del*", "ip a|addr|address|r|route flush", "ip r|route del* default",
+				"route del|delete|flush", "ip r|route replace|change default", "ip ru|rule flush",
 				"ifconfig +down", "ifdown", "nmcli n* off",
 			},
-			Hits:   []string{"ip link set eth0 down"},
-			Passes: []string{"ip addr show"},
-		},
-		{
-			ID:     "service.destroy-vm",
-			Traits: onService,
-			Reason: "destroys a virtual machine",
-			When: []string{
-				"virsh destroy|undefine|vol-delete|vol-wipe|pool-delete", "vagrant destroy", "vboxmanage unregistervm",
-				"multipass delete|purge",
-			},
-			Hits:   []string{"vagrant destroy -f"},
-			Passes: []string{"vagrant status"},
+			Hits:   []string{"ip link set eth0 down", "route del default"},
+			Passes: []string{"ip addr show", "route -n"},
 		},
 	},
 }

@@ -20,6 +20,12 @@ var systemFiles = Family{
 		{Names: []string{"sysctl"}},
 		{Names: []string{"rmmod"}},
 		{Names: []string{"modprobe"}, Inert: []string{"-n", "--dry-run"}},
+		{Names: []string{"auditctl"}, Spec: args.Spec{Values: []string{"-e"}}},
+		{Names: []string{"aa-disable", "aa-teardown", "aa-complain"}},
+		{Names: []string{"journalctl"}, Complete: true},
+		{Names: []string{"secret-tool"}},
+		{Names: []string{"kdb5_util"}},
+		{Names: []string{"keytool"}, Spec: args.Spec{Style: args.SingleDash}},
 	},
 	Rules: []Rule{
 		{
@@ -50,6 +56,7 @@ var systemFiles = Family{
 			When: []string{
 				"gpg --delete-secret-keys|--delete-secret-and-public-keys", "pass rm|remove|delete", "vault delete",
 				"vault kv delete|destroy", "vault kv metadata delete", "vault secrets|auth disable",
+				"secret-tool clear", "kdb5_util destroy", "keytool -delete",
 				"vault operator seal", "op item|vault|document delete|rm",
 			},
 			Hits:   []string{"gpg --delete-secret-key dev", "vault kv destroy -versions=1 secret/a"},
@@ -62,6 +69,26 @@ var systemFiles = Family{
 			When:   []string{"setenforce 0|permissive", "sysctl +*=*", "rmmod *", "modprobe -r|--remove"},
 			Hits:   []string{"setenforce 0", "sysctl -w kernel.randomize_va_space=0"},
 			Passes: []string{"sysctl -a"},
+		},
+		{
+			ID:     "system.audit",
+			Traits: onSystem,
+			Reason: "removes audit rules or records, or turns off confinement",
+			When: []string{
+				"auditctl -D|-d|-W",
+				"auditctl -e=0",
+				"aa-disable",
+				"journalctl --vacuum-*",
+			},
+			Hits: []string{
+				"auditctl -D",
+				"auditctl -e 0",
+				"journalctl --vacuum-time=1s",
+			},
+			Passes: []string{
+				"auditctl -l",
+				"journalctl -u nginx",
+			},
 		},
 	},
 }

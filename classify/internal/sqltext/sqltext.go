@@ -21,6 +21,8 @@ const (
 	Include
 	// Shell makes the client run Text in a shell.
 	Shell
+	// Change is any other statement that writes.
+	Change
 )
 
 // Statement is one statement of interest.
@@ -140,13 +142,15 @@ func (s *scanner) meta() {
 func (s *scanner) end() {
 	words := s.words
 	s.words = nil
-	if len(words) == 0 ||
-		words[0] == "explain" && !slices.Contains(words, "analyze") ||
-		wild.OneOf(words[0], "create", "grant", "revoke") {
+	if len(words) == 0 || words[0] == "explain" && !slices.Contains(words, "analyze") {
 		return
 	}
 	add := func(kind Kind) {
 		s.found = append(s.found, Statement{kind, strings.Join(words[:min(len(words), 40)], " ")})
+	}
+	if wild.OneOf(words[0], "create", "grant", "revoke") {
+		add(Change)
+		return
 	}
 	for i, word := range words[:len(words)-1] {
 		before, next := "", words[i+1]
@@ -172,6 +176,10 @@ func (s *scanner) end() {
 			add(EveryRow)
 			return
 		}
+	}
+	writes := wild.Set{"insert", "update", "delete", "merge", "alter", "drop", "replace", "rename"}
+	if writes.Has(words[0]) || words[0] == "with" && slices.ContainsFunc(words, wild.Set{"insert", "set", "delete"}.Has) {
+		add(Change)
 	}
 }
 

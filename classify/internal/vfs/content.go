@@ -7,8 +7,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 )
 
-// Hint is what is known about a value that is not known exactly. Exactly one
-// field is set.
+// Hint is what is known about a value that is not known exactly. It says exactly
+// one thing.
 type Hint struct {
 	// File is the path whose content the value is; it is read only if needed.
 	File string
@@ -18,6 +18,8 @@ type Hint struct {
 	Found *FileSet
 	// Processes marks the ids of processes that were chosen by name.
 	Processes bool
+	// Chooser goes with Processes: it is the pgrep or pidof command that chose them, if one did.
+	Chooser []string
 	// Crontab marks the current list of scheduled jobs.
 	Crontab bool
 }
@@ -157,7 +159,7 @@ func (v *View) rewriteRefs(text string, with func(h Hint, mark string) string) s
 }
 
 // Extend joins two texts, without copying the first again when it is what the
-// last write to the same file gave.
+// last call for the same file or variable gave.
 func (v *View) Extend(path, text, more string) string {
 	if text == "" {
 		return more
@@ -173,4 +175,32 @@ func (v *View) Extend(path, text, more string) string {
 	v.Spend(len(more) / 64)
 	b.WriteString(more)
 	return b.String()
+}
+
+// maxPeeked is the size of the largest settings file that is read.
+const maxPeeked = 4 << 20
+
+// Peek returns a tool's settings file, even if that is a secret. It is empty if there is no
+// such file or it is on another machine, and unknown if it cannot be read.
+func (v *View) Peek(name string) string {
+	t := v.Target(name, true)
+	switch {
+	case t.Away || t.Void:
+		return ""
+	case t.Unknown:
+		return opaque.Input
+	case t.Kind != Regular:
+		return ""
+	}
+	if texts := v.overlay[t.Path].Texts; len(texts) == 1 {
+		return v.Loaded(texts[0], maxPeeked)
+	} else if len(texts) > 1 {
+		return opaque.Input
+	}
+	real, _ := v.OnDisk(t.Path)
+	text, isRead := v.ReadNow(real, maxPeeked)
+	if !isRead {
+		return opaque.Input
+	}
+	return CleanText(text)
 }

@@ -45,6 +45,9 @@ func (g *Gate) decideChange(s *stopped) unix.Errno {
 			return unix.EPERM
 		}
 	}
+	if len(rules.protected) > 0 && !g.mayChangeProtected(e) {
+		return unix.EPERM
+	}
 	g.markLeftOut(e, rules)
 	if e.Op == seccomp.Delete && !e.from.LeftOut && rules.isAstray(e.from) && !g.mayDeleteAstray(e) {
 		return unix.EPERM

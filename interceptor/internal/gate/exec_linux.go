@@ -86,6 +86,7 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 	from := processOf(e.thread)
 	within, limits := g.lineOf(from)
 	e.scene.Caller.Limits = limits
+	e.scene.Caller.Process = from.pid
 	startsLine := e.shell.Source != shellargs.Stdin && within == nil
 	req := g.requestOf(e, within, startsLine)
 	req.OutsideSandbox = g.leavesSandbox(e, from)
@@ -145,14 +146,16 @@ func (g *Gate) isHarmless(e *execEvent) bool {
 	if c.Err != nil || e.isShell() || setuidTools.Has(e.name()) || c.Toolsets.AnyOff() && toolset.Of(e.argv) != nil {
 		return false
 	}
-	hasOwnRules := len(c.Deny)+len(c.Rules) > 0 || c.Toolsets.AnyOff()
-	if !hasOwnRules && !classify.Knows(e.argv[0]) && !slices.ContainsFunc(e.argv, mayNameGuardFile) {
+	hasOwnRules := len(c.Deny)+len(c.Rules)+len(c.Paths) > 0 || c.Toolsets.AnyOff()
+	if !hasOwnRules && !classify.Inspects(e.argv) && !slices.ContainsFunc(e.argv, mayNameGuardFile) {
 		return true
 	}
 	e.yield()
 	req := g.requestOf(e, nil, false)
 	changesFiles := len(req.Result.Changes) > 0 || req.Result.UnknownChanges
-	return !changesFiles && len(g.Guard.Assess(req).Findings) == 0
+	// Which processes are the session's own depends on who asks.
+	picksProcesses := slices.ContainsFunc(req.Result.Findings, func(f classify.Finding) bool { return f.Chooser != nil })
+	return !changesFiles && !picksProcesses && len(g.Guard.Assess(req).Findings) == 0
 }
 
 func mayNameGuardFile(word string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guarded"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/protect"
 	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
@@ -25,6 +26,7 @@ type fileRules struct {
 	// own are hermes-sh's files and the agents' hooks, with and without their last link followed.
 	own           []string
 	ownFolder     string
+	protected     protect.Set
 	home, project string
 	temp          []string
 	// began is when the session did, in nanoseconds since 1970.
@@ -33,10 +35,12 @@ type fileRules struct {
 }
 
 func (g *Gate) newFileRules() *fileRules {
-	settings := g.Guard.Config(g.At).Checkpoints
+	all := g.Guard.Config(g.At)
+	settings := all.Checkpoints
 	hermes := g.Guard.Loader.Home
 	r := &fileRules{
 		saves:        settings.Enabled,
+		protected:    g.Guard.Protected(all, g.At),
 		records:      agents.FindRecords(),
 		home:         project.Real(config.UserHome()),
 		project:      g.At.Project,
@@ -45,7 +49,7 @@ func (g *Gate) newFileRules() *fileRules {
 		began:        min(g.began.UnixNano(), g.recorder().Began().UnixNano()),
 		runawayFiles: int(settings.RunawayFiles),
 	}
-	own := []string{hermes.File(), hermes.Own("")}
+	own := append([]string{hermes.File(), hermes.Own("")}, all.Packs...)
 	for _, agent := range agents.All {
 		own = append(own, agent.File())
 	}

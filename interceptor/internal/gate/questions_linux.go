@@ -14,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/protect"
 	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
@@ -22,7 +23,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 )
 
-// This file has the three reasons for which a change to a file is asked about.
+// This file has the reasons for which a change to a file is asked about.
 
 // answers spares a command the same question for each of its files. The zero value is ready.
 type answers struct {
@@ -148,6 +149,29 @@ func (g *Gate) mayChangeGuarded(e *changeEvent, p journal.Place) bool {
 		subject = own
 	}
 	return g.ask(e, f, subject)
+}
+
+// mayChangeProtected applies approvals.paths to the places that a call changes.
+func (g *Gate) mayChangeProtected(e *changeEvent) bool {
+	places := []journal.Place{e.from, e.to}
+	if e.Op == seccomp.Link {
+		places = places[1:] // The file that gets another name stays as it is.
+	}
+	isApproved := func(permit guard.Permit) bool { return permit.Rule == config.PathsRule && permit.Writes }
+	for _, p := range places {
+		if p.Path == "" {
+			continue
+		}
+		hit, isHit := g.files().protected.Hit(protect.Write, p.Path, e.Op == seccomp.Rename)
+		if !isHit || hit.Level == classify.Ask && g.lineOfCall(e).Permitted(hit.Path, isApproved) {
+			continue
+		}
+		// One answer holds for all that a rule protects, or a formatter would ask for each file.
+		if !g.ask(e, hit.Finding(), fmt.Sprint(hit.Origin)) {
+			return false
+		}
+	}
+	return true
 }
 
 // isOwnBookkeeping reports a call by hermes-sh itself, unless that is loosening something

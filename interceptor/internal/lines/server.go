@@ -160,6 +160,7 @@ func (l *Server) answer(t typedLine) reply {
 		return r
 	}
 	scene := l.Guard.SceneOf(caller.Caller{
+		Process: l.Child.PID,
 		Way:     audit.Interactive,
 		Watched: l.Watches(),
 		Dir:     t.dir,

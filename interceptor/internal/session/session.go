@@ -164,7 +164,7 @@ type Gating struct {
 
 // Start starts the program, and serves its clients.
 func (s *Session) Start(cmd *exec.Cmd, gating Gating) (err error) {
-	cmd.Env = environ.With(cmd.Env, caller.SessionVar+"="+s.Inside+"/socket")
+	cmd.Env = environ.With(cmd.Env, caller.SessionVar+"="+s.Inside+"/socket", caller.SessionIDVar+"="+s.Guard.Session.ID())
 	if s.kind == OfProgram {
 		cmd.Env = environ.With(cmd.Env, caller.RunVar+"=1")
 	}

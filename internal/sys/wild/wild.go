@@ -52,10 +52,13 @@ func (set Set) Has(s string) bool {
 // OneOf reports whether s matches one of the patterns.
 func OneOf(s string, patterns ...string) bool { return Set(patterns).Has(s) }
 
-// mayMatch rules out most patterns by their first byte.
+// mayMatch rules out most patterns by their first or last byte.
 func mayMatch(pattern, s string) bool {
 	if pattern == "" || s == "" {
 		return true
+	}
+	if last := pattern[len(pattern)-1]; last != s[len(s)-1] && last != '*' && last != '?' && last != ']' {
+		return false
 	}
 	first := pattern[0]
 	return first == s[0] || first == '*' || first == '?' || first == '[' || first == '\\'

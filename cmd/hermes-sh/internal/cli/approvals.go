@@ -61,18 +61,15 @@ func listGrants(in *invocation) error {
 			age += " (" + display.Count(int(time.Since(date).Hours()/24), "day") + " old)"
 		}
 		reports = append(reports, grantReport{g, used[g.ID]})
+		if len(g.Context) > 0 {
+			g.Command += " (" + g.Context.String() + ")"
+		}
 		rows = append(rows, []string{g.ID[:min(len(g.ID), 8)], string(g.Rule), g.Command, g.Project, age, display.Ago(used[g.ID])})
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case in.JSON:
-		return printJSON(reports)
-	case len(rows) == 0:
-		fmt.Println("no standing grants")
-		return nil
 	}
-	return table([]string{"ID", "RULE", "COMMAND", "PROJECT", "GRANTED", "LAST USED"}, rows)
+	return printList(in, reports, []string{"ID", "RULE", "COMMAND", "PROJECT", "GRANTED", "LAST USED"}, rows, "no standing grants")
 }
 
 func revoke(in *invocation) error {
@@ -115,6 +112,7 @@ func suggest(in *invocation) error {
 				Rule:    f.Rule,
 				Command: f.Command,
 				Targets: f.Targets,
+				Context: f.Context,
 				Project: cmp.Or(r.Project, r.Dir),
 				Date:    time.Now().Format(time.DateOnly),
 			}
@@ -167,14 +165,7 @@ func pending(in *invocation) error {
 		}
 		rows = append(rows, []string{r.ID, display.Ago(r.Time), r.Dir, strings.Join(slices.Compact(rules), ", "), r.Command})
 	}
-	switch {
-	case in.JSON:
-		return printJSON(list)
-	case len(rows) == 0:
-		fmt.Println("no requests are waiting")
-		return nil
-	}
-	return table([]string{"ID", "WHEN", "FOLDER", "RULES", "COMMAND"}, rows)
+	return printList(in, list, []string{"ID", "WHEN", "FOLDER", "RULES", "COMMAND"}, rows, "no requests are waiting")
 }
 
 func answer(in *invocation, choice prompt.Choice) error {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
@@ -11,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
@@ -26,17 +29,36 @@ type checkReport struct {
 }
 
 type checkFinding struct {
-	Rule    classify.RuleID `json:"rule"`
-	Level   classify.Level  `json:"level"`
-	Command string          `json:"command"`
-	Reason  string          `json:"reason"`
-	Targets []string        `json:"targets,omitempty"`
-	Safer   string          `json:"safer,omitempty"`
+	Rule    classify.RuleID  `json:"rule"`
+	Level   classify.Level   `json:"level"`
+	Command string           `json:"command"`
+	Reason  string           `json:"reason"`
+	Targets []string         `json:"targets,omitempty"`
+	Safer   string           `json:"safer,omitempty"`
+	Context classify.Context `json:"context,omitempty"`
+	// Production says that the context is production, or a protected branch.
+	Production bool `json:"production,omitempty"`
+	// Processes are those that it would signal.
+	Processes []string `json:"processes,omitempty"`
+	// File, Line and Column are set for a script of --files.
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
 	// AllowedBy is why it would run unasked.
 	AllowedBy audit.Decider `json:"allowed_by,omitempty"`
+
+	// where is the context as a person is told it, and start the finding's offset in its text.
+	where string
+	start int
 }
 
 func check(in *invocation) error {
+	if in.Files {
+		return checkFiles(in)
+	}
+	if in.SARIF {
+		return usageError{errors.New("--sarif goes with --files")}
+	}
 	text := strings.Join(in.Operands, " ")
 	if len(in.Operands) == 0 {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, classify.MaxSize+1))
@@ -53,29 +75,50 @@ func check(in *invocation) error {
 	if a.Config.Err != nil {
 		return a.Config.Err
 	}
-	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
-	for _, f := range a.Findings {
-		report.Findings = append(report.Findings, checkFinding{
-			f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, f.AllowedBy(),
-		})
-	}
-	for _, f := range a.Sandboxed {
-		report.Findings = append(report.Findings, checkFinding{
-			f.Rule, f.Level, f.Command, f.Reason, f.Targets, f.Safer, "sandbox",
-		})
-	}
+	report := reportOf(a)
 	if !in.JSON {
 		report.print()
 	} else if err := printJSON(report); err != nil {
 		return err
 	}
-	return map[classify.Level]error{config.Allow: nil, classify.Ask: exitStatus(3), classify.Block: exitStatus(4)}[report.Verdict]
+	return report.status()
+}
+
+func reportOf(a guard.Assessment) checkReport {
+	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
+	add := func(f policy.Finding, allowedBy audit.Decider) {
+		report.Findings = append(report.Findings, checkFinding{
+			Rule:       f.Rule,
+			Level:      f.Level,
+			Command:    f.Command,
+			Reason:     f.Reason,
+			Targets:    f.Targets,
+			Safer:      f.Safer,
+			Context:    f.Context,
+			Production: f.Production,
+			Processes:  f.Victims,
+			AllowedBy:  allowedBy,
+			where:      f.Where(),
+			start:      f.Start,
+		})
+	}
+	for _, f := range a.Findings {
+		add(f, f.AllowedBy())
+	}
+	for _, f := range a.Sandboxed {
+		add(policy.Finding{Finding: f}, "sandbox")
+	}
+	return report
+}
+
+func (r checkReport) status() error {
+	return map[classify.Level]error{config.Allow: nil, classify.Ask: exitStatus(3), classify.Block: exitStatus(4)}[r.Verdict]
 }
 
 // sceneOfCheck is the one that `hermes-sh -c` would judge in, or `hermes-sh FILE`.
 func (in *invocation) sceneOfCheck() (guard.Scene, error) {
 	way := audit.Command
-	if in.Script {
+	if in.Script || in.Files {
 		way = audit.Script
 	}
 	scene := in.guard.SceneOf(caller.OfThisProcess(way, in.Flags))
@@ -108,7 +151,8 @@ func (r checkReport) print() {
 	for _, f := range r.Findings {
 		fmt.Printf("  %s: %s\n", display.Line(string(f.Rule), 100), display.Line(f.Reason, 400))
 		for _, field := range [][2]string{
-			{"part", f.Command}, {"hits", strings.Join(f.Targets, ", ")}, {"safer", f.Safer}, {"allowed", string(f.AllowedBy)},
+			{"part", f.Command}, {"context", f.where}, {"hits", strings.Join(slices.Concat(f.Targets, f.Processes), ", ")},
+			{"safer", f.Safer}, {"allowed", string(f.AllowedBy)},
 		} {
 			if field[0] == "allowed" && field[1] != "" {
 				field[1] = "by " + field[1]

@@ -81,14 +81,7 @@ func listCheckpoints(in *invocation) error {
 		}
 		reports = append(reports, r)
 	}
-	switch {
-	case in.JSON:
-		return printJSON(reports)
-	case len(rows) == 0:
-		fmt.Println("no checkpoints here")
-		return nil
-	}
-	return table([]string{"N", "ID", "WHEN", "BEFORE", "CHANGED"}, rows)
+	return printList(in, reports, []string{"N", "ID", "WHEN", "BEFORE", "CHANGED"}, rows, "no checkpoints here")
 }
 
 func (in *invocation) changed(step snapshot.Step) string {

@@ -21,7 +21,7 @@ import (
 
 var (
 	verdicts = []string{"allowed", "denied", "blocked"}
-	deciders = []string{"rule", "grant", "checkpoint", "model", "person", "timeout", "no-one", "mode", "cron"}
+	deciders = []string{"rule", "grant", "checkpoint", "model", "person", "timeout", "no-one", "mode", "cron", "session"}
 )
 
 func (in *invocation) eachRecord(visit func(audit.Record)) error {

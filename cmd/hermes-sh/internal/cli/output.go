@@ -27,3 +27,15 @@ func table(heading []string, rows [][]string) error {
 	}
 	return w.Flush()
 }
+
+// printList prints a list as JSON, as a table, or as a line that says it is empty.
+func printList[T any](in *invocation, list []T, heading []string, rows [][]string, ifEmpty string) error {
+	switch {
+	case in.JSON:
+		return printJSON(list)
+	case len(rows) == 0:
+		fmt.Println(ifEmpty)
+		return nil
+	}
+	return table(heading, rows)
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 )
 
 type ruleReport struct {
@@ -19,6 +20,9 @@ type ruleReport struct {
 }
 
 func listRules(in *invocation) error {
+	if in.Verb == cmdline.Test {
+		return testRules(in)
+	}
 	c := in.guard.Config(in.at)
 	if c.Err != nil {
 		return c.Err

@@ -49,14 +49,7 @@ func listSessions(in *invocation) error {
 			fmt.Sprint(s.Commands), fmt.Sprint(s.Refusals), fmt.Sprint(s.Changed), s.Project,
 		})
 	}
-	switch {
-	case in.JSON:
-		return printJSON(summaries)
-	case len(rows) == 0:
-		fmt.Println("no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
-		return nil
-	}
-	return table([]string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "PROJECT"}, rows)
+	return printList(in, summaries, []string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "PROJECT"}, rows, "no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
 }
 
 // sessionID returns an id as it is, or the one that [cmdline.Latest] stands for.

@@ -42,16 +42,22 @@ func (r Rules) With(dir, text string) Rules {
 
 // Ignores reports whether the file called name in dir is ignored.
 func (r Rules) Ignores(dir, name string, isDir bool) bool {
+	ignores, _ := r.Decide(dir, name, isDir)
+	return ignores
+}
+
+// Decide is Ignores, and also reports whether any pattern matches, even a negated one.
+func (r Rules) Decide(dir, name string, isDir bool) (ignores, isMatched bool) {
 	for _, p := range slices.Backward(r) {
 		last := p.parts[len(p.parts)-1]
 		if p.dirOnly && !isDir || !wild.Match(last, name) {
 			continue
 		}
 		if !p.anchored || match(p.parts, strings.Split(strings.TrimPrefix(dir+"/"+name, p.base), "/")) {
-			return !p.negated
+			return !p.negated, true
 		}
 	}
-	return false
+	return false, false
 }
 
 func match(parts, names []string) bool {
