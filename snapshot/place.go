@@ -13,6 +13,15 @@ import (
 
 func (w *restorer) place(e Edit, name string) error {
 	want := e.want
+	if e.Action == Chmod && mayChown() {
+		// First, since it clears the setuid bit.
+		if err := unix.Fchownat(w.dirFD, name, int(want.uid), int(want.gid), unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return err
+		}
+	}
+	if e.Action == Chmod && want.kind == link {
+		return nil
+	}
 	if e.Action == Chmod && want.kind == folder {
 		w.modes[e.Path] = want.perm
 		return nil
@@ -82,6 +91,9 @@ func (w *restorer) replace(name string, want *node) (err error) {
 	}
 	return err
 }
+
+// mayChown reports whether this process can give a file to any owner.
+func mayChown() bool { return owner().uid == 0 }
 
 // chown gives a file its owner back where that is allowed; otherwise it is
 // better restored under the wrong owner than not at all.

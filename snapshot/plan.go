@@ -21,7 +21,7 @@ const (
 	Revert Action = "revert"
 	// Remove deletes something that was made since.
 	Remove Action = "remove"
-	// Chmod changes only the permission bits.
+	// Chmod changes only the permission bits, and for root the owner.
 	Chmod Action = "chmod"
 )
 

@@ -224,7 +224,7 @@ func (p *planner) compare() {
 			gone[path], edit.Action = true, Revert
 		case want.kind != folder && !sameContent(job{path, &now}, want, buf):
 			edit.Action = Revert
-		case now.perm != want.perm:
+		case now.perm != want.perm, mayChown() && (now.uid != want.uid || now.gid != want.gid):
 			edit.Action, edit.shallow = Chmod, edit.Folder
 		default:
 			continue

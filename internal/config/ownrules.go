@@ -139,7 +139,7 @@ func applyPaths(c *Config, v value) error {
 func applyPacks(c *Config, v value) error {
 	names, err := v.list()
 	for _, name := range names {
-		if rest, isInHome := strings.CutPrefix(name, "github.com/hermes-sh/hermes-sh/"); isInHome {
+		if rest, isInHome := strings.CutPrefix(name, "~/"); isInHome {
 			name = filepath.Join(UserHome(), rest)
 		} else if !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(v.file), name)

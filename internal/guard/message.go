@@ -138,13 +138,15 @@ func coverNotes(m matter, r ruling, yolo bool) (notes []string) {
 	if found := r.findings.With(policy.ByAllowlist); len(found) > 0 {
 		notes = append(notes, ruleList(found)+" allowed by command_allowlist")
 	}
-	if r.taken == nil || r.taken.Kept == 0 {
+	if r.taken == nil {
 		return notes
 	}
-	if len(r.findings.With(policy.ByCheckpoint)) > 0 {
+	// Outside the project, even a new file is worth knowing how to take back.
+	isWorthUndoing := func(f policy.Finding) bool { return r.taken.Kept > 0 || f.Recoverable }
+	if slices.ContainsFunc(r.findings.With(policy.ByCheckpoint), isWorthUndoing) {
 		notes = append(notes, "saved first; to undo: hermes-sh undo "+r.taken.ID)
 	}
-	if i := slices.IndexFunc(m.Result.Changes, func(c classify.Change) bool { return c.Kind == classify.Shred }); i >= 0 {
+	if i := slices.IndexFunc(m.Result.Changes, func(c classify.Change) bool { return c.Kind == classify.Shred }); i >= 0 && r.taken.Kept > 0 {
 		notes = append(notes, fmt.Sprintf("a copy was kept in checkpoint %s; to purge it: hermes-sh checkpoints forget %s",
 			r.taken.ID, display.Words([]string{m.Result.Changes[i].Path})))
 	}

@@ -69,7 +69,7 @@ func Bind(rules []config.PathRule, project, home string) (set Set) {
 
 func rootOf(pattern, project, home string) (root, rest string) {
 	switch {
-	case strings.HasPrefix(pattern, "github.com/hermes-sh/hermes-sh/"):
+	case strings.HasPrefix(pattern, "~/"):
 		return home, pattern[1:]
 	case strings.HasPrefix(pattern, "//"):
 		return "/", pattern[1:]

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
@@ -15,15 +16,35 @@ func Known(name string) bool {
 	return tool != nil
 }
 
+// listing is where a name is listed. Both are nil if it is not.
+type listing struct {
+	name   string
+	family *Family
+	tool   *Tool
+}
+
+// latest is the last name that was looked up. Each command asks several times, and a map of
+// all the names would cost every start of the program more than it saves.
+var latest atomic.Pointer[listing]
+
 func find(name string) (*Family, *Tool) {
+	l := latest.Load()
+	if l == nil || l.name != name {
+		l = search(name)
+		latest.Store(l)
+	}
+	return l.family, l.tool
+}
+
+func search(name string) *listing {
 	for _, f := range Families {
 		for i := range f.Tools {
 			if slices.Contains(f.Tools[i].Names, name) {
-				return f, &f.Tools[i]
+				return &listing{name, f, &f.Tools[i]}
 			}
 		}
 	}
-	return nil, nil
+	return &listing{name: name}
 }
 
 // Match returns the rules whose patterns match the named tool's arguments.

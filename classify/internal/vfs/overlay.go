@@ -6,6 +6,7 @@ import (
 	slashed "path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/limits"
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
@@ -102,7 +103,7 @@ func (v *View) LstatNow(path string) Kind {
 		return Absent
 	}
 	kind, cached := v.stats[path]
-	if !cached {
+	if !cached && !v.isSurelyAbsent(path) {
 		if info, err := v.disk.Lstat(path); err == nil {
 			kind = kindOfMode(info.Mode())
 		}
@@ -112,6 +113,44 @@ func (v *View) LstatNow(path string) Kind {
 		v.stats[path] = kind
 	}
 	return kind
+}
+
+// listAfter is how many of a folder's names are looked up one by one before it is listed.
+const listAfter = 1000
+
+// listing is what is known of one folder's names.
+type listing struct {
+	lookups int
+	// names are in lower case, since the file system may ignore case. It is nil until they are read.
+	names map[string]bool
+}
+
+// isSurelyAbsent spares a system call for each of very many names in one folder.
+func (v *View) isSurelyAbsent(path string) bool {
+	if len(v.stats) < listAfter {
+		return false
+	}
+	dir, name, _ := CutLast(path)
+	l := v.listings[dir]
+	if l == nil {
+		l = &listing{}
+		if v.listings == nil {
+			v.listings = map[string]*listing{}
+		}
+		v.listings[dir] = l
+	}
+	l.lookups++
+	if l.lookups == listAfter {
+		if entries, err := v.disk.ReadDir(slashed.Clean(dir)); err == nil {
+			l.names = map[string]bool{}
+			for _, e := range entries {
+				l.names[strings.ToLower(e.Name())] = true
+			}
+		}
+	}
+	// A file system may also compose accents in its own way.
+	isPlain := !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf })
+	return l.names != nil && name != "" && isPlain && !l.names[strings.ToLower(name)]
 }
 
 func kindOfMode(mode fs.FileMode) Kind {

@@ -60,15 +60,16 @@ type State struct {
 	Fetched string
 
 	// disk is nil when no file exists.
-	disk    Disk
-	layout  Layout
-	roots   *Roots
-	overlay map[string]Entry
-	stats   map[string]Kind
-	hints   []Hint
-	scripts map[string]string
-	growing map[string]*strings.Builder
-	swept   map[string]*Sweep
+	disk     Disk
+	layout   Layout
+	roots    *Roots
+	overlay  map[string]Entry
+	stats    map[string]Kind
+	listings map[string]*listing
+	hints    []Hint
+	scripts  map[string]string
+	growing  map[string]*strings.Builder
+	swept    map[string]*Sweep
 }
 
 // Carried is what one text leaves for the next one in the same shell. By then its
