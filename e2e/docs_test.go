@@ -118,7 +118,9 @@ func TestTheDocsAreCurrent(t *testing.T) {
 		w.hermes("check", gap).is(0)
 	}
 	w.config(block(page, "## Globs", "yaml"))
-	w.hermes("check", "make deploy").is(3, "team.deploy")
+	w.hermes("check", "git push --force").is(4, "policy.deny")
+	w.config(block(w.doc("docs/phone.md"), "## Settings", "yaml"))
+	w.hermes("-c", "git push --force").is(126, "TELEGRAM_BOT_TOKEN is not set")
 	w.config(block(page, "## Toolsets", "yaml"))
 	w.hermes("check", "--cron", "git fetch").is(4, "platform_toolsets.cron")
 	w.config(block(w.doc("docs/sandboxes.md"), "## Settings", "yaml"))

@@ -64,20 +64,20 @@ func TestMain(m *testing.M) {
 
 // world is a home folder with a project in it, which has the folder victim.
 type world struct {
-	*testing.T
+	testing.TB
 	root, home, dir string
 	env             []string
 	// account, if not nil, is who runs the commands.
 	account *syscall.Credential
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	t.Helper()
 	root, err := os.MkdirTemp("", "e2e-")
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}
-	w := &world{T: t, root: root, home: root + "/home", dir: root + "/home/app"}
+	w := &world{TB: t, root: root, home: root + "/home", dir: root + "/home/app"}
 	w.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	w.env = []string{
@@ -168,7 +168,7 @@ func (w *world) command(argv ...string) *exec.Cmd {
 }
 
 type result struct {
-	*testing.T
+	testing.TB
 	stdout, stderr, end string
 	status              int
 }
@@ -180,7 +180,7 @@ func (w *world) finish(cmd *exec.Cmd) result {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		w.Fatal(err)
 	}
-	return result{w.T, stdout.String(), stderr.String(), cmd.ProcessState.String(), cmd.ProcessState.ExitCode()}
+	return result{w.TB, stdout.String(), stderr.String(), cmd.ProcessState.String(), cmd.ProcessState.ExitCode()}
 }
 
 func (w *world) feed(stdin string, argv ...string) result {

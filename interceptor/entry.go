@@ -7,7 +7,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/approve"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
@@ -15,8 +14,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
 // entry is what every way in begins with.
@@ -25,6 +26,8 @@ type entry struct {
 	guard.Scene
 	// box is nil when the commands run on the host.
 	box *launch.Box
+	// attendance is nil but in a run with a channel.
+	attendance *attendance
 }
 
 func newGuard(flags cmdline.Flags, console approve.Console) *guard.Guard {
@@ -38,7 +41,14 @@ func enter(way audit.Way, flags cmdline.Flags) *entry {
 	from := caller.OfThisProcess(way, flags)
 	// Beneath a gate, it is the gate that judges the real shell and all that follows.
 	probe.Tighten(from.Limits)
-	return &entry{guard: g, Scene: g.SceneOf(from)}
+	e := &entry{guard: g, Scene: g.SceneOf(from)}
+	if len(e.Config.Via) > 0 {
+		if err := g.WithholdSecrets(e.Config); err != nil {
+			voice.Warn("a channel's token can still be read in /proc: " + err.Error())
+		}
+		e.Caller.Env = os.Environ()
+	}
+	return e
 }
 
 // chooseSandbox settles where commands run, and starts nothing.

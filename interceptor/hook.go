@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
@@ -18,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/protect"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/voice"

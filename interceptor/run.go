@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"

@@ -60,15 +60,20 @@ func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
 	if err != nil {
 		return voice.Fail(err)
 	}
+	e.attendance.end(launch.StatusOf(ended), summaryOf(g.Session))
 	if how.isRun && !e.Config.Quiet {
-		t := g.Session.Tally()
-		fmt.Fprintf(os.Stderr, "hermes-sh: %d blocked, %d asked (%d denied), %s\n"+
-			"  to see what it did:   hermes-sh review %s\n"+
-			"  to take it all back:  hermes-sh undo --session %[5]s\n",
-			t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), g.Session.ID())
+		fmt.Fprint(os.Stderr, "hermes-sh: "+summaryOf(g.Session))
 	}
 	e.box.Close()
 	return launch.EndAs(ended)
+}
+
+func summaryOf(s *guard.Session) string {
+	t := s.Tally()
+	return fmt.Sprintf("%d blocked, %d asked (%d denied), %s\n"+
+		"  to see what it did:   hermes-sh review %s\n"+
+		"  to take it all back:  hermes-sh undo --session %[5]s\n",
+		t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), s.ID())
 }
 
 // continueSession makes the gate's session that of the command which it is for. If that
@@ -117,6 +122,9 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 	}
 	if err := running.Start(cmd, how.gating); err != nil {
 		return 0, err
+	}
+	if how.isRun {
+		e.attendance = e.attend(running.Child)
 	}
 	if how.started != nil {
 		go how.started(running)

@@ -7,8 +7,8 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -33,30 +33,50 @@ func openTerminal() (int, error) {
 
 // HasTerminal reports whether [AskTerminal] could ask.
 func HasTerminal() bool {
-	turn.Lock()
-	defer turn.Unlock()
+	turn <- struct{}{}
+	defer func() { <-turn }()
 	fd, err := openTerminal()
 	return err == nil && unix.Close(fd) == nil
 }
 
-var turn sync.Mutex
+// turn is held while this process has the terminal open, since closing it twice would drop its lock.
+var turn = make(chan struct{}, 1)
+
+// awaitTerminal waits until no other process asks on the terminal. It reports false if ctx ends first.
+func awaitTerminal(ctx context.Context, fd int) bool {
+	// All terminals share the name /dev/tty, so each locks the byte at its
+	// session's id. Where a device cannot be locked, asking is still better than not.
+	session, _ := unix.Getsid(0)
+	for {
+		err := unix.FcntlFlock(uintptr(fd), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(session), Len: 1})
+		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES) {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
 
 // AskTerminal asks on the controlling terminal. Questions from several processes
 // take turns, and each one's timeout starts when it is shown.
 func AskTerminal(ctx context.Context, q Question) (Answer, error) {
-	turn.Lock()
-	defer turn.Unlock()
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return unanswered(ctx, "", nil), nil
+	}
 	fd, err := openTerminal()
 	if err != nil {
 		return Answer{}, err
 	}
 	tty := os.NewFile(uintptr(fd), "/dev/tty")
 	defer tty.Close()
-	// All terminals share the name /dev/tty, so each locks the byte at its
-	// session's id. Where a device cannot be locked, asking is still better than not.
-	session, _ := unix.Getsid(0)
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.FcntlFlock(uintptr(fd), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(session), Len: 1})
+	if !awaitTerminal(ctx, fd) {
+		return unanswered(ctx, "", nil), nil
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGQUIT)
 	defer stop()

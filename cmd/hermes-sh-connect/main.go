@@ -6,18 +6,43 @@ import (
 	"errors"
 	"os"
 
+	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/pairing"
+	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/relay"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/screen"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/companion"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
+
+// job is one of the things that the companion does.
+type job struct {
+	// arguments is how many it takes, after the path of hermes-sh.
+	arguments int
+	do        func(hermes string, args []string) error
+}
+
+func newGuard() *guard.Guard { return guard.New(cmdline.Flags{}, nil) }
+
+var jobs = map[companion.Job]job{
+	companion.Review: {1, func(hermes string, args []string) error { return screen.Review(hermes, args[0]) }},
+	companion.Detach: {2, func(hermes string, args []string) error { return detach(args[0], args[1], hermes) }},
+	companion.Relay:  {0, func(string, []string) error { return relay.Serve(newGuard()) }},
+	companion.Pair:   {2, func(_ string, args []string) error { return pairing.Run(newGuard(), config.Service(args[0]), args[1]) }},
+}
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	if len(args) != 3 || companion.Job(args[0]) != companion.Review {
-		return voice.Complain(voice.Usage, errors.New(companion.Name+" is started by hermes-sh; see `hermes-sh review --help`"))
+	var chosen job
+	if len(args) >= 2 {
+		chosen = jobs[companion.Job(args[0])]
 	}
-	if err := screen.Review(args[1], args[2]); err != nil {
+	if chosen.do == nil || len(args) != 2+chosen.arguments {
+		return voice.Complain(voice.Usage, errors.New(companion.Name+" is started by hermes-sh, of the same version; see `hermes-sh --help`"))
+	}
+	if err := chosen.do(args[1], args[2:]); err != nil {
 		return voice.Complain(1, err)
 	}
 	return 0

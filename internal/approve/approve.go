@@ -4,7 +4,9 @@ package approve
 
 import (
 	"context"
+	"errors"
 
+	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -21,6 +23,12 @@ type Question struct {
 type Answer struct {
 	prompt.Answer
 	From Source
+	// Who is the person, if a channel knows them, such as telegram:42.
+	Who string
+	// StillAsked are the channels on which a question that got no answer stays open.
+	StillAsked []config.Service
+	// Faults say why a channel may not have carried it.
+	Faults []string
 	// RequestID is set when the question was left for someone elsewhere.
 	RequestID string
 }
@@ -28,6 +36,15 @@ type Answer struct {
 // IsFromPerson is false when no one answered.
 func (a Answer) IsFromPerson() bool {
 	return a.Choice != "" && a.Choice != prompt.TimedOut && a.Withdrawn == ""
+}
+
+// unanswered is the answer once ctx has ended.
+func unanswered(ctx context.Context) Answer {
+	answer := prompt.Answer{Choice: prompt.TimedOut}
+	if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		answer.Withdrawn = "its caller ended before anyone answered"
+	}
+	return Answer{Answer: answer}
 }
 
 // Source is who gave an answer.
@@ -39,6 +56,8 @@ const (
 	AtTerminal Source = "terminal"
 	// FromElsewhere is a person who used `hermes-sh approvals`.
 	FromElsewhere Source = "elsewhere"
+	// FromChannel is a person on a chat service, while the command waited.
+	FromChannel Source = "channel"
 )
 
 // Approver asks a person. An error says that it could not.

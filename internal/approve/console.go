@@ -45,8 +45,18 @@ func (Terminal) Status(line string) {
 // Screen is the real terminal of a program that runs on a pseudo-terminal.
 type Screen struct{ *terminal.Relay }
 
+// screenTurn is held by the question that is on the screen. One that is answered elsewhere
+// stops waiting for it.
+var screenTurn = make(chan struct{}, 1)
+
 // Ask implements [Approver]. It holds the program's output and keys meanwhile.
 func (s Screen) Ask(ctx context.Context, q Question) (Answer, error) {
+	select {
+	case screenTurn <- struct{}{}:
+		defer func() { <-screenTurn }()
+	case <-ctx.Done():
+		return unanswered(ctx), nil
+	}
 	answer := Answer{From: AtTerminal}
 	err := s.Interrupt(func(t terminal.Borrowed) {
 		answer.Answer = prompt.Dialog{Keys: t.Keys, Out: t.Out, PasteMode: t.PasteMode}.Ask(ctx, q.Question)

@@ -24,7 +24,7 @@ type Beside struct {
 // errAnswered is shown in the console's dialog as it closes.
 var errAnswered = errors.New("answered from another terminal")
 
-const poll = 100 * time.Millisecond
+const poll = 20 * time.Millisecond
 
 // Ask implements [Approver]. Without a console it waits only if someone is watching the
 // folder. The error says that the question could not be left, and may come with an answer.

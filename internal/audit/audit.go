@@ -77,19 +77,21 @@ type Finding struct {
 
 // Record is one line of the log.
 type Record struct {
-	Version    int               `json:"v"`
-	Time       time.Time         `json:"time"`
-	Session    string            `json:"session,omitempty"`
-	Dir        string            `json:"dir"`
-	Project    string            `json:"project,omitempty"`
-	Way        Way               `json:"way"`
-	Command    string            `json:"command"`
-	Rules      []classify.RuleID `json:"rules"`
-	Findings   []Finding         `json:"findings,omitempty"`
-	Verdict    Verdict           `json:"verdict"`
-	By         Decider           `json:"by"`
-	Reason     string            `json:"reason,omitempty"`
-	Checkpoint string            `json:"checkpoint,omitempty"`
+	Version  int               `json:"v"`
+	Time     time.Time         `json:"time"`
+	Session  string            `json:"session,omitempty"`
+	Dir      string            `json:"dir"`
+	Project  string            `json:"project,omitempty"`
+	Way      Way               `json:"way"`
+	Command  string            `json:"command"`
+	Rules    []classify.RuleID `json:"rules"`
+	Findings []Finding         `json:"findings,omitempty"`
+	Verdict  Verdict           `json:"verdict"`
+	By       Decider           `json:"by"`
+	// Who is the person, if a channel knows them, such as telegram:42.
+	Who        string `json:"who,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"`
 	// CommandID is the command's in the session's journal, which undo takes.
 	CommandID string `json:"command_id,omitempty"`
 }

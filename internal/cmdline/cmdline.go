@@ -4,9 +4,12 @@
 package cmdline
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // Command is what hermes-sh is asked to do.
@@ -88,8 +91,8 @@ type Options struct {
 	Stat, Background, Quick bool
 
 	// WholeSession is [Latest], or the id that was given as its value.
-	WholeSession string
-	Force        bool
+	WholeSession         string
+	Force, AskEverywhere bool
 
 	Patch, Prompt bool
 	// Page is the file to write as HTML.
@@ -103,6 +106,7 @@ type Options struct {
 	Follow                                 bool
 
 	Markdown, Remove bool
+	APIURL           string
 }
 
 // Latest stands for the session that is meant when none is named.
@@ -130,7 +134,8 @@ func (in Invocation) Loosens() bool {
 	case Checkpoints:
 		return in.Verb == Clear || in.Verb == Forget
 	case Init:
-		return in.Remove
+		// A channel gives someone a say.
+		return in.Remove || wild.OneOf(strings.ToLower(in.Operand(0)), "telegram", "discord", "slack", "ntfy")
 	case Tools:
 		return !in.Summary && !in.JSON
 	}

@@ -22,8 +22,13 @@ func defineYes(set *pflag.FlagSet, o *Options) {
 	set.BoolVarP(&o.Yes, "yes", "y", false, "do not ask first")
 }
 
-func defineRestoring(set *pflag.FlagSet, o *Options) {
+func defineConfirming(set *pflag.FlagSet, o *Options) {
 	defineYes(set, o)
+	set.BoolVar(&o.AskEverywhere, "ask-everywhere", false, "ask on your chat channels too")
+}
+
+func defineRestoring(set *pflag.FlagSet, o *Options) {
+	defineConfirming(set, o)
 	set.BoolVar(&o.Force, "force", false, "replace what someone else has changed too, and what cannot be saved first")
 }
 
@@ -93,7 +98,7 @@ checkpoint no longer holds all of the project, it says so first and exits 1.`,
 		forms:      []form{{most: 1}, {verb: Diff, most: 1}},
 		takesPaths: true,
 		define: func(set *pflag.FlagSet, o *Options) {
-			defineYes(set, o)
+			defineConfirming(set, o)
 			set.BoolVar(&o.Stat, "stat", false, "only count the lines that would change")
 			defineJSON(set, o)
 		},
@@ -317,8 +322,8 @@ Without an option it opens a full-screen picker, which saves to config.yaml.`,
 		usage:   "[--json]",
 		summary: "test each way in",
 		help: `Send a harmless command, which a throwaway configuration denies, through each way
-in, and report which of them stop it. Also start the sandbox, if one is set, and
-show where each setting comes from.
+in, and report which of them stop it. Also start the sandbox and connect to each
+chat channel, if those are set, and show where each setting comes from.
 
 Exits 1 if the configuration, or something that was set up, is broken.`,
 		examples: `  hermes-sh doctor`,
@@ -327,16 +332,20 @@ Exits 1 if the configuration, or something that was set up, is broken.`,
 	},
 	{
 		name:    Init,
-		usage:   "[AGENT [--remove]]",
-		summary: "install the hook of an agent",
+		usage:   "[AGENT [--remove] | SERVICE [--api-url URL]]",
+		summary: "install the hook of an agent, or set up your phone",
 		help: `Install the hook of claude-code, codex, gemini or opencode in its user settings,
 and keep everything else there. Without a name, do so for each agent on PATH.
-It can be run again at any time.`,
+It can be run again at any time.
+
+With telegram, discord, slack or ntfy, set that service up to get your questions.`,
 		examples: `  hermes-sh init claude-code
-  hermes-sh init claude-code --remove`,
+  hermes-sh init claude-code --remove
+  hermes-sh init telegram`,
 		forms: []form{{most: 1}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			set.BoolVar(&o.Remove, "remove", false, "take the hook out again")
+			set.StringVar(&o.APIURL, "api-url", "", "the `URL` of a service that you host yourself")
 		},
 	},
 	{

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -16,22 +18,54 @@ const Name = "hermes-sh-connect"
 // Job is the companion's first argument. The path of hermes-sh follows, and then the job's own.
 type Job string
 
-// Review is the full-screen view of the session with an id.
-const Review Job = "review"
+// The jobs.
+const (
+	// Review is the full-screen view of the session with an id.
+	Review Job = "review"
+	// Detach starts another job in the background. It takes a log file, the job and its arguments.
+	Detach Job = "detach"
+	// Relay carries questions to the chat services.
+	Relay Job = "relay"
+	// Pair sets up a chat service. It takes its name and its address, which may be empty.
+	Pair Job = "pair"
+)
 
 // ErrMissing says that the companion is not installed.
 var ErrMissing = errors.New(Name + " is not beside hermes-sh; install both, with `go install ./cmd/...` or from a package")
 
+// Command returns the companion's process for a job.
+func Command(job Job, args ...string) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(filepath.Dir(self), Name)
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil, ErrMissing
+	}
+	return &exec.Cmd{Path: path, Args: append([]string{Name, string(job), self}, args...), Env: os.Environ()}, nil
+}
+
 // Become replaces this process with the companion, and returns only if it cannot.
 func Become(job Job, args ...string) error {
-	self, err := os.Executable()
+	cmd, err := Command(job, args...)
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(filepath.Dir(self), Name)
-	err = syscall.Exec(path, append([]string{Name, string(job), self}, args...), os.Environ())
-	if errors.Is(err, syscall.ENOENT) {
-		return ErrMissing
+	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Env))
+}
+
+// Start has a job go on in the background, as no one's child, with some more variables.
+func Start(job Job, logFile string, env []string) error {
+	cmd, err := Command(Detach, logFile, string(job))
+	if err != nil {
+		return err
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s did not start: %w: %s", Name, err, strings.TrimSpace(string(said)))
+	}
+	return nil
 }

@@ -60,6 +60,10 @@ type Config struct {
 	SmartPolicy              string
 	Model                    Model
 
+	// Via are the channels that questions go to as well. With one, a question waits RemoteTimeout.
+	Via           []Channel
+	RemoteTimeout time.Duration
+
 	NotifyCommand string
 	SlashConfirm  bool
 	MCPConfirm    bool
@@ -80,6 +84,8 @@ type Config struct {
 	Untrusted []Origin
 	// Unknown lists the keys under approvals that have no effect here.
 	Unknown []Origin
+	// Unset lists the shared keys that were ignored because they name a variable that is not set.
+	Unset []Origin
 	// Err is what is wrong with the files. All that could be read still applies.
 	Err error
 }
@@ -93,15 +99,16 @@ type Origin struct {
 
 func defaults() Config {
 	return Config{
-		Mode:         mode.Smart,
-		Timeout:      time.Minute,
-		SmartLocal:   true,
-		Production:   Production{ByWord: true, Branches: wild.Set{"main", "master"}},
-		SlashConfirm: true,
-		MCPConfirm:   true,
-		Model:        Model{Timeout: 30 * time.Second},
-		Checkpoints:  Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200},
-		Sandbox:      sandbox.Settings{Persist: true, Reap: true},
+		Mode:          mode.Smart,
+		Timeout:       time.Minute,
+		RemoteTimeout: 15 * time.Minute,
+		SmartLocal:    true,
+		Production:    Production{ByWord: true, Branches: wild.Set{"main", "master"}},
+		SlashConfirm:  true,
+		MCPConfirm:    true,
+		Model:         Model{Timeout: 30 * time.Second},
+		Checkpoints:   Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200},
+		Sandbox:       sandbox.Settings{Persist: true, Reap: true},
 	}
 }
 

@@ -54,7 +54,7 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		"approvals:\n\tmode: off":                           ":2: ",
 		"a: 1\n---\napprovals: {deny: [x]}":                 "second YAML document",
 		"approvals: {levels: {fs.wip: block}}":              "no rule",
-		"approvals: {rules: [{id: a, mach: b}]}":            "only id, match",
+		"approvals: {rules: [{id: a, mach: b}]}":            "only id, when",
 		strings.Repeat("[", 100_000):                        "depth",
 		strings.Repeat("#", 2<<20):                          "larger than 1 MiB",
 		"a: &a {<<: *a}\napprovals: {<<: *a}":               "config.yaml",

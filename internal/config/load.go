@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,6 +28,8 @@ type Loader struct {
 	Frozen bool
 
 	files sync.Map
+	// withheld are variables that this process had, and does not pass on.
+	withheld []string
 }
 
 // readFile returns nil for a file that does not exist.
@@ -68,6 +71,8 @@ type Layer struct {
 	MayLoosen bool
 	// read returns a file that it names. When nil, that is read afresh.
 	read func(path string) ([]byte, error)
+	// variable returns one that it names. When nil, none is set.
+	variable func(name string) (string, error)
 }
 
 // Load returns the settings of config.yaml and then the given .hermesrc files.
@@ -81,7 +86,8 @@ func (l *Loader) Load(rcFiles, visited []string) Config {
 
 func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 	data, errs := l.read(l.Home.File())
-	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true, read: l.read}}
+	variable := l.variables()
+	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true, read: l.read, variable: variable}}
 	if l.Frozen {
 		_, _ = l.read(l.Home.trustFile()) // Read now, so that it is frozen too.
 	}
@@ -89,7 +95,12 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 		data, err := l.read(file)
 		errs = errors.Join(errs, err)
 		if data != nil {
-			layers = append(layers, Layer{File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data), read: l.read})
+			layer := Layer{File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data), read: l.read}
+			// A message could show the value of a variable to a file that is not trusted.
+			if layer.MayLoosen {
+				layer.variable = variable
+			}
+			layers = append(layers, layer)
 		}
 	}
 	return layers, errs
@@ -111,6 +122,9 @@ func (c *Config) apply(layer Layer) {
 	if layer.read == nil {
 		layer.read = readFile
 	}
+	if layer.variable == nil {
+		layer.variable = func(string) (string, error) { return "", nil }
+	}
 	r := readValues(file, layer.Data)
 	c.Err = errors.Join(c.Err, errors.Join(r.errs...))
 	c.Sandbox.Err = errors.Join(c.Sandbox.Err, r.sandboxErr)
@@ -123,8 +137,16 @@ func (c *Config) apply(layer Layer) {
 		v.shared = v.shared && !strings.HasSuffix(file, RCName)
 		v.mayLoosen = layer.MayLoosen
 		v.read = layer.read
+		v.variable = layer.variable
+		expanded := expansion{lookup: layer.variable}
+		if !slices.Contains(literalKeys, s.key) {
+			v.Node = expanded.node(v.Node)
+		}
 		next, origin := *c, Origin{s.key, file, v.Line}
-		if err := s.apply(&next, v); err != nil {
+		if err := s.apply(&next, v); err != nil && expanded.unset != nil && v.shared {
+			c.Unset = append(c.Unset, origin)
+		} else if err != nil {
+			err = cmp.Or(expanded.unset, err)
 			faults := &c.Err
 			if isSandboxKey(s.key) {
 				faults = &c.Sandbox.Err

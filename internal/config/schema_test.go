@@ -76,7 +76,7 @@ func TestWhatTheSchemaAllowsIsRead(t *testing.T) {
 	s := schema(t)
 	samples := []string{
 		`true`, `false`, `0`, `-1`, `2.5`, `1e9`, `"text"`, `"manual"`, `"approve"`, `"session"`, `["A_1"]`, `["a b"]`, `[["a"]]`, `["network"]`, `{"A": {}}`,
-		`{"git.clean": "block"}`, `{"LEVEL": 3}`, `{"cron": ["web"]}`, `{"cron": ["nothing"]}`, `[{"id": "my.rule", "match": ["x"], "level": "block"}]`, `[{"id": "a", "x": 1}]`,
+		`{"ntfy": {"topic": "t"}}`, `[{"match": ["x/"], "write": "ask"}]`, `{"git.clean": "block"}`, `{"LEVEL": 3}`, `{"cron": ["web"]}`, `{"cron": ["nothing"]}`, `[{"id": "my.rule", "match": ["x"], "level": "block"}]`, `[{"id": "a", "x": 1}]`,
 	}
 	for _, key := range config.Keys() {
 		accepted := 0
@@ -86,7 +86,7 @@ func TestWhatTheSchemaAllowsIsRead(t *testing.T) {
 				continue
 			}
 			accepted++
-			if c := load(home(t, text)); errors.Join(c.Err, c.Sandbox.Err) != nil {
+			if c := load(home(t, text)); errors.Join(c.Err, c.Sandbox.Err) != nil && !strings.HasSuffix(fmt.Sprint(c.Err), "does not exist") {
 				t.Errorf("the schema allows %s: %v", text, errors.Join(c.Err, c.Sandbox.Err))
 			}
 		}

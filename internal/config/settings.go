@@ -27,6 +27,8 @@ var settings = append([]setting{
 		return err
 	}, func(b, a *Config) bool { return mode.Stricter(b.Mode, a.Mode) == a.Mode }},
 	{"approvals.timeout", func(c *Config, v value) error { return v.seconds(&c.Timeout) }, nil},
+	{"approvals.remote_timeout", func(c *Config, v value) error { return v.seconds(&c.RemoteTimeout) }, nil},
+	{"approvals.via", applyVia, nil},
 	{"approvals.cron_mode", func(c *Config, v value) error { return v.either("deny", "approve", &c.CronApproves) },
 		func(_, a *Config) bool { return !a.CronApproves }},
 	{"approvals.deny", func(c *Config, v value) error {

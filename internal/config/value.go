@@ -18,8 +18,9 @@ type value struct {
 	file string
 	// shared says that it stands in the part of config.yaml that Hermes Agent reads too.
 	shared bool
-	// mayLoosen and read are those of its layer.
+	// mayLoosen, variable and read are those of its layer.
 	mayLoosen bool
+	variable  func(name string) (string, error)
 	read      func(path string) ([]byte, error)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/reviewer"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
@@ -80,7 +81,11 @@ func timeLeft(from caller.Caller) time.Duration {
 // askPerson asks about the findings that nothing covers.
 func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 	open := r.findings.With(policy.Uncovered)
-	if g.isScheduled(m) {
+	channels, noChannel := g.channelsFor(m)
+	if noChannel != nil {
+		r.background = append(slices.Clip(r.background), "no channel was asked: "+noChannel.Error())
+	}
+	if g.isScheduled(m) && (channels == nil || g.cronApproves(m, open)) {
 		return g.answerByCron(m, r, open)
 	}
 	subject := subjectOf(m, open)
@@ -91,8 +96,9 @@ func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 		return r
 	}
 	g.Session.count(Tally{Asked: 1})
-	answer, r := g.answer(ctx, m, r, open)
+	answer, r := g.answer(ctx, m, r, open, channels)
 	r.by = audit.ByPerson
+	r.who = answer.Who
 	r.reason = cmp.Or(answer.Withdrawn, answer.Reason)
 	r.approvedElsewhere = answer.Approves() && answer.From == approve.FromElsewhere
 	r.isOwnAnswer = answer.From == approve.AtTerminal && !m.Caller.IsAgent
@@ -119,10 +125,26 @@ func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 	return r
 }
 
+// channelsFor returns nil if no channel is set, or none can be used.
+func (g *Guard) channelsFor(m matter) (*approve.Channels, error) {
+	if len(m.Config.Via) == 0 {
+		return nil, nil
+	}
+	channels, err := g.Channels(m.Config, m.At, string(cmp.Or(m.Caller.Platform, g.Platform)), g.sessionOf(m.Caller))
+	if err != nil {
+		return nil, err
+	}
+	return &channels, nil
+}
+
+func (g *Guard) cronApproves(m matter, open policy.Findings) bool {
+	// A caller may declare itself a scheduled job, but gains nothing by it.
+	return m.Config.CronApproves && g.Flags.Cron && !slices.ContainsFunc(open, policy.Finding.NeedsPerson)
+}
+
 func (g *Guard) answerByCron(m matter, r ruling, open policy.Findings) ruling {
 	r.by = audit.ByCron
-	// A caller may declare itself a scheduled job, but gains nothing by it.
-	if !m.Config.CronApproves || !g.Flags.Cron || slices.ContainsFunc(open, policy.Finding.NeedsPerson) {
+	if !g.cronApproves(m, open) {
 		r.verdict = audit.Denied
 		return r
 	}
@@ -131,22 +153,42 @@ func (g *Guard) answerByCron(m matter, r ruling, open policy.Findings) ruling {
 }
 
 // answer returns what a person says, and the ruling with how they can still say it.
-func (g *Guard) answer(ctx context.Context, m matter, r ruling, open policy.Findings) (approve.Answer, ruling) {
-	elsewhere := approve.Elsewhere{Waiting: g.Waiting()}
+// The channels may be nil.
+func (g *Guard) answer(ctx context.Context, m matter, r ruling, open policy.Findings, channels *approve.Channels) (approve.Answer, ruling) {
+	beside := approve.Beside{Console: g.Console, Elsewhere: approve.Elsewhere{Waiting: g.Waiting()}}
+	if g.isScheduled(m) {
+		beside.Console = approve.Nobody{}
+	}
 	subject := subjectOf(m, open)
-	if answer, found := elsewhere.Earlier(subject); found {
+	// A channel may have answered an earlier attempt, even if none can be asked now.
+	if answer, found, err := (approve.Everywhere{Beside: beside, Channels: approve.Channels{Box: g.Mailbox()}}).Earlier(subject); found {
+		if err != nil {
+			r.warnings = append(r.warnings, "the question could not be closed everywhere: "+err.Error())
+		}
 		return answer, r
 	}
 	if r.approvedElsewhere {
 		// They cannot be asked twice for one attempt; the notes say what was not saved.
-		return approve.Answer{Answer: prompt.Answer{Choice: prompt.Once}, From: approve.FromElsewhere}, r
+		return approve.Answer{Answer: prompt.Answer{Choice: prompt.Once}, From: approve.FromElsewhere, Who: r.who}, r
 	}
 	q := approve.Question{Question: questionOf(m, open, r.background, g.Session != nil), Subject: subject}
 	q.Session = g.sessionOf(m.Caller)
 	q.Announce = func(id string) { r.warnings = append(r.warnings, notify(m, open[0], "asked", id)...) }
-	answer, err := approve.Beside{Console: g.Console, Elsewhere: elsewhere}.Ask(ctx, q)
+	var approver approve.Approver = beside
+	if channels != nil {
+		approver = approve.Everywhere{Beside: beside, Channels: *channels}
+		// A caller with a deadline is refused in time, and its question stays open.
+		if m.Caller.Deadline.IsZero() || channels.Lasts < q.Timeout {
+			q.Timeout = channels.Lasts
+		}
+	}
+	answer, err := approver.Ask(ctx, q)
 	r.request = answer.RequestID
+	r.background = slices.Concat(r.background, answer.Faults)
 	switch {
+	case len(answer.StillAsked) > 0:
+		r.hint = fmt.Sprintf("a person has been asked on %s; once they agree, this same command runs once, so try it again later",
+			display.List(answer.StillAsked))
 	case err != nil && answer.IsFromPerson():
 		// The folder of requests was not needed.
 	case err != nil:

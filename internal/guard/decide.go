@@ -40,6 +40,8 @@ type matter struct {
 type ruling struct {
 	verdict audit.Verdict
 	by      audit.Decider
+	// who is the person, if a channel knows them.
+	who string
 	// reason is the decider's own, and hint says how a person can approve.
 	reason, hint string
 	findings     policy.Findings

@@ -30,13 +30,7 @@ func brokenConfig(err error) string {
 		"\n  Nothing ran. Mend the file; an interactive hermes-sh still opens.\n"
 }
 
-func ruleList(findings policy.Findings) string {
-	var ids []string
-	for _, id := range findings.Rules() {
-		ids = append(ids, string(id))
-	}
-	return strings.Join(ids, ", ")
-}
+func ruleList(findings policy.Findings) string { return display.List(findings.Rules()) }
 
 func refusal(m matter, r ruling) string {
 	findings := r.findings.With(policy.Uncovered)

@@ -57,6 +57,7 @@ func (g *Guard) record(m matter, r ruling) (warnings []string) {
 		Rules:     r.findings.Rules(),
 		Verdict:   r.verdict,
 		By:        r.decider(),
+		Who:       r.who,
 		Reason:    audit.Text(cmp.Or(r.reason, strings.Join(r.background, "; "))),
 	}
 	for _, f := range r.findings[:min(len(r.findings), maxRecordedFindings)] {

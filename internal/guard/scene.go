@@ -82,6 +82,17 @@ func (g *Guard) Plan(backend string, s Scene, site sandbox.Site) (*sandbox.Spec,
 	return kind.Plan(settings, site)
 }
 
+// OwnFiles returns the files and folders that some settings come from, but for .hermesrc files.
+func (g *Guard) OwnFiles(c config.Config) []string {
+	home := g.Loader.Home
+	own := append([]string{home.File(), home.Own("")}, c.Packs...)
+	// It may say who can answer.
+	if len(c.Via) > 0 {
+		own = append(own, home.EnvFile())
+	}
+	return own
+}
+
 // Surroundings describes a scene to the classifier. No other code does.
 func (g *Guard) Surroundings(s Scene) classify.Surroundings {
 	from := s.Caller
@@ -96,7 +107,7 @@ func (g *Guard) Surroundings(s Scene) classify.Surroundings {
 		Home:        g.userHome,
 		Project:     s.At.Project,
 		Temp:        []string{"/tmp", "/var/tmp", os.TempDir()},
-		Guarded:     append([]string{g.Loader.Home.File(), g.Loader.Home.Own("")}, s.Config.Packs...),
+		Guarded:     g.OwnFiles(s.Config),
 		Disk:        classify.OSDisk{},
 	}
 	if from.DirUnknown {

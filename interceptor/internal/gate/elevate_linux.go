@@ -11,10 +11,10 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/keeper"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"

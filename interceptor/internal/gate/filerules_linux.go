@@ -49,7 +49,7 @@ func (g *Gate) newFileRules() *fileRules {
 		began:        min(g.began.UnixNano(), g.recorder().Began().UnixNano()),
 		runawayFiles: int(settings.RunawayFiles),
 	}
-	own := append([]string{hermes.File(), hermes.Own("")}, all.Packs...)
+	own := g.Guard.OwnFiles(all)
 	for _, agent := range agents.All {
 		own = append(own, agent.File())
 	}

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/keeper"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/voice"

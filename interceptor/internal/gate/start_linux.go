@@ -12,12 +12,12 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/keeper"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wire"

@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 

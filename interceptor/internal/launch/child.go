@@ -68,6 +68,9 @@ func IsFromKeyboard(sig os.Signal) bool {
 	return (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && prompt.HasTerminal()
 }
 
+// Send has a signal passed on to the program, like one from outside.
+func (c *Child) Send(sig syscall.Signal) { c.signals <- sig }
+
 // Close restores the terminal, and lets go of the signals if nothing was started.
 func (c *Child) Close() {
 	c.Relay.Close()

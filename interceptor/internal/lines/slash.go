@@ -82,10 +82,19 @@ func (l *Server) restore(command, arguments string) reply {
 	if l.Child.Box != nil && command == "review" {
 		return l.restoreOnHost(command, slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") }))
 	}
+	at := l.Guard.PlaceOf(project.WorkingDir())
+	settings := l.Guard.Config(at)
+	if command != "review" && len(settings.Via) > 0 {
+		// The shell has no tokens, and may be behind a gate. A failure is told with the question.
+		if channels, err := l.Guard.Channels(settings, at, "", ""); err == nil {
+			_ = channels.StartRelay()
+		}
+		words = append([]string{"--ask-everywhere"}, words...)
+	}
 	if l.Child.Box != nil {
 		return l.restoreOnHost(command, words)
 	}
-	if command != "review" && !l.Guard.Config(l.Guard.PlaceOf(project.WorkingDir())).SlashConfirm {
+	if command != "review" && !settings.SlashConfirm {
 		words = append([]string{"--yes"}, words...)
 	}
 	code := l.shell.Quote(realshell.Self()) + " " + command

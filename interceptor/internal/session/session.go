@@ -16,11 +16,11 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
-	"github.com/hermes-sh/hermes-sh/interceptor/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/approve"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/accept"

@@ -125,3 +125,12 @@ func Bytes(n int64) string {
 	}
 	return Count(int(n), "byte")
 }
+
+// List joins names with commas.
+func List[Name ~string](names []Name) string {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = string(name)
+	}
+	return strings.Join(texts, ", ")
+}

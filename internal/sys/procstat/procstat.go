@@ -15,6 +15,8 @@ type Stat struct {
 	Parent, Group, Session    int
 	// Started tells a process from a later one with the same id.
 	Started string
+	// EnvStart is the address of the environment that it was started with.
+	EnvStart int64
 	// Status is how a zombie ended, as wait would say.
 	Status syscall.WaitStatus
 }
@@ -39,7 +41,9 @@ func Read(pid int) (Stat, bool) {
 	group, _ := strconv.Atoi(f[2])
 	session, _ := strconv.Atoi(f[3])
 	status, _ := strconv.Atoi(f[49])
+	envStart, _ := strconv.ParseInt(f[47], 10, 64)
 	return Stat{
+		EnvStart: envStart,
 		Name:     text[open+1 : end],
 		Zombie:   f[0] == "Z",
 		Stopped:  f[0] == "T" || f[0] == "t",

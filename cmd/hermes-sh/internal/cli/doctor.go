@@ -148,6 +148,7 @@ func doctor(in *invocation) error {
 	c := in.guard.Config(in.at)
 	report := struct {
 		Ways       []wayReport     `json:"ways"`
+		Channels   []channelReport `json:"channels"`
 		NotCovered []string        `json:"not_covered"`
 		Mode       mode.Mode       `json:"mode"`
 		Settings   []config.Origin `json:"settings"`
@@ -155,6 +156,7 @@ func doctor(in *invocation) error {
 		Unknown    []config.Origin `json:"unknown"`
 		Error      string          `json:"error,omitempty"`
 	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home),
+		Channels:  in.tryChannels(c),
 		Mode:      c.Mode,
 		Unknown:   append([]config.Origin{}, c.Unknown...),
 		Settings:  append([]config.Origin{}, c.Origins...),
@@ -170,8 +172,11 @@ func doctor(in *invocation) error {
 		err = printJSON(report)
 	} else {
 		err = printDiagnosis(report.Ways, report.NotCovered, c)
+		printChannels(report.Channels)
 	}
-	if err == nil && (c.Err != nil || slices.ContainsFunc(report.Ways, func(w wayReport) bool { return w.State == broken })) {
+	isBroken := slices.ContainsFunc(report.Ways, func(w wayReport) bool { return w.State == broken }) ||
+		slices.ContainsFunc(report.Channels, func(r channelReport) bool { return r.Fault != "" })
+	if err == nil && (c.Err != nil || isBroken) {
 		return exitStatus(1)
 	}
 	return err
@@ -222,6 +227,9 @@ func printDiagnosis(ways []wayReport, gaps []string, c config.Config) error {
 	}
 	for _, o := range c.Unknown {
 		fmt.Printf("  %s in %s:%d is unknown to hermes-sh, and has no effect on it\n", display.Text(o.Key), display.Text(o.File), o.Line)
+	}
+	for _, o := range c.Unset {
+		fmt.Printf("  %s in %s:%d is ignored, since it names a variable that is not set\n", o.Key, display.Text(o.File), o.Line)
 	}
 	if c.Err != nil {
 		fmt.Println("the configuration is broken:", display.Text(c.Err.Error()))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/agents"
@@ -30,6 +31,9 @@ func installedMark(home config.Home, a agents.Agent) string { return home.Own("a
 func initAgent(in *invocation) error {
 	if in.Operand(0) == "" && !in.Remove {
 		return initInstalled(in)
+	}
+	if service := config.Service(strings.ToLower(in.Operand(0))); slices.Contains(config.Services, service) {
+		return initChannel(in, service)
 	}
 	agent, err := agents.Named(in.Operand(0))
 	if err != nil {

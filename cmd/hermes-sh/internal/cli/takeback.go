@@ -183,7 +183,7 @@ func (in *invocation) takeBack(t takingBack) error {
 	in.preview(edits)
 	in.sayLimits(os.Stdout, t)
 	if len(edits) > 0 {
-		if err := in.confirm("Make " + display.Count(len(edits), "change") + "?"); err != nil {
+		if err := in.confirmTakingBack(t, edits); err != nil {
 			return err
 		}
 	}
