@@ -34,6 +34,13 @@ func (p *phone) who() string {
 	return p.service + ":" + owner
 }
 
+// knows waits until the relay has learnt a message's id. No person replies before that.
+func (p *phone) knows(m chatMessage) {
+	p.eventually("the message is recorded", func() bool {
+		return p.feed("", "grep", "-rqF", `"Message":"`+m.id+`"`, p.home+"/.hermes/sh/relay").status == 0
+	})
+}
+
 func (p *phone) deleting() func() result { return p.start("hermes-sh", "-c", "rm -rf victim") }
 
 func TestAPressApprovesOnce(t *testing.T) {
@@ -186,9 +193,7 @@ func TestTheRelayGetsOverTrouble(t *testing.T) {
 			p.connected(before + 1)
 		}
 		again(p.drop)
-		p.eventually("the message is recorded", func() bool {
-			return p.feed("", "grep", "-rq", `"Message":"[^"]`, p.home+"/.hermes/sh/relay").status == 0
-		})
+		p.knows(m)
 		again(p.endRelay)
 		p.choose(m, "Once")
 		wait().is(0)
@@ -258,12 +263,15 @@ func TestTheGovernedHaveNoTokens(t *testing.T) {
 	p.write("../.hermes/.env", "\ufeffTELEGRAM_ALLOWED_USERS='7, 42'\r\nexport TELEGRAM_HOME_CHANNEL=1001 # mine\r\n")
 	p.config("approvals: {mode: manual, via: {Telegram: {api_url: '" + p.url + "'}}}")
 	p.write("../spy.py", "import glob, os\nfor name in glob.glob('/proc/[0-9]*/environ'):\n  try: text = open(name).read()\n  except Exception: continue\n"+
-		"  if os.environ['HOME'] in text: print([v for v in text.split(chr(0)) if v.startswith('TELEGRAM')])\n"+
-		"open(os.environ['HOME'] + '/.hermes/sh/relay/x.outcome', 'w')\n")
-	wait := p.start(p.agent("rm|-r|victim", "/usr/bin/python3|"+p.home+"/spy.py")...)
+		"  if os.environ['HOME'] in text: print([v for v in text.split(chr(0)) if v.startswith('TELEGRAM')])\n")
+	forged := p.home + "/.hermes/sh/relay/x.outcome"
+	wait := p.start(p.agent("rm|-r|victim", "/usr/bin/python3|"+p.home+"/spy.py", "tee|"+forged)...)
 	p.choose(p.question("rm -r victim"), "Once")
 	p.choose(p.question("guard.own-files"), "Deny")
-	wait().is(0, "TELEGRAM_BOT_TOKEN=***", "PermissionError").lacks(botToken)
+	wait().is(0, "TELEGRAM_BOT_TOKEN=***", "1 denied").lacks(botToken)
+	if _, err := os.Stat(forged); err == nil {
+		t.Error("an answer was forged")
+	}
 	p.hermes("-c", "env").is(0).lacks(botToken)
 	p.hermes("check", "echo TELEGRAM_ALLOWED_USERS=666 >> ~/.hermes/.env").is(3, "guard.own-files")
 	p.hermes("check", "--yolo", "hermes-sh init ntfy").is(3, "guard.loosen")
@@ -350,8 +358,10 @@ func TestARealAgentIsAnsweredFromAPhone(t *testing.T) {
 				return steps[min(n, len(steps)-1)]
 			})
 			wait := p.start(append([]string{"hermes-sh", "run", "--"}, a.argv...)...)
-			p.say(owner, p.question("rm -r kept").id, "we need that on Monday")
-			m := p.question("rm -r ignored")
+			m := p.question("rm -r kept")
+			p.knows(m)
+			p.say(owner, m.id, "we need that on Monday")
+			m = p.question("rm -r ignored")
 			p.press(stranger, m, m.buttons["Once"])
 			p.say(stranger, m.id, "no")
 			p.choose(p.question("rm -r victim"), "Once")

@@ -42,7 +42,7 @@ func (in *invocation) confirmTakingBack(t takingBack, edits []edit) error {
 	}
 	beside := approve.Beside{Console: approve.Terminal{}, Elsewhere: approve.Elsewhere{Waiting: in.guard.Waiting()}}
 	answer, err := approve.Everywhere{Beside: beside, Channels: channels}.Ask(context.Background(), approve.Question{
-		Question: prompt.Question{Command: t.text, Dir: in.at.Dir, Concerns: []prompt.Concern{concern}, Timeout: channels.Lasts},
+		Question: prompt.Question{Command: "hermes-sh " + t.text, Dir: in.at.Dir, Concerns: []prompt.Concern{concern}, Timeout: channels.Lasts},
 		// What it would change is known only now, so no answer fits another attempt.
 		Subject: rand.Text(),
 	})
