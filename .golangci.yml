@@ -40,6 +40,7 @@ linters:
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/classify
+            - github.com/hermes-sh/hermes-sh/internal/companion
             - github.com/hermes-sh/hermes-sh/internal/project
             - github.com/hermes-sh/hermes-sh/internal/sandbox
             - github.com/hermes-sh/hermes-sh/internal/sys

@@ -2,7 +2,6 @@ package interceptor
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
@@ -17,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
+	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
@@ -38,7 +38,7 @@ func newGuard(flags cmdline.Flags, console approve.Console) *guard.Guard {
 
 func enter(way audit.Way, flags cmdline.Flags) *entry {
 	g := newGuard(flags, approve.Terminal{})
-	from := caller.OfThisProcess(way, flags)
+	from := g.Introduce(caller.OfThisProcess(way, flags))
 	// Beneath a gate, it is the gate that judges the real shell and all that follows.
 	probe.Tighten(from.Limits)
 	e := &entry{guard: g, Scene: g.SceneOf(from)}
@@ -61,6 +61,7 @@ func (e *entry) chooseSandbox(backend string, site sandbox.Site) error {
 		e.use(&launch.Box{Backend: lend.Borrowed(socket), Reach: hello.Lent})
 		return nil
 	}
+	site.Overseer = e.guard.Oversee(&e.Scene)
 	spec, err := e.guard.Plan(backend, e.Scene, site)
 	if spec != nil {
 		e.use(&launch.Box{Spec: spec, Reach: &spec.Reach})
@@ -72,6 +73,7 @@ func (e *entry) use(box *launch.Box) {
 	e.Scene = e.In(box.Reach)
 	e.box = box
 	box.Dir = e.Caller.Dir
+	box.OnTerminal = func(relay *terminal.Relay) { e.guard.Console = approve.Screen{Relay: relay} }
 }
 
 // judge decides one text, and prints what there is to say of it.
@@ -81,11 +83,7 @@ func (e *entry) judge(text string) guard.Verdict {
 	return v
 }
 
-func say(v guard.Verdict) {
-	if v.Message != "" {
-		fmt.Fprint(os.Stderr, v.Message)
-	}
-}
+func say(v guard.Verdict) { voice.Say(v.Message) }
 
 // gateIsSet reports whether the settings ask for the exec gate outside a run too.
 func (e *entry) gateIsSet() bool { return e.Config.ExecGate != nil && *e.Config.ExecGate }
@@ -111,6 +109,8 @@ func (e *entry) joinSession() {
 	hasGate := e.needsOwnGate()
 	from.Watched = hasGate && e.Config.Checkpoints.Enabled && gate.Unavailable() == nil
 	switch {
+	case from.Session != "":
+		// It is that of the machine that sent the command.
 	case from.Platform != "" || from.IsAgent:
 		pid, name := caller.AgentProcess()
 		from.AgentProcess = pid

@@ -91,7 +91,12 @@ func (e *entry) placeRun(options cmdline.Options, path string) (status int) {
 	}
 	site := sandbox.Site{Program: path}
 	kind, _ := backends.All().Find(backend) // An unknown one is refused when it is planned.
+	if kind.IsRemote && !options.CommandsOnly {
+		return voice.Fail(fmt.Errorf("a whole agent cannot run on the %s backend; keep it here and move its commands, "+
+			"with `hermes-sh run --commands-only`", kind.Name))
+	}
 	agent, unknown := agents.Named(program)
+	site.Keys = agent.Keys
 	if unknown == nil && kind.SharesHostDisk && !options.CommandsOnly {
 		var err error
 		if site.State, site.ReadOnly, err = agent.State(); err != nil {

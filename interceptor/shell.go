@@ -22,6 +22,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/proxy"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/ssh"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
@@ -36,6 +38,13 @@ func Shell(argv []string) int {
 	}
 	if handled, err := bwrap.Helper(argv); handled {
 		return voice.Complain(voice.Refused, err)
+	}
+	for _, helper := range []func([]string) (bool, error){proxy.Helper, ssh.Helper} {
+		if handled, err := helper(argv); err != nil {
+			return voice.Complain(voice.Refused, err)
+		} else if handled {
+			return 0
+		}
 	}
 	if opensTerminal(argv) {
 		surviveCrashes(argv)
@@ -55,7 +64,7 @@ func Shell(argv []string) int {
 		return voice.Complain(voice.NotFound,
 			fmt.Errorf("there is no command or file %q; did you mean `hermes-sh %s`?", in.Operands[0], meant))
 	}
-	s := &standIn{entry: e, shell: launch.Shell{
+	s := &standIn{entry: e, name: name, shell: launch.Shell{
 		Shell: found,
 		Words: in.Operands,
 		Call:  shellargs.Parse(found.Kind, in.Operands),
@@ -80,6 +89,8 @@ func misspelt(program string, words []string) string {
 // standIn is hermes-sh in a shell's place.
 type standIn struct {
 	*entry
+	// name is the one that it was called by.
+	name  string
 	shell launch.Shell
 	// atLogin says that a person is logging in.
 	atLogin bool
@@ -103,18 +114,34 @@ func (s *standIn) run() int {
 	s.Caller.Way = way
 	if way == audit.Interactive {
 		s.Caller.Platform = ""
+		s.Caller.Session = ""
 		s.atLogin = s.shell.Login
 	}
 	if err := s.chooseSandbox(s.Config.Backend, sandbox.Site{}); err != nil {
 		return s.withoutSandbox(err)
 	}
+	if way != audit.Interactive {
+		s.joinSession()
+	}
+	if s.box != nil {
+		s.box.Timed = call.Source != shellargs.Stdin
+	}
+	if s.box.IsMachine() {
+		if err := s.box.Open(); err != nil {
+			return s.withoutSandbox(err)
+		}
+		if !s.box.Reach.IsBlind {
+			return s.onMachine()
+		}
+		if way == audit.Interactive {
+			_, _, err := s.box.Share()
+			return s.withoutSandbox(err)
+		}
+	}
 	if s.box.HasImage() {
 		s.shell.IntoImage()
 	}
 	s.Caller.Shell = caller.ShellOf(s.shell.Kind, s.shell.Name, call)
-	if way != audit.Interactive {
-		s.joinSession()
-	}
 	switch {
 	case call.NoExec:
 		return s.becomeShell()

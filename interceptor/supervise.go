@@ -60,16 +60,24 @@ func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
 	if err != nil {
 		return voice.Fail(err)
 	}
-	e.attendance.end(launch.StatusOf(ended), summaryOf(g.Session))
+	e.attendance.end(launch.StatusOf(ended), e.summary())
 	if how.isRun && !e.Config.Quiet {
-		fmt.Fprint(os.Stderr, "hermes-sh: "+summaryOf(g.Session))
+		fmt.Fprint(os.Stderr, "hermes-sh: "+e.summary())
 	}
 	e.box.Close()
 	return launch.EndAs(ended)
 }
 
-func summaryOf(s *guard.Session) string {
+func (e *entry) summary() string {
+	s := e.guard.Session
 	t := s.Tally()
+	if e.box.IsMachine() {
+		return fmt.Sprintf("%d blocked, %d asked (%d denied), %s\n"+
+			"  to see what it did on %s: hermes-sh --backend ssh review %s\n"+
+			"  to take that back: hermes-sh --backend ssh undo --session %[6]s\n"+
+			"  for what it did here, use --backend local\n",
+			t.Blocked, t.Asked, t.Denied, display.Count(t.Checkpoints, "checkpoint"), e.box.Reach.Machine, s.ID())
+	}
 	return fmt.Sprintf("%d blocked, %d asked (%d denied), %s\n"+
 		"  to see what it did:   hermes-sh review %s\n"+
 		"  to take it all back:  hermes-sh undo --session %[5]s\n",

@@ -27,6 +27,8 @@ type Agent struct {
 	Name, Program string
 	// Marks are variables that it sets for the commands that it runs.
 	Marks []string
+	// Keys match the variables that hold its own credentials.
+	Keys []string
 	// Its settings are at file in the folder that dirVar names, or else in dir under the home folder.
 	dirVar, dir, file string
 	// The events that come before a tool call and at the start of a turn. Without
@@ -47,6 +49,7 @@ var All = []Agent{
 		Name:      "claude-code",
 		Program:   "claude",
 		Marks:     []string{"CLAUDECODE"},
+		Keys:      []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN"},
 		dirVar:    "CLAUDE_CONFIG_DIR",
 		dir:       ".claude",
 		file:      "settings.json",
@@ -54,18 +57,18 @@ var All = []Agent{
 		shellTools: []string{"Bash", "Monitor"}, fileTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 	},
 	{
-		Name: "codex", Program: "codex", Marks: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"},
+		Name: "codex", Program: "codex", Marks: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"}, Keys: []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
 		dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json", toolEvent: "PreToolUse", timeout: 600,
 		shellTools: []string{"Bash"}, fileTools: []string{"apply_patch"}, hidesDir: true,
 		Note: "Codex runs a new hook only once you have trusted it: start codex and open /hooks.",
 	},
 	{
-		Name: "gemini", Program: "gemini", Marks: []string{"GEMINI_CLI"},
+		Name: "gemini", Program: "gemini", Marks: []string{"GEMINI_CLI"}, Keys: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		dir: ".gemini", file: "settings.json", toolEvent: "BeforeTool", turnEvent: "BeforeAgent", timeout: 600_000,
 		shellTools: []string{"run_shell_command"}, fileTools: []string{"write_file", "replace"},
 	},
 	{
-		Name: "opencode", Program: "opencode", Marks: []string{"OPENCODE"},
+		Name: "opencode", Program: "opencode", Marks: []string{"OPENCODE"}, Keys: []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
 		dirVar: "XDG_CONFIG_HOME", dir: ".config", file: "opencode/plugins/hermes-sh.js",
 		shellTools: []string{"bash"}, fileTools: []string{"write", "edit", "multiedit", "patch", "apply_patch"},
 	},

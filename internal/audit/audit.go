@@ -92,6 +92,8 @@ type Record struct {
 	Who        string `json:"who,omitempty"`
 	Reason     string `json:"reason,omitempty"`
 	Checkpoint string `json:"checkpoint,omitempty"`
+	// Machine is where the command ran, if the ssh backend took it to another.
+	Machine string `json:"machine,omitempty"`
 	// CommandID is the command's in the session's journal, which undo takes.
 	CommandID string `json:"command_id,omitempty"`
 }

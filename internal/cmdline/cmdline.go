@@ -33,6 +33,7 @@ const (
 	Log         Command = "log"
 	Rules       Command = "rules"
 	Tools       Command = "tools"
+	Sandboxes   Command = "sandboxes"
 	Doctor      Command = "doctor"
 	Init        Command = "init"
 	Hook        Command = "hook"
@@ -61,6 +62,7 @@ const (
 	Approve Verb = "approve"
 	Deny    Verb = "deny"
 	Diff    Verb = "diff"
+	Stop    Verb = "stop"
 	Test    Verb = "test"
 )
 
@@ -105,8 +107,8 @@ type Options struct {
 	Limit                                  int
 	Follow                                 bool
 
-	Markdown, Remove bool
-	APIURL           string
+	Markdown, Remove, Delete bool
+	APIURL                   string
 }
 
 // Latest stands for the session that is meant when none is named.
@@ -126,7 +128,9 @@ func (in Invocation) Loosens() bool {
 	switch in.Command {
 	case Shell, Run:
 		f := in.Flags
-		return f.Yolo || f.Mode == mode.Off || f.Cron || f.NoCheckpoints || f.Backend == "local" || in.NoExecGate
+		return f.Yolo || f.Mode == mode.Off || f.Cron || f.NoCheckpoints || f.Backend == "local" || in.NoExecGate ||
+			// The far side of the ssh backend takes its policy from stdin.
+			strings.HasPrefix(in.Operand(0), "--far-side")
 	case Trust:
 		return true
 	case Approvals:

@@ -30,7 +30,7 @@ func (f *Flags) set() *pflag.FlagSet {
 	set.BoolVar(&f.Checkpoints, "checkpoints", false, "save files first, whatever the settings say")
 	set.BoolVar(&f.NoCheckpoints, "no-checkpoints", false, "save nothing")
 	set.StringVar(&f.Shell, "shell", "", "the real `SHELL`")
-	set.StringVar(&f.Backend, "backend", "", "where commands run: `BACKEND` is local, bwrap, docker, podman or singularity")
+	set.StringVar(&f.Backend, "backend", "", "where commands run: `BACKEND` is local, bwrap, docker, podman, singularity, ssh, modal, daytona or vercel")
 	set.BoolVar(&f.Quiet, "quiet", false, "print no notes on commands that are allowed")
 	return set
 }

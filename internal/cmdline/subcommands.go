@@ -318,6 +318,23 @@ Without an option it opens a full-screen picker, which saves to config.yaml.`,
 		},
 	},
 	{
+		name:    Sandboxes,
+		usage:   "[list [--json] | stop NAME... | stop --all]",
+		summary: "list and end containers and cloud sandboxes",
+		help: `List the containers and the cloud sandboxes that hermes-sh has made from this machine,
+or end them. A cloud is asked once this machine has used it.
+
+A disk that container_persistent keeps stays, unless you add --delete.`,
+		examples: `  hermes-sh sandboxes
+  hermes-sh sandboxes stop --all`,
+		forms: []form{{verb: List}, {verb: Stop, most: unlimited}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineJSON(set, o)
+			set.BoolVar(&o.All, "all", false, "stop every one")
+			set.BoolVar(&o.Delete, "delete", false, "delete a disk that is kept, too")
+		},
+	},
+	{
 		name:    Doctor,
 		usage:   "[--json]",
 		summary: "test each way in",

@@ -108,7 +108,7 @@ func defaults() Config {
 		MCPConfirm:    true,
 		Model:         Model{Timeout: 30 * time.Second},
 		Checkpoints:   Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200},
-		Sandbox:       sandbox.Settings{Persist: true, Reap: true},
+		Sandbox:       sandbox.Settings{Persist: true, Reap: true, Lifetime: 5 * time.Minute},
 	}
 }
 

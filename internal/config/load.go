@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type Loader struct {
 	// Frozen makes each file count as it was when first read, so that what is
 	// governed cannot change it.
 	Frozen bool
+	// Carried, if not nil, takes the place of config.yaml. No .hermesrc is then trusted.
+	Carried *Carried
 
 	files sync.Map
 	// withheld are variables that this process had, and does not pass on.
@@ -69,6 +72,8 @@ type Layer struct {
 	Data []byte
 	// MayLoosen is false for a file that can only tighten policy.
 	MayLoosen bool
+	// values, if not nil, takes the place of Data.
+	values map[string]value
 	// read returns a file that it names. When nil, that is read afresh.
 	read func(path string) ([]byte, error)
 	// variable returns one that it names. When nil, none is set.
@@ -88,6 +93,10 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 	data, errs := l.read(l.Home.File())
 	variable := l.variables()
 	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true, read: l.read, variable: variable}}
+	if l.Carried != nil {
+		layers, errs = l.Carried.layers(), nil
+		rcFiles, visited = nil, slices.Concat(rcFiles, visited)
+	}
 	if l.Frozen {
 		_, _ = l.read(l.Home.trustFile()) // Read now, so that it is frozen too.
 	}
@@ -110,22 +119,28 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 func Merge(layers ...Layer) Config {
 	c := defaults()
 	for _, layer := range layers {
-		if len(layer.Data) > 0 {
+		if len(layer.Data)+len(layer.values) > 0 {
 			c.apply(layer)
 		}
 	}
 	return c
 }
 
-func (c *Config) apply(layer Layer) {
-	file := layer.File
+func (layer Layer) withDefaults() Layer {
 	if layer.read == nil {
 		layer.read = readFile
 	}
 	if layer.variable == nil {
 		layer.variable = func(string) (string, error) { return "", nil }
 	}
+	return layer
+}
+
+func (c *Config) apply(layer Layer) {
+	layer = layer.withDefaults()
+	file := layer.File
 	r := readValues(file, layer.Data)
+	maps.Copy(r.values, layer.values)
 	c.Err = errors.Join(c.Err, errors.Join(r.errs...))
 	c.Sandbox.Err = errors.Join(c.Sandbox.Err, r.sandboxErr)
 	c.Unknown = append(c.Unknown, r.unknown...)

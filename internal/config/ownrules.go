@@ -139,11 +139,7 @@ func applyPaths(c *Config, v value) error {
 func applyPacks(c *Config, v value) error {
 	names, err := v.list()
 	for _, name := range names {
-		if rest, isInHome := strings.CutPrefix(name, "~/"); isInHome {
-			name = filepath.Join(UserHome(), rest)
-		} else if !filepath.IsAbs(name) {
-			name = filepath.Join(filepath.Dir(v.file), name)
-		}
+		name = packPath(name, v.file)
 		if !slices.Contains(c.Packs, name) {
 			err = errors.Join(err, c.addPack(name, v.read))
 		}
@@ -204,4 +200,14 @@ func (c *Config) addPackSection(file string, n *yaml.Node) error {
 		errs = errors.Join(errs, err)
 	}
 	return errs
+}
+
+// packPath returns the path of a pack that a file names.
+func packPath(name, namedIn string) string {
+	if rest, isInHome := strings.CutPrefix(name, "~/"); isInHome {
+		return filepath.Join(UserHome(), rest)
+	} else if !filepath.IsAbs(name) {
+		return filepath.Join(filepath.Dir(namedIn), name)
+	}
+	return name
 }

@@ -20,6 +20,7 @@ const (
 	PathsRule   classify.RuleID = "policy.path"
 	UnsavedRule classify.RuleID = "checkpoint.incomplete"
 	RunawayRule classify.RuleID = "checkpoint.runaway"
+	HostRule    classify.RuleID = "network.host"
 )
 
 // ClassifierRule returns one of the classifier's rules.
@@ -35,7 +36,7 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 // laterRules came after the first release, so a user's rule may have one of their ids already.
 var laterRules = []classify.RuleID{
 	"unlisted.destroy", "production.change", "storage.destroy", "hardware.firmware", "hardware.security-key", "system.audit",
-	"container.privileged", "hosting.delete-secret",
+	"container.privileged", "hosting.delete-secret", HostRule,
 }
 
 // isReserved reports whether no user's rule can take an id.
@@ -44,7 +45,7 @@ func isReserved(id classify.RuleID) bool { return !slices.Contains(laterRules, i
 // IsBuiltIn reports whether an id is that of one of hermes-sh's own rules.
 func IsBuiltIn(id classify.RuleID) bool {
 	_, known := ClassifierRule(id)
-	return known || slices.Contains([]classify.RuleID{DenyRule, ToolsetRule, BackendRule, PathsRule, UnsavedRule, RunawayRule}, id)
+	return known || slices.Contains([]classify.RuleID{DenyRule, ToolsetRule, BackendRule, PathsRule, UnsavedRule, RunawayRule, HostRule}, id)
 }
 
 func applyLevels(c *Config, v value) error {

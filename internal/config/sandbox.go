@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -40,6 +42,40 @@ var sandboxSettings = []setting{
 	{"terminal.container_cpu", func(c *Config, v value) error { return v.limit(&c.Sandbox.CPUs, "cores") }, nil},
 	{"terminal.container_memory", func(c *Config, v value) error { return v.limit(&c.Sandbox.MemoryMB, "megabytes") }, nil},
 	{"terminal.container_disk", func(c *Config, v value) error { return v.limit(&c.Sandbox.DiskMB, "megabytes") }, nil},
+	{"terminal.allowed_hosts", applyAllowedHosts, nil},
+	{"terminal.scrub_env", func(c *Config, v value) error { return v.boolean(&c.Sandbox.ScrubEnv) },
+		func(_, a *Config) bool { return a.Sandbox.ScrubEnv }},
+	{"terminal.env_passthrough", func(c *Config, v value) error {
+		return errors.Join(v.replace(&c.Sandbox.Passthrough), variableNames(c.Sandbox.Passthrough...))
+	}, nil},
+	{"terminal.ssh_host", func(c *Config, v value) error { return v.text(&c.Sandbox.SSH.Host) }, nil},
+	{"terminal.ssh_user", func(c *Config, v value) error { return v.text(&c.Sandbox.SSH.User) }, nil},
+	{"terminal.ssh_port", func(c *Config, v value) error { return v.text(&c.Sandbox.SSH.Port) }, nil},
+	{"terminal.ssh_key", func(c *Config, v value) error { return v.text(&c.Sandbox.SSH.Key) }, nil},
+	{"terminal.cwd", func(c *Config, v value) error { return v.text(&c.Sandbox.SSH.Dir) }, nil},
+	{"terminal.timeout", func(c *Config, v value) error { return v.secondsOrNone(&c.Sandbox.Timeout) }, nil},
+	{"terminal.lifetime_seconds", func(c *Config, v value) error { return v.secondsOrNone(&c.Sandbox.Lifetime) }, nil},
+	{"terminal.modal_image", func(c *Config, v value) error { return v.text(&c.Sandbox.ModalImage) }, nil},
+	{"terminal.daytona_image", func(c *Config, v value) error { return v.text(&c.Sandbox.DaytonaImage) }, nil},
+	{"terminal.vercel_runtime", func(c *Config, v value) error { return v.text(&c.Sandbox.VercelRuntime) }, nil},
+	{"terminal.container_persistent", func(c *Config, v value) error { return v.boolean(&c.Sandbox.KeepsDisk) }, nil},
+	{"terminal.sync_include", func(c *Config, v value) error { return v.addTo(&c.Sandbox.SyncInclude) }, nil},
+}
+
+func applyAllowedHosts(c *Config, v value) error {
+	texts, err := v.list()
+	if err != nil {
+		return err
+	}
+	c.Sandbox.AllowedHosts, err = hosts.Parse(texts)
+	return err
+}
+
+func (v value) secondsOrNone(into *time.Duration) error {
+	var n *float64
+	err := v.limit(&n, "seconds")
+	*into = time.Duration(*n * float64(time.Second))
+	return err
 }
 
 func isSandboxKey(key string) bool {

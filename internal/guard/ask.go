@@ -25,10 +25,13 @@ import (
 // it may give one, and otherwise from a person.
 func (g *Guard) seekApproval(ctx context.Context, m matter, r ruling) ruling {
 	needsPerson := slices.ContainsFunc(r.findings.With(policy.Uncovered), func(f policy.Finding) bool {
-		return f.NeedsPerson() || f.Production || f.Rule == config.PathsRule
+		return f.NeedsPerson() || f.Production || f.Rule == config.PathsRule || f.Rule == config.HostRule
 	})
 	// Whoever decides sees the whole line, and then no checkpoint is relied on.
 	r.findings = r.findings.Replacing(policy.ByCheckpoint, policy.Uncovered)
+	if g.Brief != nil {
+		return g.plead(ctx, m, r, !needsPerson)
+	}
 	if needsPerson || m.Config.Mode != mode.Smart || !reviewer.Configured(m.Config.Model) {
 		return g.askPerson(ctx, m, r)
 	}
@@ -80,6 +83,9 @@ func timeLeft(from caller.Caller) time.Duration {
 
 // askPerson asks about the findings that nothing covers.
 func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
+	if g.Brief != nil {
+		return g.plead(ctx, m, r, false)
+	}
 	open := r.findings.With(policy.Uncovered)
 	channels, noChannel := g.channelsFor(m)
 	if noChannel != nil {
@@ -89,11 +95,8 @@ func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 		return g.answerByCron(m, r, open)
 	}
 	subject := subjectOf(m, open)
-	if reason, wasDenied := g.Session.denial(subject); wasDenied {
-		r.verdict = audit.Denied
-		r.by = audit.ByPerson
-		r.reason = strings.TrimSuffix("denied for this session: "+reason, ": ")
-		return r
+	if denied, wasDenied := g.deniedEarlier(subject, r); wasDenied {
+		return denied
 	}
 	g.Session.count(Tally{Asked: 1})
 	answer, r := g.answer(ctx, m, r, open, channels)
@@ -105,6 +108,7 @@ func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 	if answer.Withdrawn != "" {
 		answer.Choice = ""
 	}
+	r.choice = answer.Choice
 	switch answer.Choice {
 	case "":
 		r.by = audit.ByNoOne
@@ -123,6 +127,15 @@ func (g *Guard) askPerson(ctx context.Context, m matter, r ruling) ruling {
 		r.verdict = audit.Denied
 	}
 	return r
+}
+
+// deniedEarlier returns the ruling on what has been denied for the session.
+func (g *Guard) deniedEarlier(subject string, r ruling) (_ ruling, wasDenied bool) {
+	reason, wasDenied := g.Session.denial(subject)
+	r.verdict = audit.Denied
+	r.by = audit.ByPerson
+	r.reason = strings.TrimSuffix("denied for this session: "+reason, ": ")
+	return r, wasDenied
 }
 
 // channelsFor returns nil if no channel is set, or none can be used.

@@ -29,6 +29,8 @@ type Request struct {
 	Incidental bool
 	// IsCall says that it is one system call of a program that is running.
 	IsCall bool
+	// Host is the target of a connection from a sandbox, if the request is about one.
+	Host string
 	// Background is what a person who is asked should know besides the findings.
 	Background []string
 }
@@ -53,6 +55,9 @@ func (g *Guard) Assess(req Request) Assessment {
 	if box := req.Caller.Sandbox; box != nil {
 		cmd.Result = policy.OnHost(req.Result, box)
 	}
+	if g.Brief != nil {
+		cmd.Result = onMachine(cmd.Result, g.Brief.Machine)
+	}
 	if req.Within != nil {
 		cmd.Caller.Limits = cmd.Caller.Limits.And(req.Within.Limits)
 	}
@@ -63,6 +68,9 @@ func (g *Guard) Assess(req Request) Assessment {
 		settings = g.Config(req.At, visited...)
 	}
 	settings = policy.Tighten(settings, cmd.Caller.Limits)
+	if box := req.Caller.Sandbox; box != nil && box.IsBlind {
+		settings.Checkpoints.Enabled = false
+	}
 	cmd.Protected = g.pathFindings(cmd, settings)
 	machine := policy.Machine{TempDir: os.TempDir(), Victims: g.victimsOf(cmd)}
 	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained || f.Recoverable }) {
@@ -74,6 +82,9 @@ func (g *Guard) Assess(req Request) Assessment {
 // standing returns what holds besides the settings. The line may be nil.
 func (g *Guard) standing(within *Line) policy.Session {
 	s := policy.Session{Yolo: g.Yolo(), Cron: g.Flags.Cron, Platform: g.Platform, Grants: g.Session.Grants()}
+	if g.Brief != nil {
+		s.Grants = append(s.Grants, g.Brief.SessionGrants...)
+	}
 	if within != nil {
 		s.Approved = within.Approved
 	}

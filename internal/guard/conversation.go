@@ -7,6 +7,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
@@ -47,6 +48,9 @@ func (c *Conversation) read(s Submission) (Request, *classify.Session) {
 	}
 	c.stale = true
 	result, next := c.state.Classify(s.Text)
+	if box := c.scene.Caller.Sandbox; box != nil && box.Machine != "" {
+		result = unseen(s.Text, box.Machine)
+	}
 	text := cmp.Or(s.Text, strings.TrimSpace(s.Tool.Name+" "+s.Tool.Action))
 	return Request{Scene: c.scene, Text: text, Result: result, Tool: s.Tool}, next
 }
@@ -70,4 +74,16 @@ func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) V
 		c.scene.Caller.Dir = cmp.Or(next.Dir(), c.scene.Caller.Dir)
 	}
 	return v
+}
+
+// unseen classifies a text for a machine whose disk cannot be looked at, as `ssh` would run it.
+func unseen(text, machine string) classify.Result {
+	result := classify.Argv([]string{"ssh", machine, " " + text}, classify.Surroundings{})
+	result.Commands = result.Commands[min(1, len(result.Commands)):]
+	for _, findings := range [][]classify.Finding{result.Findings, result.Routine} {
+		for i, f := range findings {
+			findings[i].Start, findings[i].End = display.Span(text, f.Command)
+		}
+	}
+	return result
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/policy"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
+	"github.com/hermes-sh/hermes-sh/prompt"
 	"github.com/hermes-sh/hermes-sh/snapshot"
 )
 
@@ -34,12 +35,17 @@ type matter struct {
 	// id is its own in the journal, and within that of its line. Both may be empty.
 	id, within string
 	isCall     bool
+	host       string
+	// question, if not nil, was made by another machine, where the files are.
+	question *prompt.Question
 }
 
 // ruling is how a matter stands. Each step takes one and returns the next.
 type ruling struct {
 	verdict audit.Verdict
 	by      audit.Decider
+	// choice is the person's.
+	choice prompt.Choice
 	// who is the person, if a channel knows them.
 	who string
 	// reason is the decider's own, and hint says how a person can approve.
@@ -75,7 +81,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 		return Verdict{Message: brokenConfig(a.Config.Err)}
 	}
 	line := g.lineOf(req, a.Caller.Limits)
-	m := matter{Assessment: a, turn: line.Turn, id: line.ID, isCall: req.IsCall}
+	m := matter{Assessment: a, turn: line.Turn, id: line.ID, isCall: req.IsCall, host: req.Host}
 	r := ruling{verdict: audit.Allowed, by: audit.ByRule, findings: m.Findings, background: req.Background}
 	if req.Within == nil && !a.Checkpoint && a.Level() != classify.Block {
 		r.warnings = g.StartTurn(req.Scene)
@@ -100,7 +106,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	}
 	said := r.warnings
 	if !a.Config.Quiet {
-		said = slices.Concat(said, coverNotes(m, r, g.Yolo()), r.notes)
+		said = slices.Concat(said, g.coverNotes(m, r), r.notes)
 	}
 	return Verdict{Allowed: true, Line: line.with(m, r), Message: noteLines(said)}
 }
@@ -174,7 +180,8 @@ func (g *Guard) asksAboutUnsaved(m matter, s saving) bool {
 	if s.diskFull || g.isScheduled(m) || policy.RunsUnasked(m.Config, g.Yolo(), m.Caller.Limits) {
 		return false
 	}
-	return m.Caller.IsAgent || m.Caller.Way != audit.Script && g.Console.Present()
+	hasPerson := g.Console.Present() || g.Brief != nil && g.Brief.HasPerson
+	return m.Caller.IsAgent || m.Caller.Way != audit.Script && hasPerson
 }
 
 func (g *Guard) isScheduled(m matter) bool { return g.Flags.Cron || m.Caller.Limits.Cron }

@@ -38,6 +38,8 @@ type Guard struct {
 	Session *Session
 	// Platform is the agent, under run.
 	Platform toolset.Platform
+	// Brief is nil, but on the far side of the ssh backend.
+	Brief *Brief
 
 	// recording guards recorder, which is the session's, once it has been needed.
 	recording sync.Mutex
@@ -62,6 +64,9 @@ func New(flags cmdline.Flags, console approve.Console) *Guard {
 	}
 	g.Sinks = []audit.Sink{g.Log()}
 	g.realHome = sync.OnceValue(func() string { return project.Real(g.userHome) })
+	if brief := findBrief(); brief != nil {
+		g.Adopt(brief)
+	}
 	return g
 }
 
@@ -74,6 +79,9 @@ func (g *Guard) Config(at project.Place, visited ...string) config.Config {
 	c.Quiet = c.Quiet || g.Flags.Quiet
 	c.Backend = cmp.Or(g.Flags.Backend, c.Backend)
 	c.RunBackend = cmp.Or(g.Flags.Backend, c.RunBackend)
+	if g.Brief != nil {
+		c.Grants = g.Brief.Grants
+	}
 	if g.Session != nil {
 		c.Mode = mode.Stricter(c.Mode, g.Session.Mode)
 	}

@@ -99,7 +99,8 @@ func (g *Guard) note(m matter, r ruling) (warnings []string) {
 		By:        r.decider(),
 		Rules:     r.findings.Rules(),
 		Reason:    audit.Text(r.reason),
-		Unwatched: !m.Caller.Watched,
+		Unwatched: !m.Caller.Watched && m.host == "",
+		Host:      m.host,
 		Request:   r.request,
 		Elsewhere: actsElsewhere(m),
 	}

@@ -81,6 +81,9 @@ func refusal(m matter, r ruling) string {
 	if ignored := m.Config.Untrusted; len(ignored) > 0 && r.verdict == audit.Denied {
 		field("note", fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
 	}
+	if m.host != "" {
+		return b.String() + "  That connection was not made. Do not retry it by other means.\n"
+	}
 	if m.isCall {
 		return b.String() + "  That change was not made. Do not retry it in other words or by other means.\n"
 	}
@@ -108,20 +111,20 @@ func refuser(r ruling, first policy.Finding) string {
 }
 
 // coverNotes says why findings ran unasked.
-func coverNotes(m matter, r ruling, yolo bool) (notes []string) {
+func (g *Guard) coverNotes(m matter, r ruling) (notes []string) {
 	if found := r.findings.With(policy.ByMode); len(found) > 0 {
 		why := "mode off"
-		if yolo {
+		if g.Yolo() {
 			why = "YOLO"
 		}
 		notes = append(notes, fmt.Sprintf("%s: running %s unasked", why, ruleList(found)))
 	}
 	if found := r.findings.With(policy.ByGrant); len(found) > 0 {
-		for _, g := range m.Config.Grants {
-			if g.ID == found[0].GrantID {
+		for _, grant := range m.Config.Grants {
+			if grant.ID == found[0].GrantID {
 				notes = append(notes,
 					fmt.Sprintf("%s allowed by the grant of %s; to end it: hermes-sh approvals revoke %s",
-						ruleList(found), g.Date, g.ID[:8]))
+						ruleList(found), grant.Date, grant.ID[:8]))
 				break
 			}
 		}
@@ -138,11 +141,11 @@ func coverNotes(m matter, r ruling, yolo bool) (notes []string) {
 	// Outside the project, even a new file is worth knowing how to take back.
 	isWorthUndoing := func(f policy.Finding) bool { return r.taken.Kept > 0 || f.Recoverable }
 	if slices.ContainsFunc(r.findings.With(policy.ByCheckpoint), isWorthUndoing) {
-		notes = append(notes, "saved first; to undo: hermes-sh undo "+r.taken.ID)
+		notes = append(notes, "saved first; to undo: "+g.Program()+" undo "+r.taken.ID)
 	}
 	if i := slices.IndexFunc(m.Result.Changes, func(c classify.Change) bool { return c.Kind == classify.Shred }); i >= 0 && r.taken.Kept > 0 {
-		notes = append(notes, fmt.Sprintf("a copy was kept in checkpoint %s; to purge it: hermes-sh checkpoints forget %s",
-			r.taken.ID, display.Words([]string{m.Result.Changes[i].Path})))
+		notes = append(notes, fmt.Sprintf("a copy was kept in checkpoint %s; to purge it: %s checkpoints forget %s",
+			r.taken.ID, g.Program(), display.Words([]string{m.Result.Changes[i].Path})))
 	}
 	return notes
 }

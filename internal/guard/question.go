@@ -50,6 +50,12 @@ func subjectOf(m matter, open policy.Findings) string {
 }
 
 func questionOf(m matter, open policy.Findings, background []string, inSession bool) prompt.Question {
+	if m.question != nil {
+		q := *m.question
+		q.Notes = background
+		q.Timeout = m.Config.Timeout
+		return q
+	}
 	q := prompt.Question{
 		Command: m.shown.text,
 		Dir:     m.At.Dir,

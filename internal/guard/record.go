@@ -25,6 +25,9 @@ func (g *Guard) Record(r audit.Record) (warnings []string) {
 			warnings = append(warnings, "the audit log could not be written: "+err.Error())
 		}
 	}
+	if g.Brief != nil {
+		warnings = append(warnings, recordNear(r)...)
+	}
 	return warnings
 }
 
@@ -70,7 +73,7 @@ func (g *Guard) record(m matter, r ruling) (warnings []string) {
 	if r.taken != nil {
 		record.Checkpoint = r.taken.ID
 	}
-	g.Session.count(r.tally())
+	g.Session.count(tallyOf(record.Verdict, record.Checkpoint))
 	return g.Record(record)
 }
 
@@ -91,13 +94,13 @@ func (r ruling) decider() audit.Decider {
 	return audit.ByRule
 }
 
-func (r ruling) tally() Tally {
+func tallyOf(verdict audit.Verdict, checkpoint string) Tally {
 	switch {
-	case r.verdict == audit.Blocked:
+	case verdict == audit.Blocked:
 		return Tally{Blocked: 1}
-	case r.verdict == audit.Denied:
+	case verdict == audit.Denied:
 		return Tally{Denied: 1}
-	case r.taken != nil && !strings.Contains(r.taken.ID, "."):
+	case checkpoint != "" && !strings.Contains(checkpoint, "."):
 		// A later step of the same turn has a dot in its id.
 		return Tally{Checkpoints: 1}
 	}

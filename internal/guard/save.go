@@ -75,6 +75,9 @@ func (g *Guard) StartTurn(s Scene) (warnings []string) {
 	if !s.Caller.IsAgent || s.Caller.Watched || session == "" || s.At.Project == "" || !s.Config.Checkpoints.Enabled {
 		return nil
 	}
+	if box := s.Caller.Sandbox; box != nil && box.Machine != "" {
+		return nil
+	}
 	turn := cmp.Or(s.Caller.Turn, fmt.Sprint(session, time.Now().Truncate(namelessTurn).Unix()))
 	if g.Store(snapshot.Options{}).Has(s.At.Project, turn) {
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/protect"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/ssh"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
@@ -66,20 +67,28 @@ func (g *Guard) Plan(backend string, s Scene, site sandbox.Site) (*sandbox.Spec,
 	if err != nil {
 		return nil, err
 	}
-	site.Dir = s.At.Dir
-	site.Project = s.At.Project
-	site.UserHome = g.realHome()
-	site.Home = string(g.Loader.Home)
-	site.Leases = g.Loader.Home.Own("sandboxes")
+	site = g.Locate(site, s.At)
 	// Changing a trusted file withdraws its trust, and with that its choice of backend.
 	protected := g.Protected(s.Config, s.At)
 	site.ReadOnly = slices.Concat(config.RCFiles(s.At.Dir, s.At.Project), site.ReadOnly, s.Config.Packs, protected.Blocked(protect.Write))
 	settings := s.Config.Sandbox
 	settings.Hidden = slices.Concat(settings.Hidden, protected.Blocked(protect.Read))
-	if s.Config.Toolsets.Why(toolset.Network, policy.Platforms(s.Caller, g.standing(nil))...) != "" {
+	// On a real machine only the rules can keep to a toolset.
+	if kind.Name != ssh.Kind.Name && s.Config.Toolsets.Why(toolset.Network, policy.Platforms(s.Caller, g.standing(nil))...) != "" {
 		settings.NoNetwork = true
 	}
 	return kind.Plan(settings, site)
+}
+
+// Locate fills in where a sandbox is wanted.
+func (g *Guard) Locate(site sandbox.Site, at project.Place) sandbox.Site {
+	site.Dir = at.Dir
+	site.Project = at.Project
+	site.UserHome = g.realHome()
+	site.Home = string(g.Loader.Home)
+	site.Leases = g.Loader.Home.Own("sandboxes")
+	site.Variable = g.Loader.Variable
+	return site
 }
 
 // OwnFiles returns the files and folders that some settings come from, but for .hermesrc files.

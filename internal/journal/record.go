@@ -60,6 +60,8 @@ type Command struct {
 	Request string `json:"request,omitempty"`
 	// Elsewhere says that it changes something which is not on this machine.
 	Elsewhere bool `json:"elsewhere,omitempty"`
+	// Host marks a connection from a sandbox, and is its target.
+	Host string `json:"host,omitempty"`
 	// Unwatched says that no gate saw its system calls.
 	Unwatched bool `json:"unwatched,omitempty"`
 	// Status is nil when it cannot be known.

@@ -63,7 +63,7 @@ func setAsideSandboxed(cmd Command, findings []classify.Finding) (open, sandboxe
 // contains reports whether a sandbox keeps in all the damage of a finding.
 // ReachesServices says that the command has both a network and a credential.
 func contains(box *sandbox.Reach, f classify.Finding, reachesServices bool) bool {
-	if len(box.Openings) > 0 || f.Level == classify.Block {
+	if len(box.Openings) > 0 || box.Machine != "" || f.Level == classify.Block {
 		return false
 	}
 	// It is on another machine, through ssh or an engine.

@@ -30,6 +30,9 @@ type Report struct {
 	// NotCovered says in words what the journal could not see.
 	NotCovered []string `json:"not_covered,omitempty"`
 
+	// Hosts are those that its sandbox connected to, or tried to.
+	Hosts []Host `json:"hosts,omitempty"`
+
 	// Waiting are the session's requests that no one has answered.
 	Waiting []prompt.Request `json:"waiting,omitempty"`
 
@@ -40,6 +43,14 @@ type Report struct {
 	gone     map[string]bool
 	session  *journal.Session
 	sources  Sources
+}
+
+// Host is the target of some connections, and what became of them.
+type Host struct {
+	Host    string        `json:"host"`
+	Verdict audit.Verdict `json:"verdict"`
+	// By is rule for a host that is listed.
+	By audit.Decider `json:"by"`
 }
 
 // Command is an entry of the timeline.
@@ -101,6 +112,12 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 		r.End = session.Active
 	}
 	for _, c := range session.Commands {
+		if host := (Host{c.Host, c.Verdict, c.By}); c.Host != "" && !slices.Contains(r.Hosts, host) {
+			r.Hosts = append(r.Hosts, host)
+		}
+		if c.Host != "" && c.Verdict == audit.Allowed {
+			continue
+		}
 		own := outsideGit(changes.ByCommand[c.ID])
 		// What a line started is listed only for what the line's own entry does not say.
 		if line := session.Command(c.Within); c.Within != "" && line != nil && !addsTo(c, line) {

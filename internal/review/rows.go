@@ -63,7 +63,22 @@ func (r *Report) Sections() []Section {
 	for _, c := range r.Commands {
 		timeline = append(timeline, r.commandRow(c))
 	}
-	return []Section{{"Needs attention", r.attention()}, {"Commands", timeline}, {"Files", r.FileRows(r.Changes)}}
+	sections := []Section{{"Needs attention", r.attention()}, {"Commands", timeline}, {"Files", r.FileRows(r.Changes)}}
+	if len(r.Hosts) > 0 {
+		sections = append(sections, Section{"Hosts", r.hostRows()})
+	}
+	return sections
+}
+
+func (r *Report) hostRows() (rows []Row) {
+	for _, h := range r.Hosts {
+		row := Row{Label: string(h.Verdict), Text: display.Line(h.Host, maxCommand), Note: "by " + string(h.By), Tone: Notable}
+		if h.By == audit.ByRule {
+			row.Note, row.Tone = "listed", Plain
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // Short returns a path as its owner would write it.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
@@ -25,6 +27,17 @@ type Site struct {
 	State []string
 	// ReadOnly holds the settings files that must not change, even in a writable mount.
 	ReadOnly []string
+	// Keys are patterns for the variables that hold that agent's own credentials.
+	Keys []string
+	// Variable reads one from the environment or the .env files.
+	Variable func(name string) (string, error)
+	// Overseer is needed only by a sandbox that is opened.
+	Overseer Overseer
+}
+
+// Digest returns a short name for some texts.
+func Digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:12]
 }
 
 // Spec is a sandbox that has been planned.
@@ -34,6 +47,8 @@ type Spec struct {
 	Reach Reach
 	// Pinned are those of the site's ReadOnly files that exist.
 	Pinned []string
+	// IsRemote is that of its kind.
+	IsRemote bool
 
 	open Opener
 }
@@ -48,6 +63,11 @@ func (k Kind) Plan(settings Settings, site Site) (*Spec, error) {
 		Site:     site,
 		Reach:    Reach{Network: !settings.NoNetwork, Origin: site.Dir, Image: !k.SharesHostDisk},
 		Pinned:   Existing(site.ReadOnly),
+		IsRemote: k.IsRemote,
+	}
+	s.ForwardEnv = slices.Concat(s.ForwardEnv, s.Passthrough)
+	if s.NoNetwork {
+		s.AllowedHosts = nil
 	}
 	open, err := k.Prepare(s)
 	if err != nil {
@@ -57,6 +77,9 @@ func (k Kind) Plan(settings Settings, site Site) (*Spec, error) {
 	slices.SortStableFunc(s.Reach.Mounts, func(a, b Mount) int { return len(b.Inside) - len(a.Inside) })
 	return s, nil
 }
+
+// IsCutOff reports whether the sandbox has no route of its own: no network, or only a proxy.
+func (s *Spec) IsCutOff() bool { return s.NoNetwork || s.AllowedHosts != nil }
 
 // Open readies the sandbox. Warn is told of each setting that cannot be applied.
 func (s *Spec) Open(warn func(string)) (Backend, error) {
@@ -163,4 +186,15 @@ func KernelSettings() []string {
 	return Existing([]string{
 		"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi",
 	})
+}
+
+// Variables returns the NAME=value entries that a job in an image or a cloud gets.
+func (s *Spec) Variables(j Job) []string {
+	var env []string
+	for _, name := range append([]string{"TERM"}, s.ForwardEnv...) {
+		if value, ok := environ.Lookup(j.Env)(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return environ.With(s.Env, append(env, j.Set...)...)
 }

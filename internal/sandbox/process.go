@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Command returns the host's process for a job. It has a session of its own, so
@@ -57,3 +59,15 @@ func Output(b Backend, line string, args ...string) (string, error) {
 	_, err = p.Wait()
 	return strings.TrimSpace(string(out)), errors.Join(err, readErr)
 }
+
+// Quote returns words as any sh reads them.
+func Quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
+// SignalName returns a signal as `kill -s` takes it. Its number differs between systems.
+func SignalName(sig syscall.Signal) string { return strings.TrimPrefix(unix.SignalName(sig), "SIG") }

@@ -33,6 +33,11 @@ type Reach struct {
 	Openings []string
 	// Origin is the host's folder whose settings hold where no mount leads.
 	Origin string
+
+	// Machine is the name of a real machine, on which every rule holds. Its own hermes-sh
+	// judges the commands, unless IsBlind says that it has none.
+	Machine string
+	IsBlind bool
 }
 
 // Workspace is the working folder in an image, unless a mount has the host's.

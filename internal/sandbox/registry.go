@@ -19,8 +19,23 @@ type Kind struct {
 	// SharesHostDisk says that jobs see the host's files and programs under their own
 	// names. Otherwise they see an image's, and what is mounted.
 	SharesHostDisk bool
+	// IsRemote says that jobs run on another machine, so no whole agent can.
+	IsRemote bool
 	// Prepare fills in the spec's Reach, and starts nothing.
 	Prepare func(*Spec) (Opener, error)
+	// Survey lists the sandboxes that outlast a process. It is nil for a kind that has none.
+	Survey func(Site) ([]Instance, error)
+}
+
+// Instance is a sandbox that exists.
+type Instance struct {
+	Name      string `json:"name"`
+	Backend   string `json:"backend"`
+	IsRunning bool   `json:"running"`
+	// Project is empty when it is not known.
+	Project string `json:"project,omitempty"`
+	// Stop ends it. A disk that was to be kept stays, unless it is to be deleted too.
+	Stop func(deletesDisk bool) error `json:"-"`
 }
 
 // Opener readies a sandbox. It warns of each setting that cannot be applied.
@@ -28,9 +43,6 @@ type Opener func(warn func(string)) (Backend, error)
 
 // Registry is the backends to choose from.
 type Registry []Kind
-
-// unsupported are the backends that only Hermes Agent has.
-var unsupported = []string{"modal", "daytona", "vercel", "vercel_sandbox", "ssh"}
 
 // Find returns the backend with a name, in any letter case. Local is not one.
 func (r Registry) Find(name string) (Kind, error) {
@@ -40,12 +52,7 @@ func (r Registry) Find(name string) (Kind, error) {
 			return kind, nil
 		}
 	}
-	choices := strings.Join(r.Names(), ", ")
-	if slices.Contains(unsupported, lower) {
-		return Kind{}, fmt.Errorf("the %s backend is not supported yet, and hermes-sh will not run on the host in its place; "+
-			"choose one of %s with --backend", lower, choices)
-	}
-	return Kind{}, fmt.Errorf("there is no backend %q; the backends are %s", name, choices)
+	return Kind{}, fmt.Errorf("there is no backend %q; the backends are %s", name, strings.Join(r.Names(), ", "))
 }
 
 // Names lists what a user can choose, Local first.

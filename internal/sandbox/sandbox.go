@@ -1,4 +1,4 @@
-// Package sandbox runs commands behind a boundary of the operating system.
+// Package sandbox runs commands behind a boundary of the operating system, or on another machine.
 //
 // Find a [Kind] in a [Registry]. [Kind.Plan] turns the settings into a [Spec] and
 // starts nothing; its [Reach] tells policy what a command inside could touch.
@@ -37,6 +37,8 @@ type Job struct {
 	// Terminal says that stdin is a new pseudo-terminal, which the job must take as
 	// its own. Otherwise it has no controlling terminal.
 	Terminal bool
+	// Timed says that it is one command, which terminal.timeout limits, and not a shell for many.
+	Timed bool
 
 	stdio Stdio
 }

@@ -19,6 +19,13 @@ const (
 // Warn prints a warning.
 func Warn(message string) { fmt.Fprintln(os.Stderr, "hermes-sh: warning: "+display.Text(message)) }
 
+// Say prints a message that is whole already, or nothing for an empty one.
+func Say(message string) {
+	if message != "" {
+		fmt.Fprint(os.Stderr, message)
+	}
+}
+
 // Complain prints an error, and returns the status to exit with.
 func Complain(status int, err error) int {
 	fmt.Fprintln(os.Stderr, "hermes-sh:", display.Text(err.Error()))

@@ -12,7 +12,7 @@ import (
 )
 
 // looseningVariables change hermes-sh's policy, or where it reads that from.
-var looseningVariables = []string{"HERMES_YOLO_MODE", "HERMES_CRON_SESSION", "HERMES_HOME"}
+var looseningVariables = []string{"HERMES_YOLO_MODE", "HERMES_CRON_SESSION", "HERMES_HOME", "HERMES_SH_NEAR"}
 
 // hermes runs hermes-sh itself, and reads its arguments as it would.
 func hermes(proc *Process, words []string) Status {

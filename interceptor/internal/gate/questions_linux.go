@@ -215,7 +215,7 @@ func (g *Gate) mayDeleteAstray(e *changeEvent) bool {
 		Targets: []string{filepath.Dir(e.from.Path)},
 		Vague:   true,
 		Traits:  classify.Traits{Waivable: true},
-	}, "", "to bring back those that are gone: hermes-sh undo "+command)
+	}, "", "to bring back those that are gone: "+g.Guard.Program()+" undo "+command)
 }
 
 // mayGoUnsaved asks about a change that could not be taken back. The path may be unknown.

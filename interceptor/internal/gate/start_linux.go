@@ -110,6 +110,7 @@ func (g *Gate) Finish(e guard.Ending) (closedJournal bool) {
 type handing struct {
 	Home         config.Home
 	Flags        cmdline.Flags
+	Brief        *guard.Brief
 	Mode         mode.Mode
 	Yolo         bool
 	Grants       []string
@@ -128,6 +129,7 @@ func (g *Gate) handOver(unfinished []string) error {
 	err := wire.NewEncoder(&state).Encode(handing{
 		Home:         g.Guard.Loader.Home,
 		Flags:        g.Guard.Flags,
+		Brief:        g.Guard.Brief,
 		Mode:         g.Guard.Session.Mode,
 		Yolo:         g.Guard.Yolo(),
 		Grants:       g.Guard.Session.Grants(),
@@ -158,6 +160,9 @@ func takeOver(k *keeper.Keeper, encoded []byte) error {
 	}
 	g := guard.New(state.Flags, nil)
 	g.Loader.Home = state.Home
+	if state.Brief != nil {
+		g.Adopt(state.Brief)
+	}
 	g.Sinks = []audit.Sink{g.Log()}
 	g.Prune = launch.PruneInBackground
 	g.Loader.Frozen = true

@@ -23,6 +23,10 @@ type Box struct {
 	Reach *sandbox.Reach
 	// Dir is the working folder inside, and Bin a folder to put first on PATH there.
 	Dir, Bin string
+	// Timed is as in [sandbox.Job].
+	Timed bool
+	// OnTerminal, if not nil, is told when Run gives a job a terminal of its own.
+	OnTerminal func(*terminal.Relay)
 }
 
 // Open readies the sandbox, unless it is ready.
@@ -44,6 +48,9 @@ func (b *Box) Close() {
 // HasImage reports whether its programs are an image's, not the host's.
 func (b *Box) HasImage() bool { return b != nil && b.Reach.Image }
 
+// IsMachine reports whether it is no sandbox, but someone's real machine.
+func (b *Box) IsMachine() bool { return b != nil && b.Reach.Machine != "" }
+
 // Find returns the path of a program in the image, or "".
 func (b *Box) Find(program string) (string, error) {
 	return sandbox.Output(b, `cd "$2"; PATH=$PATH:/bin; for d in $(IFS=:; echo $PATH); do case $1 in */*) p=$1 ;; *) p=$d/$1 ;; esac; `+
@@ -59,7 +66,7 @@ func (b *Box) job(cmd *exec.Cmd, terminal bool) sandbox.Job {
 		// The run that lends the sandbox, and its links, are out of sight there.
 		env = environ.With(environ.Without(env, "HERMES_SH_*"), "SHELL="+os.Getenv("HERMES_REAL_SHELL"))
 	}
-	return sandbox.Job{Path: cmd.Path, Args: cmd.Args, Dir: b.Dir, Env: env, Set: set, Bin: b.Bin, Terminal: terminal}
+	return sandbox.Job{Path: cmd.Path, Args: cmd.Args, Dir: b.Dir, Env: env, Set: set, Bin: b.Bin, Terminal: terminal, Timed: b.Timed}
 }
 
 // Run starts a command in the sandbox and ends as it does. On a terminal it gets one of
@@ -71,6 +78,9 @@ func (b *Box) Run(cmd *exec.Cmd) (status int, err error) {
 	c := NewChild(b)
 	if term.IsTerminal(0) && term.IsTerminal(1) && prompt.HasTerminal() {
 		c.Relay, err = terminal.Open()
+	}
+	if c.Relay != nil && b.OnTerminal != nil {
+		b.OnTerminal(c.Relay)
 	}
 	if err == nil {
 		err = c.Start(cmd)

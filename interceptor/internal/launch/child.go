@@ -181,7 +181,9 @@ func (c *Child) waitInSandbox(translate func(syscall.Signal) syscall.Signal) sys
 		return ended
 	}
 	status, err := c.job.Wait()
-	if sig := last.Load(); err != nil {
+	if sig := last.Load(); errors.As(err, new(sandbox.Interrupted)) {
+		status = voice.Complain(voice.Refused, err)
+	} else if err != nil {
 		status = voice.Fail(err)
 	} else if sig > 0 && status == 128+int(sig) {
 		return syscall.WaitStatus(sig)

@@ -76,7 +76,7 @@ func (a *apptainer) command(j sandbox.Job) *exec.Cmd {
 		"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--writable-tmpfs", "--no-mount",
 		"hostfs,cwd,bind-paths,sys",
 	}
-	if a.NoNetwork {
+	if a.IsCutOff() {
 		options = append(options, "--net", "--network", "none")
 	}
 	for _, bind := range append([]string{a.Bind()}, a.Binds...) {
@@ -118,7 +118,7 @@ func (a *apptainer) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
-	if p.killer, err = image.Watch("/bin/sh", "-c", fmt.Sprint("kill -s KILL -- -", p.cmd.Process.Pid)); err != nil {
+	if p.killer, err = sandbox.Watch("/bin/sh", "-c", fmt.Sprint("kill -s KILL -- -", p.cmd.Process.Pid)); err != nil {
 		p.Signal(syscall.SIGKILL)
 		return nil, errors.Join(err, p.cmd.Wait())
 	}
@@ -129,7 +129,7 @@ func (a *apptainer) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 type execution struct {
 	*apptainer
 	cmd    *exec.Cmd
-	killer *image.Watcher
+	killer *sandbox.Watcher
 }
 
 // Signal goes to the job's processes themselves. Apptainer would pass it to one

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/internal/image"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/proxy"
 )
 
 // Kind is this backend, under the name that Hermes Agent gives it.
@@ -15,7 +16,7 @@ var Kind = sandbox.Kind{Name: "singularity", Aliases: []string{"apptainer"}, Pre
 
 func prepare(spec *sandbox.Spec) (sandbox.Opener, error) {
 	plan, err := image.NewPlan(spec, image.Engine{Home: spec.Site.UserHome, Bind: bind})
-	return func(warn func(string)) (sandbox.Backend, error) { return open(plan, warn) }, err
+	return proxy.Around(spec, func(warn func(string)) (sandbox.Backend, error) { return open(plan, warn) }), err
 }
 
 func bind(m sandbox.Mount, source, _ string) (string, error) {

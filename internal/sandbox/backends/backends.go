@@ -6,9 +6,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/apptainer"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/docker"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/ssh"
 )
 
 // All returns the registry of them.
 func All() sandbox.Registry {
-	return sandbox.Registry{bwrap.Kind, docker.Kind, docker.PodmanKind, apptainer.Kind}
+	return sandbox.Registry{bwrap.Kind, docker.Kind, docker.PodmanKind, apptainer.Kind, ssh.Kind}
 }

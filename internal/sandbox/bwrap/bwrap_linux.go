@@ -16,6 +16,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
 // bwrap is the open backend.
@@ -23,15 +25,19 @@ type bwrap struct {
 	*sandbox.Spec
 	program, self string
 	shares        []string
+	warn          func(string)
+	// borrowsProc says that no new /proc can be mounted here.
+	borrowsProc bool
 }
 
-func open(s *sandbox.Spec) (_ sandbox.Backend, err error) {
-	b := &bwrap{Spec: s}
+func open(s *sandbox.Spec, warn func(string)) (_ sandbox.Backend, err error) {
+	b := &bwrap{Spec: s, warn: warn}
 	if b.program, err = exec.LookPath("bwrap"); err != nil {
 		return nil, errors.New("bwrap was not found on PATH; install the package bubblewrap")
 	}
 	// Only what exists can be hidden. If this fails, nothing can be stored there either.
 	_ = os.MkdirAll(s.Site.Home, 0o700)
+	b.borrowsProc = procIsMasked() && exec.Command(b.program, trial...).Run() != nil
 	b.self, err = os.Executable()
 	return b, err
 }
@@ -69,6 +75,8 @@ func (b *bwrap) layout() (options []string) {
 	for _, path := range slices.Concat(b.Reach.Hidden, b.sockets()) {
 		_, inSight := b.Reach.Inside(filepath.Dir(path))
 		switch info, err := os.Stat(path); {
+		case path == "/proc" && b.borrowsProc:
+			layers = append(layers, bind("--ro-bind", path))
 		case path == "/dev" || path == "/proc":
 			layers = append(layers, layer{path, []string{"--" + path[1:], path}})
 		case err != nil || !inSight:
@@ -115,6 +123,9 @@ func (b *bwrap) sockets() []string {
 func (b *bwrap) environ(j sandbox.Job) []string {
 	env := environ.Without(j.Env, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_*", "TMUX", "TMUX_PANE",
 		"STY", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "TMP", "TEMP")
+	if b.ScrubEnv || b.AllowedHosts != nil {
+		env = withoutSecrets(env, slices.Concat(b.Site.Keys, b.Passthrough))
+	}
 	env = append(env, "TMPDIR=/tmp")
 	// Compilers and package managers fail without a cache that they can write.
 	for name, dir := range map[string]string{"XDG_CACHE_HOME": ".cache", "npm_config_cache": ".npm"} {
@@ -130,11 +141,23 @@ func (b *bwrap) environ(j sandbox.Job) []string {
 	return append(env, j.Set...)
 }
 
+// withoutSecrets drops the variables that look like secrets, but for those that match a pattern.
+func withoutSecrets(env []string, kept wild.Set) []string {
+	return slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !kept.Has(name) && secrets.InVariable(entry)
+	})
+}
+
 // Start implements [sandbox.Backend].
 func (b *bwrap) Start(j sandbox.Job) (sandbox.Process, error) {
 	options := append(b.layout(), "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--die-with-parent",
 		"--cap-drop", "ALL", "--chdir", j.Dir)
-	if b.NoNetwork {
+	if b.borrowsProc {
+		// From another user namespace, the host's processes show neither their files nor their memory.
+		options = append(options, "--unshare-user")
+	}
+	if b.IsCutOff() {
 		options = append(options, "--unshare-net")
 	}
 	cmd := j.Command(b.environ(j), b.program,
@@ -151,11 +174,14 @@ func (b *bwrap) Start(j sandbox.Job) (sandbox.Process, error) {
 		cmd.ExtraFiles[0].Close()); err != nil {
 		return nil, err
 	}
-	if pid := senderOf(pair[0]); pid > 0 {
-		return &wrapped{cmd, pid}, nil
+	pid := senderOf(pair[0])
+	if pid == 0 {
+		return nil, fmt.Errorf("bwrap could not make the sandbox (%w); %s", cmd.Wait(), whyNoSandbox())
 	}
-	return nil, fmt.Errorf("bwrap could not make the sandbox (%w); it needs user namespaces, which a system can forbid: "+
-		"see that `bwrap --ro-bind / / true` works, or use --backend docker", cmd.Wait())
+	job := &wrapped{cmd: cmd, pid: pid, groups: b.limit(pid)}
+	// The helper has waited for its limits. If it has died meanwhile, Wait says so.
+	_ = unix.Sendto(pair[0], []byte{0}, unix.MSG_NOSIGNAL, nil)
+	return job, nil
 }
 
 // senderOf returns our id for the process that writes to a socket, or 0 if none does.
@@ -177,10 +203,14 @@ func senderOf(socket int) int {
 
 // wrapped is a job under bwrap, which passes on no signals itself.
 type wrapped struct {
-	cmd *exec.Cmd
-	pid int
+	cmd    *exec.Cmd
+	pid    int
+	groups groups
 }
 
 func (w *wrapped) Signal(sig syscall.Signal) { _ = syscall.Kill(-w.pid, sig) }
 
-func (w *wrapped) Wait() (int, error) { return sandbox.ExitStatus(w.cmd) }
+func (w *wrapped) Wait() (int, error) {
+	defer w.groups.remove()
+	return sandbox.ExitStatus(w.cmd)
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )
 
-func open(*sandbox.Spec) (sandbox.Backend, error) {
+func open(*sandbox.Spec, func(string)) (sandbox.Backend, error) {
 	return nil, errors.New("the bwrap backend needs Linux; use --backend docker")
 }
 

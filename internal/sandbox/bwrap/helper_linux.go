@@ -27,8 +27,12 @@ func Helper(argv []string) (handled bool, err error) {
 	if err = errors.Join(err, hideAbstractSockets()); err != nil {
 		return true, err
 	}
-	const ready = 3
-	if _, err := unix.Write(ready, []byte{0}); errors.Join(err, unix.Close(ready)) != nil {
+	// The backend learns this process's id, and answers once its limits are in force.
+	ready := os.NewFile(3, "ready")
+	if _, err = ready.Write([]byte{0}); err == nil {
+		_, err = ready.Read([]byte{0})
+	}
+	if err = errors.Join(err, ready.Close()); err != nil {
 		return true, err
 	}
 	return true, fmt.Errorf("%s cannot be run in the sandbox: %w", argv[2], syscall.Exec(argv[2], argv[3:], os.Environ()))

@@ -11,7 +11,9 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/proxy"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/sys/smallfile"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
 
@@ -20,7 +22,7 @@ var Kind = sandbox.Kind{Name: "bwrap", SharesHostDisk: true, Prepare: prepare}
 
 func prepare(s *sandbox.Spec) (sandbox.Opener, error) {
 	err := layOut(s)
-	return func(func(string)) (sandbox.Backend, error) { return open(s) }, err
+	return proxy.Around(s, func(warn func(string)) (sandbox.Backend, error) { return open(s, warn) }), err
 }
 
 var systemFolders = wild.Set{
@@ -46,12 +48,12 @@ func layOut(s *sandbox.Spec) (err error) {
 	if work == "" && isWorkFolder(s, site.Dir) {
 		work = site.Dir
 	}
-	for _, name := range slices.Concat([]string{work}, sandbox.Existing(site.State), s.Writable) {
+	for _, name := range slices.Concat([]string{work, mainRepository(work)}, sandbox.Existing(site.State), s.Writable) {
 		if host := s.Absolute(name); name != "" {
 			err = errors.Join(err, s.AddMount(sandbox.Mount{Host: host, Inside: host, Writable: true}))
 		}
 	}
-	// The environment passes whole, and the host's own ports are in reach.
+	// The host's files, and some of its variables and ports, are in reach.
 	r.Credentials = true
 	hidden := slices.DeleteFunc(s.CredentialPaths(), func(p string) bool {
 		return slices.ContainsFunc(site.State, func(dir string) bool { return paths.Within(p, dir) })
@@ -81,4 +83,23 @@ func keepInSight(s *sandbox.Spec, path string) {
 		!paths.Within(path, s.Site.Home) {
 		s.Reach.Mounts = append(s.Reach.Mounts, sandbox.Mount{Host: path, Inside: path})
 	}
+}
+
+// mainRepository returns the .git that a linked work tree keeps its state in, or "". The sandbox
+// can write the tree's pointer to it, so that counts only if the repository points back.
+func mainRepository(tree string) string {
+	pointer := func(file, prefix string) string {
+		text, _ := smallfile.Read(file, 1) // In most projects .git is a folder.
+		path := strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(file), path)
+		}
+		return project.Real(path)
+	}
+	own := pointer(tree+"/.git", "gitdir:")
+	isLinked := filepath.Base(filepath.Dir(own)) == "worktrees" && !paths.Within(own, tree)
+	if tree == "" || !isLinked || pointer(own+"/gitdir", "") != tree+"/.git" {
+		return ""
+	}
+	return filepath.Dir(filepath.Dir(own))
 }

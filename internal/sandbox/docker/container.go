@@ -2,7 +2,6 @@ package docker
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -27,21 +26,22 @@ type container struct {
 	// engines are those to try, in order.
 	engines []string
 	warn    func(string)
-	remover *image.Watcher
+	remover *sandbox.Watcher
 }
+
+// engineVar names the program to use as the engine.
+const engineVar = "HERMES_DOCKER_BINARY"
 
 // maxIdle is how long a container that nothing uses is kept.
 const maxIdle = 7 * 24 * time.Hour
 
-func digest(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:12]
-}
+func labelOf(site sandbox.Site) string { return "hermes-sh=" + sandbox.Digest(site.Home) }
 
 func open(s *image.Plan, warn func(string), engines []string) (sandbox.Backend, error) {
 	if s.DockerImage == "" || strings.HasPrefix(s.DockerImage, "-") {
 		return nil, errors.New("the docker backend needs an image; set terminal.docker_image, for example to debian:stable")
 	}
-	c := &container{Plan: s, label: "hermes-sh=" + digest(s.Site.Home), warn: warn, engines: engines}
+	c := &container{Plan: s, label: labelOf(s.Site), warn: warn, engines: engines}
 	if err := s.Leases().Exclusively(c.ready); err != nil {
 		if c.Lease != nil {
 			c.Close()
@@ -58,7 +58,7 @@ func (c *container) do(args ...string) (stdout, stderr string, err error) {
 // survey finds an engine that answers, and says which of our containers run.
 func (c *container) survey() (running map[string]bool, failures error) {
 	engines := c.engines
-	if chosen := os.Getenv("HERMES_DOCKER_BINARY"); chosen != "" {
+	if chosen := os.Getenv(engineVar); chosen != "" {
 		engines = []string{chosen}
 	}
 	for _, c.engine = range engines {
@@ -94,8 +94,8 @@ func (c *container) ready() error {
 		place = c.Site.Dir
 	}
 	bounds := image.Limits(cmp.Or(c.CPUs, new(1.0)), cmp.Or(c.MemoryMB, new(5120.0)), c.DiskMB)
-	slot := "hermes-sh-" + digest(c.label, place, fmt.Sprint(c.NoNetwork))[:8] + "-"
-	name := slot + digest(slices.Concat(image.OptionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
+	slot := "hermes-sh-" + sandbox.Digest(c.label, place, fmt.Sprint(c.IsCutOff()))[:8] + "-"
+	name := slot + sandbox.Digest(slices.Concat(image.OptionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
 	if !c.Persist {
 		name = image.OnceName()
 	}
@@ -103,7 +103,7 @@ func (c *container) ready() error {
 		return err
 	}
 	if c.IsOnce() {
-		if c.remover, err = image.Watch(c.engine, "rm", "--force", "--volumes", name); err != nil {
+		if c.remover, err = sandbox.Watch(c.engine, "rm", "--force", "--volumes", name); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ const keepAlive = `trap exit TERM; while :; do sleep 86400 & wait; done`
 // options returns the engine's arguments for the container, less its name and limits.
 func (c *container) options() []string {
 	options := []string{"--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--entrypoint", "/bin/sh"}
-	if c.NoNetwork {
+	if c.IsCutOff() {
 		options = append(options, "--network", "none")
 	}
 	if c.AsHostUser {

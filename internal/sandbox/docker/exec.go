@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
@@ -41,7 +40,7 @@ type execution struct {
 	*container
 	client *exec.Cmd
 	id     string
-	killer *image.Watcher
+	killer *sandbox.Watcher
 	ended  chan struct{}
 }
 
@@ -68,7 +67,7 @@ func (c *container) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 		}
 		options = append(options, "--env", entry)
 	}
-	if e.killer, err = image.Watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
+	if e.killer, err = sandbox.Watch(append([]string{c.engine}, e.signalling(syscall.SIGKILL)...)...); err != nil {
 		return nil, err
 	}
 	e.client = j.Command(env, c.engine,
@@ -82,7 +81,7 @@ func (c *container) Start(j sandbox.Job) (_ sandbox.Process, err error) {
 
 func (e *execution) signalling(sig syscall.Signal) []string {
 	return []string{
-		"exec", e.Name, "/bin/sh", "-c", signalMarked, "sh", strings.TrimPrefix(unix.SignalName(sig), "SIG"), e.id, markPrefix,
+		"exec", e.Name, "/bin/sh", "-c", signalMarked, "sh", sandbox.SignalName(sig), e.id, markPrefix,
 	}
 }
 

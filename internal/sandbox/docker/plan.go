@@ -10,6 +10,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/internal/image"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/proxy"
 	"github.com/hermes-sh/hermes-sh/internal/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/sys/volume"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
@@ -17,8 +18,8 @@ import (
 
 // Kind is this backend, on whichever engine answers, and PodmanKind is it on Podman.
 var (
-	Kind       = sandbox.Kind{Name: "docker", Prepare: preparer("docker", "podman")}
-	PodmanKind = sandbox.Kind{Name: "podman", Prepare: preparer("podman")}
+	Kind       = sandbox.Kind{Name: "docker", Prepare: preparer("docker", "podman"), Survey: surveyor("docker")}
+	PodmanKind = sandbox.Kind{Name: "podman", Prepare: preparer("podman"), Survey: surveyor("podman")}
 )
 
 func preparer(engines ...string) func(*sandbox.Spec) (sandbox.Opener, error) {
@@ -32,7 +33,7 @@ func preparer(engines ...string) func(*sandbox.Spec) (sandbox.Opener, error) {
 		if extraErr := readExtraArgs(plan); extraErr != nil {
 			err = errors.Join(err, fmt.Errorf("terminal.docker_extra_args: %w", extraErr))
 		}
-		return func(warn func(string)) (sandbox.Backend, error) { return open(plan, warn, engines) }, err
+		return proxy.Around(spec, func(warn func(string)) (sandbox.Backend, error) { return open(plan, warn, engines) }), err
 	}
 }
 
@@ -70,12 +71,13 @@ func readExtraArgs(plan *image.Plan) error {
 		case "-e", "--env", "--env-file", "--env-host", "--secret":
 			r.Credentials = true
 		case "--network", "--net":
-			r.Network = f.Value != "none"
+			isOn := f.Value != "none"
+			r.Network = isOn || plan.AllowedHosts != nil
 			// What listens on another network may ask for no password.
-			r.Credentials = r.Credentials || r.Network
-			if r.Network && plan.NoNetwork {
+			r.Credentials = r.Credentials || isOn
+			if isOn && plan.IsCutOff() {
 				errs = append(errs,
-					fmt.Errorf("%s %s would turn on the network, which is off here; remove one of the two", f.Name, f.Value))
+					fmt.Errorf("%s %s would turn on the network, which is off or limited here; remove one of the two", f.Name, f.Value))
 			}
 		}
 		if opensSandbox(f) {

@@ -20,6 +20,8 @@ import (
 type ending struct {
 	Status  int
 	Failure string
+	// IsInterrupted says that the failure came after the job had begun.
+	IsInterrupted bool
 }
 
 // Serve runs the jobs that arrive at a listener, until that is closed.
@@ -28,6 +30,10 @@ func Serve(b sandbox.Backend, listener *net.UnixListener) error {
 		defer conn.Close()
 		status, err := serveJob(b, conn.(*net.UnixConn))
 		end := ending{Status: status}
+		if interrupted, is := errors.AsType[sandbox.Interrupted](err); is {
+			end.IsInterrupted = true
+			err = interrupted.Cause
+		}
 		if err != nil {
 			end.Failure = err.Error()
 		}
@@ -116,6 +122,8 @@ func (p *borrowedJob) Wait() (int, error) {
 	var end ending
 	if err := wire.NewDecoder(p.conn).Decode(&end); err != nil {
 		return 0, fmt.Errorf("the run's sandbox has gone (%w); a person must start the run again", err)
+	} else if end.IsInterrupted {
+		return 0, sandbox.Interrupted{Cause: errors.New(end.Failure)}
 	} else if end.Failure != "" {
 		return 0, errors.New(end.Failure)
 	}

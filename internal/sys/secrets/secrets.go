@@ -79,3 +79,16 @@ func MaskFile(text string) string {
 	}
 	return assignment().ReplaceAllString(Mask(text), "${1}***")
 }
+
+// secretWords make a variable a secret, as a whole word of its name.
+var secretWords = []string{"KEY", "KEYS", "PASS", "PAT", "AUTH", "DSN", "COOKIE", "PRIVATE", "CREDS"}
+
+// InVariable reports whether a NAME=value entry looks like a credential, by either part.
+func InVariable(entry string) bool {
+	name, value, _ := strings.Cut(entry, "=")
+	name = strings.ToUpper(name)
+	isInName := func(part string) bool { return strings.Contains(name, part) }
+	return slices.ContainsFunc([]string{"SECRET", "TOKEN", "PASSW", "PASSPHRASE", "_PWD", "APIKEY", "CREDENTIAL", "WEBHOOK"}, isInName) ||
+		slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return slices.Contains(secretWords, word) }) ||
+		Mask(value) != value
+}

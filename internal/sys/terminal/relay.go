@@ -39,14 +39,22 @@ type Relay struct {
 	hungUp   bool
 }
 
-// Open makes a pseudo-terminal like the real one.
-func Open() (*Relay, error) {
-	master, slave, err := pty.Open()
-	if err != nil {
-		return nil, err
+// NewPair makes a pseudo-terminal. On Linux, a read of its master can be interrupted.
+func NewPair() (master, slave *os.File, err error) {
+	if master, slave, err = pty.Open(); err != nil {
+		return nil, nil, err
 	}
 	if master, err = closable(master); err != nil {
-		return nil, errors.Join(err, slave.Close())
+		return nil, nil, errors.Join(err, slave.Close())
+	}
+	return master, slave, nil
+}
+
+// Open makes a pseudo-terminal like the real one.
+func Open() (*Relay, error) {
+	master, slave, err := NewPair()
+	if err != nil {
+		return nil, err
 	}
 	r := &Relay{master: master, slave: slave, out: os.Stdin, drained: make(chan struct{})}
 	for _, f := range []*os.File{os.Stderr, os.Stdout} {

@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/ssh"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 	"github.com/hermes-sh/hermes-sh/prompt"
@@ -54,7 +55,26 @@ func Main(argv []string) int {
 	}
 	in := &invocation{Invocation: parsed, guard: guard.New(parsed.Flags, nil)}
 	in.at = in.guard.PlaceOf(project.WorkingDir())
+	if in.isAboutCommands() && strings.EqualFold(in.guard.Config(in.at).Backend, ssh.Kind.Name) {
+		if status, handled := interceptor.Elsewhere(parsed); handled {
+			return status
+		}
+	}
 	return report(in.Command, in.carryOut())
+}
+
+// isAboutCommands reports whether the subcommand needs the disk that commands run on.
+func (in *invocation) isAboutCommands() bool {
+	switch in.Command {
+	case cmdline.Undo, cmdline.Redo, cmdline.Rollback, cmdline.Review, cmdline.Sessions:
+		return true
+	case cmdline.Check:
+		return !in.Files
+	case cmdline.Checkpoints:
+		// A prune that hermes-sh starts itself is for this machine's store.
+		return !in.Background && !in.Quick
+	}
+	return false
 }
 
 func (in *invocation) carryOut() error {
@@ -73,6 +93,7 @@ func (in *invocation) carryOut() error {
 		cmdline.Log:         showLog,
 		cmdline.Rules:       listRules,
 		cmdline.Tools:       tools,
+		cmdline.Sandboxes:   sandboxes,
 		cmdline.Doctor:      doctor,
 		cmdline.Init:        initAgent,
 		cmdline.Help:        showHelp,

@@ -157,6 +157,9 @@ func (in *invocation) printRecord(r audit.Record) {
 	if r.CommandID != "" && r.Way != audit.Restore {
 		notes = append(notes, "command "+r.CommandID)
 	}
+	if r.Machine != "" {
+		notes = append(notes, "on "+r.Machine)
+	}
 	if r.Reason != "" {
 		notes = append(notes, r.Reason)
 	}

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"os/exec"
 	"strings"
-	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )
@@ -34,29 +32,4 @@ const Enter = `cd "$1" 2>/dev/null || { mkdir -p "$1" && cd "$1"; } || exit 126;
 // Argv returns the arguments that run the job through such a line.
 func Argv(j sandbox.Job, line, name string) []string {
 	return append([]string{"/bin/sh", "-c", line, name, j.Dir, j.Bin, j.Path}, j.Args[1:]...)
-}
-
-// Watcher runs a command when this process ends, even by SIGKILL.
-type Watcher struct {
-	cmd  *exec.Cmd
-	pipe io.WriteCloser
-}
-
-// Watch starts one.
-func Watch(argv ...string) (w *Watcher, err error) {
-	w = &Watcher{cmd: exec.Command("/bin/sh", append([]string{"-c", `read -r _ || exec "$@"`, "hermes-sh-watcher"}, argv...)...)}
-	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if w.pipe, err = w.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	return w, w.cmd.Start()
-}
-
-// Fire runs the command now.
-func (w *Watcher) Fire() { _ = errors.Join(w.pipe.Close(), w.cmd.Wait()) }
-
-// Cancel ends it without running the command.
-func (w *Watcher) Cancel() {
-	_, _ = io.WriteString(w.pipe, "\n")
-	w.Fire()
 }

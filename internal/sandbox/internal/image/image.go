@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
 	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/secrets"
@@ -41,7 +42,9 @@ func NewPlan(spec *sandbox.Spec, engine Engine) (*Plan, error) {
 	r.Forwarded = s.ForwardEnv
 	r.Env = environ.With([]string{"HOME=" + s.Home, "PATH=/usr/local/bin:/usr/bin:/bin"}, s.Env...)
 	holdsSecret := func(entry string) bool { return secrets.Mask(entry) != entry }
-	r.Credentials = len(s.ForwardEnv) > 0 || slices.ContainsFunc(s.Env, holdsSecret)
+	r.Credentials = len(s.ForwardEnv) > 0 || slices.ContainsFunc(s.Env, holdsSecret) ||
+		// What listens on a private address may ask for no password.
+		slices.ContainsFunc(s.AllowedHosts, func(e hosts.Entry) bool { return e.IsLoopback() || e.Range.IsValid() })
 	var errs []error
 	for _, text := range s.Volumes {
 		errs = append(errs, s.addVolume(text))
@@ -96,15 +99,4 @@ func (s *Plan) MountOf(v volume.Mount) sandbox.Mount {
 // Mounts reports whether something is mounted at a path inside.
 func (s *Plan) Mounts(inside string) bool {
 	return slices.ContainsFunc(s.Reach.Mounts, func(m sandbox.Mount) bool { return m.Inside == inside })
-}
-
-// Variables returns the NAME=value entries that a job in an image gets.
-func (s *Plan) Variables(j sandbox.Job) []string {
-	var env []string
-	for _, name := range append([]string{"TERM"}, s.ForwardEnv...) {
-		if value, ok := environ.Lookup(j.Env)(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return environ.With(s.Env, append(env, j.Set...)...)
 }

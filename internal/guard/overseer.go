@@ -1,0 +1,168 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
+	"github.com/hermes-sh/hermes-sh/internal/voice"
+)
+
+// overseer decides what comes up while a sandbox's jobs run.
+type overseer struct {
+	*Guard
+	scene *Scene
+}
+
+// Oversee returns the overseer for a scene, which must be settled before a job starts.
+func (g *Guard) Oversee(s *Scene) sandbox.Overseer { return overseer{g, s} }
+
+// onHost is the scene for what this process does itself, on a job's behalf.
+func (o overseer) onHost() Scene {
+	s := *o.scene
+	s.Caller.Way = audit.Exec
+	s.Caller.Sandbox = nil
+	s.Caller.Watched = false
+	s.Caller.Dir = s.At.Dir
+	return s
+}
+
+// MayReach implements [sandbox.Overseer].
+func (o overseer) MayReach(ctx context.Context, to hosts.Target, isListed bool) (refusal string) {
+	req := Request{Scene: o.onHost(), Text: "connect to " + to.String(), Host: to.String(), IsCall: true}
+	// A connection changes no file, so nothing is saved for it.
+	req.Config.Checkpoints.Enabled = false
+	req.Caller.Limits.Checkpoints = false
+	if !isListed {
+		req.Result.Findings = []classify.Finding{{
+			Rule:    config.HostRule,
+			Level:   classify.Ask,
+			Reason:  "connects to a host that terminal.allowed_hosts does not list",
+			Command: req.Text,
+			End:     len(req.Text),
+			Argv:    []string{"connect", "to", req.Host},
+			Dir:     req.At.Scope(),
+			Traits:  classify.Traits{Waivable: true},
+		}}
+	}
+	if v := o.Decide(ctx, req); !v.Allowed {
+		return v.Message
+	}
+	return ""
+}
+
+// MayReturn implements [sandbox.Overseer].
+func (o overseer) MayReturn(cloud string, paths []string) (refusal string) {
+	text := fmt.Sprintf("(%s back from %s)", display.Count(len(paths), "change"), cloud)
+	req := Request{Scene: o.onHost(), Text: text, IsCall: true}
+	for _, path := range paths {
+		req.Result.Changes = append(req.Result.Changes, classify.Change{Kind: classify.Overwrite, Path: path})
+		req.Result.Uses = append(req.Result.Uses, classify.Use{Path: path, Written: path, Command: text, End: len(text)})
+	}
+	v := o.Decide(context.Background(), req)
+	if !v.Allowed {
+		return v.Message
+	}
+	voice.Say(v.Message)
+	return ""
+}
+
+// Brief implements [sandbox.Overseer].
+func (o overseer) Brief(machine string) ([]byte, error) {
+	from := o.scene.Caller
+	c := o.Config(o.scene.At)
+	if c.Err != nil {
+		return nil, fmt.Errorf("the configuration is broken: %w", c.Err)
+	}
+	settings, err := o.Loader.Carry(config.RCFiles(o.scene.At.Dir, o.scene.At.Project))
+	if err != nil {
+		return nil, err
+	}
+	b := Brief{
+		Machine:  machine,
+		Settings: settings,
+		Grants: slices.DeleteFunc(slices.Clone(c.Grants), func(g config.Grant) bool {
+			return g.Context[classify.SSH] != machine
+		}),
+		SessionGrants: o.Session.Grants(),
+		Flags:         o.Flags,
+		HasPerson:     o.Console.Present(),
+		InSession:     o.Session != nil,
+		RunOf:         o.Platform,
+		Platform:      from.Platform,
+		IsAgent:       from.IsAgent,
+		Turn:          from.Turn,
+		Session:       o.sessionOf(from),
+	}
+	b.Flags.Backend = ""
+	b.Flags.Yolo = o.Yolo()
+	return wire.Marshal(b)
+}
+
+// Answer implements [sandbox.Overseer]. What cannot be read gets no answer, which denies.
+func (o overseer) Answer(ctx context.Context, machine string, data []byte) []byte {
+	var a nearAnswer
+	switch request, err := wire.Unmarshal[farRequest](data); {
+	case err == nil && request.Record != nil:
+		a.Warnings = o.recordFar(machine, *request.Record)
+	case err == nil && request.Plea != nil && len(request.Plea.Findings.With(policy.Uncovered)) > 0:
+		a = o.hear(ctx, machine, *request.Plea)
+	default:
+		return nil
+	}
+	answer, _ := wire.Marshal(a) // It is plain data.
+	return answer
+}
+
+func (o overseer) recordFar(machine string, r audit.Record) (warnings []string) {
+	r.Machine = machine
+	o.Session.count(tallyOf(r.Verdict, r.Checkpoint))
+	if r.Verdict == audit.Blocked && len(r.Rules) > 0 {
+		m := matter{shown: shown{text: r.Command}}
+		m.Config, m.At = o.scene.Config, project.Place{Dir: machine + ":" + r.Dir}
+		warnings = notify(m, policy.Finding{Finding: classify.Finding{Rule: r.Rules[0], Reason: r.Reason}}, "blocked", "")
+	}
+	return append(warnings, o.Record(r)...)
+}
+
+// hear asks about a far side's command as about one of this machine's.
+func (o overseer) hear(ctx context.Context, machine string, p plea) nearAnswer {
+	m := matter{shown: shown{text: p.Shown, stable: p.Stable}, question: &p.Question}
+	m.Text = p.Text
+	m.Config = policy.Tighten(o.Config(o.scene.At), p.Caller.Limits)
+	m.Caller = caller.Caller{
+		Way: p.Caller.Way, Platform: p.Caller.Platform, IsAgent: p.Caller.IsAgent, Shell: p.Caller.Shell, Limits: p.Caller.Limits,
+		Session: cmp.Or(o.scene.Caller.Session, p.Caller.Session),
+	}
+	m.At = project.Place{Dir: machine + ":" + p.At.Dir, Project: machine + ":" + p.At.Scope()}
+	p.Question.Dir = m.At.Dir
+	p.Question.Lasting = p.Lasting
+	// The ids are worked out here, so that no machine can get a grant for another.
+	for i, f := range p.Findings {
+		p.Findings[i].GrantID = ""
+		if f.GrantID != "" && f.Context[classify.SSH] == machine {
+			p.Findings[i].GrantID = policy.Identity(f.Finding, p.At)
+		}
+	}
+	r := ruling{verdict: audit.Allowed, findings: p.Findings, background: p.Background, approvedElsewhere: p.ApprovedElsewhere}
+	if p.IsForModel {
+		r = o.seekApproval(ctx, m, r)
+	} else {
+		r = o.askPerson(ctx, m, r)
+	}
+	return nearAnswer{
+		Verdict: r.verdict, By: r.by, Choice: r.choice, Who: r.who, Reason: r.reason, Hint: r.hint, Request: r.request,
+		ApprovedElsewhere: r.approvedElsewhere, IsOwnAnswer: r.isOwnAnswer, Background: r.background, Notes: r.notes, Warnings: r.warnings,
+	}
+}
