@@ -5,7 +5,10 @@ package main
 import (
 	"errors"
 	"os"
+	"os/signal"
+	"syscall"
 
+	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/clouds"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/pairing"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/relay"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/screen"
@@ -29,7 +32,14 @@ var jobs = map[companion.Job]job{
 	companion.Review: {1, func(hermes string, args []string) error { return screen.Review(hermes, args[0]) }},
 	companion.Detach: {2, func(hermes string, args []string) error { return detach(args[0], args[1], hermes) }},
 	companion.Relay:  {0, func(string, []string) error { return relay.Serve(newGuard()) }},
+	companion.Cloud:  {0, serveCloud},
 	companion.Pair:   {2, func(_ string, args []string) error { return pairing.Run(newGuard(), config.Service(args[0]), args[1]) }},
+}
+
+// serveCloud goes on when hermes-sh has gone, to end its jobs.
+func serveCloud(string, []string) error {
+	signal.Ignore(syscall.SIGPIPE)
+	return clouds.Serve(os.Stdin, os.Stdout)
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -28,6 +28,8 @@ const (
 	Relay Job = "relay"
 	// Pair sets up a chat service. It takes its name and its address, which may be empty.
 	Pair Job = "pair"
+	// Cloud carries out the calls on its stdin at Modal, Daytona or Vercel.
+	Cloud Job = "cloud"
 )
 
 // ErrMissing says that the companion is not installed.

@@ -16,7 +16,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wire"
-	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
 // overseer decides what comes up while a sandbox's jobs run.
@@ -63,7 +62,7 @@ func (o overseer) MayReach(ctx context.Context, to hosts.Target, isListed bool) 
 }
 
 // MayReturn implements [sandbox.Overseer].
-func (o overseer) MayReturn(cloud string, paths []string) (refusal string) {
+func (o overseer) MayReturn(cloud string, paths []string) (message string, isAllowed bool) {
 	text := fmt.Sprintf("(%s back from %s)", display.Count(len(paths), "change"), cloud)
 	req := Request{Scene: o.onHost(), Text: text, IsCall: true}
 	for _, path := range paths {
@@ -71,11 +70,7 @@ func (o overseer) MayReturn(cloud string, paths []string) (refusal string) {
 		req.Result.Uses = append(req.Result.Uses, classify.Use{Path: path, Written: path, Command: text, End: len(text)})
 	}
 	v := o.Decide(context.Background(), req)
-	if !v.Allowed {
-		return v.Message
-	}
-	voice.Say(v.Message)
-	return ""
+	return v.Message, v.Allowed
 }
 
 // Brief implements [sandbox.Overseer].

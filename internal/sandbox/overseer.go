@@ -10,9 +10,9 @@ import (
 type Overseer interface {
 	// MayReach returns the refusal of a connection, or "". A listed target is only recorded.
 	MayReach(ctx context.Context, to hosts.Target, isListed bool) (refusal string)
-	// MayReturn saves the files that a cloud's changes are about to replace, and returns
-	// a refusal if they must not be made.
-	MayReturn(cloud string, paths []string) (refusal string)
+	// MayReturn judges a cloud's changes to files, and saves what they are about to replace.
+	// The message is for the job's stderr.
+	MayReturn(cloud string, paths []string) (message string, isAllowed bool)
 	// Brief returns what the hermes-sh on another machine must know, and Answer answers it.
 	Brief(machine string) ([]byte, error)
 	Answer(ctx context.Context, machine string, request []byte) []byte

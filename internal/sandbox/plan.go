@@ -47,8 +47,6 @@ type Spec struct {
 	Reach Reach
 	// Pinned are those of the site's ReadOnly files that exist.
 	Pinned []string
-	// IsRemote is that of its kind.
-	IsRemote bool
 
 	open Opener
 }
@@ -63,7 +61,6 @@ func (k Kind) Plan(settings Settings, site Site) (*Spec, error) {
 		Site:     site,
 		Reach:    Reach{Network: !settings.NoNetwork, Origin: site.Dir, Image: !k.SharesHostDisk},
 		Pinned:   Existing(site.ReadOnly),
-		IsRemote: k.IsRemote,
 	}
 	s.ForwardEnv = slices.Concat(s.ForwardEnv, s.Passthrough)
 	if s.NoNetwork {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -33,6 +34,8 @@ type Reach struct {
 	Openings []string
 	// Origin is the host's folder whose settings hold where no mount leads.
 	Origin string
+	// Fallback, if not empty, takes the place of [Workspace].
+	Fallback string
 
 	// Machine is the name of a real machine, on which every rule holds. Its own hermes-sh
 	// judges the commands, unless IsBlind says that it has none.
@@ -63,7 +66,7 @@ func (r *Reach) Workdir(host string) string {
 	if inside, visible := r.Inside(host); visible {
 		return inside
 	} else if r.Image {
-		return Workspace
+		return cmp.Or(r.Fallback, Workspace)
 	}
 	return "/tmp"
 }

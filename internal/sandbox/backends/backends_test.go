@@ -22,6 +22,7 @@ func plan(t *testing.T, name string, settings sandbox.Settings) (string, error) 
 		return "", err
 	}
 	site := sandbox.Site{Dir: home + "/app", Project: home + "/app", UserHome: home, Home: home + "/.hermes"}
+	site.Variable = func(string) (string, error) { return "", nil }
 	spec, err := kind.Plan(settings, site)
 	if err != nil {
 		return "", err
@@ -50,6 +51,8 @@ func TestWhatEachPlanReaches(t *testing.T) {
 		want     string
 	}{
 		{"bwrap", sandbox.Settings{}, "credentials network writes"},
+		{"Vercel", sandbox.Settings{}, "image network writes"},
+		{"modal", sandbox.Settings{SyncInclude: []string{".env"}, NoNetwork: true}, "credentials image writes"},
 		{"Docker", sandbox.Settings{}, "image network"},
 		{"apptainer", sandbox.Settings{MountCwd: true, NoNetwork: true}, "image writes"},
 		{"podman", sandbox.Settings{Volumes: []string{"~/.ssh:/keys:ro"}}, "credentials image network"},
@@ -74,7 +77,7 @@ func TestWhatCannotBePlanned(t *testing.T) {
 	}{
 		{"dokcer", sandbox.Settings{}, "the backends are local, bwrap"},
 		{"local", sandbox.Settings{}, "no backend"},
-		{"modal", sandbox.Settings{}, "not supported yet"},
+		{"ssh", sandbox.Settings{}, "set terminal.ssh_host"},
 		{"docker", sandbox.Settings{Volumes: []string{"/a"}}, "host:container"},
 		{"docker", sandbox.Settings{Volumes: []string{"./absent:/a"}}, "does not exist"},
 		{"docker", extra("--network", "host"), "would turn on the network"},
