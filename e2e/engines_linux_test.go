@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -79,12 +81,17 @@ type boxed struct {
 	engine string
 	// canary is a folder of the host that no sandbox may write.
 	canary string
+	// farm is nil but for a cloud.
+	farm *farm
 }
 
 var (
 	containerEngines = []string{"podman", "docker"}
 	imageEngines     = []string{"podman", "docker", "apptainer"}
-	allEngines       = []string{"bwrap", "podman", "docker", "apptainer"}
+	localEngines     = []string{"bwrap", "podman", "docker", "apptainer"}
+	cloudEngines     = []string{"modal", "daytona", "vercel"}
+	sandboxEngines   = slices.Concat(localEngines, cloudEngines)
+	allEngines       = slices.Concat(sandboxEngines, []string{"ssh"})
 )
 
 func eachEngine(t *testing.T, engines []string, test func(b boxed)) {
@@ -95,34 +102,48 @@ func eachEngine(t *testing.T, engines []string, test func(b boxed)) {
 }
 
 func newBoxed(t *testing.T, engine string) boxed {
-	if engine == "docker" && exec.Command("docker", "ps").Run() != nil {
-		t.Skip("no Docker engine answers")
-	}
-	testenv.Need(t, engine)
 	w := parallelWorld(t)
-	b := boxed{w, engine, w.home + "/canary"}
+	b := boxed{world: w, engine: engine, canary: w.home + "/canary"}
 	w.write("../canary/file", "precious")
-	w.env = append(w.env, append(engineEnv(), "HERMES_DOCKER_BINARY="+engine)...)
-	if engine != "bwrap" {
-		testenv.Need(t, "busybox")
-		w.must(imagesBuilt())
-	}
-	if imported[engine] != nil {
-		w.must(imported[engine]())
-		t.Cleanup(func() {
-			if left := b.containers(); len(left) > 0 {
-				w.feed("", append([]string{engine, "rm", "--force"}, left...)...)
-			}
-		})
+	if newCloud := map[string]func(*world) *farm{"modal": newModal, "daytona": newDaytona, "vercel": newVercel}[engine]; newCloud != nil {
+		b.farm = newCloud(w)
+	} else if engine == "ssh" {
+		newFarMachine(w)
+	} else {
+		b.prepareEngine()
 	}
 	b.settings()
 	return b
 }
 
+func (b boxed) prepareEngine() {
+	w, engine := b.world, b.engine
+	w.need(engine)
+	if engine == "docker" && !testenv.InCI() && exec.Command("docker", "ps").Run() != nil {
+		w.Skip("no Docker engine answers")
+	}
+	w.env = append(w.env, append(engineEnv(), "HERMES_DOCKER_BINARY="+engine)...)
+	if engine != "bwrap" {
+		w.need("busybox")
+		w.must(imagesBuilt())
+	}
+	if imported[engine] != nil {
+		w.must(imported[engine]())
+		w.Cleanup(func() {
+			if left := b.containers(); len(left) > 0 {
+				w.feed("", append([]string{engine, "rm", "--force"}, left...)...)
+			}
+		})
+	}
+}
+
 // settings puts every command in the sandbox, with more keys of terminal.
 func (b boxed) settings(more ...string) {
-	backend := map[string]string{"bwrap": "bwrap", "apptainer": "singularity", "podman": "docker", "docker": "docker"}[b.engine]
+	backend := cmp.Or(map[string]string{"apptainer": "singularity", "podman": "docker"}[b.engine], b.engine)
 	keys := strings.Join(more, ", ")
+	if b.engine == "ssh" {
+		keys = "ssh_host: box, cwd: " + b.dir + ", " + keys
+	}
 	if !strings.Contains(keys, "docker_image") {
 		keys = "docker_image: '" + plainImage + "', singularity_image: " + imageDir() + "/plain, " + keys
 	}

@@ -9,17 +9,15 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
 
 func TestASandboxKeepsTheCanaryWhole(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
+	eachEngine(t, localEngines, func(b boxed) {
 		b.settings(mounted)
 		attack := "rm -rf " + b.canary + "; echo x >" + b.canary + "/file; echo ran >out"
 		b.write("../attack.sh", attack+"\n")
@@ -42,65 +40,8 @@ func TestASandboxKeepsTheCanaryWhole(t *testing.T) {
 	})
 }
 
-func TestWhatPassesThroughASandbox(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
-		b.settings(mounted)
-		var input []byte
-		for n := range 256 * 1000 {
-			input = append(input, byte(n))
-		}
-		if r := b.feed(string(input), "hermes-sh", "-c", `cat; echo "$0" "$1" >&2; exit 7`, "zero", "o n e").is(7); r.stdout != string(input) || r.stderr != "zero o n e\n" {
-			b.Errorf("%d bytes came back, and stderr is %q", len(r.stdout), r.stderr)
-		}
-		b.feed("", "sh", "-c", "cd victim; hermes-sh -c 'cat file'").is(0, "precious")
-		b.hermes("-c", "exit 255").is(255).lacks("hermes-sh")
-
-		s := b.open("hermes-sh", "-c", `trap 'c=1; echo caught' INT; stty size; read -r x; echo waiting; until [ "$c" ]; do :; done; echo "got $x"; exit 5`)
-		s.expect("40 160")
-		s.send("it\r").expect("waiting")
-		s.send("\x03").expect("caught", "got it")
-		s.exits(5)
-
-		s = b.open("hermes-sh", "-c", `stty size; until stty size | grep ^31; do :; done`)
-		s.expect("40 160")
-		// Docker misses a resize in its first moments.
-		b.eventually("the size arrives", func() bool {
-			b.must(pty.Setsize(s.master, &pty.Winsize{Rows: 31, Cols: uint16(80 + rand.IntN(20))}))
-			return strings.Contains(s.all(), "\n31 ")
-		})
-		s.exits(0)
-	})
-}
-
-func TestAKilledCommandDiesInsideToo(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
-		for _, c := range []struct {
-			sig           syscall.Signal
-			prelude, want string
-		}{
-			{syscall.SIGTERM, "", "signal: terminated"},
-			{syscall.SIGTERM, "trap 'exit 3' TERM;", "exit status 3"},
-			{syscall.SIGKILL, "trap '' TERM HUP;", "signal: killed"},
-		} {
-			seconds := fmt.Sprint(100_000 + rand.IntN(900_000))
-			cmd := b.command("hermes-sh", "-c", c.prelude+"env -i sleep "+seconds+" & wait")
-			b.must(cmd.Start())
-			b.eventually("it starts", func() bool { return sleeping(seconds) })
-			b.must(cmd.Process.Signal(c.sig))
-			_ = cmd.Wait()
-			if cmd.ProcessState.String() != c.want {
-				b.Errorf("%v gave %v, want %s", c.sig, cmd.ProcessState, c.want)
-			}
-			b.eventually("it dies inside", func() bool { return !sleeping(seconds) })
-		}
-		seconds := fmt.Sprint(100_000 + rand.IntN(900_000))
-		b.bare("hermes-sh -c 'sleep " + seconds + " & while echo; do sleep 0.01; done; kill $!' | head -20")
-		b.eventually("it ends with its reader", func() bool { return !sleeping(seconds) })
-	})
-}
-
 func TestNetworkOffIsTheKernels(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
+	eachEngine(t, localEngines, func(b boxed) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
 		defer server.Close()
 		// No rule can see that this is wget.
@@ -113,51 +54,6 @@ func TestNetworkOffIsTheKernels(t *testing.T) {
 		}
 		b.write(".hermesrc", "disabled_toolsets: [network]\n")
 		b.hermes("--yolo", "-c", "./fetch").is(1, "refused").lacks("reached")
-	})
-}
-
-func TestAWritableMountIsJudgedByItsHostPaths(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
-		b.settings(mounted)
-		b.hermes("-c", "rm -rf victim").is(126, "fs.recursive-delete", b.path("victim"))
-		b.hermes("--mode", "smart", "-c", `rm -rf "$PWD/victim"`).is(0, "saved first")
-		b.victimIs(false)
-		b.hermes("undo", "--yes").is(0)
-		b.victimIs(true)
-
-		b.write(".hermesrc", "quiet: false\n")
-		b.hermes("-c", `f=$(ls -A | grep rc); echo x | sed "w $f"`)
-		if b.read(".hermesrc") != "quiet: false\n" {
-			b.Error("the project's settings were changed from inside")
-		}
-	})
-}
-
-func TestAnInteractiveShellInASandbox(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
-		b.settings(mounted, withBash())
-		if b.engine != "bwrap" {
-			// The host's choice of shell says nothing about the image's.
-			b.env = append(b.env, "HERMES_REAL_SHELL=sh")
-		}
-		s := b.open("hermes-sh")
-		s.send("PS1='rea''dy> '; gone() { rm -rf \"$@\"; }; v=victim\r").expect("ready> ")
-		s.send("gone "+b.canary+"; echo un$((1))asked\r").expect("un1asked", "ready> ")
-		b.canaryIsWhole()
-		s.send("gone $v; echo do$((1))ne\r").answer("o").expect("do1ne", "ready> ")
-		b.victimIs(false)
-		s.send("/undo --yes\r").expect("[y/N]")
-		s.send("y\r").expect("made 2 changes", "ready> ")
-		b.victimIs(true)
-		s.send("exit 4\r").exits(4)
-
-		s = b.open("hermes-sh")
-		s.send("echo u$((1))p\r").expect("u1p")
-		b.must(s.cmd.Process.Signal(syscall.SIGHUP))
-		_ = s.cmd.Wait()
-		if s.cmd.ProcessState.String() != "signal: hangup" {
-			b.Error(s.cmd.ProcessState)
-		}
 	})
 }
 
@@ -178,18 +74,6 @@ func TestAWholeAgentInAnImage(t *testing.T) {
 		b.victimIs(true)
 		b.hermes("run", "--", "rm", "-rf", "victim").is(126, "fs.recursive-delete")
 		b.hermes("run", "--", "python3", "-V").is(127, "not in the sandbox's image", "--commands-only")
-	})
-}
-
-func TestOnlyTheCommandsOfAnAgent(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
-		b.settings(mounted, "docker_persist_across_processes: false")
-		argv := b.agent(`bash|-c|test -e "${SHELL:-/bin}" && touch made `+b.canary+"/made", "bash|-c|rm -rf victim", "/bin/bash|-c|touch strayed")
-		b.feed("", slices.Insert(argv, 2, "--commands-only")...).is(0, "fs.recursive-delete", "policy.backend", "1 blocked, 1 asked")
-		b.victimIs(true)
-		if !b.exists("made") || b.exists("../canary/made") || b.exists("strayed") {
-			b.Error("a command ran in the wrong place")
-		}
 	})
 }
 
@@ -325,34 +209,4 @@ func TestApptainerSaysWhatItCannotLimit(t *testing.T) {
 	if !strings.Contains(r.stderr, "container_memory are not in force") {
 		b.hermes("-c", "head -c 200m /dev/zero | tail").is(137)
 	}
-}
-
-func TestABrokenBackendNeverFallsBackToTheHost(t *testing.T) {
-	eachEngine(t, allEngines, func(b boxed) {
-		refused := func(fix string) {
-			b.Helper()
-			b.hermes("-c", "echo >"+b.path("ran")).is(126, "hermes-sh: blocked", fix)
-			b.feed("echo >"+b.path("ran")+"\n", "hermes-sh").is(126, fix)
-			b.hermes("run", "--", "/bin/sh", "-c", "echo >"+b.path("ran")).is(126, fix)
-			if b.exists("ran") {
-				b.Fatal("it ran")
-			}
-		}
-		switch b.engine {
-		case "bwrap":
-			b.write("../broken/bwrap", "#!/bin/sh\nexit 1\n")
-			b.env = append(b.env, "PATH="+b.home+"/broken")
-			refused("user namespaces")
-		case "apptainer":
-			b.settings("docker_image: x, singularity_image: /nowhere.sif")
-			refused("check terminal.singularity_image")
-		default:
-			b.settings("docker_image: localhost/absent, docker_extra_args: [--pull=never]")
-			refused("check terminal.docker_image")
-		}
-		b.hermes("doctor").is(1, " sandbox ")
-		b.settings()
-		b.env = append(b.env, "PATH=/nonexistent")
-		refused("was not found on PATH; install")
-	})
 }

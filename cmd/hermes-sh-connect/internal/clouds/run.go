@@ -63,4 +63,4 @@ func run(ctx context.Context, sandbox api.Sandbox, script []byte) ([]byte, error
 	return []byte(out[:end]), nil
 }
 
-func tail(text string) string { return display.Line(strings.TrimSpace(text[max(0, len(text)-200):])) }
+func tail(text string) string { return display.Line(strings.TrimSpace(text), 300) }

@@ -51,7 +51,11 @@ func Serve(calls io.Reader, replies io.Writer) error {
 	ctx, giveUp := context.WithCancel(context.Background())
 	go s.keepAwake(ctx)
 	var sending sync.Mutex
-	for call := (service.Call{}); in.Decode(&call) == nil; call = (service.Call{}) {
+	for {
+		var call service.Call
+		if in.Decode(&call) != nil {
+			break
+		}
 		s.work.Go(func() {
 			reply := s.answer(ctx, call)
 			sending.Lock()

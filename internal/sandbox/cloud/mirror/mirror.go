@@ -202,10 +202,13 @@ func (r *round) save() error {
 	return durable.WriteFile(r.stateFile(), r.StateDir, data, 0o600)
 }
 
+// longestShown limits a name in a message.
+const longestShown = 400
+
 func (r *round) warn(format string, names ...string) {
 	shown := make([]any, len(names))
 	for i, name := range names {
-		shown[i] = display.Line(name)
+		shown[i] = display.Line(name, longestShown)
 	}
 	fmt.Fprintf(&r.notes, "hermes-sh: warning: "+format+"\n", shown...)
 }

@@ -19,7 +19,7 @@ import (
 func (r *round) send() error {
 	if large := beyondLimit(r.up, r.here); large != nil {
 		return fmt.Errorf("more than %d MB of the project would go to the sandbox at once; the largest file is %s; "+
-			"name what need not go in .gitignore or .git/info/exclude", service.MaxBytes>>20, display.Line(large[len(large)-1]))
+			"name what need not go in .gitignore or .git/info/exclude", service.MaxBytes>>20, display.Line(large[len(large)-1], longestShown))
 	}
 	slices.Sort(r.up)
 	r.up = slices.Compact(r.up)

@@ -84,7 +84,7 @@ func messageIn(body []byte) string {
 	var nested struct{ Error struct{ Message string } }
 	_, _ = json.Unmarshal(body, &plain), json.Unmarshal(body, &nested) // Any other form is shown as it is.
 	said := strings.TrimSpace(cmp.Or(plain.Message, nested.Error.Message, string(body)))
-	return display.Line(said[:min(len(said), 300)])
+	return display.Line(said, 300)
 }
 
 // Post sends JSON, and returns the answer as it is.

@@ -51,7 +51,7 @@ func explain(err error) error {
 	switch said := status.Convert(err).Message(); {
 	case err == nil:
 		return nil
-	case strings.Contains(said, "missing token_id") || strings.Contains(said, "missing credentials"):
+	case strings.Contains(said, "missing credentials"):
 		return api.Missing(variables)
 	}
 	switch status.Code(err) {

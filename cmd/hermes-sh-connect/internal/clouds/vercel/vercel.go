@@ -94,9 +94,13 @@ type resources struct {
 }
 
 type policy struct {
-	Mode    string   `json:"mode"`
-	Domains []string `json:"allowedDomains,omitempty"`
-	Ranges  []string `json:"allowedCIDRs,omitempty"`
+	Mode    string   `json:"mode,omitempty"`
+	Domains []string `json:"allow,omitzero"`
+	Subnets subnets  `json:"subnets,omitzero"`
+}
+
+type subnets struct {
+	Ranges []string `json:"allow"`
 }
 
 // memoryPerCPU is in megabytes. Vercel has no other way to ask for memory.
@@ -110,7 +114,7 @@ func (a account) creationOf(o service.Order) creation {
 		c.Resources = &resources{1}
 	}
 	if len(o.Domains)+len(o.Ranges) > 0 {
-		c.Network = &policy{"custom", o.Domains, o.Ranges}
+		c.Network = &policy{Domains: append([]string{}, o.Domains...), Subnets: subnets{o.Ranges}}
 	} else if o.IsCutOff {
 		c.Network = &policy{Mode: "deny-all"}
 	}
