@@ -109,7 +109,7 @@ func TestAnInteractiveShellInASandbox(t *testing.T) {
 		}
 		b.canaryIsWhole()
 		s.send("gone $v; echo do$((1))ne\r").answer("o").expect("do1ne", "ready> ")
-		b.victimIs(false)
+		b.eventually("the delete arrives", func() bool { return !b.exists("victim") })
 		if s.send("/undo --yes\r"); b.engine != "ssh" {
 			s.expect("[y/N]")
 			s.send("y\r")

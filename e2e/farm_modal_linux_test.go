@@ -3,12 +3,10 @@ package e2e
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,7 +17,6 @@ import (
 	pb "github.com/modal-labs/modal-client/go/proto/modal_proto"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 )
@@ -50,10 +47,8 @@ func newModal(w *world) *farm {
 	}
 	control := grpc.NewServer(grpc.UnaryInterceptor(f.admit))
 	pb.RegisterModalClientServer(control, f)
-	// The SDK takes any certificate from localhost.
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	router := grpc.NewServer(grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: lender.TLS.Certificates})))
+	// The SDK wants https in the router's address, but uses no TLS on localhost.
+	router := grpc.NewServer()
 	pb.RegisterTaskCommandRouterServer(router, &modalRouter{farm: f.farm})
 	f.routerURL = fmt.Sprint("https://localhost:", serve(router))
 	f.url = fmt.Sprint("http://localhost:", serve(control))

@@ -55,9 +55,14 @@ func Output(b Backend, line string, args ...string) (string, error) {
 	if err = errors.Join(err, w.Close()); err != nil {
 		return "", err
 	}
-	out, readErr := io.ReadAll(r)
-	_, err = p.Wait()
-	return strings.TrimSpace(string(out)), errors.Join(err, readErr)
+	// A remote job's output flows only while it is waited for.
+	ended := make(chan error)
+	go func() {
+		_, err := p.Wait()
+		ended <- err
+	}()
+	out, err := io.ReadAll(r)
+	return strings.TrimSpace(string(out)), errors.Join(<-ended, err)
 }
 
 // Quote returns words as any sh reads them.

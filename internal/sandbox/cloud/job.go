@@ -163,6 +163,12 @@ func (p *job) follow() (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		// So a prompt comes once the changes are back, and a line is judged against what it will meet.
+		if isBetweenCommands(news[2]) {
+			if err := p.sync(); err != nil {
+				p.say(fmt.Sprintf("hermes-sh: warning: the project and its copy in the sandbox may differ: %v\n", err))
+			}
+		}
 		if !p.streams.Write(1, news[0]) || !p.streams.Write(2, news[1]) {
 			isRead = false
 			p.Signal(syscall.SIGPIPE)
@@ -198,15 +204,9 @@ func (p *job) look() (status string, news [3][]byte, err error) {
 	return strings.TrimPrefix(lines[0], "status="), news, nil
 }
 
-// passToHook first makes the two copies alike, so that each line is judged against what it will meet.
 func (p *job) passToHook(asked []byte) error {
 	if len(asked) == 0 || p.shared == nil {
 		return nil
-	}
-	if isBetweenCommands(asked) {
-		if err := p.sync(); err != nil {
-			p.say(fmt.Sprintf("hermes-sh: warning: the project and its copy in the sandbox may differ: %v\n", err))
-		}
 	}
 	_, err := p.shared.ask.Write(asked)
 	return err

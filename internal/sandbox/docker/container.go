@@ -89,12 +89,8 @@ func (c *container) ready() error {
 	if err != nil {
 		return err
 	}
-	place := c.Site.Project
-	if c.MountCwd {
-		place = c.Site.Dir
-	}
 	bounds := image.Limits(cmp.Or(c.CPUs, new(1.0)), cmp.Or(c.MemoryMB, new(5120.0)), c.DiskMB)
-	slot := "hermes-sh-" + sandbox.Digest(c.label, place, fmt.Sprint(c.IsCutOff()))[:8] + "-"
+	slot := "hermes-sh-" + sandbox.Digest(c.label, c.place(), fmt.Sprint(c.IsCutOff()))[:8] + "-"
 	name := slot + sandbox.Digest(slices.Concat(image.OptionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
 	if !c.Persist {
 		name = image.OnceName()
@@ -176,9 +172,18 @@ func (c *container) options() []string {
 	return slices.Concat(options, c.ExtraArgs, []string{c.DockerImage, "-c", keepAlive})
 }
 
+// place is the folder that the container is for.
+func (c *container) place() string {
+	if c.MountCwd {
+		return c.Site.Dir
+	}
+	return c.Site.Project
+}
+
 // create drops each limit that the engine cannot apply, and says so.
 func (c *container) create(bounds []image.Limit) error {
 	own := []string{"run", "--detach", "--name", c.Name, "--label", c.label, "--volume", c.Bind()}
+	own = append(own, "--label", projectLabel+"="+c.place())
 	_, said, err := c.do(slices.Concat(own, image.OptionsOf(bounds), c.options())...)
 	if err == nil {
 		for line := range strings.Lines(said) {
