@@ -27,7 +27,7 @@ func BenchmarkSSH(b *testing.B) {
 		/usr/sbin/sshd -f "$PWD/sshd_config"`, w.root, port))
 	defer w.sh("kill $(cat ../../pid)")
 	w.sh("until ssh 127.0.0.1 true 2>/dev/null; do sleep 0.1; done; hermes-sh -c true")
-	plain := []string{"ssh", "-o", "ControlMaster=auto", "-o", "ControlPersist=5", "-o", "ControlPath=" + w.root + "/socket", "127.0.0.1", "true"}
+	plain := []string{w.root + "/bin/ssh", "-o", "ControlMaster=auto", "-o", "ControlPersist=5", "-o", "ControlPath=" + w.root + "/socket", "127.0.0.1", "true"}
 	w.compare("true", 201,
 		func() time.Duration { return w.time("hermes-sh", "-c", "true") },
 		func() time.Duration { return w.time(plain...) })

@@ -110,7 +110,7 @@ func TestTheDocsAreCurrent(t *testing.T) {
 	}
 	page := w.doc("docs/configuration.md")
 	for _, key := range config.Keys() {
-		if !strings.Contains(page+w.doc("docs/sandboxes.md"), "| `"+key+"` |") {
+		if !strings.Contains(page+w.doc("docs/sandboxes.md")+w.doc("docs/remote.md"), "| `"+key+"` |") {
 			t.Errorf("%s is not documented", key)
 		}
 	}

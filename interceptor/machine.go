@@ -53,9 +53,9 @@ func (s *standIn) tighteningFlags() (flags []string) {
 	return flags
 }
 
-// Elsewhere carries out a subcommand on the machine of the ssh backend. It is not handled
-// if it is for this machine after all.
-func Elsewhere(in cmdline.Invocation) (status int, handled bool) {
+// Elsewhere carries out a subcommand, which was parsed from args, on the machine of the ssh
+// backend. It is not handled if it is for this machine after all.
+func Elsewhere(in cmdline.Invocation, args []string) (status int, handled bool) {
 	e := enter(audit.Command, in.Flags)
 	err := e.chooseSandbox(e.Config.Backend, sandbox.Site{})
 	if err == nil {
@@ -69,7 +69,7 @@ func Elsewhere(in cmdline.Invocation) (status int, handled bool) {
 	case e.box.Reach.IsBlind:
 		return voice.Complain(1, fmt.Errorf("nothing was saved on %s; --backend local shows what was saved here", e.box.Reach.Machine)), true
 	}
-	status, err = e.box.Run(&exec.Cmd{Args: append([]string{"hermes-sh", string(in.Command)}, in.Args...), Env: os.Environ()})
+	status, err = e.box.Run(&exec.Cmd{Args: append([]string{"hermes-sh"}, args...), Env: os.Environ()})
 	if err != nil {
 		return voice.Complain(1, err), true
 	}

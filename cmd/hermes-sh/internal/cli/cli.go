@@ -56,7 +56,7 @@ func Main(argv []string) int {
 	in := &invocation{Invocation: parsed, guard: guard.New(parsed.Flags, nil)}
 	in.at = in.guard.PlaceOf(project.WorkingDir())
 	if in.isAboutCommands() && strings.EqualFold(in.guard.Config(in.at).Backend, ssh.Kind.Name) {
-		if status, handled := interceptor.Elsewhere(parsed); handled {
+		if status, handled := interceptor.Elsewhere(parsed, argv[1:]); handled {
 			return status
 		}
 	}

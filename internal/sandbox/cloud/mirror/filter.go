@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -34,7 +35,9 @@ type filter struct {
 }
 
 type folder struct {
-	rules ignore.Rules
+	// absolute is set only for a folder that has been entered.
+	absolute string
+	rules    ignore.Rules
 	// isLeftOut says that only what is included goes from here. From one that isClosed nothing does.
 	isLeftOut, isClosed, isIncluded bool
 }
@@ -42,7 +45,7 @@ type folder struct {
 func newFilter(m *Mirror) *filter {
 	f := &filter{Mirror: m, included: ignore.Rules{}.With(m.Here, strings.Join(m.Include, "\n"))}
 	rules := withFile(withFile(nil, m.Here, ".git/info/exclude"), m.Here, ".gitignore")
-	f.folders = map[string]folder{".": {rules: rules}}
+	f.folders = map[string]folder{".": {absolute: m.Here, rules: rules}}
 	return f
 }
 
@@ -51,12 +54,11 @@ func withFile(rules ignore.Rules, dir, name string) ignore.Rules {
 	return rules.With(dir, string(text))
 }
 
-func (f *filter) absolute(name string) string { return path.Join(f.Here, name) }
-
 // judge takes a path that starts at the project.
 func (f *filter) judge(name string, isFolder bool) folder {
-	parentName, base := path.Dir(name), path.Base(name)
-	parent, dir, lower := f.folder(parentName), f.absolute(parentName), strings.ToLower(base)
+	parentName, base := path.Split(name)
+	parent := f.folder(cmp.Or(strings.TrimSuffix(parentName, "/"), "."))
+	dir, lower := parent.absolute, strings.ToLower(base)
 	isHidden := func(hidden string) bool { return paths.Within(dir+"/"+base, hidden) }
 	// What comes into .git runs on this machine.
 	if parent.isClosed || lower == ".git" || name == tokenFile || slices.ContainsFunc(f.Hidden, isHidden) {
@@ -81,8 +83,10 @@ func (f *filter) leadsToIncluded(name string) bool {
 func (f *filter) folder(name string) folder {
 	known, isKnown := f.folders[name]
 	if !isKnown {
-		if known = f.judge(name, true); !known.isLeftOut {
-			known.rules = withFile(known.rules, f.absolute(name), ".gitignore")
+		known = f.judge(name, true)
+		known.absolute = path.Join(f.Here, name)
+		if !known.isLeftOut {
+			known.rules = withFile(known.rules, known.absolute, ".gitignore")
 		}
 		f.folders[name] = known
 	}

@@ -31,7 +31,7 @@ status=$? digest=$(md5sum <%[2]s.$$) || exit
 digest=${digest%%%% *}
 if [ "$digest" != '%[4]s' ]; then
 	gzip -1 <%[2]s.$$ >%[2]s.$$.gz && mv %[2]s.$$.gz %[2]s || exit
-	find /tmp -maxdepth 1 -name '.hermes-sh-sync-*' -mmin +10 -delete
+	find /tmp -maxdepth 1 -name '.hermes-sh-sync-*' -mmin +10 -delete 2>/dev/null
 fi
 rm -f %[2]s.$$
 echo "$status $digest $(head -c 64 %[5]s 2>/dev/null)"
@@ -58,9 +58,7 @@ func (r *round) list(first, knownDigest string) error {
 		return errors.New("the sandbox's listing of the project is garbled")
 	}
 	r.listed = listing{isWhole: words[0] == "0", digest: words[1], token: words[2]}
-	r.there = make(stamps, len(r.Paths))
 	if r.listed.digest == knownDigest && r.listed.token == r.Token {
-		r.recall()
 		return nil
 	} else if r.listed.digest == knownDigest {
 		return r.list("", "")
@@ -74,6 +72,7 @@ func (r *round) list(first, knownDigest string) error {
 
 // recall takes the copy to be as it is remembered.
 func (r *round) recall() {
+	r.there = make(stamps, len(r.Paths))
 	for name, was := range r.Paths {
 		if was.There != "" {
 			r.there[name] = was.There
@@ -90,6 +89,7 @@ func (r *round) readListing(packed []byte) error {
 	if err != nil || len(text) > service.MaxBytes {
 		return errors.Join(errors.New("the sandbox's listing of the project is garbled or too long"), err)
 	}
+	r.there = make(stamps, len(r.Paths))
 	for entry := range strings.SplitSeq(string(text), "\x00") {
 		found, name, _ := strings.Cut(entry, "/")
 		switch isFolder := stamp(found).isFolder(); {

@@ -67,7 +67,8 @@ type round struct {
 	state
 	filter *filter
 	// scratch starts the name of each temporary file in the sandbox.
-	scratch     string
+	scratch string
+	// there is nil if the copy is as it is remembered, until that has been recalled.
 	here, there stamps
 	// listed is the copy's latest listing.
 	listed listing
@@ -96,11 +97,11 @@ func (r *round) sync() error {
 	if err := r.survey(); err != nil {
 		return err
 	}
+	if r.isUnchanged() {
+		return nil
+	}
 	down := r.compare()
 	if len(down)+len(r.up) == 0 && r.Token != "" && r.Token == r.listed.token {
-		if r.Digest == r.listed.digest {
-			return nil
-		}
 		r.Digest = r.listed.digest
 		return r.save()
 	}
@@ -128,8 +129,27 @@ func (r *round) survey() error {
 	return errors.Join(err, <-scanned)
 }
 
+// isUnchanged is the quick answer for the usual case.
+func (r *round) isUnchanged() bool {
+	if r.there != nil {
+		return false
+	}
+	present := 0
+	for path, was := range r.Paths {
+		if r.here[path] != was.Here {
+			return false
+		} else if was.Here != "" {
+			present++
+		}
+	}
+	return present == len(r.here)
+}
+
 // compare fills in up, and returns the paths that have changed in the copy.
 func (r *round) compare() (down []string) {
+	if r.there == nil {
+		r.recall()
+	}
 	if r.Token == "" || r.listed.token != r.Token {
 		r.startAfresh()
 		return nil

@@ -36,7 +36,8 @@ func (m *thisMachine) Download(path string) ([]byte, error) {
 		more := bytes.NewBuffer(data)
 		zipped := gzip.NewWriter(more)
 		_, _ = zipped.Write([]byte(m.forgedListing))
-		return more.Bytes(), zipped.Close()
+		err = zipped.Close()
+		data = more.Bytes()
 	}
 	return data, err
 }
@@ -59,7 +60,7 @@ func newPair(t *testing.T) *pair {
 
 func (p *pair) sh(script string) string {
 	p.Helper()
-	out, err := p.Run("cd " + p.root + " && " + script)
+	out, err := p.thisMachine.Run("cd " + p.root + " && " + script)
 	if err != nil {
 		p.Fatal(script, err)
 	}

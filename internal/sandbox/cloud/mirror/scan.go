@@ -62,13 +62,14 @@ func scan(root string, f *filter) (stamps, error) {
 
 // add adds what is in one folder, and returns the folders among that.
 func (all stamps) add(root, folder string, f *filter) (folders []string, _ error) {
-	dir, err := os.Open(path.Join(root, folder))
+	// os.Open would make four more system calls, to see whether a folder can be polled.
+	fd, err := unix.Open(path.Join(root, folder), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, &os.PathError{Op: "open", Path: path.Join(root, folder), Err: err}
 	}
+	dir := os.NewFile(uintptr(fd), path.Join(root, folder))
 	defer dir.Close()
 	names, err := dir.Readdirnames(0)
-	fd := int(dir.Fd())
 	for _, name := range names {
 		info, statErr := disk.StatAt(fd, name, unix.AT_SYMLINK_NOFOLLOW)
 		if statErr != nil && !disk.IsAbsent(statErr) {
