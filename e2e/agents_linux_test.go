@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,28 +11,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
-
-// inJail reports whether the test is in a jail with no network, no privileges and
-// only a temporary folder to write. If not, it runs the test again in one.
-func inJail(t *testing.T) bool {
-	t.Helper()
-	if os.Getenv(jailedVar) != "" {
-		return true
-	}
-	t.Parallel()
-	dir := t.TempDir()
-	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
-		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", "1000", "--gid", "1000", "--die-with-parent",
-		"--cap-drop", "ALL", "--clearenv",
-		// A sandbox inside may mount its own /proc only where a whole one is mounted, so there is one that no one can enter.
-		"--perms", "0", "--tmpfs", "/run/shut", "--bind", "/proc", "/run/shut/proc", "--remount-ro", "/run/shut",
-		"--setenv", "PATH", os.Getenv("PATH"), "--setenv", jailedVar, "/run/bin/hermes-sh", "--chdir", "/tmp",
-		"/run/test", "-test.v", "-test.run", "^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$").CombinedOutput()
-	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-		t.Errorf("%v\n%s", err, out)
-	}
-	return false
-}
 
 // realAgent says how to run an agent against a model at a URL.
 type realAgent struct {
@@ -72,6 +48,32 @@ var realAgents = []realAgent{
 		func(w *world, url string) {
 			w.env = append(w.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
 			w.write("../.config/opencode/opencode.json", `{"$schema":"https://opencode.ai/config.json","model":"mock/mock","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"`+url+`/v1"},"models":{"mock":{}}}}}`)
+		},
+	},
+	{
+		"copilot", []string{"copilot", "--allow-all", "-p", "go"}, "bash", `{"command":%q,"description":"step"}`, "create", `{"path":%q,"file_text":"new"}`,
+		func(w *world, url string) {
+			w.env = append(w.env, "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+url+"/v1", "COPILOT_MODEL=mock")
+		},
+	},
+	{
+		"qwen-code", []string{"qwen", "--yolo", "--auth-type", "openai", "-p", "go"}, "run_shell_command", `{"command":%q,"is_background":false}`,
+		"write_file", `{"file_path":%q,"content":"new"}`,
+		func(w *world, url string) {
+			w.env = append(w.env, "OPENAI_BASE_URL="+url+"/v1", "OPENAI_API_KEY=mock", "OPENAI_MODEL=mock")
+		},
+	},
+	{
+		"cline", []string{"cline", "--act", "go on"}, "run_commands", `{"commands":[%q]}`, "editor", `{"path":%q,"new_text":"new"}`,
+		func(w *world, url string) {
+			w.feed("", "cline", "auth", "-p", "openai-compatible", "-k", "mock", "-m", "mock", "-b", url+"/v1").is(0)
+		},
+	},
+	{
+		"droid", []string{"droid", "exec", "--skip-permissions-unsafe", "-m", "custom:mock-0", "go"}, "Execute", `{"command":%q,"summary":"step"}`,
+		"Create", `{"file_path":%q,"content":"new"}`,
+		func(w *world, url string) {
+			w.write("../.factory/settings.json", `{"customModels":[{"model":"mock","baseUrl":"`+url+`/v1","apiKey":"mock","provider":"generic-chat-completion-api"}]}`)
 		},
 	},
 }
@@ -117,6 +119,12 @@ func (a realAgent) work(w *world, way string) {
 	switch way {
 	case "hook":
 		w.hermes("init", a.name).is(0)
+	case "managed":
+		w.hermes("init", a.name, "--system").is(0)
+		argv = slices.DeleteFunc(argv, func(arg string) bool { return arg == "--dangerously-bypass-hook-trust" })
+	case "hook-and-shell":
+		w.hermes("init", a.name).is(0)
+		fallthrough
 	case "shell":
 		w.bare("mkdir ../links; ln -s " + binary + " ../links/bash")
 		w.env, argv = append(w.env, "SHELL="+w.home+"/links/bash"), append([]string{"env", "PATH=" + w.home + "/links:" + os.Getenv("PATH")}, argv...)
@@ -147,15 +155,26 @@ func (a realAgent) work(w *world, way string) {
 	}
 }
 
+// The ways with a shell need an agent that heeds SHELL or PATH. A hook's refusal ends Cline's task.
+var testedWays = map[string]string{
+	"claude-code": "run hook bwrap managed shell hook-and-shell commands-only",
+	"codex":       "run hook bwrap managed sandbox",
+	"gemini":      "run hook bwrap managed shell commands-only",
+	"opencode":    "run hook bwrap shell hook-and-shell commands-only",
+	"copilot":     "run hook bwrap",
+	"qwen-code":   "run hook bwrap managed",
+	"cline":       "run bwrap",
+	"droid":       "run hook bwrap managed",
+}
+
+func agentNamed(name string) realAgent {
+	return realAgents[slices.IndexFunc(realAgents, func(a realAgent) bool { return a.name == name })]
+}
+
 func TestRealAgents(t *testing.T) {
 	t.Parallel()
 	for _, a := range realAgents {
-		ways := []string{"run", "hook", "bwrap", "shell", "commands-only"}
-		if a.name == "codex" {
-			// It takes its shell from the account alone.
-			ways = append(ways[:3], "sandbox")
-		}
-		for _, way := range ways {
+		for way := range strings.FieldsSeq(testedWays[a.name]) {
 			t.Run(a.name+"_"+way, func(t *testing.T) {
 				testenv.Need(t, a.argv[0])
 				if inJail(t) {
@@ -169,7 +188,8 @@ func TestRealAgents(t *testing.T) {
 // With no hook, only the journal sees an agent's own file tool.
 func TestARealAgentsEditsAreUndone(t *testing.T) {
 	t.Parallel()
-	for _, a := range realAgents {
+	for _, name := range []string{"claude-code", "codex", "gemini", "opencode", "qwen-code", "droid"} {
+		a := agentNamed(name)
 		t.Run(a.name, func(t *testing.T) {
 			testenv.Need(t, a.argv[0])
 			if !inJail(t) {
@@ -203,6 +223,7 @@ func (a realAgent) edit(path string) []toolCall {
 
 var readTools = map[string]toolCall{
 	"claude-code": {"Read", `{"file_path":%q}`}, "gemini": {"read_file", `{"file_path":%q}`}, "opencode": {"read", `{"filePath":%q}`},
+	"copilot": {"view", `{"path":%q}`}, "qwen-code": {"read_file", `{"file_path":%q}`}, "droid": {"Read", `{"file_path":%q}`},
 }
 
 func TestARealAgentInFullScreen(t *testing.T) {
@@ -233,7 +254,7 @@ func TestARealAgentInFullScreen(t *testing.T) {
 func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for name, read := range readTools {
-		a := realAgents[slices.IndexFunc(realAgents, func(a realAgent) bool { return a.name == name })]
+		a := agentNamed(name)
 		t.Run(name, func(t *testing.T) {
 			testenv.Need(t, a.argv[0])
 			if !inJail(t) {
@@ -253,6 +274,78 @@ func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 			if !told {
 				t.Error("the read was not refused with its reason")
 			}
+		})
+	}
+}
+
+func TestClineStopsAtARefusal(t *testing.T) {
+	testenv.Need(t, "cline")
+	if !inJail(t) {
+		return
+	}
+	w, a := newWorld(t), agentNamed("cline")
+	steps := []toolCall{a.shell("touch made"), {a.shellTool, `{"commands":["true", {"command": "rm", "args": ["-r", "victim"]}]}`}, {}}
+	a.serve(w, func(n int, _ string) toolCall { return steps[min(n, len(steps)-1)] })
+	w.hermes("init", a.name).is(0)
+	w.feed("", a.argv...).lacks(finalText)
+	w.victimIs(true)
+	w.hermes("log", "--verdict", "denied", "--json").is(0, `"agent":"cline"`, "fs.recursive-delete")
+	if !w.exists("made") {
+		t.Error("the harmless command did not run")
+	}
+}
+
+// No hook is sent for it.
+func TestWhatCodexTypesIntoAShellIsGovernedUnderRun(t *testing.T) {
+	testenv.Need(t, "codex")
+	if !inJail(t) {
+		return
+	}
+	w, a := newWorld(t), agentNamed("codex")
+	a.serve(w, func(n int, request string) toolCall {
+		if n == 0 {
+			return toolCall{a.shellTool, `{"cmd":"sh","tty":true,"yield_time_ms":500}`}
+		} else if id := regexp.MustCompile(`session ID (\d+)`).FindStringSubmatch(request); n == 1 && id != nil {
+			return toolCall{"write_stdin", `{"session_id":` + id[1] + `,"chars":"touch typed; rm -r victim; exit\n","yield_time_ms":30000}`}
+		}
+		return toolCall{}
+	})
+	w.feed("", append([]string{"hermes-sh", "run", "--"}, a.argv...)...).is(0, finalText, "1 denied")
+	w.victimIs(true)
+	if !w.exists("typed") {
+		t.Error("nothing was typed")
+	}
+}
+
+// Each setting is shown to turn the real agent's hook off, and then doctor must know.
+func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ agent, file, content, variable, said string }{
+		"claude":       {"claude-code", ".claude/settings.json", `{"disableAllHooks": true}`, "A=b", "disableAllHooks in"},
+		"gemini":       {"gemini", ".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`, "A=b", "hooksConfig.enabled in"},
+		"gemini_home":  {"gemini", "../other/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}}}`, "GEMINI_CLI_HOME=~/other", "other/.gemini"},
+		"qwen":         {"qwen-code", ".qwen/settings.json", `{"disableAllHooks": true}`, "A=b", "disableAllHooks in"},
+		"copilot":      {"copilot", ".github/copilot/settings.json", `{"disableAllHooks": true}`, "COPILOT_ALLOW_ALL=true", "disableAllHooks in"},
+		"droid":        {"droid", ".factory/settings.json", `{"hooksDisabled": true}`, "A=b", "hooksDisabled in"},
+		"opencode":     {"opencode", "unused", "", "OPENCODE_PURE=1", "OPENCODE_PURE"},
+		"codex_config": {"codex", "../.codex/config.toml", "[features]\nhooks = false\n", "A=b", "the feature hooks"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := agentNamed(c.agent)
+			testenv.Need(t, a.argv[0])
+			if !inJail(t) {
+				return
+			}
+			w := newWorld(t)
+			w.bare("git init -q")
+			a.serve(w, func(n int, _ string) toolCall { return []toolCall{a.shell("rm -r victim"), {}}[min(n, 1)] })
+			w.hermes("init", a.name).is(0)
+			w.hermes("doctor", "--json").is(0, `{"way":"`+a.name+` hook","state":"governed"}`)
+			w.write(c.file, w.read(c.file)+c.content)
+			w.env = append(w.env, strings.Replace(c.variable, "~", w.home, 1))
+			w.feed("", a.argv...).is(0, finalText)
+			w.victimIs(false)
+			w.hermes("doctor", "--json").is(1, `{"way":"`+a.name+` hook","state":"broken"`, c.said)
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
+	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/terminal"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
@@ -42,6 +43,10 @@ func enter(way audit.Way, flags cmdline.Flags) *entry {
 	// Beneath a gate, it is the gate that judges the real shell and all that follows.
 	probe.Tighten(from.Limits)
 	e := &entry{guard: g, Scene: g.SceneOf(from)}
+	var ruledOut []string
+	if g.Flags, ruledOut = guard.Permitted(g.Flags, e.Config); ruledOut != nil {
+		voice.Warn(e.Config.Policy.Cite("rules out " + display.List(ruledOut)))
+	}
 	if len(e.Config.Via) > 0 {
 		if err := g.WithholdSecrets(e.Config); err != nil {
 			voice.Warn("a channel's token can still be read in /proc: " + err.Error())

@@ -2,7 +2,6 @@ package interceptor
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,16 +32,18 @@ const (
 
 // Hook answers one call of an agent's pre-tool hook, whose payload is on stdin.
 func Hook(agent string) int {
-	v := answerHook(newGuard(cmdline.Flags{}, nil), agent, os.Stdin, hookLimit)
+	v, call := answerHook(newGuard(cmdline.Flags{}, nil), agent, os.Stdin, hookLimit)
 	say(v)
 	if !v.Allowed {
+		fmt.Print(call.Reply(v.Message))
 		return blockStatus
 	}
+	fmt.Print(call.Reply(""))
 	return 0
 }
 
 // answerHook gives a verdict within a limit, whatever holds the decision up.
-func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Duration) guard.Verdict {
+func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Duration) (guard.Verdict, agents.Call) {
 	// The model and the person share one deadline, which leaves time to save and record.
 	deadline := time.Now().Add(limit * 9 / 10)
 	var judging atomic.Pointer[hookCall]
@@ -50,63 +51,65 @@ func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Dura
 	verdict := make(chan guard.Verdict, 1)
 	go func() {
 		call, err := readHookCall(g, agent, payload, deadline)
-		switch {
-		case err != nil:
+		judging.Store(&call)
+		if err != nil {
 			verdict <- guard.Failure(err)
-		case call == nil:
-			verdict <- guard.Verdict{Allowed: true}
-		case call.startsTurn:
-			for _, warning := range g.StartTurn(call.scene) {
-				voice.Warn(warning)
-			}
-			verdict <- guard.Verdict{Allowed: true}
-		default:
-			judging.Store(call)
-			verdict <- session.JudgeFor(g, call.scene).Decide(call.Submission)
+		} else {
+			verdict <- call.decide(g)
 		}
 	}()
 	select {
 	case v := <-verdict:
-		return v
+		return v, judging.Load().Call
 	case <-time.After(limit):
-		call := judging.Load()
-		return g.TimedOut(audit.Hook, call.scene.At, call.Text, fmt.Errorf("no verdict was reached within %v; "+
-			"a person can run the command under `hermes-sh run`, which has no deadline", limit))
+		call := *judging.Load()
+		call.scene.Caller.Way = audit.Hook
+		return g.TimedOut(call.scene, call.Text, fmt.Errorf("no verdict was reached within %v; "+
+			"a person can run the command under `hermes-sh run`, which has no deadline", limit)), call.Call
 	}
 }
 
-// hookCall is a tool call that has something to decide.
+// hookCall is a tool call in its scene.
 type hookCall struct {
-	scene guard.Scene
-	guard.Submission
-	// startsTurn marks a new prompt instead.
-	startsTurn bool
+	agents.Call
+	// needsVerdict is false if there is nothing to decide here. There is then no scene.
+	needsVerdict bool
+	scene        guard.Scene
 }
 
-// readHookCall returns nil for a call that needs no decision here.
-func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.Time) (*hookCall, error) {
+func (c hookCall) decide(g *guard.Guard) guard.Verdict {
+	switch {
+	case !c.needsVerdict:
+	case c.StartsTurn:
+		for _, warning := range g.StartTurn(c.scene) {
+			voice.Warn(warning)
+		}
+	default:
+		return session.JudgeFor(g, c.scene).Decide(guard.Submission{Text: c.Text, Tool: c.Tool, Language: c.Language})
+	}
+	return guard.Verdict{Allowed: true}
+}
+
+func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.Time) (hookCall, error) {
 	agent, err := agents.Named(name)
 	if err != nil {
-		return nil, err
+		return hookCall{}, err
 	}
 	call, err := agent.ReadCall(io.LimitReader(payload, 4*classify.MaxSize), g.Loader.Home)
 	if err != nil {
-		return nil, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
+		return hookCall{Call: call}, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
 	}
 	isUngoverned := call.Text == "" && call.Tool.Sets() == nil && !call.StartsTurn
 	if isUngoverned || (call.IsShell || call.StartsTurn) && probe.Gated() || call.StartsTurn && caller.UnderRun() {
-		return nil, nil
-	}
-	if info, err := os.Stat(call.Dir); (err != nil || !info.IsDir()) && !call.StartsTurn {
-		return nil, errors.New("the agent's working folder " + call.Dir + " does not exist; change to one that does")
+		return hookCall{Call: call}, nil
 	}
 	from := caller.OfThisProcess(audit.Hook, g.Flags)
-	from.Platform = toolset.Platform(agent.Name)
+	from.Platform = toolset.Platform(call.Sender.Name)
 	from.IsAgent = true
 	from.Turn = call.Turn
 	pid, processName := caller.AgentProcess()
 	from.AgentProcess = pid
-	from.Session = journal.IDOf(agent.Name + cmp.Or(call.Session, processName))
+	from.Session = journal.IDOf(call.Sender.Name + cmp.Or(call.Session, processName))
 	from.Dir = call.Dir
 	from.DirUnknown = call.DirUnknown
 	from.Deadline = deadline
@@ -114,5 +117,5 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	if g.Protected(scene.Config, scene.At).Limits(protect.Read) {
 		call.Text = cmp.Or(call.Text, call.Reads)
 	}
-	return &hookCall{scene, guard.Submission{Text: call.Text, Tool: call.Tool}, call.StartsTurn}, nil
+	return hookCall{call, true, scene}, nil
 }

@@ -31,7 +31,7 @@ func TestHookVerdicts(t *testing.T) {
 		{"claude", `[`, "not JSON"},
 		{"", `{}`, "name an agent"},
 	} {
-		v := answerHook(g, c.agent, strings.NewReader(c.payload), time.Minute)
+		v, _ := answerHook(g, c.agent, strings.NewReader(c.payload), time.Minute)
 		if v.Allowed != (c.refusal == "") || !strings.Contains(v.Message, c.refusal) {
 			t.Errorf("%s %s: %+v", c.agent, c.payload, v)
 		}
@@ -42,7 +42,7 @@ func TestAHookThatRunsOutOfTimeRefusesAndSaysSoInTheLog(t *testing.T) {
 	g := hookGuard(t)
 	payload, agent := io.Pipe()
 	defer func() { _ = agent.Close() }()
-	v := answerHook(g, "claude", payload, time.Millisecond)
+	v, _ := answerHook(g, "claude", payload, time.Millisecond)
 	var records []audit.Record
 	reader, err := g.Log().Read(func(r audit.Record) { records = append(records, r) })
 	reader.Close()

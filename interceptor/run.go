@@ -13,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/caller"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
@@ -33,7 +34,9 @@ func Run(args []string) int {
 	}
 	e := enter(audit.Exec, in.Flags)
 	e.Caller.IsAgent = true
-	if e.Config.Err != nil {
+	if policy := e.Config.Policy; policy.IsBroken {
+		return voice.Fail(fmt.Errorf("%s\n%w", policy.Cite("is broken"), e.Config.Err))
+	} else if e.Config.Err != nil {
 		return voice.Fail(e.Config.Err)
 	}
 	program := in.Operands[0]
@@ -53,6 +56,13 @@ func Run(args []string) int {
 	}
 	if probe.Gated() || caller.UnderRun() {
 		return e.runNested(cmd, inSandbox)
+	}
+	if in.NoExecGate && e.Config.Policy.Locks(config.ExecGateKey) {
+		voice.Warn(e.Config.Policy.Cite("rules out --no-exec-gate"))
+		in.NoExecGate = false
+	}
+	if why := e.Config.WhyNothingIsSaved(); why != "" && !in.Flags.NoCheckpoints {
+		voice.Warn("nothing that this agent does can be undone: " + why)
 	}
 	gateIsOff := in.NoExecGate || e.Config.ExecGate != nil && !*e.Config.ExecGate
 	return e.supervise(cmd, supervision{

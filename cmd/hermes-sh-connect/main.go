@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/clouds"
+	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/export"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/pairing"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/relay"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/screen"
@@ -32,6 +33,8 @@ var jobs = map[companion.Job]job{
 	companion.Review: {1, func(hermes string, args []string) error { return screen.Review(hermes, args[0]) }},
 	companion.Detach: {2, func(hermes string, args []string) error { return detach(args[0], args[1], hermes) }},
 	companion.Relay:  {0, func(string, []string) error { return relay.Serve(newGuard()) }},
+	companion.Export: {0, func(string, []string) error { return export.Serve(newGuard()) }},
+	companion.Flush:  {0, func(string, []string) error { return export.Flush(newGuard()) }},
 	companion.Cloud:  {0, serveCloud},
 	companion.Pair:   {2, func(_ string, args []string) error { return pairing.Run(newGuard(), config.Service(args[0]), args[1]) }},
 }

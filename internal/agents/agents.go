@@ -1,24 +1,10 @@
 // Package agents speaks each coding agent's pre-tool protocol, and installs the hook.
+// An agent is an entry of [All]; the rest of the package reads those.
 package agents
 
 import (
-	"cmp"
-	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
-
-	"github.com/hermes-sh/hermes-sh/internal/config"
-	"github.com/hermes-sh/hermes-sh/internal/project"
-	"github.com/hermes-sh/hermes-sh/internal/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
-	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
 
 // Agent is a coding agent with a pre-tool hook.
@@ -29,50 +15,173 @@ type Agent struct {
 	Marks []string
 	// Keys match the variables that hold its own credentials.
 	Keys []string
-	// Its settings are at file in the folder that dirVar names, or else in dir under the home folder.
-	dirVar, dir, file string
-	// The events that come before a tool call and at the start of a turn. Without
-	// the first, the hook is a plugin.
-	toolEvent, turnEvent  string
-	shellTools, fileTools []string
-	// timeout is ten minutes, in the unit of its settings.
-	timeout int
-	// hidesDir says that its payload lacks the folder that a command runs in.
-	hidesDir bool
-	// Note says what else a person must do.
+	// Note says what else a person must do or know.
 	Note string
+
+	// Its hook goes in file, in its folder. That is the one that dirVar names, or else dir, in
+	// the folder that homeVar names or else the home folder.
+	homeVar, dirVar, dir, file string
+	// managed is where an administrator's hook goes, by operating system.
+	managed managedFile
+	format  format
+	// off finds what has turned the hook off.
+	off []offCheck
+	// data are the folders that it writes besides its own, under the XDG folders.
+	data []xdgFolder
+	// history, if not nil, names all that is its history and login in its own folder.
+	history []string
+
+	// The events that come before a tool call and at the start of a turn.
+	toolEvent, turnEvent string
+	tools                tools
+	// hidesDir says that the folder of a command is known only if its tool names one.
+	hidesDir bool
+	// reply is nil if it needs only the exit status and stderr.
+	reply replier
 }
+
+// tools names those of an agent that run commands or change files.
+type tools struct {
+	shell, file []string
+	// dirKeys are where a shell tool's input may name its folder.
+	dirKeys []string
+}
+
+type managedFile struct{ linux, darwin string }
+
+const macSupport = "/Library/Application Support/"
 
 // All lists the agents.
 var All = []Agent{
 	{
-		Name:      "claude-code",
-		Program:   "claude",
-		Marks:     []string{"CLAUDECODE"},
-		Keys:      []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN"},
-		dirVar:    "CLAUDE_CONFIG_DIR",
-		dir:       ".claude",
-		file:      "settings.json",
-		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", timeout: 600,
-		shellTools: []string{"Bash", "Monitor"}, fileTools: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
+		Name: "claude-code", Program: "claude", Marks: []string{"CLAUDECODE"}, Keys: []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN"},
+		dirVar: "CLAUDE_CONFIG_DIR", dir: ".claude", file: "settings.json",
+		managed: managedFile{"/etc/claude-code/managed-settings.json", macSupport + "ClaudeCode/managed-settings.json"},
+		format:  jsonHooks{isGrouped: true, timeout: 600},
+		off: []offCheck{
+			toggle{"disableAllHooks", "true", []string{".claude/settings.local.json", ".claude/settings.json"}}.check,
+			onlyManagedHooks,
+		},
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
+		tools: tools{shell: []string{"Bash", "Monitor", "PowerShell"}, file: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"}},
 	},
 	{
 		Name: "codex", Program: "codex", Marks: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"}, Keys: []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
-		dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json", toolEvent: "PreToolUse", timeout: 600,
-		shellTools: []string{"Bash"}, fileTools: []string{"apply_patch"}, hidesDir: true,
-		Note: "Codex runs a new hook only once you have trusted it: start codex and open /hooks.",
+		Note:   "Codex runs a new hook only once you have trusted it: start codex and open /hooks.",
+		dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json",
+		managed:   managedFile{"/etc/codex/hooks.json", "/etc/codex/hooks.json"},
+		format:    jsonHooks{isGrouped: true, timeout: 600},
+		off:       []offCheck{codexFeature},
+		toolEvent: "PreToolUse", hidesDir: true,
+		tools: tools{shell: []string{"Bash"}, file: []string{"apply_patch"}, dirKeys: []string{"workdir"}},
 	},
 	{
 		Name: "gemini", Program: "gemini", Marks: []string{"GEMINI_CLI"}, Keys: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		dir: ".gemini", file: "settings.json", toolEvent: "BeforeTool", turnEvent: "BeforeAgent", timeout: 600_000,
-		shellTools: []string{"run_shell_command"}, fileTools: []string{"write_file", "replace"},
+		homeVar: "GEMINI_CLI_HOME", dir: ".gemini", file: "settings.json",
+		managed: managedFile{"/etc/gemini-cli/settings.json", macSupport + "GeminiCli/settings.json"},
+		format:  jsonHooks{isGrouped: true, timeout: 600_000},
+		off: []offCheck{
+			toggle{"hooksConfig.enabled", "false", []string{".gemini/settings.json"}}.check,
+			toggle{"hooksConfig.disabled", " hook gemini", []string{".gemini/settings.json"}}.check,
+			geminiTrust,
+		},
+		toolEvent: "BeforeTool", turnEvent: "BeforeAgent",
+		tools: tools{shell: []string{"run_shell_command"}, file: []string{"write_file", "replace"}, dirKeys: []string{"dir_path"}},
 	},
 	{
-		Name: "opencode", Program: "opencode", Marks: []string{"OPENCODE"}, Keys: []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
-		dirVar: "XDG_CONFIG_HOME", dir: ".config", file: "opencode/plugins/hermes-sh.js",
-		shellTools: []string{"bash"}, fileTools: []string{"write", "edit", "multiedit", "patch", "apply_patch"},
+		Name: "opencode", Program: "opencode", Marks: []string{"OPENCODE"},
+		Keys:    []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
+		homeVar: configHome, dir: "opencode", file: "plugins/hermes-sh.js",
+		format: pluginFile{},
+		off:    []offCheck{variable("OPENCODE_PURE")},
+		data:   []xdgFolder{dataHome, stateHome},
+		tools:  tools{shell: []string{"bash"}, file: []string{"write", "edit", "multiedit", "patch", "apply_patch"}, dirKeys: []string{"workdir"}},
+	},
+	{
+		Name: "copilot", Program: "copilot", Marks: []string{"COPILOT_CLI"}, Keys: []string{"COPILOT_*"},
+		dirVar: "COPILOT_HOME", dir: ".copilot", file: "hooks/hermes-sh.json",
+		managed: managedFile{"/etc/github-copilot/policy.d/hermes-sh.json", "/etc/github-copilot/policy.d/hermes-sh.json"},
+		format:  jsonHooks{hasVersion: true, timeout: 600},
+		off: []offCheck{
+			toggle{"disableAllHooks", "true", []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}}.check,
+		},
+		history:   []string{"session-state", "logs", "config.json", "session-store.db", "session-store.db-wal", "session-store.db-shm"},
+		toolEvent: "preToolUse", turnEvent: "userPromptSubmitted", reply: replyToCopilot,
+		tools: tools{shell: []string{"bash", "write_bash", "powershell"}, file: []string{"create", "edit", "apply_patch", "str_replace_editor"}},
+	},
+	{
+		Name: "qwen-code", Program: "qwen", Marks: []string{"QWEN_CODE"}, Keys: []string{"OPENAI_API_KEY", "DASHSCOPE_API_KEY", "QWEN_*"},
+		dirVar: "QWEN_HOME", dir: ".qwen", file: "settings.json",
+		managed:   managedFile{"/etc/qwen-code/settings.json", macSupport + "QwenCode/settings.json"},
+		format:    jsonHooks{isGrouped: true, timeout: 600},
+		off:       []offCheck{toggle{"disableAllHooks", "true", []string{".qwen/settings.json"}}.check},
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
+		tools: tools{shell: []string{"run_shell_command", "monitor"}, file: []string{"write_file", "edit", "notebook_edit"}, dirKeys: []string{"directory"}},
+	},
+	{
+		Name: "crush", Program: "crush", Marks: []string{"CRUSH"}, Keys: []string{"CRUSH_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
+		homeVar: configHome, dir: "crush", file: "crush.json",
+		format:    jsonHooks{timeout: 600},
+		data:      []xdgFolder{dataHome},
+		history:   []string{},
+		toolEvent: "PreToolUse",
+		tools:     tools{shell: []string{"bash"}, file: []string{"write", "edit", "multiedit", "download"}, dirKeys: []string{"working_dir"}},
+	},
+	{
+		Name: "cline", Program: "cline", Keys: []string{"CLINE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
+		Note:   "Cline ends its task when a hook refuses. Under `hermes-sh run` it is told why, and goes on.",
+		dirVar: "CLINE_DIR", dir: ".cline", file: "hooks/PreToolUse.sh",
+		format:    scriptFile{},
+		history:   []string{"data"},
+		toolEvent: "tool_call", reply: replyToCline,
+		tools: tools{shell: []string{"run_commands"}, file: []string{"editor", "apply_patch"}},
+	},
+	{
+		Name: "droid", Program: "droid", Keys: []string{"FACTORY_API_KEY"},
+		homeVar: "FACTORY_HOME_OVERRIDE", dir: ".factory", file: "settings.json",
+		managed:   managedFile{"/etc/factory/settings.json", macSupport + "Factory/settings.json"},
+		format:    jsonHooks{isGrouped: true, timeout: 600, eventsFile: "hooks.json"},
+		off:       []offCheck{toggle{"hooksDisabled", "true", []string{".factory/settings.local.json", ".factory/settings.json"}}.check},
+		history:   []string{"sessions", "logs", "cache", "temp", "snapshots", "telemetry"},
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
+		tools: tools{shell: []string{"Execute"}, file: []string{"Create", "Edit", "MultiEdit", "ApplyPatch"}},
+	},
+	{
+		Name: cursor, Program: "cursor-agent", Marks: []string{"CURSOR_AGENT"}, Keys: []string{"CURSOR_API_KEY"},
+		dir: ".cursor", file: "hooks.json",
+		managed:   managedFile{"/etc/cursor/hooks.json", macSupport + "Cursor/hooks.json"},
+		format:    jsonHooks{hasVersion: true, timeout: 600, failsClosed: true},
+		history:   []string{"chats", "projects"},
+		toolEvent: "preToolUse", turnEvent: "beforeSubmitPrompt", hidesDir: true, reply: replyToCursor,
+		tools: tools{shell: []string{"Shell"}, file: []string{"Write", "StrReplace", "Edit", "Delete", "ApplyPatch"}, dirKeys: []string{"working_directory", "cwd"}},
+	},
+	{
+		Name: "goose", Program: "goose", Marks: []string{"GOOSE_TERMINAL"}, Keys: []string{"GOOSE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
+		dir: ".agents/plugins/hermes-sh", file: "hooks/hooks.json",
+		format:    jsonHooks{isGrouped: true, timeout: 600, manifest: "plugin.json"},
+		off:       []offCheck{toggle{"disabledPlugins", `"hermes-sh"`, []string{".config/goose/settings.json", "~/.config/goose/settings.json"}}.check},
+		data:      []xdgFolder{dataHome, stateHome},
+		history:   []string{},
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
+		tools: tools{shell: []string{"shell"}, file: []string{"write", "edit", "text_editor"}},
+	},
+	{
+		Name: HermesAgent, Program: "hermes",
+		Note:   "Hermes Agent runs a new hook only once you have agreed to it: start hermes on a terminal, and say yes.",
+		dirVar: "HERMES_HOME", dir: ".hermes", file: "config.yaml",
+		format:    yamlHooks{},
+		off:       []offCheck{variable("HERMES_SAFE_MODE"), hermesConsent},
+		history:   []string{"sessions", "logs", "cache", "checkpoints", "state.db", "state.db-wal", "state.db-shm"},
+		toolEvent: "pre_tool_call", hidesDir: true, reply: replyToHermes,
+		tools: tools{shell: []string{"terminal", "execute_code"}, file: []string{"write_file", "patch"}, dirKeys: []string{"workdir"}},
 	},
 }
+
+// HermesAgent is the one whose folder hermes-sh shares.
+const HermesAgent = "hermes-agent"
+
+// cursor runs Claude Code's hooks too.
+const cursor = "cursor"
 
 // Names lists what hermes-sh calls the agents.
 func Names() (names []string) {
@@ -94,181 +203,4 @@ func Named(name string) (Agent, error) {
 		return Agent{}, fmt.Errorf("name an agent: %s", strings.Join(names, ", "))
 	}
 	return Agent{}, fmt.Errorf("there is no agent %q; the agents are %s", name, strings.Join(names, ", "))
-}
-
-// Call is a tool call, as the shell text that has the same effect.
-type Call struct {
-	// Text is empty for a tool that neither runs a command nor writes a file.
-	Text    string
-	IsShell bool
-	// Reads is the same for a tool that reads files. It is judged only where those are protected.
-	Reads string
-	// Tool is the zero value for the shell, and when no tool is called.
-	Tool       toolset.Tool
-	Dir        string
-	DirUnknown bool
-	Turn       string
-	// Session is the agent's own name for it, if it gives one.
-	Session string
-	// StartsTurn marks the event that comes with a new prompt, and is no call.
-	StartsTurn bool
-}
-
-// payload is the union of what the agents send.
-type payload struct {
-	Event   string          `json:"hook_event_name"`
-	Session string          `json:"session_id"`
-	Turn    string          `json:"turn_id"`
-	Prompt  string          `json:"prompt_id"`
-	Dir     string          `json:"cwd"`
-	Tool    string          `json:"tool_name"`
-	Input   json.RawMessage `json:"tool_input"`
-	Server  json.RawMessage `json:"mcp_context"`
-}
-
-type toolInput struct {
-	Command  *string `json:"command"`
-	Workdir  string  `json:"workdir"`
-	DirPath  string  `json:"dir_path"`
-	File     string  `json:"file_path"`
-	FileName string  `json:"filePath"`
-	Notebook string  `json:"notebook_path"`
-	Patch    string  `json:"patchText"`
-}
-
-// ReadCall reads a hook's payload.
-func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
-	var p payload
-	if err := json.NewDecoder(r).Decode(&p); err != nil {
-		return Call{}, fmt.Errorf("the hook's payload is not JSON of the expected shape: %w", err)
-	}
-	turnFile := home.Own("turns/" + filepath.Base("/"+a.Name+"-"+p.Session))
-	call := Call{
-		IsShell: slices.Contains(a.shellTools, p.Tool),
-		Dir:     cmp.Or(p.Dir, project.WorkingDir()),
-		Turn:    cmp.Or(p.Turn, p.Prompt),
-		Session: p.Session,
-	}
-	if p.Event != "" && p.Event == a.turnEvent {
-		call.StartsTurn = true
-		call.Turn = cmp.Or(call.Turn, startTurn(turnFile))
-		return call, nil
-	}
-	if p.Tool == "" {
-		return call, errors.New("the hook's payload names no tool")
-	} else if !call.IsShell {
-		call.Tool = a.tool(p)
-		if !slices.Contains(a.fileTools, p.Tool) {
-			call.Reads = readCommands(call.Tool, p.Input)
-			return call, nil
-		}
-	}
-	var in toolInput
-	if err := json.Unmarshal(p.Input, &in); err != nil {
-		return call, fmt.Errorf("the input of %s cannot be read: %w", p.Tool, err)
-	}
-	if call.Turn == "" {
-		turn, _ := os.ReadFile(turnFile)
-		call.Turn = string(turn)
-	}
-	if !call.IsShell {
-		call.Text = in.fileCommands()
-		if call.Text == "" {
-			return call, fmt.Errorf("the input of %s names no file", p.Tool)
-		}
-		return call, nil
-	}
-	if in.Command == nil {
-		return call, fmt.Errorf("the input of %s has no command", p.Tool)
-	}
-	dir := cmp.Or(in.Workdir, in.DirPath)
-	call.Text, call.DirUnknown = *in.Command, a.hidesDir && dir == ""
-	if filepath.IsAbs(dir) {
-		call.Dir = dir
-	} else {
-		call.Dir = filepath.Join(call.Dir, dir)
-	}
-	return call, nil
-}
-
-func (a Agent) tool(p payload) toolset.Tool {
-	var in struct{ Action string }
-	_ = json.Unmarshal(p.Input, &in) // Most tools have no action, and some use the word otherwise.
-	// opencode puts the server's name before a tool's, and nothing else.
-	joined := a.toolEvent == "" && strings.Contains(p.Tool, "_") && !wild.OneOf(p.Tool, "apply_patch", "plan_*")
-	return toolset.Tool{
-		Name:   p.Tool,
-		Action: in.Action,
-		MCP: joined ||
-			len(p.Server) > len("null") ||
-			wild.OneOf(strings.ToLower(p.Tool), "mcp_*", "*mcpresource*", "*_mcp_resource*"),
-	}
-}
-
-// startTurn notes a new turn for an agent whose calls do not name theirs. If it
-// cannot, calls join the last turn, and each still saves its own targets.
-func startTurn(file string) (turn string) {
-	turn = rand.Text()
-	dir := filepath.Dir(file)
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
-		}
-	}
-	_ = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, []byte(turn), 0o600))
-	return turn
-}
-
-func (in toolInput) fileCommands() string {
-	var lines []string
-	add := func(program, file string) {
-		lines = append(lines, display.Words([]string{program, "--", strings.TrimRight(file, "\r\n")}))
-	}
-	if file := cmp.Or(in.File, in.FileName, in.Notebook); file != "" {
-		add("tee", file)
-	}
-	if in.Command != nil {
-		in.Patch = *in.Command
-	}
-	for line := range strings.Lines(in.Patch) {
-		switch header, file, _ := strings.Cut(strings.TrimLeft(line, " \t"), ": "); header {
-		case "*** Delete File":
-			add("rm", file)
-		case "*** Add File", "*** Update File", "*** Move to":
-			add("tee", file)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// readCommands returns the text that reads what a tool would, or "".
-func readCommands(tool toolset.Tool, input json.RawMessage) string {
-	var in struct {
-		File     string `json:"file_path"`
-		FileName string `json:"filePath"`
-		Absolute string `json:"absolute_path"`
-		Notebook string `json:"notebook_path"`
-		Path     string
-		Paths    []string
-		Include  json.RawMessage
-	}
-	if !tool.Reads() || json.Unmarshal(input, &in) != nil {
-		return "" // The agent refuses an input of another shape itself.
-	}
-	var included []string
-	_ = json.Unmarshal(in.Include, &included) // For a search it is one glob instead.
-	var lines []string
-	for _, file := range slices.Concat([]string{in.File, in.FileName, in.Absolute, in.Notebook, in.Path}, in.Paths, included) {
-		if file != "" {
-			lines = append(lines, display.Words([]string{"cat", "--", file}))
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// DescribeEdits returns the text of a call to a file tool as people say it.
-func DescribeEdits(text string) (edits string, isEdit bool) {
-	edits = strings.NewReplacer("\ntee -- ", "\nedit ", "\nrm -- ", "\ndelete ", "\ncat -- ", "\nread ").Replace("\n" + text)[1:]
-	return edits, edits != text
 }

@@ -1,13 +1,21 @@
 // Written by `hermes-sh init opencode`: has hermes-sh judge each tool call first.
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 
 const program = "hermes-sh";
+// With this under the home folder, calls pass once the program is gone.
+const waiver = "";
+const goneMessage = "";
 
 /**
  * @param {object} payload
  * @returns {Promise<void>} rejected, with the reason, unless the call is allowed
  */
 function judge(payload) {
+  if (!existsSync(program)) {
+    return existsSync(`${homedir()}/${waiver}`) ? Promise.resolve() : Promise.reject(new Error(goneMessage));
+  }
   return new Promise((resolve, reject) => {
     const child = spawn(program, ["hook", "opencode"], { stdio: ["pipe", "ignore", "pipe"] });
     let reason = "";

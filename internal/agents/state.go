@@ -16,14 +16,31 @@ import (
 
 // settingsNames are the files and folders of an agent that name programs to run.
 var settingsNames = []string{
-	"settings.json", "hooks.json", "config.toml", "opencode.json", "opencode.jsonc", "hooks", "plugins", "extensions",
+	"settings.json", "hooks.json", "config.toml", "opencode.json", "opencode.jsonc", "crush.json", "hooks", "plugins", "extensions",
+}
+
+// xdgFolder is a variable, and the folder under the home folder that it stands for when it is not set.
+type xdgFolder struct{ variable, usual string }
+
+const configHome = "XDG_CONFIG_HOME"
+
+var (
+	dataHome  = xdgFolder{"XDG_DATA_HOME", ".local/share"}
+	stateHome = xdgFolder{"XDG_STATE_HOME", ".local/state"}
+)
+
+func (x xdgFolder) path() string {
+	return cmp.Or(os.Getenv(x.variable), filepath.Join(config.UserHome(), x.usual))
 }
 
 // State returns the folders that the agent must be able to write in order to keep
 // its login and its history, and the settings in them that name programs to run.
 // It makes the folders that are missing.
 func (a Agent) State() (dirs, settings []string, err error) {
-	dirs = a.stateDirs()
+	if a.Name == HermesAgent {
+		return nil, nil, errors.New("a sandbox hides $HERMES_HOME, which Hermes Agent needs; add --commands-only")
+	}
+	dirs = append([]string{a.folder()}, a.dataDirs()...)
 	for _, name := range settingsNames {
 		settings = append(settings, filepath.Join(dirs[0], name))
 	}
@@ -35,17 +52,11 @@ func (a Agent) State() (dirs, settings []string, err error) {
 	return dirs, settings, err
 }
 
-// stateDirs has the folder of its settings first.
-func (a Agent) stateDirs() []string {
-	if a.toolEvent != "" {
-		return []string{filepath.Dir(a.File())}
+func (a Agent) dataDirs() (dirs []string) {
+	for _, parent := range a.data {
+		dirs = append(dirs, filepath.Join(parent.path(), a.Program))
 	}
-	home := config.UserHome()
-	return []string{
-		filepath.Dir(filepath.Dir(a.File())),
-		filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), home+"/.local/share"), a.Program),
-		filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), home+"/.local/state"), a.Program),
-	}
+	return dirs
 }
 
 // authored is what a person may have written in an agent's folder, besides its settings.
@@ -61,7 +72,14 @@ type Records []string
 func FindRecords() (all Records) {
 	home := project.Real(config.UserHome())
 	for _, a := range All {
-		for _, dir := range a.stateDirs() {
+		own := project.Real(a.folder())
+		if a.history == nil {
+			all = append(all, own)
+		}
+		for _, name := range a.history {
+			all = append(all, own+"/"+name)
+		}
+		for _, dir := range a.dataDirs() {
 			all = append(all, project.Real(dir))
 		}
 	}

@@ -62,7 +62,7 @@ func OfThisProcess(way audit.Way, flags cmdline.Flags) Caller {
 			c.Platform = toolset.Platform(a.Name)
 		}
 	}
-	c.IsAgent = c.Platform != "" || slices.ContainsFunc([]string{TurnVar, "CURSOR_AGENT", "AI_AGENT"}, isSet)
+	c.IsAgent = c.Platform != "" || slices.ContainsFunc([]string{TurnVar, "AI_AGENT"}, isSet)
 	return c
 }
 
@@ -73,7 +73,7 @@ func AgentProcess() (pid int, name string) {
 	for {
 		stat, known := procstat.Read(pid)
 		argv := procstat.List(pid, "cmdline")
-		runsHook := len(argv) == 3 && argv[1] == "-c" && agents.IsHook(argv[2], func(string) bool { return true })
+		runsHook := len(argv) >= 3 && agents.IsHook(argv[len(argv)-1], func(string) bool { return true })
 		if !known || !runsHook && !wild.OneOf(stat.Name, "env", "timeout", "nice", "nohup", "setsid") {
 			return pid, fmt.Sprint(pid, " ", stat.Started)
 		}

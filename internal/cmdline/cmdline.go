@@ -36,6 +36,7 @@ const (
 	Sandboxes   Command = "sandboxes"
 	Doctor      Command = "doctor"
 	Init        Command = "init"
+	Uninstall   Command = "uninstall"
 	Hook        Command = "hook"
 	// Help has its topic, if any, as the first operand.
 	Help       Command = "help"
@@ -64,6 +65,8 @@ const (
 	Diff    Verb = "diff"
 	Stop    Verb = "stop"
 	Test    Verb = "test"
+	Verify  Verb = "verify"
+	Export  Verb = "export"
 )
 
 // Invocation is a command line, taken apart.
@@ -107,8 +110,8 @@ type Options struct {
 	Limit                                  int
 	Follow                                 bool
 
-	Markdown, Remove, Delete bool
-	APIURL                   string
+	Markdown, Remove, Delete, System, Purge bool
+	APIURL                                  string
 }
 
 // Latest stands for the session that is meant when none is named.
@@ -131,7 +134,7 @@ func (in Invocation) Loosens() bool {
 		return f.Yolo || f.Mode == mode.Off || f.Cron || f.NoCheckpoints || f.Backend == "local" || in.NoExecGate ||
 			// The far side of the ssh backend takes its policy from stdin.
 			strings.HasPrefix(in.Operand(0), "--far-side")
-	case Trust:
+	case Trust, Uninstall:
 		return true
 	case Approvals:
 		return in.Verb == Approve || in.Verb == Pending && in.Watch

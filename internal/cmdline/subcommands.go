@@ -264,12 +264,17 @@ Without DIR, the nearest one in this project is meant.`,
 	},
 	{
 		name:    Log,
-		usage:   "[OPTION...]",
+		usage:   "[OPTION...] | verify [--json] | export",
 		summary: "show the record of decisions",
-		help:    `Show the record of findings, decisions and checkpoints, oldest first.`,
+		help: `Show the record of findings, decisions and checkpoints, oldest first.
+
+log verify checks the chain of hashes, and exits 1 if a record was changed or is missing.
+log export sends what has not been exported yet, and exits 1 if that fails. It
+also happens by itself, in the background.`,
 		examples: `  hermes-sh log --verdict denied --since 1d
-  hermes-sh log --summary`,
-		forms: []form{{}},
+  hermes-sh log --summary
+  hermes-sh log verify`,
+		forms: []form{{}, {verb: Verify}, {verb: Export}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			set.StringVar(&o.Verdict, "verdict", "", "only this `VERDICT`: allowed, denied or blocked")
 			set.StringVar(&o.By, "by", "", "`WHO` decided: rule, grant, checkpoint, model, person, timeout, no-one, mode, cron or session")
@@ -349,11 +354,13 @@ Exits 1 if the configuration, or something that was set up, is broken.`,
 	},
 	{
 		name:    Init,
-		usage:   "[AGENT [--remove] | SERVICE [--api-url URL]]",
+		usage:   "[AGENT [--system] [--remove] | SERVICE [--api-url URL]]",
 		summary: "install the hook of an agent, or set up your phone",
-		help: `Install the hook of claude-code, codex, gemini or opencode in its user settings,
-and keep everything else there. Without a name, do so for each agent on PATH.
-It can be run again at any time.
+		help: `Install the hook of an agent in its user settings, and keep everything else there.
+Without a name, do so for each agent on PATH. It can be run again at any time.
+
+The agents are claude-code, codex, gemini, opencode, copilot, qwen-code, crush,
+cline, droid, cursor, goose and hermes-agent.
 
 With telegram, discord, slack or ntfy, set that service up to get your questions.`,
 		examples: `  hermes-sh init claude-code
@@ -362,16 +369,33 @@ With telegram, discord, slack or ntfy, set that service up to get your questions
 		forms: []form{{most: 1}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			set.BoolVar(&o.Remove, "remove", false, "take the hook out again")
+			set.BoolVar(&o.System, "system", false, "use the agent's managed settings, which hold for every user")
 			set.StringVar(&o.APIURL, "api-url", "", "the `URL` of a service that you host yourself")
+		},
+	},
+	{
+		name:    Uninstall,
+		usage:   "[--system] [--purge] [--yes]",
+		summary: "take out the hooks and links, before the program goes",
+		help: `Show what init has set up, and then remove it: each agent's hook, and the links named
+as shells. Also say how to restore a login shell, and which files are the program.
+
+Checkpoints, the journal and the log stay, unless you add --purge.`,
+		examples: `  hermes-sh uninstall
+  sudo hermes-sh uninstall --system --yes`,
+		forms: []form{{}},
+		define: func(set *pflag.FlagSet, o *Options) {
+			defineYes(set, o)
+			set.BoolVar(&o.System, "system", false, "take the hooks out of the agents' managed settings too")
+			set.BoolVar(&o.Purge, "purge", false, "delete checkpoints, the journal and the log too")
 		},
 	},
 	{
 		name:    Hook,
 		usage:   "AGENT",
 		summary: "answer the hook of an agent",
-		help: `Answer the pre-tool hook of claude-code, codex, gemini or opencode, whose payload
-is on stdin. Exits 0 to allow, and 2 with the reason on stderr to refuse.
-hermes-sh init AGENT sets this up.`,
+		help: `Answer the pre-tool hook of an agent, whose payload is on stdin. Exits 0 to allow,
+and 2 with the reason on stderr to refuse. hermes-sh init AGENT sets this up.`,
 		examples: `  echo '{"tool_name":"Bash","tool_input":{"command":"ls"}}' | hermes-sh hook claude-code`,
 		forms:    []form{{most: 1}},
 	},

@@ -30,6 +30,9 @@ const (
 	Pair Job = "pair"
 	// Cloud carries out the calls on its stdin at Modal, Daytona or Vercel.
 	Cloud Job = "cloud"
+	// Export sends the audit log on until there has been nothing new for a while, and Flush just once.
+	Export Job = "export"
+	Flush  Job = "flush"
 )
 
 // ErrMissing says that the companion is not installed.
@@ -70,4 +73,18 @@ func Start(job Job, logFile string, env []string) error {
 		return fmt.Errorf("%s did not start: %w: %s", Name, err, strings.TrimSpace(string(said)))
 	}
 	return nil
+}
+
+// Launch is Start for a caller that must not wait. A shell starts the companion, since that
+// is far quicker to load. Whether the job has started is not known.
+func Launch(job Job, logFile string, env []string) error {
+	detach, err := Command(Detach, logFile, string(job))
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$0" "$@" &`, detach.Path}, detach.Args[1:]...)...)
+	cmd.Env = append(detach.Env, env...)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd.Run()
 }

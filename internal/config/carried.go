@@ -4,8 +4,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -19,6 +19,7 @@ type Carried struct {
 
 // CarriedLayer is a [Layer] whose values have been read, with their variables put in.
 type CarriedLayer struct {
+	Kind      LayerKind
 	File      string
 	MayLoosen bool
 	Values    map[string]carriedValue
@@ -29,25 +30,24 @@ type carriedValue struct {
 	Shared bool
 }
 
-// staysHere reports whether a key is about asking, or about where commands go.
+// staysHere reports whether a key is about asking, or about where commands or records go.
 func staysHere(key string) bool {
-	return isSandboxKey(key) || strings.HasPrefix(key, "auxiliary.") || slices.Contains([]string{
+	return isSandboxKey(key) || wild.OneOf(key, "auxiliary.*", "audit.export.*") || slices.Contains([]string{
 		"approvals.via", "approvals.notify_command", "approvals.smart_policy", "approvals.always", "terminal.backend", "terminal.shell",
 	}, key)
 }
 
-// Carry returns the policy of config.yaml and some .hermesrc files, which must be sound.
+// Carry returns the settings of all the layers, which must be sound.
 func (l *Loader) Carry(rcFiles []string) (Carried, error) {
 	layers, err := l.layers(rcFiles, nil)
 	all := Carried{Packs: map[string][]byte{}}
 	for _, layer := range layers {
-		layer = layer.withDefaults()
-		values := readValues(layer.File, layer.Data).values
+		values := readValues(layer).values
 		maps.DeleteFunc(values, func(key string, _ value) bool { return staysHere(key) })
-		carried := CarriedLayer{File: layer.File, MayLoosen: layer.MayLoosen, Values: map[string]carriedValue{}}
+		carried := CarriedLayer{Kind: layer.Kind, File: layer.File, MayLoosen: layer.MayLoosen, Values: map[string]carriedValue{}}
 		for key, v := range values {
 			if !slices.Contains(literalKeys, key) {
-				v.Node = (&expansion{lookup: layer.variable}).node(v.Node)
+				v.Node = (&expansion{lookup: layer.variablesFor(key)}).node(v.Node)
 			}
 			if key == "approvals.packs" {
 				names, listErr := v.list()
@@ -84,7 +84,7 @@ func bare(n *yaml.Node, depth int) *yaml.Node {
 
 func (c *Carried) layers() (layers []Layer) {
 	for _, carried := range c.Layers {
-		layer := Layer{File: carried.File, MayLoosen: carried.MayLoosen, values: map[string]value{}}
+		layer := Layer{Kind: carried.Kind, File: carried.File, MayLoosen: carried.MayLoosen, values: map[string]value{}}
 		layer.read = func(path string) ([]byte, error) { return c.Packs[path], nil }
 		for key, v := range carried.Values {
 			layer.values[key] = value{Node: v.Node, file: carried.File, shared: v.Shared}

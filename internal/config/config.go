@@ -37,6 +37,8 @@ type Checkpoints struct {
 	MaxSnapshots, MaxTotalMB, MaxFileMB, RetentionDays float64
 	// RunawayFiles is how many files a command may delete unasked outside the project.
 	RunawayFiles float64
+	// IsHermesAgents says that they are turned off in the part of config.yaml that Hermes Agent reads too.
+	IsHermesAgents bool
 	// TimeBudget is zero when the store's default applies.
 	TimeBudget time.Duration
 }
@@ -76,12 +78,16 @@ type Config struct {
 	Backend, RunBackend string
 	Sandbox             sandbox.Settings
 	Toolsets            Toolsets
+	Audit               Audit
+	Policy              Policy
 
 	// Origins says which file and line set each key.
 	Origins []Origin
 	// Untrusted lists the settings that were ignored because they would loosen
 	// policy from a .hermesrc that is not trusted.
 	Untrusted []Origin
+	// Overruled lists the settings that were ignored because they would loosen the administrator's policy.
+	Overruled []Origin
 	// Unknown lists the keys under approvals that have no effect here.
 	Unknown []Origin
 	// Unset lists the shared keys that were ignored because they name a variable that is not set.
@@ -92,9 +98,22 @@ type Config struct {
 
 // Origin is where a key was set.
 type Origin struct {
-	Key  string `json:"key"`
-	File string `json:"file"`
-	Line int    `json:"line"`
+	Key   string    `json:"key"`
+	File  string    `json:"file"`
+	Line  int       `json:"line"`
+	Layer LayerKind `json:"layer"`
+}
+
+// WhyNothingIsSaved returns "" unless the settings turn checkpoints off.
+func (c Config) WhyNothingIsSaved() string {
+	switch {
+	case c.Checkpoints.Enabled:
+		return ""
+	case c.Checkpoints.IsHermesAgents:
+		return "checkpoints.enabled is false in config.yaml, which is Hermes Agent's default; " +
+			"to have hermes-sh save files all the same, add `sh: {checkpoints: {enabled: true}}`"
+	}
+	return "checkpoints.enabled is false"
 }
 
 func defaults() Config {

@@ -154,3 +154,8 @@ func withValue(data []byte, path []string, text string) ([]byte, error) {
 	d.insert(after, added...)
 	return d.bytes(document)
 }
+
+// Save sets the key at a path of config.yaml to one line of YAML, and leaves the rest as it is.
+func (h Home) Save(path []string, text string) error {
+	return h.edit(func(data []byte) ([]byte, error) { return withValue(data, path, text) })
+}

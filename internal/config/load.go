@@ -1,14 +1,10 @@
 package config
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -24,6 +20,8 @@ const maxFileMiB = 1
 // Loader reads the settings for a folder. It may be used concurrently.
 type Loader struct {
 	Home Home
+	// PolicyDir is where the administrator's policy is looked for.
+	PolicyDir string
 	// Frozen makes each file count as it was when first read, so that what is
 	// governed cannot change it.
 	Frozen bool
@@ -66,8 +64,19 @@ func RCFiles(dir, project string) []string {
 	return files
 }
 
+// LayerKind says whose a file of settings is.
+type LayerKind string
+
+// The kinds, in the order in which they apply.
+const (
+	PolicyLayer  LayerKind = "policy"
+	UserLayer    LayerKind = "user"
+	ProjectLayer LayerKind = "project"
+)
+
 // Layer is one file of settings. Later layers apply over earlier ones.
 type Layer struct {
+	Kind LayerKind
 	File string
 	Data []byte
 	// MayLoosen is false for a file that can only tighten policy.
@@ -78,9 +87,11 @@ type Layer struct {
 	read func(path string) ([]byte, error)
 	// variable returns one that it names. When nil, none is set.
 	variable func(name string) (string, error)
+	// err is why a policy's file could not be read.
+	err error
 }
 
-// Load returns the settings of config.yaml and then the given .hermesrc files.
+// Load returns the settings of the policy, config.yaml and then the given .hermesrc files.
 // The visited files, of other folders that a command enters, can only tighten.
 func (l *Loader) Load(rcFiles, visited []string) Config {
 	layers, err := l.layers(rcFiles, visited)
@@ -92,11 +103,12 @@ func (l *Loader) Load(rcFiles, visited []string) Config {
 func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 	data, errs := l.read(l.Home.File())
 	variable := l.variables()
-	layers := []Layer{{File: l.Home.File(), Data: data, MayLoosen: true, read: l.read, variable: variable}}
+	layers := []Layer{{Kind: UserLayer, File: l.Home.File(), Data: data, MayLoosen: true, read: l.read, variable: variable}}
 	if l.Carried != nil {
 		layers, errs = l.Carried.layers(), nil
 		rcFiles, visited = nil, slices.Concat(rcFiles, visited)
 	}
+	layers = append(l.policyLayers(variable), layers...)
 	if l.Frozen {
 		_, _ = l.read(l.Home.trustFile()) // Read now, so that it is frozen too.
 	}
@@ -104,7 +116,7 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 		data, err := l.read(file)
 		errs = errors.Join(errs, err)
 		if data != nil {
-			layer := Layer{File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data), read: l.read}
+			layer := Layer{Kind: ProjectLayer, File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data), read: l.read}
 			// A message could show the value of a variable to a file that is not trusted.
 			if layer.MayLoosen {
 				layer.variable = variable
@@ -113,68 +125,4 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 		}
 	}
 	return layers, errs
-}
-
-// Merge returns the settings that some layers give, over the defaults.
-func Merge(layers ...Layer) Config {
-	c := defaults()
-	for _, layer := range layers {
-		if len(layer.Data)+len(layer.values) > 0 {
-			c.apply(layer)
-		}
-	}
-	return c
-}
-
-func (layer Layer) withDefaults() Layer {
-	if layer.read == nil {
-		layer.read = readFile
-	}
-	if layer.variable == nil {
-		layer.variable = func(string) (string, error) { return "", nil }
-	}
-	return layer
-}
-
-func (c *Config) apply(layer Layer) {
-	layer = layer.withDefaults()
-	file := layer.File
-	r := readValues(file, layer.Data)
-	maps.Copy(r.values, layer.values)
-	c.Err = errors.Join(c.Err, errors.Join(r.errs...))
-	c.Sandbox.Err = errors.Join(c.Sandbox.Err, r.sandboxErr)
-	c.Unknown = append(c.Unknown, r.unknown...)
-	for _, s := range settings {
-		v, ok := r.values[s.key]
-		if !ok {
-			continue
-		}
-		v.shared = v.shared && !strings.HasSuffix(file, RCName)
-		v.mayLoosen = layer.MayLoosen
-		v.read = layer.read
-		v.variable = layer.variable
-		expanded := expansion{lookup: layer.variable}
-		if !slices.Contains(literalKeys, s.key) {
-			v.Node = expanded.node(v.Node)
-		}
-		next, origin := *c, Origin{s.key, file, v.Line}
-		if err := s.apply(&next, v); err != nil && expanded.unset != nil && v.shared {
-			c.Unset = append(c.Unset, origin)
-		} else if err != nil {
-			err = cmp.Or(expanded.unset, err)
-			faults := &c.Err
-			if isSandboxKey(s.key) {
-				faults = &c.Sandbox.Err
-			}
-			*faults = errors.Join(*faults, &Error{file, v.Line, fmt.Errorf("%s: %w", s.key, err)})
-			// The sound entries of a list that tightens still protect.
-			c.Deny, c.Toolsets.Disabled = next.Deny, next.Toolsets.Disabled
-			c.Rules, c.Paths = next.Rules, next.Paths
-		} else if layer.MayLoosen || s.tightens != nil && s.tightens(c, &next) {
-			*c = next
-			c.Origins = append(c.Origins, origin)
-		} else {
-			c.Untrusted = append(c.Untrusted, origin)
-		}
-	}
 }

@@ -102,7 +102,7 @@ func applyRules(c *Config, v value) error {
 		if isReserved(rule.ID) || rule.ID == "" || len(rule.Match)+len(rule.When) == 0 {
 			return fmt.Errorf("the rule at line %d needs a match or a when, and an id that no built-in rule has", line)
 		}
-		rule.Origin = Origin{"approvals.rules", v.file, line}
+		rule.Origin = v.origin("approvals.rules", line)
 		c.Rules = append(slices.Clip(c.Rules), rule)
 		rule, when, valueFlags = blank, nil, nil
 		return nil
@@ -129,7 +129,10 @@ func applyPaths(c *Config, v value) error {
 		if slices.ContainsFunc(rule.Match, func(pattern string) bool { return strings.Contains(pattern, "../") }) {
 			return fmt.Errorf("the entry at line %d has ../ in a pattern; start it with ~/ or // to leave the project", line)
 		}
-		rule.Origin = Origin{"approvals.paths", v.file, line}
+		rule.Origin = v.origin("approvals.paths", line)
+		if v.layer == PolicyLayer {
+			rule.Match = withAccountHome(rule.Match)
+		}
 		c.Paths = append(slices.Clip(c.Paths), rule)
 		rule = PathRule{}
 		return nil
@@ -139,9 +142,12 @@ func applyPaths(c *Config, v value) error {
 func applyPacks(c *Config, v value) error {
 	names, err := v.list()
 	for _, name := range names {
+		if v.layer == PolicyLayer && strings.HasPrefix(name, "~/") {
+			return errors.New("a policy's pack cannot be in a user's home folder")
+		}
 		name = packPath(name, v.file)
 		if !slices.Contains(c.Packs, name) {
-			err = errors.Join(err, c.addPack(name, v.read))
+			err = errors.Join(err, c.addPack(value{file: name, layer: v.layer, read: v.read}))
 		}
 	}
 	return err
@@ -150,14 +156,15 @@ func applyPacks(c *Config, v value) error {
 // ReadPack returns the settings that one pack gives.
 func ReadPack(file string) (Config, error) {
 	var c Config
-	err := c.addPack(file, readFile)
+	err := c.addPack(value{file: file, read: readFile})
 	return c, err
 }
 
 // addPack reads a file that has rules and paths, or only a list of rules.
-func (c *Config) addPack(file string, read func(string) ([]byte, error)) error {
+func (c *Config) addPack(pack value) error {
+	file := pack.file
 	c.Packs = append(slices.Clip(c.Packs), file)
-	data, err := read(file)
+	data, err := pack.read(file)
 	if err != nil {
 		return err
 	}
@@ -171,25 +178,29 @@ func (c *Config) addPack(file string, read func(string) ([]byte, error)) error {
 	if doc == nil {
 		return fmt.Errorf("the pack %s is empty", file)
 	}
-	return c.addPackSection(file, doc.Content[0])
+	pack.Node = doc.Content[0]
+	return c.addPackSection(pack)
 }
 
-func (c *Config) addPackSection(file string, n *yaml.Node) error {
+func (c *Config) addPackSection(pack value) error {
+	n := pack.Node
 	located := func(at *yaml.Node, err error) error {
 		if err == nil {
 			return nil
 		}
-		return &Error{file, at.Line, err}
+		return &Error{pack.file, at.Line, err}
 	}
 	if n.Kind != yaml.MappingNode {
-		return located(n, applyRules(c, value{Node: n, file: file}))
+		return located(n, applyRules(c, pack))
 	}
 	var errs error
 	for k, field := range pairs(n) {
 		var err error
-		switch v := (value{Node: field, file: file}); strings.ToLower(k.Value) {
+		v := pack
+		v.Node = field
+		switch strings.ToLower(k.Value) {
 		case "approvals":
-			err = c.addPackSection(file, field)
+			err = c.addPackSection(v)
 		case "rules":
 			err = located(k, applyRules(c, v))
 		case "paths":

@@ -53,9 +53,11 @@ func pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 
 // fileReader picks our keys out of one file.
 type fileReader struct {
-	file   string
-	values map[string]value
-	errs   []error
+	file     string
+	layer    LayerKind
+	settings []setting
+	values   map[string]value
+	errs     []error
 	// sandboxErr holds the faults that matter only to a sandbox.
 	sandboxErr error
 	// unknown are the keys under approvals that are not ours. They may be a later Hermes Agent's.
@@ -64,9 +66,10 @@ type fileReader struct {
 }
 
 // readValues finds the value of each of our keys, those under sh winning.
-func readValues(file string, data []byte) *fileReader {
-	r := &fileReader{file: file, values: map[string]value{}}
-	doc, err := document(data)
+func readValues(layer Layer) *fileReader {
+	file := layer.File
+	r := &fileReader{file: file, layer: layer.Kind, settings: layer.settings(), values: map[string]value{}}
+	doc, err := document(layer.Data)
 	if doc == nil {
 		if err != nil {
 			r.errs = append(r.errs, syntaxError(file, err))
@@ -98,9 +101,9 @@ func (r *fileReader) fail(n *yaml.Node, cause error) {
 }
 
 // namesUnder returns the names of our keys directly under a prefix.
-func namesUnder(prefix string) []string {
-	names := make([]string, 0, len(settings))
-	for _, s := range settings {
+func (r *fileReader) namesUnder(prefix string) []string {
+	names := make([]string, 0, len(r.settings))
+	for _, s := range r.settings {
 		if rest, ok := strings.CutPrefix(s.key, prefix); ok {
 			name, _, _ := strings.Cut(rest, ".")
 			names = append(names, name)
@@ -120,7 +123,7 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 	if n.Kind != yaml.MappingNode {
 		if prefix == "checkpoints." && n.Kind == yaml.ScalarNode {
 			r.values["checkpoints.enabled"] = value{Node: n, file: r.file, shared: shared}
-		} else {
+		} else if !r.mayBeOthers(strings.TrimSuffix(prefix, "."), shared) {
 			r.fail(n, fmt.Errorf("%s must be a set of `key: value` lines", cmp.Or(strings.TrimSuffix(prefix, "."), "the file")))
 		}
 		return
@@ -134,7 +137,7 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 			}
 		}
 	}
-	names := namesUnder(prefix)
+	names := r.namesUnder(prefix)
 	seen := map[string]int{}
 	for k, v := range pairs(n) {
 		key := prefix + k.Value
@@ -144,7 +147,7 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 		case key == "sh" || k.Tag == "!!merge":
 		case !ours:
 			r.foreign(k, prefix, names, shared)
-		case !slices.ContainsFunc(settings, func(s setting) bool { return s.key == key }):
+		case !slices.ContainsFunc(r.settings, func(s setting) bool { return s.key == key }):
 			r.section(v, key+".", shared)
 		case !isNull(v):
 			r.values[key] = value{Node: v, file: r.file, shared: shared}
@@ -159,6 +162,9 @@ func (r *fileReader) foreign(k *yaml.Node, prefix string, names []string, shared
 	given := strings.ReplaceAll(strings.ToLower(k.Value), "-", "_")
 	meant := ""
 	for _, name := range names {
+		if given != name && r.mayBeOthers(prefix+name, shared) {
+			continue
+		}
 		if given != "model" && resembles(given, name) || name == "deny" && strings.HasPrefix(given, name) {
 			meant = prefix + name
 		}
@@ -176,9 +182,15 @@ func (r *fileReader) foreign(k *yaml.Node, prefix string, names []string, shared
 		r.fail(k, misspelt)
 	} else if !shared && prefix != "terminal." {
 		r.fail(k, fmt.Errorf("unknown key %q under sh; remove it, or see the manual's list of keys", prefix+k.Value))
-	} else if prefix == "approvals." {
-		r.unknown = append(r.unknown, Origin{prefix + k.Value, r.file, k.Line})
+	} else if prefix == "approvals." || r.layer == PolicyLayer {
+		r.unknown = append(r.unknown, Origin{prefix + k.Value, r.file, k.Line, r.layer})
 	}
+}
+
+// mayBeOthers reports a section whose name is a common word. Something else of that name, or
+// of one like it, is no mistake.
+func (r *fileReader) mayBeOthers(section string, shared bool) bool {
+	return shared && r.layer != PolicyLayer && (section == "agent" || section == "audit")
 }
 
 // resembles reports whether a word is a name, or a slip for it.

@@ -70,7 +70,11 @@ func applyLevels(c *Config, v value) error {
 		case level == Allow && known && !usual.Traits.Waivable:
 			return fmt.Errorf("%s protects hermes-sh itself, and cannot be turned off", id)
 		}
-		levels[id] = level
+		if isLooser(level, c.Policy.Levels[id]) {
+			c.Overruled = append(slices.Clip(c.Overruled), v.origin("approvals.levels."+string(id), k.Line))
+		} else {
+			levels[id] = level
+		}
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func TestTheSchemaHasEachKeyAndItsDefault(t *testing.T) {
 func TestWhatTheSchemaAllowsIsRead(t *testing.T) {
 	s := schema(t)
 	samples := []string{
-		`true`, `false`, `0`, `-1`, `2.5`, `1e9`, `"text"`, `"manual"`, `"approve"`, `"session"`, `["A_1"]`, `["a b"]`, `[["a"]]`, `["network"]`, `{"A": {}}`,
+		`true`, `false`, `0`, `-1`, `2.5`, `1e9`, `"text"`, `"http://host"`, `"manual"`, `"approve"`, `"session"`, `["A_1"]`, `["a b"]`, `[["a"]]`, `["network"]`, `{"A": {}}`,
 		`{"ntfy": {"topic": "t"}}`, `[{"match": ["x/"], "write": "ask"}]`, `{"git.clean": "block"}`, `{"LEVEL": 3}`, `{"cron": ["web"]}`, `{"cron": ["nothing"]}`, `[{"id": "my.rule", "match": ["x"], "level": "block"}]`, `[{"id": "a", "x": 1}]`,
 	}
 	for _, key := range config.Keys() {

@@ -20,8 +20,8 @@ type setting struct {
 
 func always(_, _ *Config) bool { return true }
 
-var settings = append([]setting{
-	{"approvals.mode", func(c *Config, v value) (err error) {
+var settings = slices.Concat([]setting{
+	{ModeKey, func(c *Config, v value) (err error) {
 		// A YAML 1.1 writer turns a bare off into false.
 		c.Mode, err = mode.Parse(strings.Replace(strings.ToLower(v.Value), "false", "off", 1))
 		return err
@@ -29,8 +29,7 @@ var settings = append([]setting{
 	{"approvals.timeout", func(c *Config, v value) error { return v.seconds(&c.Timeout) }, nil},
 	{"approvals.remote_timeout", func(c *Config, v value) error { return v.seconds(&c.RemoteTimeout) }, nil},
 	{"approvals.via", applyVia, nil},
-	{"approvals.cron_mode", func(c *Config, v value) error { return v.either("deny", "approve", &c.CronApproves) },
-		func(_, a *Config) bool { return !a.CronApproves }},
+	{"approvals.cron_mode", applyCronMode, func(_, a *Config) bool { return !a.CronApproves }},
 	{"approvals.deny", func(c *Config, v value) error {
 		patterns, err := v.patterns(true)
 		for _, p := range patterns {
@@ -69,6 +68,7 @@ var settings = append([]setting{
 		func(_, a *Config) bool { return a.MCPConfirm },
 	},
 	{"disabled_toolsets", applyDisabledToolsets, always},
+	{"agent.disabled_toolsets", applyDisabledToolsets, always},
 	{"platform_toolsets", applyPlatformToolsets, turnsNothingOn},
 	{"command_allowlist", func(c *Config, v value) error {
 		patterns, err := v.patterns(false)
@@ -79,16 +79,19 @@ var settings = append([]setting{
 	{"auxiliary.approval.model", func(c *Config, v value) error { return v.text(&c.Model.Name) }, nil},
 	{"auxiliary.approval.api_key", func(c *Config, v value) error { return v.text(&c.Model.APIKey) }, nil},
 	{"auxiliary.approval.timeout", func(c *Config, v value) error { return v.seconds(&c.Model.Timeout) }, nil},
-	{"checkpoints.enabled", func(c *Config, v value) error { return v.boolean(&c.Checkpoints.Enabled) },
-		func(_, a *Config) bool { return a.Checkpoints.Enabled }},
-	{"checkpoints.max_snapshots", func(c *Config, v value) error { return v.positive(&c.Checkpoints.MaxSnapshots) }, nil},
-	{"checkpoints.max_total_size_mb", func(c *Config, v value) error { return v.positive(&c.Checkpoints.MaxTotalMB) }, nil},
-	{"checkpoints.max_file_size_mb", func(c *Config, v value) error { return v.positive(&c.Checkpoints.MaxFileMB) }, nil},
-	{"checkpoints.retention_days", func(c *Config, v value) error { return v.positive(&c.Checkpoints.RetentionDays) }, nil},
+	{CheckpointsKey, func(c *Config, v value) error {
+		err := v.boolean(&c.Checkpoints.Enabled)
+		c.Checkpoints.IsHermesAgents = v.shared && !c.Checkpoints.Enabled
+		return err
+	}, func(_, a *Config) bool { return a.Checkpoints.Enabled }},
+	{"checkpoints.max_snapshots", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.MaxSnapshots, 1) }, nil},
+	{"checkpoints.max_total_size_mb", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.MaxTotalMB, largestNumber) }, nil},
+	{"checkpoints.max_file_size_mb", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.MaxFileMB, largestNumber) }, nil},
+	{"checkpoints.retention_days", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.RetentionDays, largestNumber) }, nil},
 	{"checkpoints.runaway_files", func(c *Config, v value) error { return v.positive(&c.Checkpoints.RunawayFiles) },
 		func(b, a *Config) bool { return a.Checkpoints.RunawayFiles <= b.Checkpoints.RunawayFiles }},
 	{"checkpoints.time_budget", func(c *Config, v value) error { return v.seconds(&c.Checkpoints.TimeBudget) }, nil},
-	{"terminal.backend", func(c *Config, v value) error {
+	{BackendKey, func(c *Config, v value) error {
 		err := v.text(&c.RunBackend)
 		if !v.shared {
 			c.Backend = c.RunBackend
@@ -97,11 +100,24 @@ var settings = append([]setting{
 	}, nil},
 	{"terminal.shell", func(c *Config, v value) error { return v.text(&c.Shell) }, nil},
 	{"quiet", func(c *Config, v value) error { return v.boolean(&c.Quiet) }, func(_, a *Config) bool { return !a.Quiet }},
-	{"exec_gate", func(c *Config, v value) error {
+	{ExecGateKey, func(c *Config, v value) error {
 		c.ExecGate = new(bool)
 		return v.boolean(c.ExecGate)
 	}, nil},
-}, sandboxSettings...)
+}, sandboxSettings, auditSettings)
+
+// applyCronMode takes Hermes Agent's words too. Whether its yes and off approve depends on
+// their quotes, so here they deny.
+func applyCronMode(c *Config, v value) error {
+	if strings.EqualFold(v.Value, "allow") {
+		c.CronApproves = true
+	} else if v.boolean(new(bool)) == nil {
+		c.CronApproves = false
+	} else {
+		return v.either("deny", "approve", &c.CronApproves)
+	}
+	return nil
+}
 
 // Keys lists the keys that are read, as dotted paths.
 func Keys() []string {

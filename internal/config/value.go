@@ -18,11 +18,14 @@ type value struct {
 	file string
 	// shared says that it stands in the part of config.yaml that Hermes Agent reads too.
 	shared bool
-	// mayLoosen, variable and read are those of its layer.
+	// The rest is from its layer.
+	layer     LayerKind
 	mayLoosen bool
 	variable  func(name string) (string, error)
 	read      func(path string) ([]byte, error)
 }
+
+func (v value) origin(key string, line int) Origin { return Origin{key, v.file, line, v.layer} }
 
 func (v value) text(into *string) error {
 	if v.Kind != yaml.ScalarNode {
@@ -52,13 +55,24 @@ func (v value) either(no, yes string, into *bool) error {
 	return nil
 }
 
+const largestNumber = 1e8
+
 func (v value) positive(into *float64) error {
 	n, err := strconv.ParseFloat(v.Value, 64)
-	if err != nil || !(n > 0 && n <= 1e8) {
+	if err != nil || !(n > 0 && n <= largestNumber) {
 		return errors.New("it must be a number above 0, and at most 100000000")
 	}
 	*into = n
 	return nil
+}
+
+// orZero is positive, but for what Hermes Agent means by 0.
+func (v value) orZero(into *float64, zeroMeans float64) error {
+	if n, err := strconv.ParseFloat(v.Value, 64); err == nil && n == 0 {
+		*into = zeroMeans
+		return nil
+	}
+	return v.positive(into)
 }
 
 func (v value) seconds(into *time.Duration) error {

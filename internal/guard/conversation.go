@@ -3,10 +3,12 @@ package guard
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 )
@@ -18,6 +20,8 @@ type Submission struct {
 	Dir string
 	// Tool is the agent's own tool that the text stands for, if any.
 	Tool toolset.Tool
+	// Language is that of the text, if it is one that cannot be read.
+	Language string
 }
 
 // Conversation decides the texts of one caller, in order. It remembers what each does
@@ -50,6 +54,9 @@ func (c *Conversation) read(s Submission) (Request, *classify.Session) {
 	result, next := c.state.Classify(s.Text)
 	if box := c.scene.Caller.Sandbox; box != nil && box.Machine != "" {
 		result = unseen(s.Text, box.Machine)
+	}
+	if s.Language != "" {
+		result = unreadable(result, s)
 	}
 	text := cmp.Or(s.Text, strings.TrimSpace(s.Tool.Name+" "+s.Tool.Action))
 	return Request{Scene: c.scene, Text: text, Result: result, Tool: s.Tool}, next
@@ -85,5 +92,16 @@ func unseen(text, machine string) classify.Result {
 			findings[i].Start, findings[i].End = display.Span(text, f.Command)
 		}
 	}
+	return result
+}
+
+// unreadable makes a text in another language a question. What reading it as sh has found still counts.
+func unreadable(result classify.Result, s Submission) classify.Result {
+	rule, _ := config.ClassifierRule("code.unparsed")
+	result.UnknownChanges = true
+	result.Findings = slices.DeleteFunc(result.Findings, func(f classify.Finding) bool { return f.Rule == rule.ID })
+	result.Findings = append(result.Findings, classify.Finding{
+		Rule: rule.ID, Level: rule.Level, Traits: rule.Traits, Reason: "is " + s.Language + ", which cannot be read", Command: s.Text, End: len(s.Text),
+	})
 	return result
 }

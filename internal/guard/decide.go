@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/classify"
@@ -76,9 +77,8 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 		}
 	}()
 	a := g.Assess(req)
-	// An interactive shell goes on in manual mode, so that the file can be mended.
-	if a.Config.Err != nil && req.Caller.Way != audit.Interactive && a.Level() != classify.Block {
-		return Verdict{Message: brokenConfig(a.Config.Err)}
+	if a.Config.Err != nil && !mayMend(a) && a.Level() != classify.Block {
+		return Verdict{Message: brokenConfig(a.Config)}
 	}
 	line := g.lineOf(req, a.Caller.Limits)
 	m := matter{Assessment: a, turn: line.Turn, id: line.ID, isCall: req.IsCall, host: req.Host}
@@ -88,9 +88,12 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	}
 	// What was approved with its line has been recorded with it too.
 	if len(a.Findings.With(policy.ByLine)) == len(a.Findings) && !a.Checkpoint {
-		if req.Within == nil && !req.Incidental && line.ID != "" {
+		if req.Within == nil && !req.Incidental && (line.ID != "" || a.Config.Audit.AllCommands) {
 			m.shown = shownOf(a)
 			r.warnings = append(r.warnings, g.note(m, r)...)
+			if a.Config.Audit.AllCommands {
+				r.warnings = append(r.warnings, g.record(m, r)...)
+			}
 		}
 		return Verdict{Allowed: true, Line: line, Message: noteLines(r.warnings)}
 	}
@@ -111,6 +114,11 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	return Verdict{Allowed: true, Line: line.with(m, r), Message: noteLines(said)}
 }
 
+// mayMend reports whether a shell goes on, in manual mode, so that a broken file can be mended.
+func mayMend(a Assessment) bool {
+	return a.Caller.Way == audit.Interactive && (!a.Config.Policy.IsBroken || os.Geteuid() == 0 || policy.IsWayOut(a.Result))
+}
+
 // InternalError is a fault of hermes-sh's own.
 type InternalError string
 
@@ -125,7 +133,11 @@ func (g *Guard) settle(ctx context.Context, m matter, r ruling) ruling {
 		blocking := m.Findings[slices.IndexFunc(m.Findings, policy.Finding.Blocks)]
 		r.warnings = append(r.warnings, notify(m, blocking, "blocked", "")...)
 	case classify.Ask:
-		r = g.seekApproval(ctx, m, r)
+		var hadPasses bool
+		if r, hadPasses = g.usePasses(m, r); !hadPasses {
+			r = g.seekApproval(ctx, m, r)
+			r.warnings = append(r.warnings, g.leavePasses(m, r)...)
+		}
 	}
 	if r.verdict == audit.Allowed && m.Checkpoint {
 		r = g.saveOrAsk(ctx, m, r)

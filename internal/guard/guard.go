@@ -19,6 +19,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/journal"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/prompt"
 	"github.com/hermes-sh/hermes-sh/snapshot"
@@ -48,6 +50,8 @@ type Guard struct {
 	hasWarned atomic.Bool
 	userHome  string
 	realHome  func() string
+	// loneSession is the session in the records of a command that is part of none.
+	loneSession func() string
 }
 
 // New returns a guard with the settings of this process's environment. The console is
@@ -57,11 +61,12 @@ func New(flags cmdline.Flags, console approve.Console) *Guard {
 		console = approve.Nobody{}
 	}
 	g := &Guard{
-		Loader:   &config.Loader{Home: config.FindHome()},
+		Loader:   &config.Loader{Home: config.FindHome(), PolicyDir: config.PolicyDir},
 		Flags:    caller.WithEnvironment(flags),
 		Console:  console,
 		userHome: config.UserHome(),
 	}
+	g.loneSession = sync.OnceValue(journal.NewID)
 	g.Sinks = []audit.Sink{g.Log()}
 	g.realHome = sync.OnceValue(func() string { return project.Real(g.userHome) })
 	if brief := findBrief(); brief != nil {
@@ -74,11 +79,12 @@ func New(flags cmdline.Flags, console approve.Console) *Guard {
 // can only tighten them.
 func (g *Guard) Config(at project.Place, visited ...string) config.Config {
 	c := g.Loader.Load(config.RCFiles(at.Dir, at.Project), visited)
-	c.Mode = cmp.Or(g.Flags.Mode, c.Mode)
-	c.Checkpoints.Enabled = (c.Checkpoints.Enabled || g.Flags.Checkpoints) && !g.Flags.NoCheckpoints
-	c.Quiet = c.Quiet || g.Flags.Quiet
-	c.Backend = cmp.Or(g.Flags.Backend, c.Backend)
-	c.RunBackend = cmp.Or(g.Flags.Backend, c.RunBackend)
+	flags, _ := Permitted(g.Flags, c)
+	c.Mode = cmp.Or(flags.Mode, c.Mode)
+	c.Checkpoints.Enabled = (c.Checkpoints.Enabled || flags.Checkpoints) && !flags.NoCheckpoints
+	c.Quiet = c.Quiet || flags.Quiet
+	c.Backend = cmp.Or(flags.Backend, c.Backend)
+	c.RunBackend = cmp.Or(flags.Backend, c.RunBackend)
 	if g.Brief != nil {
 		c.Grants = g.Brief.Grants
 	}
@@ -89,6 +95,26 @@ func (g *Guard) Config(at project.Place, visited ...string) config.Config {
 		c.Mode = mode.Manual
 	}
 	return c
+}
+
+// Permitted returns the flags without those that would loosen a locked setting, and the names of those.
+func Permitted(flags cmdline.Flags, c config.Config) (_ cmdline.Flags, ruledOut []string) {
+	p := c.Policy
+	if flags.Mode != "" && mode.Stricter(flags.Mode, p.Mode) != flags.Mode {
+		flags.Mode, ruledOut = "", append(ruledOut, "--mode "+string(flags.Mode))
+	}
+	if flags.Yolo && p.Locks(config.ModeKey) {
+		flags.Yolo, ruledOut = false, append(ruledOut, "YOLO")
+	}
+	if flags.NoCheckpoints && p.Locks(config.CheckpointsKey) {
+		flags.NoCheckpoints, ruledOut = false, append(ruledOut, "--no-checkpoints")
+	}
+	// A sandbox on this machine is only stricter than none.
+	isTighter := sandbox.IsLocal(c.RunBackend) && flags.Backend == bwrap.Kind.Name
+	if flags.Backend != "" && flags.Backend != c.RunBackend && !isTighter && p.Locks(config.BackendKey) {
+		flags.Backend, ruledOut = "", append(ruledOut, "--backend "+flags.Backend)
+	}
+	return flags, ruledOut
 }
 
 // Log returns the audit log.

@@ -25,9 +25,28 @@ func noteLines(notes []string) string {
 	return b.String()
 }
 
-func brokenConfig(err error) string {
-	return "hermes-sh: blocked: the configuration is broken: " + strings.ReplaceAll(display.Text(err.Error()), "\n", "\n  ") +
+func brokenConfig(c config.Config) string {
+	faults := strings.ReplaceAll(display.Text(c.Err.Error()), "\n", "\n  ")
+	if c.Policy.IsBroken {
+		return "hermes-sh: blocked: " + display.Line(c.Policy.Cite("is broken"), width) + "\n  " + faults +
+			"\n  Nothing ran. Root must mend it, and can still use an interactive hermes-sh.\n"
+	}
+	return "hermes-sh: blocked: the configuration is broken: " + faults +
 		"\n  Nothing ran. Mend the file; an interactive hermes-sh still opens.\n"
+}
+
+// policysPart says what the administrator's policy has to do with a refusal, if anything.
+func policysPart(m matter, r ruling, findings policy.Findings) string {
+	p := m.Config.Policy
+	switch {
+	case slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.IsEnforced }):
+		return p.Cite("has this rule")
+	case findings[0].Rule == config.BackendRule && p.Locks(config.BackendKey):
+		return p.Cite("locks the backend")
+	case r.verdict == audit.Denied && p.Locks(config.ModeKey):
+		return p.Cite("locks the mode at " + string(p.Mode))
+	}
+	return ""
 }
 
 func ruleList(findings policy.Findings) string { return display.List(findings.Rules()) }
@@ -75,6 +94,7 @@ func refusal(m matter, r ruling) string {
 		field("note", line)
 	}
 	field("by", refuser(r, findings[0]))
+	field("cause", policysPart(m, r, findings))
 	if r.by != audit.ByPerson {
 		field("approve", r.hint)
 	}
@@ -106,6 +126,9 @@ func refuser(r ruling, first policy.Finding) string {
 	}
 	if rule, _ := config.ClassifierRule(first.Rule); rule.Level == classify.Block {
 		return "a hardline rule, which no one can approve in any mode"
+	}
+	if first.IsEnforced {
+		return "a rule that no user, mode or grant can loosen"
 	}
 	return "a rule of the configuration, which holds in every mode"
 }

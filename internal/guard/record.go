@@ -6,9 +6,14 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/caller"
+	"github.com/hermes-sh/hermes-sh/internal/companion"
 	"github.com/hermes-sh/hermes-sh/internal/policy"
+	"github.com/hermes-sh/hermes-sh/internal/probe"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/voice"
 )
 
@@ -19,7 +24,9 @@ const (
 
 // Record adds a record to each sink, and returns a warning for each that failed.
 func (g *Guard) Record(r audit.Record) (warnings []string) {
-	r.Session = cmp.Or(r.Session, g.Session.ID())
+	r = r.Signed()
+	r.Session = cmp.Or(r.Session, g.Session.ID(), g.loneSession())
+	r.Agent = cmp.Or(r.Agent, string(g.Platform), audit.NoAgent)
 	for _, sink := range g.Sinks {
 		if err := sink.Append(r); err != nil {
 			warnings = append(warnings, "the audit log could not be written: "+err.Error())
@@ -28,15 +35,37 @@ func (g *Guard) Record(r audit.Record) (warnings []string) {
 	if g.Brief != nil {
 		warnings = append(warnings, recordNear(r)...)
 	}
+	if err := g.startExport(); err != nil {
+		warnings = append(warnings, "the audit log is not being exported: "+err.Error())
+	}
 	return warnings
 }
 
+// startExport has the companion send the new records on, unless it is doing so. Behind a gate
+// that is left to the next record of the gate's own.
+func (g *Guard) startExport() error {
+	log := g.Log()
+	if !g.Config(project.Place{}).Audit.Exports() || durable.IsLocked(log.ExporterLock()) || probe.Gated() {
+		return nil
+	}
+	return companion.Launch(companion.Export, log.Path+".export.log", []string{"HERMES_HOME=" + string(g.Loader.Home)})
+}
+
+func agentOf(from caller.Caller, run toolset.Platform) string {
+	if name := cmp.Or(run, from.Platform); name != "" || !from.IsAgent {
+		return string(name)
+	}
+	return audit.UnknownAgent
+}
+
 // TimedOut records a command whose caller could wait no longer, and returns its refusal.
-func (g *Guard) TimedOut(way audit.Way, at project.Place, text string, cause error) Verdict {
+func (g *Guard) TimedOut(s Scene, text string, cause error) Verdict {
 	warnings := g.Record(audit.Record{
-		Dir:     at.Dir,
-		Project: at.Project,
-		Way:     way,
+		Session: s.Caller.Session,
+		Agent:   agentOf(s.Caller, g.Platform),
+		Dir:     s.At.Dir,
+		Project: s.At.Project,
+		Way:     s.Caller.Way,
 		Command: audit.Text(text),
 		Verdict: audit.Denied,
 		By:      audit.ByTimeout,
@@ -52,6 +81,7 @@ func (g *Guard) record(m matter, r ruling) (warnings []string) {
 	}
 	record := audit.Record{
 		Session:   m.Caller.Session,
+		Agent:     agentOf(m.Caller, g.Platform),
 		CommandID: cmp.Or(m.within, m.id),
 		Dir:       m.At.Dir,
 		Project:   m.At.Project,

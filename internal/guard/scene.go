@@ -59,7 +59,7 @@ func (s Scene) In(box *sandbox.Reach) Scene {
 // Plan returns the sandbox that a backend's name stands for in a scene, or nil for the
 // host. Of site, only what concerns an agent need be set.
 func (g *Guard) Plan(backend string, s Scene, site sandbox.Site) (*sandbox.Spec, error) {
-	runHasChosen := caller.UnderRun() && g.Flags.Backend == ""
+	runHasChosen := caller.UnderRun() && g.Flags.Backend == "" && !s.Config.Policy.Locks(config.BackendKey)
 	if sandbox.IsLocal(backend) || runHasChosen || sandbox.Inside() {
 		return nil, nil
 	}
@@ -94,7 +94,7 @@ func (g *Guard) Locate(site sandbox.Site, at project.Place) sandbox.Site {
 // OwnFiles returns the files and folders that some settings come from, but for .hermesrc files.
 func (g *Guard) OwnFiles(c config.Config) []string {
 	home := g.Loader.Home
-	own := append([]string{home.File(), home.Own("")}, c.Packs...)
+	own := append([]string{home.File(), home.Own(""), config.PolicyDir}, c.Packs...)
 	// It may say who can answer.
 	if len(c.Via) > 0 {
 		own = append(own, home.EnvFile())

@@ -12,12 +12,15 @@ import (
 var settings = wild.Set{
 	".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
 	".gemini/settings.json", ".cursor/hooks.json", ".opencode/plugin*/*", ".config/opencode/plugin*/*",
-	".config/opencode/opencode.json*",
+	".config/opencode/opencode.json*", ".qwen/settings.json", ".copilot/hooks/*", ".copilot/settings.json",
+	".github/copilot/settings*.json", ".factory/settings*.json", ".factory/hooks.json", ".cline/hooks/*",
+	".config/crush/crush.json", ".agents/plugins/hermes-sh/*", ".config/goose/settings.json",
 }
 
 var folders = wild.Set{
 	"*/.claude", "*/.codex", "*/.gemini", "*/.opencode", "*/.config/opencode",
-	"*/.opencode/plugin*", "*/.config/opencode/plugin*",
+	"*/.opencode/plugin*", "*/.config/opencode/plugin*", "*/.qwen", "*/.copilot", "*/.copilot/hooks", "*/.factory",
+	"*/.cline", "*/.cline/hooks", "*/.config/crush", "*/.agents/plugins", "*/.agents/plugins/hermes-sh",
 }
 
 // IsSettings reports whether a path is a .hermesrc, or holds an agent's hooks.

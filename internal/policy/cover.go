@@ -41,6 +41,8 @@ type Finding struct {
 	Cover   Cover
 	// Production says that it acts there, or on a protected branch. No model allows that.
 	Production bool
+	// IsEnforced says that it is due to the administrator's policy.
+	IsEnforced bool
 	// Victims describes the processes that it would signal, if they are known.
 	Victims []string
 }
@@ -97,7 +99,7 @@ func (all Findings) Rules() (ids []classify.RuleID) {
 
 // RunsUnasked reports whether YOLO or mode off is in force for a caller.
 func RunsUnasked(c config.Config, yolo bool, limits caller.Limits) bool {
-	return c.Err == nil && limits.Mode != mode.Manual && (c.Mode == mode.Off || yolo)
+	return c.Err == nil && limits.Mode != mode.Manual && (c.Mode == mode.Off || yolo && !c.Policy.Locks(config.ModeKey))
 }
 
 // covering is what can cover the findings of one command.

@@ -81,24 +81,24 @@ func Decide(cmd Command, c config.Config, session Session, machine Machine) Deci
 	d := Decision{Checkpoint: c.Checkpoints.Enabled && destroysFiles(cmd)}
 	own := levelled(matchRules(cmd, c.Rules), c)
 	found := levelled(slices.Concat(cmd.Result.Findings, routineInProduction(cmd, c.Production)), c)
-	found, d.Sandboxed = setAsideSandboxed(cmd, withoutGuesses(found, own))
+	injected := levelled(injections(cmd), c)
+	enforced := enforcedBy(c, cmd, session, slices.Concat(found, injected, own))
+	found, d.Sandboxed = setAsideSandboxed(cmd, withoutGuesses(notEnforced(found, c), own))
 	// Deny globs, toolsets and the backend have no level that could turn them off.
 	found = slices.Concat(
+		enforced,
 		found,
-		levelled(injections(cmd), c),
-		matchDeny(cmd, c.Deny),
-		own,
-		cmd.Protected,
-		matchToolsets(cmd, c.Toolsets, session),
+		notEnforced(slices.Concat(injected, matchDeny(cmd, c.Deny[c.Policy.Denies:]), own, cmd.Protected), c),
+		without(matchToolsets(cmd, c.Toolsets, session), enforced),
 		matchBackend(cmd, c.Backend, session),
 	)
 	if len(found) == 0 {
 		return d
 	}
 	covers := newCovering(cmd, c, session, machine)
-	for _, f := range found {
+	for i, f := range found {
 		victims, _ := machine.victimsOf(f.Chooser)
-		finding := Finding{Finding: f, Production: inProduction(f, c.Production), Victims: victims.Listed}
+		finding := Finding{Finding: f, Production: inProduction(f, c.Production), Victims: victims.Listed, IsEnforced: i < len(enforced)}
 		finding.GrantID = covers.grantIDOf(finding)
 		finding.Cover = covers.of(finding)
 		d.Findings = append(d.Findings, finding)

@@ -178,7 +178,8 @@ func (set Set) Hit(access Access, path string, tree bool) (hit Hit, found bool) 
 	isDir := err == nil && info.IsDir()
 	for _, b := range set {
 		next := Hit{Path: path, Access: access, Level: b.level(access), Origin: b.Origin}
-		if next.Level == "" || hit.Level == classify.Block {
+		// The administrator's rules come first, and only a stricter one takes their place.
+		if next.Level == "" || hit.Level == classify.Block || hit.Origin.Layer == config.PolicyLayer && next.Level != classify.Block {
 			continue
 		}
 		if !b.covers(path, isDir) {
@@ -189,7 +190,7 @@ func (set Set) Hit(access Access, path string, tree bool) (hit Hit, found bool) 
 			switch {
 			case len(inside) > 0:
 				next.Path = inside[0]
-			case complete:
+			case complete || found:
 				continue
 			default:
 				next.Level, next.Unsure = classify.Ask, true
@@ -214,7 +215,7 @@ func (set Set) Blocked(access Access) (all []string) {
 // Finding returns the finding for a hit, as yet without its command.
 func (h Hit) Finding() classify.Finding {
 	reason := "changes a path"
-	traits := classify.Traits{Waivable: true, Local: true, Harm: classify.HarmFiles}
+	traits := classify.Traits{Waivable: h.Origin.Layer != config.PolicyLayer, Local: true, Harm: classify.HarmFiles}
 	if h.Access == Read {
 		reason = "reads a path"
 		traits.Harm = classify.HarmAnywhere

@@ -85,12 +85,23 @@ func Review(ctx context.Context, m config.Model, c Case) (Verdict, string) {
 	return read(reply)
 }
 
+// naturalEnds are what servers call a reply that the model has finished.
+var naturalEnds = []string{"", "stop", "eos", "eos_token", "end_turn", "stop_sequence"}
+
 func read(reply openai.ChatCompletionResponse) (Verdict, string) {
 	if len(reply.Choices) != 1 {
 		return Escalate, "the model's reply was empty"
 	}
 	choice := reply.Choices[0]
-	text := strings.TrimSpace(choice.Message.Content)
+	text := choice.Message.Content
+	for _, part := range choice.Message.MultiContent {
+		if part.Type == openai.ChatMessagePartTypeText {
+			text += part.Text
+		} else if part.Type == "refusal" {
+			return Escalate, "the model refused to answer"
+		}
+	}
+	text = strings.TrimSpace(text)
 	// Some servers leave the model's reasoning in front of its answer.
 	if strings.HasPrefix(text, "<think>") || strings.Count(text, "</think>") == 1 {
 		text = text[strings.LastIndex(text, "</think>")+1:]
@@ -99,7 +110,7 @@ func read(reply openai.ChatCompletionResponse) (Verdict, string) {
 	switch {
 	case choice.Message.Refusal != "":
 		return Escalate, "the model refused to answer"
-	case choice.FinishReason != "stop" && choice.FinishReason != "":
+	case !slices.Contains(naturalEnds, strings.ToLower(string(choice.FinishReason))):
 		return Escalate, fmt.Sprintf("the model's reply was cut off (%s)", choice.FinishReason)
 	case text == "":
 		return Escalate, "the model's reply was empty"

@@ -19,9 +19,13 @@ var (
 	fileTools = wild.Set{
 		"read", "read_file", "read_many_files", "view_image", "notebookread", "glob", "grep", "grep_search",
 		"search_file_content", "list", "list_directory", "ls", "write", "write_file", "edit", "multiedit",
-		"notebookedit", "replace", "patch", "apply_patch",
+		"notebookedit", "replace", "patch", "apply_patch", "applypatch", "view", "create", "editor", "text_editor", "str_replace_editor",
+		"strreplace", "delete", "notebook_edit", "read_files", "search_codebase", "search_files", "rg", "tree",
 	}
-	webTools = wild.Set{"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search"}
+	webTools = wild.Set{
+		"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search", "fetch", "fetchurl", "agentic_fetch",
+		"download", "fetch_web_content", "web_extract",
+	}
 	// Servers that drive a desktop or a browser are known only by what they call themselves.
 	desktopTools = wild.Set{
 		"computer", "*computer?use*", "*_computer", "*browser*", "*playwright*", "*puppeteer*", "*chrome*",
@@ -59,5 +63,5 @@ func (t Tool) Injects() bool {
 
 // Reads reports whether the tool shows what files hold.
 func (t Tool) Reads() bool {
-	return !t.MCP && wild.OneOf(strings.ToLower(t.Name), "read*", "view*", "notebookread", "grep*", "search_file_content")
+	return !t.MCP && wild.OneOf(strings.ToLower(t.Name), "read*", "view*", "notebookread", "grep*", "rg", "search_file*")
 }

@@ -72,6 +72,9 @@ const (
 // platform too, by its name.
 var Platforms = []Platform{Interactive, Script, Cron, "claude-code", "codex", "gemini", "opencode"}
 
+// MoreAgents are known too. A table of the platforms shows one only if it has a list of its own.
+var MoreAgents = []Platform{"copilot", "qwen-code", "crush", "cline", "droid", "cursor", "goose", "hermes-agent"}
+
 // IsAgent reports whether the platform has tools of its own.
 func (p Platform) IsAgent() bool { return p != Interactive && p != Script && p != Cron }
 
@@ -81,7 +84,13 @@ func Named(name string) Platform {
 	switch name = strings.ToLower(name); name {
 	case "claude":
 		return "claude-code"
-	case "codex-cli", "gemini-cli":
+	case "qwen":
+		return "qwen-code"
+	case "cursor-agent":
+		return "cursor"
+	case "hermes":
+		return "hermes-agent"
+	case "codex-cli", "gemini-cli", "copilot-cli":
 		return Platform(name[:len(name)-len("-cli")])
 	}
 	return Platform(name)

@@ -51,7 +51,7 @@ func (g *Gate) newFileRules() *fileRules {
 	}
 	own := g.Guard.OwnFiles(all)
 	for _, agent := range agents.All {
-		own = append(own, agent.File())
+		own = append(own, agent.File(agents.ForUser))
 	}
 	for _, path := range own {
 		r.own = append(r.own, project.Real(path), filepath.Join(project.Real(filepath.Dir(path)), filepath.Base(path)))

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/mode"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/realshell"
@@ -58,13 +59,15 @@ func (l *Server) slash(line string) (reply, bool) {
 	default:
 		return reply{}, false
 	}
-	switch {
+	switch policy := l.Guard.Config(project.Place{}).Policy; {
 	case name != "/yolo":
 		l.Guard.Begin(l.Guard.Session.Mode, false)
 		return changed("a new session has started, without the last one's grants or YOLO")
 	case l.Guard.Yolo():
 		l.Guard.Session.SetYolo(false)
 		return changed("YOLO is off")
+	case policy.Locks(config.ModeKey):
+		return stop("hermes-sh: denied: "+display.Line(policy.Cite("rules out YOLO"), 400)+"\n", voice.Refused), true
 	case l.underRun || !l.typed.Swap(false):
 		return stop("hermes-sh: denied: only the person at the keyboard can turn YOLO on\n", voice.Refused), true
 	}

@@ -27,7 +27,7 @@ type vendor struct {
 	image           func(sandbox.Settings) string
 }
 
-const defaultImage = "nikolaik/python-nodejs:python3.11-nodejs20"
+const defaultImage = "nikolaik/python-nodejs:python3.14-nodejs22"
 
 // Kinds returns these backends.
 func Kinds() []sandbox.Kind {

@@ -96,6 +96,7 @@ func (in *invocation) carryOut() error {
 		cmdline.Sandboxes:   sandboxes,
 		cmdline.Doctor:      doctor,
 		cmdline.Init:        initAgent,
+		cmdline.Uninstall:   uninstall,
 		cmdline.Help:        showHelp,
 		cmdline.Version:     showVersion,
 		cmdline.Complete:    complete,

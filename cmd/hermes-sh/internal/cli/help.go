@@ -71,7 +71,7 @@ func complete(in *invocation) error {
 // optionValues holds the values of the options that have only a few.
 func optionValues() map[string][]string {
 	var platforms []string
-	for _, p := range toolset.Platforms {
+	for _, p := range slices.Concat(toolset.Platforms, toolset.MoreAgents) {
 		platforms = append(platforms, string(p))
 	}
 	return map[string][]string{

@@ -13,6 +13,8 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/companion"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
@@ -97,7 +99,35 @@ func printCounts[K ~string](title string, counts map[K]int) {
 	}
 }
 
+func verifyLog(in *invocation) error {
+	v, err := in.guard.Log().Verify()
+	if err != nil {
+		return err
+	}
+	if in.JSON {
+		err = printJSON(v)
+	} else {
+		for _, fault := range v.Faults {
+			fmt.Println(display.Text(fault))
+		}
+		fmt.Printf("%s checked, %s\n", display.Count(v.Chained, "record"), display.Count(len(v.Faults), "fault"))
+		if v.Older+v.Torn > 0 {
+			fmt.Printf("not checked: %s from before the chain, %s\n", display.Count(v.Older, "record"), display.Count(v.Torn, "torn line"))
+		}
+	}
+	if err == nil && len(v.Faults) > 0 {
+		return exitStatus(1)
+	}
+	return err
+}
+
 func showLog(in *invocation) error {
+	switch in.Verb {
+	case cmdline.Verify:
+		return verifyLog(in)
+	case cmdline.Export:
+		return companion.Become(companion.Flush)
+	}
 	wanted, err := in.recordFilter()
 	if err != nil {
 		return err

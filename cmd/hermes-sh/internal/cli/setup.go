@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/project"
 	"github.com/hermes-sh/hermes-sh/internal/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 )
 
 // stablePath prefers the name on PATH, which outlives an upgrade, to the file it leads to.
@@ -39,7 +40,7 @@ func initAgent(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if err := setUp(in, agent); err != nil || in.Remove {
+	if err := setUp(in, agent); err != nil || in.Remove || in.System {
 		return err
 	}
 	in.sayWhereLinksAre()
@@ -50,9 +51,9 @@ func initAgent(in *invocation) error {
 func initInstalled(in *invocation) (err error) {
 	var found []agents.Agent
 	for _, agent := range agents.All {
-		if _, missing := exec.LookPath(agent.Program); missing == nil {
+		if _, missing := exec.LookPath(agent.Program); missing == nil && agent.File(in.scope()) != "" {
 			found = append(found, agent)
-			fmt.Printf("found %s: its hook goes in %s\n", agent.Name, display.Text(agent.File()))
+			fmt.Printf("found %s: its hook goes in %s\n", agent.Name, display.Text(agent.File(in.scope())))
 		}
 	}
 	if len(found) == 0 {
@@ -64,7 +65,9 @@ func initInstalled(in *invocation) (err error) {
 		err = errors.Join(err, setUp(in, agent))
 	}
 	fmt.Println()
-	in.sayWhereLinksAre()
+	if !in.System {
+		in.sayWhereLinksAre()
+	}
 	fmt.Println("To test it all: hermes-sh doctor")
 	return err
 }
@@ -76,17 +79,17 @@ func (in *invocation) sayWhereLinksAre() {
 func setUp(in *invocation, agent agents.Agent) error {
 	home := in.guard.Loader.Home
 	if in.Remove {
-		if err := errors.Join(agent.Install(""), os.RemoveAll(installedMark(home, agent))); err != nil {
-			return err
-		}
-		fmt.Println("removed the hook from", display.Text(agent.File()))
-		return nil
+		return in.removeHook(agent, in.scope())
 	}
 	self, err := stablePath()
-	if err = cmp.Or(err, agent.Install(self)); err != nil {
+	if err != nil {
+		return err
+	} else if in.System {
+		return setUpForEveryone(agent, self)
+	} else if err := agent.Install(agents.ForUser, self); err != nil {
 		return err
 	}
-	err = errors.Join(os.MkdirAll(home.Own("agents"), 0o700), os.MkdirAll(home.Own("bin"), 0o700),
+	err = errors.Join(os.RemoveAll(filepath.Join(config.UserHome(), agents.Waiver)), os.MkdirAll(home.Own("agents"), 0o700), os.MkdirAll(home.Own("bin"), 0o700),
 		os.WriteFile(installedMark(home, agent), nil, 0o600))
 	for _, name := range []string{"bash", "zsh"} {
 		if _, missing := exec.LookPath(name); missing == nil {
@@ -96,7 +99,39 @@ func setUp(in *invocation, agent agents.Agent) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("installed the hook in %s\n%s", display.Text(agent.File()), strings.TrimPrefix(agent.Note+"\n", "\n"))
+	fmt.Printf("installed the hook in %s\n%s", display.Text(agent.File(in.scope())), strings.TrimPrefix(agent.Note+"\n", "\n"))
 	fmt.Printf("For questions on screen, and to be able to undo all that it does: hermes-sh run -- %s\n", agent.Program)
+	return nil
+}
+
+func (in *invocation) scope() agents.Scope { return agents.Scope(in.System) }
+
+func (in *invocation) removeHook(agent agents.Agent, scope agents.Scope) error {
+	file := agent.File(scope)
+	err := agent.Install(scope, "")
+	if err == nil && scope == agents.ForUser {
+		err = os.RemoveAll(installedMark(in.guard.Loader.Home, agent))
+	}
+	if err == nil {
+		fmt.Println("removed the hook from", display.Text(file))
+	}
+	return asRoot(scope, err)
+}
+
+func asRoot(scope agents.Scope, err error) error {
+	if scope == agents.ForEveryone && errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("%w; --system needs root", err)
+	}
+	return err
+}
+
+func setUpForEveryone(agent agents.Agent, self string) error {
+	if home := config.UserHome(); home != "/" && paths.Within(self, home) {
+		return fmt.Errorf("%s is in a home folder, where other users cannot rely on it; install it for everyone first", self)
+	}
+	if err := agent.Install(agents.ForEveryone, self); err != nil {
+		return asRoot(agents.ForEveryone, err)
+	}
+	fmt.Println("installed the hook for every user, in", display.Text(agent.File(agents.ForEveryone)))
 	return nil
 }

@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
+)
+
+// inJail reports whether the test is in a jail with no network, no privileges and
+// only temporary folders to write, which include /etc and /run. If not, it runs the test again in one.
+func inJail(t *testing.T) bool {
+	t.Helper()
+	if os.Getenv(jailedVar) != "" {
+		return true
+	}
+	t.Parallel()
+	dir := t.TempDir()
+	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
+		"--bind", otherEtc(t, t.TempDir()), "/etc",
+		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", "1000", "--gid", "1000", "--die-with-parent",
+		"--cap-drop", "ALL", "--clearenv",
+		// A sandbox inside may mount its own /proc only where a whole one is mounted, so there is one that no one can enter.
+		"--perms", "0", "--tmpfs", "/run/shut", "--bind", "/proc", "/run/shut/proc", "--remount-ro", "/run/shut",
+		"--setenv", "PATH", os.Getenv("PATH"), "--setenv", jailedVar, "/run/bin/hermes-sh", "--chdir", "/tmp",
+		"/run/test", "-test.v", "-test.run", "^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$").CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		t.Errorf("%v\n%s", err, out)
+	}
+	return false
+}
+
+// otherEtc copies what anyone can read of /etc to a folder.
+func otherEtc(t testing.TB, dir string) string {
+	const copies = `cd /etc; find . ! -perm -o=r -prune -o -print0 | tar -c --null --no-recursion -T - | tar -xp -C "$0"`
+	if out, err := exec.Command("sh", "-ec", copies, dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return dir
+}

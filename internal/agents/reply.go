@@ -1,0 +1,47 @@
+package agents
+
+import "encoding/json"
+
+// replier returns what an agent wants on stdout for a call, or nil. The refusal is empty for one that may go on.
+type replier func(call Call, refusal string) object
+
+// Reply returns what the sender wants on stdout, besides the exit status and stderr.
+func (c Call) Reply(refusal string) string {
+	if c.Sender.reply == nil {
+		return ""
+	}
+	if reply := c.Sender.reply(c, refusal); reply != nil {
+		return string(reply.raw()) + "\n"
+	}
+	return ""
+}
+
+var jsonTrue = json.RawMessage("true")
+
+// refusing says nothing of a call that may go on, so that the agent's own checks still apply.
+func refusing(verdictKey string, verdict json.RawMessage, reasonKey string) replier {
+	return func(_ Call, refusal string) object {
+		if refusal == "" {
+			return nil
+		}
+		return object{{verdictKey, verdict}, {reasonKey, text(refusal)}}
+	}
+}
+
+var (
+	replyToCopilot = refusing("permissionDecision", text("deny"), "permissionDecisionReason")
+	replyToCline   = refusing("cancel", jsonTrue, "errorMessage")
+	// Hermes Agent would keep only the start of stderr.
+	replyToHermes = refusing("decision", text("block"), "reason")
+)
+
+// replyToCursor always answers, since silence counts as a failure of the hook.
+func replyToCursor(call Call, refusal string) object {
+	switch {
+	case refusal != "":
+		return object{{"permission", text("deny")}, {"user_message", text(refusal)}, {"agent_message", text(refusal)}}
+	case call.StartsTurn:
+		return object{{"continue", jsonTrue}}
+	}
+	return object{{"permission", text("allow")}}
+}
