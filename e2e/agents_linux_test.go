@@ -161,7 +161,7 @@ var testedWays = map[string]string{
 	"codex":       "run hook bwrap managed sandbox",
 	"gemini":      "run hook bwrap managed shell commands-only",
 	"opencode":    "run hook bwrap shell hook-and-shell commands-only",
-	"copilot":     "run hook bwrap",
+	"copilot":     "run hook bwrap managed",
 	"qwen-code":   "run hook bwrap managed",
 	"cline":       "run bwrap",
 	"droid":       "run hook bwrap managed",
@@ -177,7 +177,12 @@ func TestRealAgents(t *testing.T) {
 		for way := range strings.FieldsSeq(testedWays[a.name]) {
 			t.Run(a.name+"_"+way, func(t *testing.T) {
 				testenv.Need(t, a.argv[0])
-				if inJail(t) {
+				uid := "1000"
+				// These two heed only managed settings that are root's.
+				if way == "managed" && (a.name == "gemini" || a.name == "copilot") {
+					uid = "0"
+				}
+				if inJailAs(t, uid) {
 					a.work(newWorld(t), way)
 				}
 			})
@@ -326,7 +331,7 @@ func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
 		"gemini_home":  {"gemini", "../other/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}}}`, "GEMINI_CLI_HOME=~/other", "other/.gemini"},
 		"qwen":         {"qwen-code", ".qwen/settings.json", `{"disableAllHooks": true}`, "A=b", "disableAllHooks in"},
 		"copilot":      {"copilot", ".github/copilot/settings.json", `{"disableAllHooks": true}`, "COPILOT_ALLOW_ALL=true", "disableAllHooks in"},
-		"droid":        {"droid", ".factory/settings.json", `{"hooksDisabled": true}`, "A=b", "hooksDisabled in"},
+		"droid":        {"droid", "../.factory/settings.json", `{"hooksDisabled": true}`, "A=b", "hooksDisabled in"},
 		"opencode":     {"opencode", "unused", "", "OPENCODE_PURE=1", "OPENCODE_PURE"},
 		"codex_config": {"codex", "../.codex/config.toml", "[features]\nhooks = false\n", "A=b", "the feature hooks"},
 	} {
@@ -341,7 +346,11 @@ func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
 			a.serve(w, func(n int, _ string) toolCall { return []toolCall{a.shell("rm -r victim"), {}}[min(n, 1)] })
 			w.hermes("init", a.name).is(0)
 			w.hermes("doctor", "--json").is(0, `{"way":"`+a.name+` hook","state":"governed"}`)
-			w.write(c.file, w.read(c.file)+c.content)
+			if members, isJSON := strings.CutPrefix(w.read(c.file), "{"); isJSON {
+				w.write(c.file, strings.TrimSuffix(c.content, "}")+","+members)
+			} else {
+				w.write(c.file, w.read(c.file)+c.content)
+			}
 			w.env = append(w.env, strings.Replace(c.variable, "~", w.home, 1))
 			w.feed("", a.argv...).is(0, finalText)
 			w.victimIs(false)

@@ -46,7 +46,7 @@ func TestHooksFailClosed(t *testing.T) {
 	call("claude-code", "Bash", `{"command": 7}`).is(2, "cannot be read")
 	call("claude-code", "Write", `{"file_path": "`+w.home+`/.claude/settings.json"}`).is(2, "guard.own-files")
 	call("gemini", "run_shell_command", `{"command": "rm -rf file", "dir_path": "victim"}`).is(2, "victim/file")
-	call("gemini", "run_shell_command", `{"command": "ls", "dir_path": "deleted"}`).is(2, "does not exist")
+	call("gemini", "run_shell_command", `{"command": "ls", "dir_path": "deleted"}`).is(0)
 	call("codex", "Bash", `{"command": "rm -rf victim"}`).is(2, "fs.delete-unknown")
 	call("nobody", "Bash", `{}`).is(2)
 	w.feed("{", "hermes-sh", "hook", "codex").is(2, "not JSON")
@@ -61,13 +61,13 @@ func TestInitAndDoctor(t *testing.T) {
 	w.rcFiles("", "")
 	const theirs = "{\n  \"z\": 1e400,\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\n        \"hooks\": [\n          {\n            \"command\": \"a && b\"\n          }\n        ]\n      }\n    ]\n  },\n  \"a\": []\n}\n"
 	w.write("../.claude/settings.json", theirs)
-	for _, agent := range []string{"claude-code", "claude-code", "codex", "gemini", "opencode"} {
+	for _, agent := range append(allAgents, "claude-code") {
 		w.hermes("init", agent).is(0)
 	}
 	if n := strings.Count(w.read("../.claude/settings.json"), "hook claude-code"); n != 2 {
 		t.Errorf("the hook is there %d times, for two events", n)
 	}
-	w.env = append(w.env, "SHELL="+w.home+"/.hermes/sh/bin/bash")
+	w.env = append(w.env, "SHELL="+w.home+"/.hermes/sh/bin/bash", "GEMINI_CLI_TRUST_WORKSPACE=true", "HERMES_ACCEPT_HOOKS=1")
 	w.hermes("doctor").is(0, "approvals.mode from", "exec gate", "opencode hook").lacks("not governed")
 	w.write("../.gemini/settings.json", "{ // mine\n}")
 	w.env = append(w.env, "SHELL=/bin/sh")

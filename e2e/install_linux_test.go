@@ -30,10 +30,11 @@ func (w *world) build(script string) {
 	}
 }
 
-// doesItsJob has an installed hermes-sh refuse, save and restore.
+// doesItsJob has an installed hermes-sh refuse, save and restore, and its companion export the log.
 func (w *world) doesItsJob(program string) {
 	w.Helper()
-	w.config("")
+	collector := newCollector(w)
+	w.config("audit: {export: {otlp: {endpoint: '" + collector.URL + "', headers: {X-Key: key}}}}")
 	w.unprivileged()
 	w.feed("", program, "--version").is(0, "hermes-sh v0.9.0")
 	w.feed("", program, "check", "rm -rf /").is(4)
@@ -42,6 +43,10 @@ func (w *world) doesItsJob(program string) {
 	w.victimIs(false)
 	w.feed("", program, "undo", "--yes").is(0)
 	w.victimIs(true)
+	w.feed("", program, "log", "export").is(0)
+	if got := len(collector.bodies()); got != 3 {
+		w.Errorf("%d records were exported", got)
+	}
 }
 
 func TestGoInstallFromAGitURL(t *testing.T) {
@@ -51,7 +56,7 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 		export GOPROXY=file://$(go env GOMODCACHE)/cache/download GOMODCACHE=$0/modules GOFLAGS='-modcacherw -trimpath' GOSUMDB=off GONOPROXY=$module GOBIN=$0/bin
 		export GIT_ALLOW_PROTOCOL=file GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.file://$PWD.insteadOf GIT_CONFIG_VALUE_0=https://$module
 		cd /
-		CGO_ENABLED=0 go install "$module/cmd/hermes-sh@v0.9.0"
+		CGO_ENABLED=0 go install "$module/cmd/...@v0.9.0"
 		rm -r "$0/source" "$0/modules"`)
 	w.doesItsJob(w.root + "/bin/hermes-sh")
 }
@@ -121,7 +126,7 @@ func installTheDeb(t *testing.T, deb string) {
 	s.send("echo $SHELL; exit 7\r").expect(program)
 	s.exits(7)
 
-	admin.feed("", "sh", "-c", "dpkg --remove hermes-sh").is(0, "the login shell of "+user+" is now /bin/bash")
+	admin.feed("", "sh", "-c", "dpkg --remove hermes-sh").is(0, "the login shell of "+user+" is now /bin/bash", "mkdir -p ~/.hermes/sh/uninstalled")
 	admin.feed("", "su", "-", user, "-c", "echo $SHELL").is(0, "/bin/bash")
 	if now := admin.bare("cat /etc/shells"); now != shells {
 		t.Errorf("the shells were\n%s\nand are\n%s", shells, now)

@@ -12,7 +12,10 @@ import (
 
 // inJail reports whether the test is in a jail with no network, no privileges and
 // only temporary folders to write, which include /etc and /run. If not, it runs the test again in one.
-func inJail(t *testing.T) bool {
+func inJail(t *testing.T) bool { return inJailAs(t, "1000") }
+
+// inJailAs takes the user's number there. Even 0 has no privileges.
+func inJailAs(t *testing.T, uid string) bool {
 	t.Helper()
 	if os.Getenv(jailedVar) != "" {
 		return true
@@ -21,7 +24,7 @@ func inJail(t *testing.T) bool {
 	dir := t.TempDir()
 	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
 		"--bind", otherEtc(t, t.TempDir()), "/etc",
-		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", "1000", "--gid", "1000", "--die-with-parent",
+		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", uid, "--gid", "1000", "--die-with-parent",
 		"--cap-drop", "ALL", "--clearenv",
 		// A sandbox inside may mount its own /proc only where a whole one is mounted, so there is one that no one can enter.
 		"--perms", "0", "--tmpfs", "/run/shut", "--bind", "/proc", "/run/shut/proc", "--remount-ro", "/run/shut",

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -69,6 +70,8 @@ type world struct {
 	env             []string
 	// account, if not nil, is who runs the commands.
 	account *syscall.Credential
+	// prefix, if not nil, is a command that each one is started through.
+	prefix []string
 }
 
 func newWorld(t testing.TB) *world {
@@ -155,6 +158,7 @@ func (w *world) unprivileged() {
 // command has no controlling terminal, and is killed if it hangs.
 func (w *world) command(argv ...string) *exec.Cmd {
 	w.Helper()
+	argv = slices.Concat(w.prefix, argv)
 	path := binary
 	if argv[0] != "hermes-sh" {
 		path = testenv.Need(w, argv[0])

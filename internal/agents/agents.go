@@ -101,7 +101,7 @@ var All = []Agent{
 		Name: "copilot", Program: "copilot", Marks: []string{"COPILOT_CLI"}, Keys: []string{"COPILOT_*"},
 		dirVar: "COPILOT_HOME", dir: ".copilot", file: "hooks/hermes-sh.json",
 		managed: managedFile{"/etc/github-copilot/policy.d/hermes-sh.json", "/etc/github-copilot/policy.d/hermes-sh.json"},
-		format:  jsonHooks{hasVersion: true, timeout: 600},
+		format:  jsonHooks{blank: `{"version": 1}`, timeout: 600},
 		off: []offCheck{
 			toggle{"disableAllHooks", "true", []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}}.check,
 		},
@@ -112,8 +112,9 @@ var All = []Agent{
 	{
 		Name: "qwen-code", Program: "qwen", Marks: []string{"QWEN_CODE"}, Keys: []string{"OPENAI_API_KEY", "DASHSCOPE_API_KEY", "QWEN_*"},
 		dirVar: "QWEN_HOME", dir: ".qwen", file: "settings.json",
-		managed:   managedFile{"/etc/qwen-code/settings.json", macSupport + "QwenCode/settings.json"},
-		format:    jsonHooks{isGrouped: true, timeout: 600},
+		managed: managedFile{"/etc/qwen-code/settings.json", macSupport + "QwenCode/settings.json"},
+		// Without a version, it would rewrite the file as it starts.
+		format:    jsonHooks{isGrouped: true, timeout: 600, blank: `{"$version": 4}`},
 		off:       []offCheck{toggle{"disableAllHooks", "true", []string{".qwen/settings.json"}}.check},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
 		tools: tools{shell: []string{"run_shell_command", "monitor"}, file: []string{"write_file", "edit", "notebook_edit"}, dirKeys: []string{"directory"}},
@@ -141,7 +142,7 @@ var All = []Agent{
 		homeVar: "FACTORY_HOME_OVERRIDE", dir: ".factory", file: "settings.json",
 		managed:   managedFile{"/etc/factory/settings.json", macSupport + "Factory/settings.json"},
 		format:    jsonHooks{isGrouped: true, timeout: 600, eventsFile: "hooks.json"},
-		off:       []offCheck{toggle{"hooksDisabled", "true", []string{".factory/settings.local.json", ".factory/settings.json"}}.check},
+		off:       []offCheck{toggle{"hooksDisabled", "true", nil}.check},
 		history:   []string{"sessions", "logs", "cache", "temp", "snapshots", "telemetry"},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
 		tools: tools{shell: []string{"Execute"}, file: []string{"Create", "Edit", "MultiEdit", "ApplyPatch"}},
@@ -150,7 +151,7 @@ var All = []Agent{
 		Name: cursor, Program: "cursor-agent", Marks: []string{"CURSOR_AGENT"}, Keys: []string{"CURSOR_API_KEY"},
 		dir: ".cursor", file: "hooks.json",
 		managed:   managedFile{"/etc/cursor/hooks.json", macSupport + "Cursor/hooks.json"},
-		format:    jsonHooks{hasVersion: true, timeout: 600, failsClosed: true},
+		format:    jsonHooks{blank: `{"version": 1}`, timeout: 600, failsClosed: true},
 		history:   []string{"chats", "projects"},
 		toolEvent: "preToolUse", turnEvent: "beforeSubmitPrompt", hidesDir: true, reply: replyToCursor,
 		tools: tools{shell: []string{"Shell"}, file: []string{"Write", "StrReplace", "Edit", "Delete", "ApplyPatch"}, dirKeys: []string{"working_directory", "cwd"}},

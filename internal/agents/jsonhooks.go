@@ -18,8 +18,10 @@ type jsonHooks struct {
 	// isGrouped says that a list holds groups, each with a matcher and hooks of its own.
 	isGrouped bool
 	// timeout is ten minutes, in the agent's unit.
-	timeout                 int
-	hasVersion, failsClosed bool
+	timeout     int
+	failsClosed bool
+	// blank is what a new file starts with.
+	blank string
 	// eventsFile, if it exists, is read in the usual file's place. It has the events at its top.
 	eventsFile string
 	// manifest, if not empty, is the file that makes the agent's folder a plugin. That folder is then all ours.
@@ -52,6 +54,9 @@ func (f jsonHooks) install(a Agent, file, program string) error {
 	if err != nil {
 		return err
 	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		data = []byte(f.blank)
+	}
 	settings, err := readObject(data)
 	if err == nil {
 		settings, err = f.edit(a, file, settings, program)
@@ -68,9 +73,6 @@ func (f jsonHooks) install(a Agent, file, program string) error {
 
 // edit returns the settings without our hooks, and then with new ones unless the program is empty.
 func (f jsonHooks) edit(a Agent, file string, settings object, program string) (object, error) {
-	if f.hasVersion && program != "" && settings.value("version") == nil {
-		settings = settings.with("version", json.RawMessage("1"))
-	}
 	events, errs := f.eventsIn(file, settings)
 	for event := range strings.FieldsSeq(a.toolEvent + " " + a.turnEvent) {
 		entries, err := get[[]object](events, event)

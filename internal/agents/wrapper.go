@@ -1,11 +1,14 @@
 package agents
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -68,6 +71,18 @@ var wrappers = []wrapper{
 // geminiWrapper is all of Gemini CLI's, around a command that is not quoted.
 const geminiWrapper = `(?s)^(?:shopt -u [a-z ]+; )?_bgpids_file='?` + plainPath + `/gemini-shell-\w+/bgpids\.tmp'?\n` +
 	`\(\n  trap 'jobs -p > "\$_bgpids_file"' EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code$`
+
+// droidWrapper is the SHA-256 of Droid's, which takes a process, a shell and the command as its parameters.
+const droidWrapper = "781d2b00bafd0eabddb274ca0cdcd313db0c7c88ed7ff1d566d7d820a3695936"
+
+// Parameter finds the command that a known wrapper has among its parameters, which start with $0.
+func Parameter(text string, parameters []string) (command string, found bool) {
+	if len(parameters) != 4 || !wild.OneOf(parameters[2], "*/bash", "*/zsh", "bash", "zsh") ||
+		fmt.Sprintf("%x", sha256.Sum256([]byte(text))) != droidWrapper {
+		return "", false
+	}
+	return parameters[3], true
+}
 
 const maxWrapped = 1 << 20
 

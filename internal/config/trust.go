@@ -34,13 +34,15 @@ func (l *Loader) trusts(file string, data []byte) bool {
 }
 
 // Trust lets a .hermesrc, as it is now, loosen policy. It returns the settings
-// that this brings into force.
-func (h Home) Trust(file string) ([]Origin, error) {
+// that this brings into force. Its levels may name the rules of other files.
+func (h Home) Trust(file string, others ...Rule) ([]Origin, error) {
 	data, err := readFile(file)
 	if data == nil {
 		return nil, cmp.Or(err, fmt.Errorf("there is no %s; name the folder that has one", file))
 	}
-	c := Merge(Layer{File: file, Data: data})
+	c := defaults()
+	c.Rules = others
+	c.apply(Layer{Kind: ProjectLayer, File: file, Data: data})
 	if c.Err != nil {
 		return nil, c.Err
 	}

@@ -26,6 +26,9 @@ func shownOf(a Assessment) shown {
 	if edits, isEdit := agents.DescribeEdits(a.Text); isEdit && a.Tool.Name != "" {
 		return shown{text: edits, stable: a.Text}
 	}
+	if command, found := agents.Parameter(a.Text, a.Caller.Shell.Args); found {
+		return shown{text: command, stable: command}
+	}
 	inner, wrapped := agents.Unwrap(a.Text)
 	if !wrapped {
 		return shown{text: a.Text, stable: a.Text}

@@ -37,6 +37,9 @@ func TestReplies(t *testing.T) {
 		{200, says("<think>DENY? APPROVE? Hm.</think>\n\nAPPROVE."), "APPROVE"},
 		{200, reply(`"content":"DENY: no","reasoning_content":"APPROVE","reasoning":"APPROVE"`, "stop"), "DENY no"},
 		{200, reply(`"content":null,"reasoning_content":"APPROVE"`, "stop"), "ESCALATE the model's reply was empty"},
+		{200, reply(`"content":"APPROVE: fine"`, "eos"), "APPROVE fine"},
+		{200, reply(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"APPROVE"}]},{"type":"text","text":"DENY"},{"type":"text","text":": no"}]`, "stop"), "DENY no"},
+		{200, reply(`"content":[{"type":"text","text":"APPROVE"},{"type":"refusal","refusal":"no"}]`, "stop"), "ESCALATE the model refused"},
 		{200, says("<think>APPROVE"), "ESCALATE the model's reply was not one clear"},
 		{200, says("APPROVE: or DENY"), "ESCALATE the model's reply was not one clear"},
 		{200, says("Approve only if there is a backup"), "ESCALATE the model's reply was not one clear"},
@@ -102,5 +105,37 @@ func TestWhatTheModelSees(t *testing.T) {
 				t.Errorf("%s: the request has %q", name, unwanted)
 			}
 		}
+	}
+}
+
+func TestServersWithWaysOfTheirOwn(t *testing.T) {
+	var seen []string
+	m := endpoint(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		seen = append(seen, r.URL.String())
+		switch {
+		case r.Header.Get("Api-Key") != "key-1234":
+			w.WriteHeader(http.StatusUnauthorized)
+		case len(seen) == 1:
+			w.Header().Set("Retry-After", "0.01")
+			w.WriteHeader(http.StatusTooManyRequests)
+		case !strings.Contains(string(body), `"max_tokens"`):
+			http.Error(w, `{"detail": "extra inputs are not permitted"}`, http.StatusUnprocessableEntity)
+		default:
+			_, _ = io.WriteString(w, says("APPROVE"))
+		}
+	})
+	m.BaseURL += "?api-version=2024-10-21"
+	verdict, reason := reviewer.Review(t.Context(), m, reviewer.Case{Command: "x"})
+	if verdict != reviewer.Approve || len(seen) != 3 || seen[2] != "/v1/chat/completions?api-version=2024-10-21" {
+		t.Errorf("%s %s, after %v", verdict, reason, seen)
+	}
+
+	m = endpoint(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	if _, reason := reviewer.Review(t.Context(), m, reviewer.Case{Command: "x"}); !strings.Contains(reason, "429") {
+		t.Errorf("a wait past the timeout gave: %s", reason)
 	}
 }

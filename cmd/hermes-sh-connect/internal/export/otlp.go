@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -60,6 +61,8 @@ func toOTLP(c config.Audit, records []audit.Record) error {
 	if err != nil && strings.Contains(err.Error(), "partial success") {
 		voice.Warn(err.Error())
 		err = nil
+	} else if err != nil {
+		err = fmt.Errorf("the collector did not take the records: %w", err)
 	}
 	return errors.Join(err, provider.Shutdown(ctx))
 }
