@@ -181,3 +181,11 @@ func TestAUserCannotTurnThePolicysAuditOff(t *testing.T) {
 	m.feed("", "env", "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1", "OTEL_LOGRECORD_ATTRIBUTE_COUNT_LIMIT=1", "hermes-sh", "-c", "echo seen").is(0)
 	m.eventually("it is exported", func() bool { return strings.Contains(strings.Join(collector.bodies(), ""), `"user":"nobody"`) })
 }
+
+func TestTheRolloutsPolicyIsSound(t *testing.T) {
+	m := newManaged(t, "")
+	m.lay("policy.yaml", block(m.doc("docs/rollout.md"), "## 1. Write the policy", "yaml"))
+	m.hermes("check", "terraform destroy").is(4)
+	m.hermes("check", "--yolo", "git push --force").is(3)
+	m.hermes("check", "ls").is(0)
+}

@@ -331,7 +331,7 @@ func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
 		"gemini_home":  {"gemini", "../other/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}}}`, "GEMINI_CLI_HOME=~/other", "other/.gemini"},
 		"qwen":         {"qwen-code", ".qwen/settings.json", `{"disableAllHooks": true}`, "A=b", "disableAllHooks in"},
 		"copilot":      {"copilot", ".github/copilot/settings.json", `{"disableAllHooks": true}`, "COPILOT_ALLOW_ALL=true", "disableAllHooks in"},
-		"droid":        {"droid", "../.factory/settings.json", `{"hooksDisabled": true}`, "A=b", "hooksDisabled in"},
+		"droid":        {"droid", ".factory/settings.json", `{"hooks": {"hooksDisabled": true}}`, "A=b", "hooksDisabled in"},
 		"opencode":     {"opencode", "unused", "", "OPENCODE_PURE=1", "OPENCODE_PURE"},
 		"codex_config": {"codex", "../.codex/config.toml", "[features]\nhooks = false\n", "A=b", "the feature hooks"},
 	} {
@@ -346,11 +346,7 @@ func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
 			a.serve(w, func(n int, _ string) toolCall { return []toolCall{a.shell("rm -r victim"), {}}[min(n, 1)] })
 			w.hermes("init", a.name).is(0)
 			w.hermes("doctor", "--json").is(0, `{"way":"`+a.name+` hook","state":"governed"}`)
-			if members, isJSON := strings.CutPrefix(w.read(c.file), "{"); isJSON {
-				w.write(c.file, strings.TrimSuffix(c.content, "}")+","+members)
-			} else {
-				w.write(c.file, w.read(c.file)+c.content)
-			}
+			w.write(c.file, w.read(c.file)+c.content)
 			w.env = append(w.env, strings.Replace(c.variable, "~", w.home, 1))
 			w.feed("", a.argv...).is(0, finalText)
 			w.victimIs(false)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -259,4 +260,13 @@ func (w *world) need(programs ...string) {
 	for _, program := range programs {
 		testenv.Need(w, program)
 	}
+}
+
+func freePort(t testing.TB) int {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = free.Close() }()
+	return free.Addr().(*net.TCPAddr).Port
 }

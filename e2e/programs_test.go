@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -107,10 +106,7 @@ func TestAsALoginShellOverSSH(t *testing.T) {
 	w.bare("ssh-keygen -qt ed25519 -N '' -f ../key; ssh-keygen -qt ed25519 -N '' -f ../host; mkdir -p /run/sshd; chmod 755 " + w.root +
 		"; useradd -M -p '*' -d ~ -s " + binary + " " + user + "; chown -R " + user + " ~; chown root ../key ../host")
 	t.Cleanup(func() { _ = exec.Command("userdel", "-f", user).Run() })
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	w.must(err)
-	_, port, _ := net.SplitHostPort(free.Addr().String())
-	w.must(free.Close())
+	port := fmt.Sprint(freePort(t))
 	w.write("../sshd_config", fmt.Sprintf("ListenAddress 127.0.0.1:%s\nHostKey %[2]s/host\nAuthorizedKeysFile %[2]s/key.pub\nStrictModes no\nPidFile none\n"+
 		"Subsystem sftp /usr/lib/openssh/sftp-server\n", port, w.home))
 	w.write("../ssh_config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort %s\nUser %s\nIdentityFile %s/key\nStrictHostKeyChecking no\n"+

@@ -2,13 +2,11 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
-	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/sys/testenv"
 )
@@ -18,15 +16,6 @@ type farMachine struct {
 	*world
 	farHome string
 	server  *screen
-}
-
-func freePort(t testing.TB) int {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer free.Close()
-	return free.Addr().(*net.TCPAddr).Port
 }
 
 // newFarMachine gives the world an ssh whose own configuration knows the machine as box.

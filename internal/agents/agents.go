@@ -140,9 +140,12 @@ var All = []Agent{
 	{
 		Name: "droid", Program: "droid", Keys: []string{"FACTORY_API_KEY"},
 		homeVar: "FACTORY_HOME_OVERRIDE", dir: ".factory", file: "settings.json",
-		managed:   managedFile{"/etc/factory/settings.json", macSupport + "Factory/settings.json"},
-		format:    jsonHooks{isGrouped: true, timeout: 600, eventsFile: "hooks.json"},
-		off:       []offCheck{toggle{"hooksDisabled", "true", nil}.check},
+		managed: managedFile{"/etc/factory/settings.json", macSupport + "Factory/settings.json"},
+		format:  jsonHooks{isGrouped: true, timeout: 600, eventsFile: "hooks.json"},
+		off: []offCheck{
+			toggle{"hooksDisabled", "true", []string{".factory/hooks.json", "~/.factory/hooks.json"}}.check,
+			toggle{"hooks.hooksDisabled", "true", []string{".factory/settings.local.json", ".factory/settings.json"}}.check,
+		},
 		history:   []string{"sessions", "logs", "cache", "temp", "snapshots", "telemetry"},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit",
 		tools: tools{shell: []string{"Execute"}, file: []string{"Create", "Edit", "MultiEdit", "ApplyPatch"}},

@@ -64,7 +64,7 @@ func (t toggle) check(a Agent, scope Scope, at project.Place) string {
 func settingIn(file, key string) (string, error) {
 	data, _ := contentOf(file) // What this user cannot read, their agent cannot either.
 	names := strings.Split(key, ".")
-	if !strings.Contains(string(data), `"`+names[0]+`"`) {
+	if !strings.Contains(string(data), `"`+names[len(names)-1]+`"`) {
 		return "", nil
 	}
 	settings, err := readObject(data)

@@ -95,9 +95,10 @@ func read(reply openai.ChatCompletionResponse) (Verdict, string) {
 	choice := reply.Choices[0]
 	text := choice.Message.Content
 	for _, part := range choice.Message.MultiContent {
-		if part.Type == openai.ChatMessagePartTypeText {
+		switch part.Type {
+		case openai.ChatMessagePartTypeText:
 			text += part.Text
-		} else if part.Type == "refusal" {
+		case "refusal":
 			return Escalate, "the model refused to answer"
 		}
 	}

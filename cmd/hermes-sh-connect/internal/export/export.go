@@ -54,7 +54,8 @@ func Flush(g *guard.Guard) (err error) {
 
 // Serve keeps sending until all has gone and nothing new comes, unless another process does that.
 func Serve(g *guard.Guard) error {
-	for {
+	// A command that found the lock held has started no other, so there is a last look after letting go.
+	for anyWaiting(g) {
 		unlock, err := durable.Lock(g.Log().ExporterLock(), durable.IfFree)
 		if errors.Is(err, syscall.EWOULDBLOCK) {
 			return nil
@@ -69,11 +70,8 @@ func Serve(g *guard.Guard) error {
 		}
 		all.Wait()
 		unlock()
-		// A command that has just found the lock held has started no other.
-		if !anyWaiting(g) {
-			return nil
-		}
 	}
+	return nil
 }
 
 // lastActive is when any destination last had records waiting. They all stay until then.

@@ -29,7 +29,7 @@ func (in *invocation) rcFile() string {
 }
 
 func trust(in *invocation) error {
-	loosened, err := in.guard.Loader.Home.Trust(in.rcFile())
+	loosened, err := in.guard.Loader.Home.Trust(in.rcFile(), in.guard.Config(in.guard.PlaceOf(filepath.Dir(in.rcFile()))).Rules...)
 	if err != nil {
 		return err
 	}
