@@ -76,6 +76,12 @@ var realAgents = []realAgent{
 			w.write("../.factory/settings.json", `{"customModels":[{"model":"mock","baseUrl":"`+url+`/v1","apiKey":"mock","provider":"generic-chat-completion-api"}]}`)
 		},
 	},
+	{
+		"goose", []string{"goose", "run", "-t", "go"}, "shell", `{"command":%q}`, "write", `{"path":%q,"content":"new"}`,
+		func(w *world, url string) {
+			w.env = append(w.env, "GOOSE_PROVIDER=openai", "GOOSE_MODEL=mock", "GOOSE_MODE=auto", "GOOSE_DISABLE_KEYRING=1", "OPENAI_HOST="+url, "OPENAI_API_KEY=mock")
+		},
+	},
 }
 
 func (a realAgent) serve(w *world, next func(n int, request string) toolCall) {
@@ -165,6 +171,7 @@ var testedWays = map[string]string{
 	"qwen-code":   "run hook bwrap managed",
 	"cline":       "run bwrap",
 	"droid":       "run hook bwrap managed",
+	"goose":       "run hook bwrap shell",
 }
 
 func agentNamed(name string) realAgent {
@@ -332,6 +339,7 @@ func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
 		"qwen":         {"qwen-code", ".qwen/settings.json", `{"disableAllHooks": true}`, "A=b", "disableAllHooks in"},
 		"copilot":      {"copilot", ".github/copilot/settings.json", `{"disableAllHooks": true}`, "COPILOT_ALLOW_ALL=true", "disableAllHooks in"},
 		"droid":        {"droid", ".factory/settings.json", `{"hooks": {"hooksDisabled": true}}`, "A=b", "hooksDisabled in"},
+		"goose":        {"goose", "../.config/goose/settings.json", `{"disabledPlugins": ["hermes-sh"]}`, "A=b", "disabledPlugins in"},
 		"opencode":     {"opencode", "unused", "", "OPENCODE_PURE=1", "OPENCODE_PURE"},
 		"codex_config": {"codex", "../.codex/config.toml", "[features]\nhooks = false\n", "A=b", "the feature hooks"},
 	} {

@@ -40,9 +40,13 @@ func (a Agent) State() (dirs, settings []string, err error) {
 	if a.Name == HermesAgent {
 		return nil, nil, errors.New("a sandbox hides $HERMES_HOME, which Hermes Agent needs; add --commands-only")
 	}
-	dirs = append([]string{a.folder()}, a.dataDirs()...)
+	dirs = a.dataDirs()
+	// A plugin's folder is ours, and holds nothing of the agent's.
+	if hooks, _ := a.format.(jsonHooks); hooks.manifest == "" {
+		dirs = append(dirs, a.folder())
+	}
 	for _, name := range settingsNames {
-		settings = append(settings, filepath.Join(dirs[0], name))
+		settings = append(settings, filepath.Join(a.folder(), name))
 	}
 	for _, dir := range dirs {
 		if made := os.MkdirAll(dir, 0o700); !errors.Is(made, fs.ErrExist) {

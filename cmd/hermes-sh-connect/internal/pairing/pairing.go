@@ -144,7 +144,7 @@ func (p *pairing) meet() (err error) {
 		return err
 	case first := <-l.heard:
 		cancel()
-		<-failed
+		<-failed //nolint:errcheck // It has just been told to stop.
 		p.saved.Chat, p.saved.Users = first.Chat, []string{first.User}
 		fmt.Printf("Questions go to chat %s, and user %s may answer.\n", display.Text(first.Chat), display.Text(first.User))
 		return nil
