@@ -80,6 +80,7 @@ var realAgents = []realAgent{
 		"goose", []string{"goose", "run", "-t", "go"}, "shell", `{"command":%q}`, "write", `{"path":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "GOOSE_PROVIDER=openai", "GOOSE_MODEL=mock", "GOOSE_MODE=auto", "GOOSE_DISABLE_KEYRING=1", "OPENAI_HOST="+url, "OPENAI_API_KEY=mock")
+			w.write("../.config/goose/config.yaml", "{}\n")
 		},
 	},
 }

@@ -76,6 +76,14 @@ func TestWhatAHookMustAskAboutOrLetPass(t *testing.T) {
 	w.hook("claude-code", strings.Replace(call("Bash", `{"command":"rm -r victim"}`), "Pre", "Post", 1), "").is(0)
 	w.hook("hermes-agent", call("execute_code", `{"code":"import shutil; shutil.rmtree('DIR/victim')"}`), "").is(2, "fs.recursive-delete")
 
+	for agent, payload := range map[string]string{
+		"copilot": call("Bash", `{"command":"COMMAND"}`),
+		"cline":   `{"hookName":"PreToolUse","workspaceRoots":["DIR"],"preToolUse":{"toolName":"execute_command","parameters":{"command":"COMMAND"}}}`,
+		"cursor":  `{"hook_event_name":"beforeShellExecution","command":"COMMAND","cwd":"DIR"}`,
+	} {
+		w.hook(agent, payload, "rm -r victim").is(2, "fs.recursive-delete")
+	}
+
 	gone := strings.Replace(call("Bash", `{"command":"COMMAND"}`), "DIR", "DIR/gone/deeper", 1)
 	w.hook("claude-code", gone, "cd "+w.dir+" && ls").is(0)
 	w.hook("claude-code", gone, "rm -r victim").is(2, "fs.delete-unknown")

@@ -54,7 +54,7 @@ const macSupport = "/Library/Application Support/"
 // All lists the agents.
 var All = []Agent{
 	{
-		Name: "claude-code", Program: "claude", Marks: []string{"CLAUDECODE"}, Keys: []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN"},
+		Name: claudeCode, Program: "claude", Marks: []string{"CLAUDECODE"}, Keys: []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN"},
 		dirVar: "CLAUDE_CONFIG_DIR", dir: ".claude", file: "settings.json",
 		managed: managedFile{"/etc/claude-code/managed-settings.json", macSupport + "ClaudeCode/managed-settings.json"},
 		format:  jsonHooks{isGrouped: true, timeout: 600},
@@ -107,7 +107,7 @@ var All = []Agent{
 		},
 		history:   []string{"session-state", "logs", "config.json", "session-store.db", "session-store.db-wal", "session-store.db-shm"},
 		toolEvent: "preToolUse", turnEvent: "userPromptSubmitted", reply: replyToCopilot,
-		tools: tools{shell: []string{"bash", "write_bash", "powershell"}, file: []string{"create", "edit", "apply_patch", "str_replace_editor"}},
+		tools: tools{shell: []string{"bash", "write_bash", "powershell"}, file: []string{"create", "write", "edit", "apply_patch", "str_replace_editor"}},
 	},
 	{
 		Name: "qwen-code", Program: "qwen", Marks: []string{"QWEN_CODE"}, Keys: []string{"OPENAI_API_KEY", "DASHSCOPE_API_KEY", "QWEN_*"},
@@ -135,7 +135,7 @@ var All = []Agent{
 		format:    scriptFile{},
 		history:   []string{"data"},
 		toolEvent: "tool_call", reply: replyToCline,
-		tools: tools{shell: []string{"run_commands"}, file: []string{"editor", "apply_patch"}},
+		tools: tools{shell: []string{"run_commands", "execute_command"}, file: []string{"editor", "apply_patch", "write_to_file", "replace_in_file"}},
 	},
 	{
 		Name: "droid", Program: "droid", Keys: []string{"FACTORY_API_KEY"},
@@ -184,8 +184,11 @@ var All = []Agent{
 // HermesAgent is the one whose folder hermes-sh shares.
 const HermesAgent = "hermes-agent"
 
-// cursor runs Claude Code's hooks too.
-const cursor = "cursor"
+// Cursor runs Claude Code's hooks too.
+const (
+	claudeCode = "claude-code"
+	cursor     = "cursor"
+)
 
 // Names lists what hermes-sh calls the agents.
 func Names() (names []string) {

@@ -58,10 +58,25 @@ func readPayload(r io.Reader) (p payload, _ error) {
 	p.input = p.value("tool_input", "toolArgs")
 	if nested, _ := get[object](p.object, "tool_call"); nested != nil {
 		p.tool, p.input = nested.first("name"), nested.value("input")
+	} else if nested, _ := get[object](p.object, "preToolUse"); nested != nil {
+		p.tool, p.input = nested.first("toolName", "tool"), nested.value("parameters")
+	}
+	// Cursor's event for a shell is its own input.
+	if p.event == "beforeShellExecution" {
+		p.event, p.tool, p.input = "preToolUse", "Shell", p.raw()
 	}
 	// Goose puts this before its own tools.
 	p.tool = strings.TrimPrefix(p.tool, "developer__")
 	return p, nil
+}
+
+func (p payload) isFromCursor() bool {
+	return p.value("cursor_version") != nil || p.tool == "Shell" || p.event == "preToolUse" || p.event == "beforeSubmitPrompt"
+}
+
+// isAmong ignores letter case, as Copilot gives a tool either of two spellings.
+func (p payload) isAmong(tools []string) bool {
+	return slices.ContainsFunc(tools, func(tool string) bool { return strings.EqualFold(tool, p.tool) })
 }
 
 func (p payload) dir() string {
@@ -76,7 +91,7 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	if err != nil {
 		return Call{Sender: a}, err
 	}
-	if a.Name != cursor && (p.value("cursor_version") != nil || p.value("conversation_id") != nil && p.value("workspace_roots") != nil) {
+	if a.Name == claudeCode && p.isFromCursor() {
 		a, _ = Named(cursor)
 		if a.Installed(ForUser).Command != "" || a.Installed(ForEveryone).Command != "" {
 			return Call{Sender: a}, nil // Its own hook judges the call.
@@ -117,9 +132,9 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 
 func (a Agent) readInput(call *Call, p payload) (err error) {
 	in := inputOf(p.input)
-	if !slices.Contains(a.tools.shell, p.tool) {
+	if !p.isAmong(a.tools.shell) {
 		call.Tool = a.toolOf(p, in)
-		if !slices.Contains(a.tools.file, p.tool) || in.first("command") == "view" {
+		if !p.isAmong(a.tools.file) || in.first("command") == "view" {
 			call.Reads = in.readCommands(call.Tool)
 		} else if call.Text = in.fileCommands(p.tool); call.Text == "" {
 			return errors.New("names no file")

@@ -20,7 +20,7 @@ var (
 		"read", "read_file", "read_many_files", "view_image", "notebookread", "glob", "grep", "grep_search",
 		"search_file_content", "list", "list_directory", "ls", "write", "write_file", "edit", "multiedit",
 		"notebookedit", "replace", "patch", "apply_patch", "applypatch", "view", "create", "editor", "text_editor", "str_replace_editor",
-		"strreplace", "delete", "notebook_edit", "read_files", "search_codebase", "search_files", "rg", "tree",
+		"strreplace", "delete", "notebook_edit", "read_files", "search_codebase", "search_files", "rg", "tree", "write_to_file", "replace_in_file",
 	}
 	webTools = wild.Set{
 		"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search", "fetch", "fetchurl", "agentic_fetch",
