@@ -148,8 +148,9 @@ func TestABrokenBackendNeverFallsBackToTheHost(t *testing.T) {
 			b.feed("echo >"+b.path("ran")+"\n", "hermes-sh").is(126, fix)
 			if slices.Contains(localEngines, b.engine) {
 				b.hermes("run", "--", "/bin/sh", "-c", "echo >"+b.path("ran")).is(126, fix)
+			} else {
+				b.hermes("run", "--commands-only", "--", "/bin/sh", "-c", `"$SHELL" -c 'echo >`+b.path("ran")+"'").is(126, fix)
 			}
-			b.hermes("run", "--commands-only", "--", "/bin/sh", "-c", "echo >"+b.path("ran")).is(126, fix)
 			if b.exists("ran") {
 				b.Fatal("it ran")
 			}

@@ -66,7 +66,7 @@ func TestWhereABackendApplies(t *testing.T) {
 	w := parallelWorld(t)
 	w.config("terminal: {backend: modal, container_memory: 5g, docker_imge: x}")
 	w.hermes("-c", "true").is(0)
-	w.hermes("run", "--", "true").is(126, "number of megabytes")
+	w.hermes("run", "--", "true").is(126, "--commands-only")
 	w.hermes("run", "--backend", "local", "--", "true").is(0)
 	w.hermes("--backend", "dokcer", "-c", "true").is(126, "the backends are")
 	w.hermes("--backend", "docker", "-c", "true").is(126, "config.yaml:1", "number of megabytes", "did you mean terminal.docker_image")

@@ -95,7 +95,7 @@ func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 	for _, page := range append(pages, "../README.md") {
 		for _, link := range regexp.MustCompile(`]\(([\w./-]*)#?([\w-]*)\)`).FindAllStringSubmatch(w.doc(page[3:]), -1) {
 			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))))
-			headings := strings.NewReplacer("`", "", " ", "-").Replace(strings.ToLower(string(target)))
+			headings := strings.NewReplacer("`", "", "'", "", ",", "", " ", "-").Replace(strings.ToLower(string(target)))
 			if err != nil || link[2] != "" && !strings.Contains(headings, "#-"+link[2]+"\n") {
 				t.Errorf("%s: %s leads nowhere", page, link[0])
 			}
