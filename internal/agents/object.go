@@ -60,8 +60,8 @@ func rawList(list []object) json.RawMessage {
 }
 
 func get[T any](o object, key string) (value T, err error) {
-	if i := slices.IndexFunc(o, func(m member) bool { return m.key == key }); i >= 0 {
-		err = json.Unmarshal(o[i].value, &value)
+	if raw := o.value(key); raw != nil {
+		err = json.Unmarshal(raw, &value)
 	}
 	return value, err
 }

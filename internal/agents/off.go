@@ -9,6 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/config"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 )
@@ -77,13 +78,9 @@ func settingIn(file, key string) (string, error) {
 	return string(settings.value(names[len(names)-1])), nil
 }
 
-func isOn(name string) bool {
-	return wild.OneOf(strings.ToLower(os.Getenv(name)), "1", "true", "yes", "on")
-}
-
 func variable(name string) offCheck {
 	return func(Agent, Scope, project.Place) string {
-		if isOn(name) {
+		if environ.IsOn(name) {
 			return "the variable " + name + " turns it off"
 		}
 		return ""
@@ -115,7 +112,7 @@ func geminiTrust(a Agent, _ Scope, at project.Place) string {
 	managed, _ := settingIn(a.File(ForEveryone), setting) // What cannot be read leaves the default.
 	own, _ := settingIn(a.File(ForUser), setting)
 	switch given := os.Getenv("GEMINI_CLI_TRUST_WORKSPACE"); {
-	case given == "false" || isOn("GEMINI_RESTRICTED_MODE"):
+	case given == "false" || environ.IsOn("GEMINI_RESTRICTED_MODE"):
 		return untrusted
 	case given == "true" || cmp.Or(managed, own) == "false":
 		return ""
@@ -141,7 +138,7 @@ func geminiTrust(a Agent, _ Scope, at project.Place) string {
 func hermesConsent(a Agent, scope Scope, _ project.Place) string {
 	settings, _ := readHermesSettings(a.File(scope)) // The hook has just been read from it.
 	agreed, _ := contentOf(a.folder() + "/shell-hooks-allowlist.json")
-	if settings.AcceptsAll || isOn("HERMES_ACCEPT_HOOKS") || strings.Contains(string(agreed), " hook "+a.Name) {
+	if settings.AcceptsAll || environ.IsOn("HERMES_ACCEPT_HOOKS") || strings.Contains(string(agreed), " hook "+a.Name) {
 		return ""
 	}
 	return "no one has agreed to it yet; start hermes on a terminal, and say yes"

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/agents"
 	"github.com/hermes-sh/hermes-sh/internal/audit"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/project"
+	"github.com/hermes-sh/hermes-sh/internal/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/toolset"
@@ -36,14 +36,10 @@ func UnderRun() bool { return isSet(RunVar) }
 
 func isSet(name string) bool { return os.Getenv(name) != "" }
 
-func isOn(name string) bool {
-	return wild.OneOf(strings.ToLower(os.Getenv(name)), "1", "true", "yes", "on")
-}
-
 // WithEnvironment adds the flags that this process's variables stand for.
 func WithEnvironment(flags cmdline.Flags) cmdline.Flags {
-	flags.Yolo = flags.Yolo || isOn("HERMES_YOLO_MODE")
-	flags.Cron = flags.Cron || isOn("HERMES_CRON_SESSION")
+	flags.Yolo = flags.Yolo || environ.IsOn("HERMES_YOLO_MODE")
+	flags.Cron = flags.Cron || environ.IsOn("HERMES_CRON_SESSION")
 	return flags
 }
 

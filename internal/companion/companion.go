@@ -60,15 +60,24 @@ func Become(job Job, args ...string) error {
 	return fmt.Errorf("%s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Env))
 }
 
-// Start has a job go on in the background, as no one's child, with some more variables.
-func Start(job Job, logFile string, env []string) error {
+// detaching returns the process that puts a job in the background.
+func detaching(job Job, logFile string, env []string) (*exec.Cmd, error) {
 	cmd, err := Command(Detach, logFile, string(job))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cmd.Env = append(cmd.Env, env...)
 	cmd.Dir = "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, nil
+}
+
+// Start has a job go on in the background, as no one's child, with some more variables.
+func Start(job Job, logFile string, env []string) error {
+	cmd, err := detaching(job, logFile, env)
+	if err != nil {
+		return err
+	}
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s did not start: %w: %s", Name, err, strings.TrimSpace(string(said)))
 	}
@@ -78,13 +87,11 @@ func Start(job Job, logFile string, env []string) error {
 // Launch is Start for a caller that must not wait. A shell starts the companion, since that
 // is far quicker to load. Whether the job has started is not known.
 func Launch(job Job, logFile string, env []string) error {
-	detach, err := Command(Detach, logFile, string(job))
+	cmd, err := detaching(job, logFile, env)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$0" "$@" &`, detach.Path}, detach.Args[1:]...)...)
-	cmd.Env = append(detach.Env, env...)
-	cmd.Dir = "/"
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Args = append([]string{"sh", "-c", `"$0" "$@" &`, cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = "/bin/sh"
 	return cmd.Run()
 }

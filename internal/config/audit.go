@@ -22,9 +22,6 @@ type Audit struct {
 // LocalSyslog stands for this machine's own.
 const LocalSyslog = "local"
 
-// Exports reports whether the log is sent anywhere.
-func (a Audit) Exports() bool { return a.Journald || a.Syslog != "" || a.OTLPEndpoint != "" }
-
 var auditSettings = []setting{
 	{"audit.all_commands", func(c *Config, v value) error { return v.boolean(&c.Audit.AllCommands) },
 		func(_, a *Config) bool { return a.Audit.AllCommands }},

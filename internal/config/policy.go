@@ -83,8 +83,10 @@ func (l *Loader) policyLayers(variable func(string) (string, error)) (layers []L
 	for _, file := range files {
 		// It is never frozen, since no one whom it governs can change it.
 		data, err := readFile(file)
-		if _, absent := os.Lstat(file); data == nil && err == nil && absent == nil {
-			err = &Error{File: file, Cause: errors.New("it is a link that leads nowhere")}
+		if data == nil && err == nil {
+			if _, absent := os.Lstat(file); absent == nil {
+				err = &Error{File: file, Cause: errors.New("it is a link that leads nowhere")}
+			}
 		}
 		if data != nil || err != nil {
 			layers = append(layers, Layer{Kind: PolicyLayer, File: file, Data: data, MayLoosen: true, variable: variable, err: err})

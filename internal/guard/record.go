@@ -45,7 +45,7 @@ func (g *Guard) Record(r audit.Record) (warnings []string) {
 // that is left to the next record of the gate's own.
 func (g *Guard) startExport() error {
 	log := g.Log()
-	if !g.Config(project.Place{}).Audit.Exports() || durable.IsLocked(log.ExporterLock()) || probe.Gated() {
+	if audit.DestinationsOf(g.Config(project.Place{}).Audit) == nil || durable.IsLocked(log.ExporterLock()) || probe.Gated() {
 		return nil
 	}
 	return companion.Launch(companion.Export, log.Path+".export.log", []string{"HERMES_HOME=" + string(g.Loader.Home)})

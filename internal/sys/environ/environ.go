@@ -2,6 +2,7 @@
 package environ
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -33,4 +34,9 @@ func Without(env []string, patterns ...string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return wild.OneOf(name, patterns...)
 	})
+}
+
+// IsOn reports whether a variable of this process says yes.
+func IsOn(name string) bool {
+	return wild.OneOf(strings.ToLower(os.Getenv(name)), "1", "true", "yes", "on")
 }

@@ -39,10 +39,11 @@ const (
 // Flush sends all that waits.
 func Flush(g *guard.Guard) (err error) {
 	c := g.Config(project.Place{})
-	if !c.Audit.Exports() {
+	destinations := audit.DestinationsOf(c.Audit)
+	if destinations == nil {
 		return errors.Join(c.Err, errors.New("the log is not exported anywhere; set audit.export"))
 	}
-	for _, to := range audit.DestinationsOf(c.Audit) {
+	for _, to := range destinations {
 		if failure := send(g.Log(), to, c.Audit); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", to, failure))
 		} else {

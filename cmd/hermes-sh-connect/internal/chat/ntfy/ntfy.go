@@ -18,6 +18,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/chat"
 	"github.com/hermes-sh/hermes-sh/internal/config"
+	"github.com/hermes-sh/hermes-sh/internal/sys/retryafter"
 )
 
 // PublicServer is the one that is used unless another is named.
@@ -89,8 +90,7 @@ func (s *service) call(ctx context.Context, method, path string, body io.Reader)
 	said, err := io.ReadAll(io.LimitReader(resp.Body, 300))
 	if resp.StatusCode == http.StatusTooManyRequests {
 		// It gives no time as a rule, and allows one more request every five seconds.
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		return nil, errors.Join(chat.RateLimit(time.Duration(cmp.Or(seconds, 5))*time.Second), resp.Body.Close())
+		return nil, errors.Join(chat.RateLimit(cmp.Or(retryafter.Of(resp.Header), 5*time.Second)), resp.Body.Close())
 	}
 	return nil, errors.Join(fmt.Errorf("it answers %s: %s", resp.Status, bytes.TrimSpace(said)), err, resp.Body.Close())
 }
