@@ -89,6 +89,8 @@ func TestWhatAHookMustAskAboutOrLetPass(t *testing.T) {
 	w.hook("claude-code", gone, "rm -r victim").is(2, "fs.delete-unknown")
 
 	w.config("approvals: {paths: [{match: [victim/file], write: block}]}")
+	w.hook("gemini", call("write_file", `{"file_path":"FILE","command":"view"}`), "").is(2, "policy.path")
+	w.hook("goose", call("developer__text_editor", `{"path":"FILE","command":"view"}`), "").is(0)
 	for _, header := range []string{`*** Delete File:  FILE`, `*** Delete File:FILE`, ` *** Update File:\tFILE \r`, `***Add  File: FILE`, `*** Move to: \u00a0FILE`} {
 		w.hook("opencode", call("apply_patch", `{"patchText":"*** Add File: other\n`+header+`\n"}`), "").is(2, "policy.path")
 	}

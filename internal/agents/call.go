@@ -134,7 +134,7 @@ func (a Agent) readInput(call *Call, p payload) (err error) {
 	in := inputOf(p.input)
 	if !p.isAmong(a.tools.shell) {
 		call.Tool = a.toolOf(p, in)
-		if !p.isAmong(a.tools.file) || in.first("command") == "view" {
+		if !p.isAmong(a.tools.file) || in.isViewBy(p.tool) {
 			call.Reads = in.readCommands(call.Tool)
 		} else if call.Text = in.fileCommands(p.tool); call.Text == "" {
 			return errors.New("names no file")

@@ -112,9 +112,15 @@ func patchCommands(patch string) (lines []string) {
 	return lines
 }
 
+// isViewBy reports a call that only reads, to one of the editors that can also do that.
+// Any other tool may ignore such a key, and write.
+func (in input) isViewBy(tool string) bool {
+	return (tool == "text_editor" || tool == "str_replace_editor") && in.first("command") == "view"
+}
+
 // readCommands returns the text that reads what a tool would, or "".
 func (in input) readCommands(tool toolset.Tool) string {
-	if !tool.Reads() && in.first("command") != "view" {
+	if !tool.Reads() && !in.isViewBy(tool.Name) {
 		return ""
 	}
 	files := in.texts(fileKeys...)
