@@ -415,6 +415,9 @@ func ntfyPhone(w *world) *phone {
 		resp, err := http.Post(url, "text/plain", strings.NewReader(body))
 		w.must(err)
 		w.must(resp.Body.Close())
+		if resp.StatusCode != http.StatusOK {
+			w.Fatalf("ntfy answers the phone with %s", resp.Status)
+		}
 	}
 	p.press = func(_ string, _ chatMessage, data string) {
 		url, body, _ := strings.Cut(data, " ")
@@ -429,6 +432,8 @@ func (p *phone) subscribe(topic string) {
 	stream, err := http.Get(p.url + "/" + topic + "/json?since=all")
 	p.must(err)
 	go func() {
+		// The server announces a file before it can serve it, so it is opened with the next message.
+		var attached string
 		for lines := bufio.NewScanner(stream.Body); lines.Scan(); {
 			var event struct {
 				ID, Title, Message string
@@ -444,10 +449,14 @@ func (p *phone) subscribe(topic string) {
 			for _, action := range event.Actions {
 				m.buttons[action.Label] = action.URL + " " + action.Body
 			}
-			if file, err := http.Get(event.Attachment.URL); err == nil {
+			if event.Title == "" {
+				continue
+			}
+			if file, err := http.Get(attached); err == nil {
 				data, _ := io.ReadAll(file.Body)
 				p.locked(func() { p.files = append(p.files, string(data)) })
-			} else if event.Title != "" {
+			}
+			if attached = event.Attachment.URL; attached == "" {
 				p.show(m)
 			}
 		}

@@ -97,7 +97,7 @@ func TestALongCommandComesWholeAsAFile(t *testing.T) {
 		wait().is(126, "a person")
 		p.locked(func() {
 			if !slices.Equal(p.files, []string{command}) {
-				p.Errorf("%d files came, and not the command", len(p.files))
+				p.Errorf("these files came, and not the command: %.200q", p.files)
 			}
 		})
 		p.write("huge.sh", "rm -rf victim # "+strings.Repeat("x", 1<<20))
