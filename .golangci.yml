@@ -21,12 +21,11 @@ linters:
             - {pkg: syscall, desc: the policy is a pure function}
             - {pkg: path/filepath, desc: the policy is a pure function}
             - {pkg: golang.org/x/sys, desc: the policy is a pure function}
-            - {pkg: github.com/hermes-sh/hermes-sh/snapshot, desc: the policy is a pure function}
             - {pkg: github.com/hermes-sh/hermes-sh/prompt, desc: the policy is a pure function}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/ask, desc: the policy is a pure function}
-            - {pkg: github.com/hermes-sh/hermes-sh/internal/undo, desc: the policy is a pure function}
+            - {pkg: github.com/hermes-sh/hermes-sh/snapshot, desc: the policy is a pure function}
         parts:
-          files: ["${base-path}/internal/{gather,ask,record,undo,decide/protect}/**", "!$test"]
+          files: ["${base-path}/internal/{gather,ask,record,decide/protect}/**", "!$test"]
           deny:
             - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/decide/policy, desc: it is a higher layer}
@@ -59,7 +58,8 @@ linters:
           files: ["${base-path}/snapshot/**", "!$test"]
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
-            - github.com/hermes-sh/hermes-sh/internal/undo
+            - github.com/hermes-sh/hermes-sh/snapshot
+            - github.com/hermes-sh/hermes-sh/internal/record
             - github.com/hermes-sh/hermes-sh/internal/base
         vocabulary:
           list-mode: lax

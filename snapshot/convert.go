@@ -3,8 +3,8 @@ package snapshot
 import (
 	"slices"
 
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 )
 
 // This package's types are a promise to other programs, and the engine's are free to change.

@@ -14,4 +14,35 @@
 // and [Store.Repair] saves the rest.
 //
 // Any number of goroutines and processes may use one store at once.
+//
+// The work is done by the packages beneath it:
+//
+//   - store is the folder that has all saved content, each once, under one limit.
+//   - files is the record of a path. Its packages checkpoint and journal differ only in how they
+//     learn of a change: by a scan, or at the system call.
+//   - resource is the seam for all else that can be saved, such as a database.
+//   - plan works out an undo, a redo or a rollback from either, and carries it out.
+//   - keep prunes, verifies, repairs and forgets.
+//
+// These invariants hold when a process is killed at any point:
+//
+//  1. An undo destroys nothing. What it replaces or removes is saved and flushed first.
+//  2. Content that comes back has been checked against its hash. Anything less than all is listed.
+//  3. An undo can be stopped anywhere. It is marked as unfinished before its first change, and each
+//     change is recorded before it is made. The same undo finishes it, and a redo takes it back.
+//  4. Undos run one at a time.
+//  5. Damage is found and kept small. Content has a hash, a record has a checksum, and each log of
+//     a session says how long the other is.
+//  6. The small and the only outlive the large and the intermediate.
+//  7. Nothing is dropped unsaid.
+//
+// The order of writes follows from them:
+//
+//   - Content is kept before the record or the ref that names it, and that is written before the
+//     command or the call goes on. A session flushes nothing, so a power cut can lose its last seconds.
+//   - Logs are only added to, and a record that was cut short spoils no other.
+//   - Content is packed before its staged copy is removed.
+//   - A ref or a record is removed before the content that only it needs.
+//   - Whatever removes content holds the journal's lock and then the store's, both exclusively. Whatever
+//     reads or adds content holds one of them shared. A recorder only stages, and takes neither.
 package snapshot

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
-	"github.com/hermes-sh/hermes-sh/internal/undo/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 )
 
 // Edit is one change of a [Plan].

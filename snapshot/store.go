@@ -4,9 +4,9 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/internal/undo/keep"
-	"github.com/hermes-sh/hermes-sh/internal/undo/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/keep"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
 // Options are a store's limits. A zero field takes the default in its comment.

@@ -3,8 +3,8 @@ package snapshot
 import (
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 )
 
 // Request says what to save. Paths are absolute, with symbolic links resolved.

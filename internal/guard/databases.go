@@ -13,9 +13,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
-	"github.com/hermes-sh/hermes-sh/internal/undo/kinds"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // This file saves a session's databases, before and after each command that may reach one.

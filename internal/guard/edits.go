@@ -11,9 +11,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // This file records an agent's own file tools where no gate sees them. Its hook is called before and after each.

@@ -19,8 +19,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // This file works out which databases a finding would change. Where there is any doubt, it says that

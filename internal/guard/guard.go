@@ -21,10 +21,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
-	"github.com/hermes-sh/hermes-sh/internal/undo/keep"
-	"github.com/hermes-sh/hermes-sh/internal/undo/store"
 	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/keep"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
 // Guard decides commands. It may be used concurrently.

@@ -11,8 +11,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // Journal opens the store's sessions.

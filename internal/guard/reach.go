@@ -16,7 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // Reach is a process of the guard's own session that is about to ask something of another one on this machine.

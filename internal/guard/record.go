@@ -16,7 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
 const (

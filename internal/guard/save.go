@@ -12,7 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 )
 
 // saving is what came of an attempt at a checkpoint.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/mode"
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // SessionState is what lasts from one command to the next.

@@ -11,8 +11,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
-	"github.com/hermes-sh/hermes-sh/internal/undo/kinds"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // This file saves what a push, kubectl and the like are about to change. Unlike a saved database, that

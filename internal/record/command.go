@@ -8,7 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
 // Command is a command, and what became of it. Its JSON is an entry of a session's timeline.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // changeEvent is a change to a file that is being decided.

@@ -15,7 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // idleSockets lead to what changes neither a project nor a database.

@@ -15,7 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/decide/protect"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // fileRules say how the changes at each path are treated. They are fixed for a session.

@@ -9,7 +9,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/undo/kinds"
+	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
 )
 
 // saveBefore saves what an allowed push or the like is about to change. If that fails after a question has

@@ -9,7 +9,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // attention returns what a person should look at, the most pressing first.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // addForeseen gives the commands that no gate saw the targets of their checkpoints.

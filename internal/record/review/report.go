@@ -14,11 +14,11 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
-	"github.com/hermes-sh/hermes-sh/internal/undo/store"
 	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
 // Report is what a session did. Its JSON is what `review --json` prints.

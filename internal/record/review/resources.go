@@ -8,7 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 func (r *Report) nameOf(ref resource.Ref) string {

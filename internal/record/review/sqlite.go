@@ -11,9 +11,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
-	"github.com/hermes-sh/hermes-sh/internal/undo/resource"
-	"github.com/hermes-sh/hermes-sh/internal/undo/sqlite"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/sqlite"
 )
 
 // This file says what became of the tables in a SQLite database, from the versions of its file.

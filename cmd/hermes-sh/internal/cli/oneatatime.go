@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // Only one undo, redo or rollback plans or changes files at a time. While one waits for an

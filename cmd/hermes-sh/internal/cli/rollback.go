@@ -8,9 +8,9 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/internal/undo/plan"
-	"github.com/hermes-sh/hermes-sh/internal/undo/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
 // store opens the store. A broken configuration does not stand in the way of getting files back.

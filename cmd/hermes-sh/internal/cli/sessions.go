@@ -12,7 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
-	"github.com/hermes-sh/hermes-sh/internal/undo/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // sessions returns all that can be read, and warns of the others.

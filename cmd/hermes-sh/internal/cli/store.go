@@ -11,7 +11,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
-	"github.com/hermes-sh/hermes-sh/internal/undo/keep"
+	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 )
 
 func mebibytes(n int64) string { return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20)) }

@@ -1,0 +1,218 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/ignore"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// stamp is what changes whenever a file does.
+type stamp struct {
+	inode              uint64
+	size, mtime, ctime int64
+}
+
+func describe(dirFD int, name string) (n node, device uint64, err error) {
+	var st unix.Stat_t
+	if err := unix.Fstatat(dirFD, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return n, 0, err
+	}
+	n = node{
+		name: name, kind: special, perm: uint32(st.Mode) & 0o7777, uid: st.Uid, gid: st.Gid, //nolint:unconvert // Narrower on macOS.
+		stamp: stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()},
+	}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		n.kind = file
+	case unix.S_IFDIR:
+		n.kind = folder
+	case unix.S_IFLNK:
+		n.kind, n.perm = link, 0o755
+	}
+	return n, uint64(st.Dev), nil //nolint:unconvert // Narrower on macOS.
+}
+
+func lstat(path string) (node, error) {
+	n, _, err := describe(unix.AT_FDCWD, path)
+	return n, err
+}
+
+func isAbsent(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) }
+
+// maxEntries bounds the memory that one scan takes.
+const maxEntries = 2_000_000
+
+var errTooMany = errors.New("it has too many files")
+
+// scanner lists a tree on disk, on all processors.
+type scanner struct {
+	// store is never saved in itself.
+	store store.Store
+	// project is set to leave out what is not the project's own: ignored and
+	// large files, other repositories and other file systems.
+	project  string
+	maxBytes int64
+	// withIgnored keeps the ignored files all the same.
+	withIgnored bool
+	// ctx ends the scan.
+	ctx      context.Context
+	tracking *gitwork.Tracking
+	// cache gives unchanged files their ids, as far as db has those objects.
+	cache statCache
+	db    *gitobj.DB
+
+	device  uint64
+	entries atomic.Int64
+	gaveUp  atomic.Bool
+	workers chan struct{}
+	wg      sync.WaitGroup
+
+	mu          sync.Mutex
+	rebuildable []string
+	listings    []listing
+}
+
+func (s *scanner) scan(path string) (*node, error) {
+	n, device, err := describe(unix.AT_FDCWD, path)
+	if err != nil || n.kind != folder {
+		return &n, err
+	}
+	s.device, s.workers = device, newWorkers()
+	var rules ignore.Rules
+	if s.followsIgnoreRules() {
+		config, _ := os.UserHomeDir()
+		config = cmp.Or(os.Getenv("XDG_CONFIG_HOME"), config+"/.config")
+		rules = withFile(withFile(nil, path, config+"/git/ignore"), path, path+"/.git/info/exclude")
+	}
+	s.folder(&n, path, rules, false)
+	if s.wg.Wait(); s.gaveUp.Load() {
+		return nil, errTooMany
+	}
+	return &n, nil
+}
+
+func (s *scanner) followsIgnoreRules() bool { return s.project != "" && !s.withIgnored }
+
+func withFile(rules ignore.Rules, dir, path string) ignore.Rules {
+	if n, err := lstat(path); err != nil || n.kind == special {
+		return rules
+	}
+	text, _ := os.ReadFile(path) // Without its patterns, more is saved.
+	return rules.With(dir, string(text))
+}
+
+// list reads a folder's entries into n.
+func (s *scanner) list(n *node, path string) error {
+	cached, access := s.cache[path], unix.O_RDONLY
+	if cached.stamp == n.stamp {
+		access = disk.SearchOnly
+	}
+	fd, err := unix.Open(path, access|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	earlier := names(cached.names)
+	all := earlier
+	if cached.stamp != n.stamp {
+		if all, err = readNames(fd); err != nil {
+			return err
+		}
+	}
+	nodes := make([]node, len(all))
+	n.children = make([]*node, 0, len(all))
+	for i, name := range all {
+		c, device, err := describe(fd, name)
+		switch {
+		case isAbsent(err) || name == files.TempName:
+			nodes[i].name = name
+			continue
+		case err != nil:
+			c = node{name: name, failure: err}
+		case s.project != "" && device != s.device && c.kind == folder:
+			c.kind = special
+		case c.kind != folder:
+			if id, ok := cached.idOf(earlier, i, &c); ok && s.db.Has(id) {
+				c.id = id
+			}
+		}
+		nodes[i] = c
+		n.children = append(n.children, &nodes[i])
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listings = append(s.listings, listing{path, n.stamp, nodes})
+	return nil
+}
+
+func readNames(fd int) (all []string, err error) {
+	buf := make([]byte, 4<<10)
+	for {
+		n, err := unix.ReadDirent(fd, buf)
+		if n <= 0 && !errors.Is(err, unix.EINTR) {
+			slices.Sort(all)
+			return all, err
+		}
+		_, _, all = unix.ParseDirent(buf[:max(n, 0)], -1, all)
+	}
+}
+
+// folder scans one folder. In an ignored one, only tracked files are wanted.
+func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool) {
+	if s.entries.Load() > maxEntries || s.ctx.Err() != nil {
+		s.gaveUp.Store(true)
+	}
+	if s.gaveUp.Load() {
+		return
+	}
+	if n.failure = s.list(n, path); n.failure != nil {
+		return
+	}
+	s.entries.Add(int64(len(n.children)))
+	if s.project != "" && path != s.project && n.child(".git") != nil {
+		n.children, n.partial = nil, true
+		return
+	}
+	if s.followsIgnoreRules() && n.child(".gitignore") != nil {
+		rules = withFile(rules, path, path+"/.gitignore")
+	}
+	if path != s.project {
+		s.leaveOutRebuildable(n, path)
+	}
+	isIgnored := func(c *node) bool { return ignored || rules.Ignores(path, c.name, c.kind == folder) }
+	if s.withIgnored {
+		// A socket comes and goes with its program, and is no loss.
+		n.children = slices.DeleteFunc(n.children, func(c *node) bool { return c.kind == special && c.stamp.size == 0 })
+	}
+	n.omit(func(c *node) bool {
+		switch {
+		case c.kind == special, c.kind == folder && s.isStore(paths.Child(path, c.name)):
+			return true
+		case s.project == "":
+			return false
+		}
+		isLarge := c.kind == file && c.stamp.size > s.maxBytes
+		return c.name == ".git" || isLarge || isIgnored(c) && !s.tracking.Has(s.project, paths.Child(path, c.name))
+	})
+	for _, c := range n.children {
+		if c.kind == folder {
+			spread(&s.wg, s.workers, func() { s.folder(c, paths.Child(path, c.name), rules, isIgnored(c)) })
+		}
+	}
+}
+
+func (s *scanner) isStore(path string) bool { return path == s.store.Dir || path == s.store.JournalDir }

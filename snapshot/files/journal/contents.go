@@ -1,0 +1,306 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// packing is a line of the log that says under which name a copy was packed.
+type packing struct {
+	Copy string `json:"copy"`
+	Blob string `json:"blob"`
+}
+
+// dropping is a line of the log of the copies that were freed.
+type dropping struct {
+	Copy string `json:"copy"`
+}
+
+// Contents reads a session's copies, staged or packed.
+type Contents struct {
+	dir    string
+	db     *gitobj.DB
+	packed map[string]gitobj.ID
+	// bases and lacking remember what has been found of deltas.
+	bases   map[string]version
+	lacking map[string]error
+	// growing has the files whose content is their own start, once they have been opened.
+	growing map[string]*os.File
+	unlock  func()
+}
+
+// Contents opens what a session has saved, and all that checkpoints have. It must be closed soon,
+// since pruning waits for that.
+func (s Store) Contents(session *Session) (*Contents, error) {
+	unlock, err := s.lockForReading()
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.contentsOf(session.dir)
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	c.unlock = unlock
+	return c, nil
+}
+
+// contentsOf is for a caller that holds the journal's lock.
+func (s Store) contentsOf(dir string) (c *Contents, err error) {
+	c = &Contents{
+		dir:     dir,
+		bases:   map[string]version{},
+		lacking: map[string]error{},
+		growing: map[string]*os.File{},
+		unlock:  func() {},
+	}
+	if c.packed, err = readPacked(dir); err != nil {
+		return nil, err
+	}
+	if c.db, err = s.OpenContent(); err != nil {
+		return nil, err
+	}
+	if err := c.db.ReadAlso(filepath.Join(dir, oldPacksDir)); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// readPacked returns the id of each of a session's copies that has been packed.
+func readPacked(dir string) (map[string]gitobj.ID, error) {
+	packed := map[string]gitobj.ID{}
+	// A line that cannot be read costs its copy, which is then said to be missing.
+	_, err := store.ReadLog(filepath.Join(dir, packedLog), func(p *packing) {
+		if id, err := gitobj.ParseID(p.Blob); err == nil {
+			packed[p.Copy] = id
+		}
+	})
+	return packed, err
+}
+
+// ContentOf returns that of a file which a scan has saved.
+func ContentOf(saved files.Saved) *Content { return &Content{Size: saved.Size, sum: saved.Sum} }
+
+// Close lets go of the store.
+func (c *Contents) Close() {
+	defer c.unlock()
+	c.db.Close()
+	for _, f := range c.growing {
+		f.Close()
+	}
+}
+
+func (c *Contents) staged(name string) disk.Entry {
+	path := filepath.Join(c.dir, stagedDir, filepath.Base(name))
+	return disk.Entry{Dir: unix.AT_FDCWD, Name: path, Path: path}
+}
+
+func (c *Contents) openStaged(name string) (*os.File, error) {
+	f, err := c.staged(name).OpenAsOwner(unix.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errDropped
+	}
+	return f, err
+}
+
+// errDamaged says that stored content is not what was saved.
+var errDamaged = errors.New("its copy in the store is damaged")
+
+var (
+	errDropped   = errors.New("that version is no longer in the store: it gave way to newer ones, or was purged")
+	errRewritten = errors.New("it was too large to copy, and has been changed other than at its end")
+)
+
+// blobOf returns the name of a copy that is in a pack.
+func (c *Contents) blobOf(name string) (gitobj.ID, bool) {
+	id, packed := c.packed[name]
+	return id, packed && c.db.Has(id)
+}
+
+// Lack returns why some content cannot be had, or nil. It does not read that content.
+func (c *Contents) Lack(k Content) error {
+	switch {
+	case k.unsaved != "":
+		return errors.New("it was not saved: " + k.unsaved)
+	case k.Size == 0 || k.Merged != nil:
+		return nil
+	case k.Whole != nil:
+		return c.Lack(*k.Whole)
+	case k.Ends != "":
+		_, err := c.openGrowing(k)
+		return err
+	case k.copy == "":
+		return nil // A scan has saved it, and has just read its size.
+	}
+	return c.lackOf(version{Copy: k.copy, Size: k.Size})
+}
+
+func (c *Contents) lackOf(v version) error {
+	if _, packed := c.blobOf(v.Copy); packed {
+		return nil
+	}
+	if isDelta(v.Copy) {
+		if _, isKnown := c.lacking[v.Copy]; !isKnown {
+			base, err := c.baseOf(v.Copy)
+			if err == nil {
+				err = c.lackOf(base)
+			}
+			c.lacking[v.Copy] = err
+		}
+		return c.lacking[v.Copy]
+	}
+	info, err := c.staged(v.Copy).Stat()
+	switch {
+	case err != nil:
+		return err
+	case !info.Exists():
+		return errDropped
+	case info.Size < v.Size:
+		return fmt.Errorf("%w: it has been cut short", errDamaged)
+	}
+	return nil
+}
+
+// openGrowing returns the file whose start is some content. It stays open, since an undo may move it.
+func (c *Contents) openGrowing(k Content) (f *os.File, err error) {
+	if f = c.growing[k.at]; f == nil {
+		if f, err = disk.Open(k.at); err != nil {
+			return nil, ErrMovedAway
+		}
+		c.growing[k.at] = f
+	}
+	if ends, err := endsIn(f, k.Size); err != nil || ends != k.Ends {
+		return nil, errRewritten
+	}
+	return f, nil
+}
+
+// CopyTo writes some content. If that proves not to be what was saved, all that has been
+// written must be thrown away.
+func (c *Contents) CopyTo(w io.Writer, k Content) error {
+	switch {
+	case k.Size == 0:
+		return nil
+	case k.Merged != nil:
+		_, err := w.Write(k.Merged)
+		return err
+	case k.Ends != "":
+		return c.copyStart(w, k)
+	case k.copy == "":
+		id, err := c.idOf(k)
+		return cmp.Or(err, c.db.Copy(w, id))
+	}
+	hash := gitobj.NewHash(gitobj.Blob, k.Size)
+	copyVersion := c.copyStored
+	if isDelta(k.copy) {
+		copyVersion = c.copyDelta
+	}
+	if err := copyVersion(io.MultiWriter(w, hash), version{Copy: k.copy, Size: k.Size}); err != nil {
+		return err
+	}
+	if k.sum != "" && k.sum != gitobj.ID(hash.Sum(nil)).String() {
+		return errDamaged
+	}
+	return nil
+}
+
+// copyStored writes a copy that is whole.
+func (c *Contents) copyStored(w io.Writer, v version) error {
+	if id, packed := c.blobOf(v.Copy); packed {
+		return c.db.Copy(w, id)
+	}
+	f, err := c.openStaged(v.Copy)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	// A deleted file can still grow, through a descriptor that was open.
+	if _, err = io.CopyN(w, f, v.Size); errors.Is(err, io.EOF) {
+		return errDamaged
+	}
+	return err
+}
+
+// copyStart writes the content of a file from before it was added to.
+func (c *Contents) copyStart(w io.Writer, k Content) error {
+	if k.Whole == nil {
+		f, err := c.openGrowing(k)
+		if err == nil {
+			_, err = io.CopyN(w, io.NewSectionReader(f, 0, k.Size), k.Size)
+		}
+		return err
+	}
+	start := &startWriter{to: w, size: k.Size}
+	if err := c.CopyTo(start, *k.Whole); err != nil {
+		return err
+	}
+	if start.ends() != k.Ends {
+		return errRewritten
+	}
+	return nil
+}
+
+// Fill writes some content into an empty file.
+func (c *Contents) Fill(to *os.File, k Content, sparse bool) error {
+	if !sparse {
+		return c.CopyTo(to, k)
+	}
+	// Only the copy itself has the very same holes.
+	from, openErr := c.openStaged(k.copy)
+	if openErr != nil || k.copy == "" {
+		holes := &disk.HoleWriter{File: to}
+		return errors.Join(c.CopyTo(holes, k), holes.Finish())
+	}
+	defer from.Close()
+	if k.sum != "" {
+		if err := c.CopyTo(io.Discard, k); err != nil {
+			return err
+		}
+	}
+	return disk.Copy(to, from, disk.Info{Kind: disk.File, Size: k.Size})
+}
+
+// idOf returns the name that some content has in a pack, or would have.
+func (c *Contents) idOf(k Content) (gitobj.ID, error) {
+	if k.sum != "" {
+		return gitobj.ParseID(k.sum)
+	}
+	if id, packed := c.blobOf(k.copy); packed {
+		return id, nil
+	}
+	hash := gitobj.NewHash(gitobj.Blob, k.Size)
+	err := c.CopyTo(hash, k)
+	return gitobj.ID(hash.Sum(nil)), err
+}
+
+// IsAt reports whether the file at a path has some content.
+func (c *Contents) IsAt(path string, k Content) bool {
+	want, err := c.idOf(k)
+	if err != nil {
+		return false
+	}
+	f, err := disk.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	hash := gitobj.NewHash(gitobj.Blob, k.Size)
+	_, err = io.Copy(hash, io.LimitReader(f, k.Size+1))
+	return err == nil && gitobj.ID(hash.Sum(nil)) == want
+}
+
+// ErrMovedAway says that a file whose content is nowhere else cannot be found.
+var ErrMovedAway = errors.New("it was moved, and is no longer where the session left it")

@@ -1,0 +1,204 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// readCopies returns each copy that a session's log names.
+func readCopies(dir string) (copies map[string]Content, damaged int, err error) {
+	copies = map[string]Content{}
+	damaged, err = readChanges(dir, func(r *changeLine) {
+		k, isKnown := copies[r.Copy]
+		switch {
+		case r.Op == opSum && isKnown:
+			k.sum, k.unsaved = r.Sum, r.Unsaved
+			copies[r.Copy] = k
+		case r.Op != opSum && r.Copy != "":
+			copies[r.Copy] = Content{copy: r.Copy, Size: r.Size, sum: r.Sum, at: string(r.Path)}
+		}
+	})
+	return copies, damaged, err
+}
+
+// Pack compresses the logs, and moves the copies that are at rest into the store's content.
+func (t *Tidier) Pack() (err error) {
+	for _, dir := range t.dirs {
+		err = errors.Join(err, t.moveOldPacks(dir), t.packStaged(dir), compressChanges(dir))
+	}
+	return err
+}
+
+// addContent makes what add gives to a writer last, and then calls note while no one can remove it.
+func (s Store) addContent(add func(*gitobj.Writer) error, note func() error) error {
+	return s.WithContent(durable.Shared, func(db *gitobj.DB) error {
+		w, err := db.NewWriter()
+		if err != nil {
+			return err
+		}
+		defer w.Abort()
+		for _, step := range []func() error{s.MayWrite, func() error { return add(w) }, w.Finish, s.MayWrite, note} {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t *Tidier) moveOldPacks(dir string) error {
+	old := filepath.Join(dir, oldPacksDir)
+	packs, _ := os.ReadDir(old) // Only a session of format 1 has any.
+	if len(packs) == 0 {
+		return nil
+	}
+	return t.addContent(func(w *gitobj.Writer) (err error) {
+		for _, e := range packs {
+			if base, isPack := strings.CutSuffix(e.Name(), ".pack"); isPack {
+				err = errors.Join(err, w.Salvage(filepath.Join(old, base)))
+			}
+		}
+		return err
+	}, func() error { return os.RemoveAll(old) })
+}
+
+func (t *Tidier) packStaged(dir string) error {
+	waiting, _ := os.ReadDir(filepath.Join(dir, stagedDir)) // Most sessions have no such folder.
+	if len(waiting) == 0 {
+		return nil
+	}
+	isLive := hasWriter(dir)
+	copies, damaged, err := readCopies(dir)
+	if err != nil {
+		return err
+	}
+	c, err := t.contentsOf(dir)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	var ready []Content
+	for _, e := range waiting {
+		k, isNamed := copies[e.Name()]
+		info, statErr := c.staged(e.Name()).Stat()
+		switch {
+		case !isNamed && !isLive && damaged == 0 && info.Size < largeFile && !isDelta(e.Name()):
+			// A recorder was killed before it could write the record. A delta may rest on a large one all the same.
+			err = errors.Join(err, os.Remove(c.staged(e.Name()).Path))
+		case !isNamed || statErr != nil || info.Size < k.Size || isDelta(k.copy):
+		case info.IsSparse() || info.Names > 1 && isLive:
+		// One that is damaged stays as it is, to be found by whoever needs it.
+		case k.unsaved == "" && c.CopyTo(io.Discard, k) == nil:
+			ready = append(ready, k)
+		}
+	}
+	if len(ready) == 0 {
+		return err
+	}
+	var packed []packing
+	return errors.Join(err, t.addContent(func(w *gitobj.Writer) error {
+		for _, k := range ready {
+			id, err := c.packOne(w, k)
+			if err != nil {
+				return fmt.Errorf("packing %s: %w", c.staged(k.copy).Path, err)
+			}
+			packed = append(packed, packing{k.copy, id.String()})
+		}
+		return nil
+	}, func() error { return notePacked(dir, packed) }))
+}
+
+func (c *Contents) packOne(w *gitobj.Writer, k Content) (gitobj.ID, error) {
+	id, err := c.idOf(k)
+	if w.Check(id); err != nil || w.Has(id) {
+		return id, err
+	}
+	f, err := c.staged(k.copy).OpenAsOwner(unix.O_RDONLY)
+	if err != nil {
+		return id, err
+	}
+	defer f.Close()
+	return id, w.AddStream(id, k.Size, f)
+}
+
+// notePacked writes down that the store has some copies, and then unstages them.
+func notePacked(dir string, packed []packing) error {
+	if len(packed) == 0 {
+		return nil
+	}
+	if err := store.AddToLog(filepath.Join(dir, packedLog), packed...); err != nil {
+		return err
+	}
+	var err error
+	for _, p := range packed {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, stagedDir, p.Copy)))
+	}
+	return err
+}
+
+// share is notePacked for those of some copies whose content a checkpoint or another session has saved
+// already. It counts them.
+func (s Store) share(dir string, copies []packing) (shared int, err error) {
+	if !s.Exists() {
+		return 0, nil
+	}
+	err = s.WithContent(durable.Shared, func(db *gitobj.DB) error {
+		copies = slices.DeleteFunc(copies, func(p packing) bool {
+			id, err := gitobj.ParseID(p.Blob)
+			return err != nil || db.Copy(io.Discard, id) != nil
+		})
+		return notePacked(dir, copies)
+	})
+	return len(copies), err
+}
+
+// worthSharing is the size from which a recorder's copies do not wait for the next pruning.
+const worthSharing = 256 << 10
+
+// shareCopies frees the recorder's copies of what the store has already, unless someone is reading.
+func (r *Recorder) shareCopies() error {
+	s := &r.staging
+	isTwice := r.isUndo && r.header.Undo.Replaced != ""
+	if len(s.summed) == 0 || s.added.StagedBytes < worthSharing && !isTwice {
+		return nil
+	}
+	unlock, lockErr := r.store.lock(durable.IfFree)
+	if lockErr != nil {
+		return nil
+	}
+	defer unlock()
+	before := store.SpaceIn(r.stagedPath(""))
+	shared, err := r.store.share(r.dir, s.summed)
+	freed := before - store.SpaceIn(r.stagedPath(""))
+	s.added = store.Usage{Bytes: s.added.Bytes - freed, StagedBytes: s.added.StagedBytes - freed, StagedFiles: s.added.StagedFiles - shared}
+	s.summed = nil
+	// Otherwise they are only there twice.
+	if durable.IsUnwritable(err) {
+		return nil
+	}
+	return err
+}
+
+// shareFile is for a large file that finds no room. It reports whether the store has its content already.
+func (r *Recorder) shareFile(a Actor, p Place, name string) (kept copied, isShared bool) {
+	r.unlocked(a, func() {
+		sum, err := unsummed{of: p.Info}.sum(p.Path, make([]byte, copyBuffer))
+		if err != nil {
+			return
+		}
+		shared, err := r.store.share(r.dir, []packing{{name, sum}})
+		kept, isShared = copied{name: name, sum: sum}, shared == 1 && err == nil
+	})
+	return kept, isShared
+}

@@ -1,0 +1,108 @@
+package journal
+
+import (
+	"github.com/hermes-sh/hermes-sh/internal/record"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+)
+
+const formatVersion = 2
+
+// Header says whose session it is.
+type Header struct {
+	// Agent is empty for a person's shell.
+	Agent   string     `json:"agent,omitempty"`
+	Project files.Path `json:"project,omitempty"`
+	// Undo is set when the session is one undo, redo or the like.
+	Undo *Undo `json:"undo,omitempty"`
+}
+
+// Undo says what an undo took back.
+type Undo struct {
+	// Session is empty for one that had only checkpoints to go by.
+	Session string `json:"session"`
+	// Command is empty for a whole session.
+	Command string `json:"command,omitempty"`
+	// Since says that all commands after that one went too.
+	Since bool `json:"since,omitempty"`
+	// Partial says that only some Paths were asked for.
+	Partial bool         `json:"partial,omitempty"`
+	Paths   []files.Path `json:"paths,omitempty"`
+	IsRedo  bool         `json:"redo,omitempty"`
+	// Steps are those of the checkpoints that it went back to, and IsRollback says that the whole project did.
+	Steps      []string `json:"steps,omitempty"`
+	IsRollback bool     `json:"rollback,omitempty"`
+	// Checkpoints are those that it made inactive, and Reactivated those that it made count again.
+	Checkpoints []string `json:"checkpoints,omitempty"`
+	Reactivated []string `json:"reactivated,omitempty"`
+	// Replaced is a checkpoint of what it replaced, if it went back to one.
+	Replaced string `json:"replaced,omitempty"`
+	// Saved is set instead in format 1, where the session itself lacks that part.
+	Saved string `json:"saved,omitempty"`
+}
+
+// event is a line of a session's log of commands. One of its pointers is set.
+type event struct {
+	Version    int             `json:"v,omitempty"`
+	Time       int64           `json:"time"`
+	Header     *Header         `json:"session,omitempty"`
+	Command    *record.Command `json:"command,omitempty"`
+	Ending     *ending         `json:"ended,omitempty"`
+	Connection *Connection     `json:"connection,omitempty"`
+	// Gap says in words what the session's journal cannot cover.
+	Gap string `json:"gap,omitempty"`
+	// Written may come with any of them, or alone.
+	Written *written `json:"written,omitempty"`
+}
+
+// written says how many records one recorder has added to the log of changes so far. A log
+// that has fewer has been cut short.
+type written struct {
+	Recorder string `json:"recorder"`
+	Records  int    `json:"records"`
+}
+
+// ending is that of a command, or without one, of the session.
+type ending struct {
+	Command string `json:"command,omitempty"`
+	Status  int    `json:"status"`
+}
+
+// op is the kind of a record.
+type op string
+
+const (
+	// opBefore has a path's state when a command first touched it.
+	opBefore op = "before"
+	// opAgain has its state when the same command touched it once more.
+	opAgain op = "again"
+	// opAfter has the state that it was left in.
+	opAfter op = "after"
+	// opFolder has the time of a folder whose entries are about to change.
+	opFolder op = "folder"
+	// opOutput names a folder from which rebuildable output was deleted.
+	opOutput op = "output"
+	// opSum has the hash of a copy, or says why that copy is of no use.
+	opSum op = "sum"
+	// opClosed has the size that the log of commands had when a recorder ended.
+	opClosed op = "closed"
+)
+
+// changeLine is a line of a session's log of changes.
+type changeLine struct {
+	Op      op         `json:"op"`
+	Time    int64      `json:"time"`
+	Command string     `json:"command,omitempty"`
+	Path    files.Path `json:"path,omitempty"`
+	files.State
+	// Copy names the content that was kept, and Unsaved says why there is none. With
+	// neither, the content was not in danger.
+	Copy    string `json:"copy,omitempty"`
+	Unsaved string `json:"unsaved,omitempty"`
+	// Sum is the id that git gives the content. Most copies get theirs in a later record.
+	Sum string `json:"sum,omitempty"`
+	// Ends is set in the place of Copy for a large file that was opened only to be added to.
+	// It is a hash of the first and the last bytes that it had.
+	Ends string `json:"ends,omitempty"`
+	// IsOutput says that the content can be built or installed again.
+	IsOutput bool `json:"output,omitempty"`
+}

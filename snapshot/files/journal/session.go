@@ -1,0 +1,231 @@
+package journal
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/record"
+	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// Session is a run, an interactive shell, or all that one agent process sent.
+type Session struct {
+	ID string
+	Header
+	// Active is the time of its last record. Ended is zero unless its end was recorded.
+	Began, Active, Ended time.Time
+	// Commands is its timeline, oldest first.
+	Commands    []*record.Command
+	Connections []Connection
+	// Gaps says in words what its journal cannot cover.
+	Gaps []string
+	// Damaged counts the records that cannot be read.
+	Damaged int
+
+	version int
+	// written has the number of records that each recorder has vouched for.
+	written map[string]int
+	dir     string
+	byID    map[string]*record.Command
+	History History
+}
+
+func (s Store) readTimeline(id string) (*Session, error) {
+	session := &Session{ID: id, dir: s.folderOf(id), byID: map[string]*record.Command{}, written: map[string]int{}}
+	var err error
+	session.Damaged, err = store.ReadLog(filepath.Join(session.dir, commandsLog), func(e *event) {
+		session.version = max(session.version, e.Version)
+		session.add(e)
+	})
+	if session.version > formatVersion {
+		return nil, fmt.Errorf("session %s has format %d, which needs a newer hermes-sh; upgrade it", id, session.version)
+	}
+	if written := lastWritten(session.dir); written.After(session.Active) {
+		session.Active = written
+	}
+	return session, err
+}
+
+func lastWritten(dir string) (last time.Time) {
+	for _, log := range []string{commandsLog, changesLog} {
+		if info, err := os.Stat(filepath.Join(dir, log)); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
+}
+
+func (s *Session) add(e *event) {
+	s.Active = time.Unix(0, e.Time)
+	if s.Began.IsZero() {
+		s.Began = s.Active
+	}
+	if e.Written != nil {
+		s.written[e.Written.Recorder] = e.Written.Records
+	}
+	switch {
+	case e.Header != nil:
+		s.Header = *e.Header
+	case e.Command != nil:
+		s.addCommand(e.Command)
+	case e.Ending != nil && e.Ending.Command == "":
+		s.Ended = s.Active
+	case e.Ending != nil && s.byID[e.Ending.Command] != nil:
+		s.byID[e.Ending.Command].Status = &e.Ending.Status
+	case e.Connection != nil:
+		s.addConnection(*e.Connection)
+	case e.Gap != "" && !slices.Contains(s.Gaps, e.Gap):
+		s.Gaps = append(s.Gaps, e.Gap)
+	}
+}
+
+// addCommand lets a later entry for a command correct the earlier one.
+func (s *Session) addCommand(c *record.Command) {
+	if earlier := s.byID[c.ID]; earlier != nil {
+		c.Time = earlier.Time
+		*earlier = *c
+		return
+	}
+	c.Time = s.Active
+	// An agent can take up a conversation that it had ended.
+	if c.Unwatched || c.AtHook || c.IsEdit {
+		s.Ended = time.Time{}
+	}
+	s.replaceHooks(c)
+	s.byID[c.ID] = c
+	s.Commands = append(s.Commands, c)
+}
+
+// Command finds a command by its id or by its checkpoint's, or returns nil.
+func (s *Session) Command(id string) *record.Command {
+	if c := s.byID[id]; c != nil || id == "" {
+		return c
+	}
+	if i := slices.IndexFunc(s.Commands, func(c *record.Command) bool { return c.Checkpoint == id }); i >= 0 {
+		return s.Commands[i]
+	}
+	return nil
+}
+
+// Projects returns those that the session worked in.
+func (s *Session) Projects() (projects []string) {
+	add := func(project files.Path) {
+		if project != "" && !slices.Contains(projects, string(project)) {
+			projects = append(projects, string(project))
+		}
+	}
+	add(s.Project)
+	for _, c := range s.Commands {
+		add(c.Project)
+	}
+	return projects
+}
+
+// IsLive reports whether a process is still recording the session.
+func (s *Session) IsLive() bool { return hasWriter(s.dir) }
+
+func hasWriter(dir string) bool { return durable.IsLocked(filepath.Join(dir, writerLock)) }
+
+// LastChange returns when the session last changed or saved something. It is zero if it never did.
+func (s *Session) LastChange() (last time.Time) {
+	entries, _ := os.ReadDir(s.dir) // It may have just aged out.
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), "changes") && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	// A compressed part is younger than its records.
+	if last.After(s.Active) {
+		last = s.Active
+	}
+	if changed := resource.LogIn(store.Store{}, s.dir).LastChange(); changed.After(last) {
+		last = changed
+	}
+	for _, c := range s.Commands {
+		if c.Checkpoint != "" && c.Time.After(last) {
+			last = c.Time
+		}
+	}
+	return last
+}
+
+// Concerns reports whether the session worked where someone now is: in their project, or
+// in one that has vanished from here. Without a project, it goes by the folder.
+// One whose first line is lost may have worked anywhere.
+func (s *Session) Concerns(at project.Place) bool {
+	if s.version == 0 && s.HasChanges() {
+		return true
+	}
+	for _, root := range s.Projects() {
+		_, statErr := os.Lstat(root)
+		isAbove := paths.Within(at.Dir, root) && !paths.Beneath(at.Project, root)
+		if root == at.Project || isAbove || statErr != nil && paths.Beneath(root, at.Dir) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.Commands, func(c *record.Command) bool { return c.Project == "" && string(c.Dir) == at.Dir })
+}
+
+// HasChanges reports whether a gate recorded some change in the session.
+func (s *Session) HasChanges() bool {
+	entries, _ := os.ReadDir(s.dir) // It may have just aged out.
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "changes") })
+}
+
+// noteCuts counts a log that is shorter than the other one says it is. Both must have been read.
+func (s *Session) noteCuts() {
+	vouched := 0
+	for _, records := range s.written {
+		vouched += records
+	}
+	if s.History.count < vouched {
+		s.Damaged++
+	}
+	if info, err := os.Stat(filepath.Join(s.dir, commandsLog)); s.History.commandsSize > 0 && (err != nil || info.Size() < s.History.commandsSize) {
+		s.Damaged++
+	}
+}
+
+// Since returns the ids of a command and of all that came after it.
+func (s *Session) Since(id string) map[string]bool {
+	ids := map[string]bool{}
+	for _, c := range s.Commands {
+		if c.ID == id || len(ids) > 0 {
+			ids[c.ID] = true
+		}
+	}
+	return ids
+}
+
+// Has reports whether a session has written anything.
+func (s Store) Has(id string) bool {
+	_, err := os.Lstat(s.folderOf(id))
+	return err == nil
+}
+
+// hookWindow is how many commands an agent may have passed through its hook before the first reaches its shell.
+const hookWindow = 30
+
+// replaceHooks has a shell's entry take the place of the one that the agent's hook made of the same command.
+func (s *Session) replaceHooks(c *record.Command) {
+	if c.AtHook || c.Within != "" {
+		return
+	}
+	for i := len(s.Commands) - 1; i >= max(len(s.Commands)-hookWindow, 0); i-- {
+		if earlier := s.Commands[i]; earlier.AtHook && earlier.Verdict == audit.Allowed && earlier.Text == c.Text {
+			s.byID[earlier.ID] = c
+			s.Commands = slices.Delete(s.Commands, i, i+1)
+			return
+		}
+	}
+}

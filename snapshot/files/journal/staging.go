@@ -1,0 +1,306 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// staging is a recorder's share of the folder where content waits to be packed.
+type staging struct {
+	// count goes into a copy's name.
+	count int
+	ready bool
+	// usage is the whole store's as last known, and added is what this recorder has not yet told the store of.
+	usage, added store.Usage
+	// nextTidy is when it is again worth trying to make room.
+	nextTidy time.Time
+	// linked has the copies that are hard links to a file which may still have its name.
+	linked map[disk.Identity]string
+	// copying has the large files that are being copied now. Each channel is closed when that is done.
+	copying map[disk.Identity]chan struct{}
+	// unsummed are the copies that have no hash yet.
+	unsummed []unsummed
+	// summed are the first of those that have one.
+	summed []packing
+}
+
+// forget is for a folder that has been cleared.
+func (s *staging) forget() {
+	s.ready = false
+	s.added = store.Usage{}
+	s.unsummed, s.summed = nil, nil
+	clear(s.linked)
+}
+
+var (
+	errTooBig      = errors.New("it is larger than the store")
+	errTooBigToTry = errors.New("it is too large to copy each time that it is opened")
+	errStoreIsFull = errors.New("the store is full of what sessions first changed; " +
+		"raise checkpoints.max_total_size_mb, or run `hermes-sh checkpoints clear`")
+)
+
+// openedShare is the part of the store that one file which is only opened may take.
+const openedShare = 5
+
+func (r *Recorder) stagedPath(name string) string { return filepath.Join(r.dir, stagedDir, name) }
+
+// keep puts a file's content in the staging folder, and says so in its record.
+func (r *Recorder) keep(a Actor, p Place, f fate, rec *changeLine) (err error) {
+	if f == appended && r.isTooBigToTry(p) {
+		rec.Ends, err = endsOf(p.Path, p.Size)
+		return err
+	}
+	if err := r.openStaging(); err != nil {
+		return err
+	}
+	s := &r.staging
+	s.count++
+	kept := copied{name: fmt.Sprint(r.name, "-", s.count), space: store.SpaceOf(p.Info), isNew: true}
+	if f >= overwritten && p.Size >= largeFile && !p.IsSparse() && s.usage.Bytes+kept.space > r.store.MaxBytes {
+		if shared, isShared := r.shareFile(a, p, kept.name); isShared {
+			rec.Copy, rec.Sum = shared.name, shared.sum
+			return nil
+		}
+	}
+	if err := r.makeRoom(a, p, f); err != nil {
+		return err
+	}
+	if err := r.store.MayWrite(); err != nil {
+		return err
+	}
+	switch {
+	case f == unnamed && r.link(p, kept.name):
+		s.linked[p.Identity] = kept.name
+	case p.Size < largeFile:
+		err = disk.With(p.Path, func(e disk.Entry) error { return CopyEntry(r.stagedPath(kept.name), e) })
+	default:
+		kept, err = r.keepLarge(a, p, kept)
+	}
+	if err == nil && r.isUndo && s.linked[p.Identity] == "" {
+		err = syncFile(r.stagedPath(kept.name))
+	}
+	if err != nil {
+		return err
+	}
+	rec.Copy, rec.Sum, rec.IsOutput = kept.name, kept.sum, p.IsOutput && f == unnamed && r.isUndo
+	if kept.isNew {
+		s.usage.Add(kept.space)
+		s.added.Add(kept.space)
+	}
+	if kept.sum == "" {
+		s.unsummed = append(s.unsummed, unsummed{kept.name, p.Info})
+	} else if kept.isNew {
+		s.noteSum(kept.name, kept.sum)
+	}
+	return nil
+}
+
+// copied is content that has been put in the staging folder.
+type copied struct {
+	// sum is empty if that is yet to be worked out.
+	name, sum string
+	space     int64
+	// isNew is false if an earlier copy does as well.
+	isNew bool
+}
+
+// link keeps a file that is about to lose its name by giving it another. That is no copy, so it
+// will not do for a file that can still be written: through another name, or by a process that has it open.
+func (r *Recorder) link(p Place, name string) bool {
+	return p.Names == 1 && disk.With(p.Path, func(e disk.Entry) error {
+		// Where that cannot be told, a change shows when the hash is taken.
+		if isBusy, _ := e.IsBeingWritten(); isBusy {
+			return unix.EBUSY
+		}
+		return unix.Linkat(e.Dir, e.Name, unix.AT_FDCWD, r.stagedPath(name), 0)
+	}) == nil
+}
+
+// keepLarge holds up only the threads that want the same file.
+func (r *Recorder) keepLarge(a Actor, p Place, as copied) (kept copied, err error) {
+	done := make(chan struct{})
+	r.staging.copying[p.Identity] = done
+	r.unlocked(a, func() {
+		if !p.IsSparse() {
+			kept, err = keepPages(r.dir, p, as.name)
+			return
+		}
+		kept = as
+		err = disk.With(p.Path, func(e disk.Entry) error { return CopyEntry(r.stagedPath(as.name), e) })
+	})
+	delete(r.staging.copying, p.Identity)
+	close(done)
+	return kept, err
+}
+
+// awaitCopy returns once no other thread is having a file copied.
+func (r *Recorder) awaitCopy(a Actor, file disk.Identity) {
+	for r.staging.copying[file] != nil {
+		done := r.staging.copying[file]
+		r.unlocked(a, func() { <-done })
+	}
+}
+
+func syncFile(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(durable.Sync(f), f.Close())
+}
+
+func (r *Recorder) isTooBigToTry(p Place) bool {
+	return store.SpaceOf(p.Info) > r.store.MaxBytes/openedShare
+}
+
+func (r *Recorder) makeRoom(a Actor, p Place, f fate) error {
+	s := &r.staging
+	size := store.SpaceOf(p.Info)
+	switch {
+	case size > r.store.MaxBytes:
+		return errTooBig
+	case f < overwritten && r.isTooBigToTry(p):
+		return errTooBigToTry
+	case f != unnamed && p.Size >= largeFile && hasPages(r.dir, p.Identity):
+		size = 0 // Most likely, little of it has changed.
+	}
+	fits := func() bool { return s.usage.Bytes+size <= r.store.MaxBytes }
+	if fits() {
+		return nil
+	}
+	if time.Now().Before(s.nextTidy) || r.store.MakeRoom == nil {
+		return errStoreIsFull
+	}
+	var err error
+	r.unlocked(a, func() {
+		// Some more is freed than is needed, so that the next file does not start this again.
+		err = r.store.MakeRoom(size + r.store.MaxBytes/20)
+	})
+	s.usage, s.added = r.store.Usage(), store.Usage{}
+	if fits() {
+		return r.openStaging()
+	}
+	s.nextTidy = time.Now().Add(5 * time.Second)
+	return errors.Join(errStoreIsFull, err)
+}
+
+func (r *Recorder) openStaging() error {
+	if err := r.openChanges(); err != nil || r.staging.ready {
+		return err
+	}
+	if err := os.MkdirAll(r.stagedPath(""), 0o700); err != nil {
+		return err
+	}
+	r.staging.usage = r.store.Usage()
+	r.staging.ready = true
+	return nil
+}
+
+// CopyEntry makes a new file with the content that an entry has now.
+func CopyEntry(to string, from disk.Entry) error {
+	source, err := from.OpenAsOwner(unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	target, err := disk.Entry{Dir: unix.AT_FDCWD, Name: to, Path: to}.Open(unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(disk.Copy(target, source, info), target.Close()); err != nil {
+		return errors.Join(err, os.Remove(to))
+	}
+	return nil
+}
+
+// unstage removes the copy of a record that could not be written. A large one that has a hash
+// stays, since another record or a later version may need it.
+func (r *Recorder) unstage(rec changeLine, of disk.Identity) {
+	if rec.Copy == "" || rec.Sum != "" {
+		return
+	}
+	delete(r.staging.linked, of)
+	r.staging.unsummed = slices.DeleteFunc(r.staging.unsummed, func(u unsummed) bool { return u.name == rec.Copy })
+	_ = os.Remove(r.stagedPath(rec.Copy)) // Otherwise the next tidying does.
+}
+
+// separate makes sure that a staged hard link is no longer the same file as one in use. It
+// still is when the delete that it was made for has failed.
+func (r *Recorder) separate(of disk.Identity) error {
+	name, isLinked := r.staging.linked[of]
+	if !isLinked {
+		return nil
+	}
+	err := separateCopy(r.stagedPath(name))
+	if err == nil {
+		delete(r.staging.linked, of)
+	}
+	return err
+}
+
+func separateCopy(path string) error {
+	staged := disk.Entry{Dir: unix.AT_FDCWD, Name: path, Path: path}
+	info, err := staged.Stat()
+	if err != nil || info.Names <= 1 {
+		return err
+	}
+	// A process that was killed here may have left one.
+	if err := errors.Join(os.RemoveAll(path+".new"), CopyEntry(path+".new", staged)); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// separateBefore is separate for a file that is about to change.
+func (r *Recorder) separateBefore(p *Place) error {
+	if _, isLinked := r.staging.linked[p.Identity]; !isLinked {
+		return nil
+	}
+	err := r.separate(p.Identity)
+	if info, statErr := disk.Stat(p.Path); statErr == nil {
+		p.Info = info
+	}
+	return err
+}
+
+// TidyDue reports whether the store should be pruned, when no one is waiting for it.
+func (r *Recorder) TidyDue() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	u := r.staging.usage
+	return u.StagedFiles > mostStaged || u.StagedBytes > 32<<20 || len(r.seen) > 10_000 || r.store.isOverdue()
+}
+
+// noteUsage tells the store what the recorder has added.
+func (r *Recorder) noteUsage() error {
+	if !r.staging.ready {
+		return nil
+	}
+	added := r.staging.added
+	added.Bytes += r.commands.Bytes + r.changes.Bytes
+	r.staging.added = store.Usage{}
+	return r.store.AddUsage(added)
+}
+
+// mostStaged is the number of copies from which the store is pruned, which packs them.
+const mostStaged = 500
+
+func (s *staging) noteSum(name, sum string) {
+	if len(s.summed) < mostStaged && !isDelta(name) {
+		s.summed = append(s.summed, packing{name, sum})
+	}
+}

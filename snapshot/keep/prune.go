@@ -1,0 +1,75 @@
+package keep
+
+import (
+	"errors"
+	"math"
+
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// Prune applies a store's limits on age, count and size, and frees the space.
+//
+// When the store is too large, the versions in between go first, those of the file that frees most before
+// the others. Then checkpoints do. The version that a session first found of a file, and what was deleted
+// unasked, give way to nothing but age.
+func Prune(s store.Store) (Removed, error) { return prune(s, 0, true) }
+
+// PruneQuickly is for frequent use. It may leave a hundredth of the space that it could free.
+func PruneQuickly(s store.Store) (Removed, error) { return prune(s, 0, false) }
+
+// prune also tries to leave room for so many bytes.
+func prune(s store.Store, room int64, isThorough bool) (done Removed, err error) {
+	err = journal.In(s).Exclusively(func(t *journal.Tidier) (err error) {
+		before := s.Bytes()
+		p := pruner{Tidier: t, limit: max(s.MaxBytes-room, 0)}
+		p.how = checkpoint.Pruning{SparesNewest: room == 0, IsThorough: isThorough, Held: t.Held}
+		done.Sessions, err = t.AgeOut()
+		// On a full disk packing fails, and the rest matters all the more.
+		err = errors.Join(err, t.Pack(), p.pruneCheckpoints(math.MaxInt64))
+		if p.excess() > 0 {
+			err = errors.Join(err, p.dropSpares())
+		}
+		if p.excess() > 0 {
+			err = errors.Join(err, p.pruneCheckpoints(p.limit-s.JournalBytes()))
+		}
+		done.Checkpoints = p.removed
+		done.FreedBytes = max(before-s.Bytes(), 0)
+		return err
+	})
+	return done, err
+}
+
+type pruner struct {
+	*journal.Tidier
+	limit int64
+	how   checkpoint.Pruning
+	// removed counts the checkpoints that have gone.
+	removed int
+}
+
+func (p *pruner) excess() int64 { return p.Bytes() - p.limit }
+
+// pruneCheckpoints also frees the content that no session needs any more.
+func (p *pruner) pruneCheckpoints(bytes int64) error {
+	p.how.Bytes = bytes
+	pruned, err := checkpoint.In(p.Store.Store).Prune(p.how)
+	p.removed += pruned.Checkpoints
+	return err
+}
+
+// dropSpares may take several rounds, since content that something else needs too frees nothing.
+func (p *pruner) dropSpares() error {
+	p.how.IsThorough = true
+	spares, err := p.Spares()
+	for excess := p.excess(); excess > 0 && len(spares) > 0; excess = p.excess() {
+		n := 0
+		for ; excess > 0 && n < len(spares); n++ {
+			excess -= spares[n].Bytes
+		}
+		err = errors.Join(err, p.Drop(spares[:n]), p.pruneCheckpoints(math.MaxInt64))
+		spares = spares[n:]
+	}
+	return err
+}

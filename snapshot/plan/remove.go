@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+)
+
+// saveAll saves each file that is about to go, and flushes that to the disk, before the first
+// does. It returns the edits that can go on.
+func (w *restorer) saveAll(edits []*Edit) []*Edit {
+	w.recorder.Gather()
+	edits = slices.DeleteFunc(edits, func(e *Edit) bool {
+		isReplaced := e.displaces() || e.Action == files.Revert && e.source == ""
+		isEmpty := e.now.Size == 0
+		if e.now.Kind != disk.File || isEmpty && (e.Action != files.Remove || w.unrecorded != nil) || e.isLeftover || !isReplaced {
+			return false
+		}
+		// An empty file has nothing to copy, so it is looked at only as it goes.
+		now, err := journal.Place{Path: e.Path, Info: e.now.Info}, error(nil)
+		if !isEmpty || len(w.held) > 0 {
+			now, err = w.expendable(e)
+		}
+		if now.IsOutput = e.isOutput; err == nil && now.Exists() {
+			err = w.recorder.Delete(w.actor(true), now)
+			e.isSaved = err == nil
+		}
+		return !w.try(e.Path, err)
+	})
+	if err := w.recorder.Flush(); err != nil && !w.Force {
+		return slices.DeleteFunc(edits, func(e *Edit) bool { return e.isSaved && !w.try(e.Path, &journal.UnsavedError{Cause: err}) })
+	}
+	for _, e := range edits {
+		if e.isSaved && e.Action != files.Remove {
+			w.saved[e.Path] = true
+		}
+	}
+	return edits
+}
+
+// removeSaved removes the files that have been saved and get nothing in their place, on all
+// processors. It returns the other edits.
+func (w *restorer) removeSaved(edits []*Edit) []*Edit {
+	isRemoval := func(e *Edit) bool { return e.isSaved && e.Action == files.Remove }
+	removals := slices.DeleteFunc(slices.Clone(edits), func(e *Edit) bool { return !isRemoval(e) })
+	failures := make([]error, len(removals))
+	parallel.Parts(len(removals), func(from, to int) {
+		var folder disk.Cursor
+		defer folder.Close()
+		for i := from; i < to; i++ {
+			failures[i] = folder.With(removals[i].Path, func(at disk.Entry) error { return w.unlink(at, removals[i].now) })
+			if from == 0 && w.store.Progress != nil {
+				w.store.Progress(i*len(removals)/to, len(w.Edits))
+			}
+		}
+	})
+	for i, err := range failures {
+		if !disk.IsAbsent(err) {
+			w.try(removals[i].Path, err)
+		}
+	}
+	w.done += len(removals)
+	return slices.DeleteFunc(edits, isRemoval)
+}
+
+// unlink removes a file, unless it is no longer what the plan saw.
+func (w *restorer) unlink(at disk.Entry, planned files.State) error {
+	now, err := at.Stat()
+	if err != nil || !now.Exists() {
+		return err
+	}
+	if !files.StateOf(at.Path, now).HoldsSameAs(planned) {
+		return errChangedAgain
+	}
+	if err := w.store.MayWrite(); err != nil {
+		return err
+	}
+	return unix.Unlinkat(at.Dir, at.Name, 0)
+}
+
+// deleting records that what is at a place is about to lose its name, unless that has been.
+func (w *restorer) deleting(now journal.Place) error {
+	if w.saved[now.Path] {
+		delete(w.saved, now.Path)
+		return w.store.MayWrite()
+	}
+	return w.recorder.Delete(w.actor(now.Kind == disk.File && now.Size > 0 || now.Kind == disk.Link), now)
+}
+
+func (w *restorer) remove(e *Edit) error {
+	now, err := w.expendable(e)
+	if err != nil || !now.Exists() {
+		return err
+	}
+	if !e.isLeftover {
+		if err := w.deleting(now); err != nil {
+			return err
+		}
+	}
+	flags := 0
+	if now.Kind == disk.Folder {
+		flags = unix.AT_REMOVEDIR
+	}
+	if err := disk.With(e.Path, func(at disk.Entry) error { return unix.Unlinkat(at.Dir, at.Name, flags) }); err != nil {
+		return err
+	}
+	delete(w.modes, e.Path)
+	return nil
+}

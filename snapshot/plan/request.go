@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/record"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
+)
+
+// Request says what to take back: a session or a part of it, a past, or both.
+type Request struct {
+	// Session may be nil.
+	Session *journal.Session
+	// Command is empty for all of the session's. With Since, those after it are meant too.
+	Command string
+	Since   bool
+	// Past may be nil. For the commands of a session that no gate saw, [Make] finds it by itself.
+	Past *checkpoint.Past
+	// IsRedo says that the session is an undo, or that the past holds what one replaced.
+	IsRedo bool
+	// Paths, if any, limit it to what lies within them.
+	Paths []string
+	// Force takes back what someone else has changed too, and what cannot be saved first.
+	Force bool
+	// Remote also takes back what is not on this machine.
+	Remote bool
+	// Open, if not nil, finds the session's resources again. Otherwise only files are taken back.
+	Open resource.Opener
+	// Merge keeps other people's later edits to a text file, where they are to other lines.
+	// Those of the session's own later commands are kept in any case.
+	Merge bool
+}
+
+// choice returns the commands that are meant.
+func (r Request) choice() journal.Choice {
+	switch {
+	case r.Command == "":
+		return journal.EveryCommand
+	case r.Since:
+		ids := r.Session.Since(r.Command)
+		return func(command string) bool { return ids[command] }
+	}
+	return func(command string) bool { return command == r.Command }
+}
+
+func (r Request) isSelected(path string) bool { return len(r.Paths) == 0 || withinAny(path, r.Paths) }
+
+// chosenCommands returns those that are meant, with what they started.
+func (p *Plan) chosenCommands() []*record.Command {
+	return slices.DeleteFunc(slices.Clone(p.Session.Commands), func(c *record.Command) bool {
+		return !p.isChosen(c.ID) && !p.isChosen(c.Within)
+	})
+}
+
+// describe returns what the undo's own session says of it.
+func (p *Plan) describe() journal.Undo {
+	u := journal.Undo{Session: p.Session.ID, Command: p.Command, Since: p.Since, IsRedo: p.IsRedo}
+	u.Partial = len(p.Paths) > 0
+	for _, path := range p.Paths {
+		u.Paths = append(u.Paths, files.Path(path))
+	}
+	if undone := p.Session.Undo; undone != nil {
+		u.Reactivated = undone.Checkpoints
+		// So that another redo goes further back, and not forth again.
+		u.Checkpoints = slices.DeleteFunc(append(slices.Clone(undone.Reactivated), undone.Replaced), func(id string) bool { return id == "" })
+		return u
+	}
+	if p.Session.ID == "" {
+		u.IsRollback = p.Past.Cause == checkpoint.BeforeRollback
+		u.Steps = p.Past.Steps
+		if u.IsRollback {
+			u.Steps = u.Steps[:1]
+		}
+	}
+	for _, c := range p.chosenCommands() {
+		// A later step of a checkpoint has a dot in its id.
+		if !u.Partial && !c.Unwatched && c.Checkpoint != "" && !strings.Contains(c.Checkpoint, ".") {
+			u.Checkpoints = append(u.Checkpoints, c.Checkpoint)
+		}
+	}
+	return u
+}

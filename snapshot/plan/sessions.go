@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"path/filepath"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+)
+
+// wishes returns how each path that some commands changed was before them.
+func wishes(h *journal.History, isChosen journal.Choice) map[string]*Edit {
+	edits := make(map[string]*Edit, len(h.Trails))
+	// A file with several names was as the first of them to be touched says.
+	first := map[disk.Identity]*journal.Span{}
+	for path, t := range h.Trails {
+		own, meddled := t.Of(isChosen)
+		if len(own) == 0 {
+			own = openedDatabase(h, path, isChosen)
+		}
+		if len(own) == 0 {
+			continue
+		}
+		edits[path] = &Edit{Path: path, own: own, meddled: meddled}
+		if was := own[0].Before; was.Kind == disk.File && (first[was.Identity] == nil || own[0].Began < first[was.Identity].Began) {
+			first[was.Identity] = own[0]
+		}
+	}
+	for _, e := range edits {
+		from := e.own[0]
+		if earliest := first[from.Before.Identity]; earliest != nil && (earliest.Before.Born != 0 || earliest.Before.Names > 1) {
+			from = earliest
+		}
+		wishFor(h, e, from)
+	}
+	followMeddledFiles(edits)
+	return edits
+}
+
+// followMeddledFiles marks the path that a file was moved to after someone else had changed it.
+func followMeddledFiles(edits map[string]*Edit) {
+	meddled := map[disk.Identity]bool{}
+	for _, e := range edits {
+		for _, s := range e.own[1:] {
+			if s.MeddledBefore && s.Before.Kind == disk.File {
+				meddled[s.Before.Identity] = true
+			}
+		}
+	}
+	for _, e := range edits {
+		if after := e.own.Last().After; after != nil && meddled[after.Identity] && !e.meddled {
+			e.meddled, e.wasMovedHere = true, true
+		}
+	}
+}
+
+// wishFor has an edit go back to how a span began.
+func wishFor(h *journal.History, e *Edit, from *journal.Span) {
+	e.want, e.content = from.Before, nil
+	if e.want.Kind != disk.File {
+		return
+	}
+	if k, attempted := h.ContentBefore(from); e.want.Size == 0 {
+		e.content = &journal.Content{}
+	} else if attempted {
+		e.content = &k
+	}
+}
+
+// narrow applies the request's paths. A file that was moved to one of them goes back
+// where it came from, and a deleted folder above one comes back for it.
+func (p *planner) narrow() {
+	only := p.Paths
+	if len(only) == 0 {
+		return
+	}
+	chosen := map[string]*Edit{}
+	movedTo := map[disk.Identity]bool{}
+	for path, e := range p.edits {
+		if p.isSelected(path) {
+			chosen[path] = e
+			if after := e.own.Last().After; after != nil && after.Kind == disk.File {
+				movedTo[after.Identity] = true
+			}
+		}
+	}
+	for path, e := range p.edits {
+		if e.want.Kind == disk.File && e.content == nil && movedTo[e.want.Identity] {
+			chosen[path] = e
+		}
+	}
+	for path, e := range chosen {
+		for dir := filepath.Dir(path); e.want.Exists() && chosen[dir] == nil && p.edits[dir] != nil; dir = filepath.Dir(dir) {
+			if above := p.edits[dir]; !above.wasLeftAs(disk.Folder) {
+				chosen[dir] = above
+			}
+		}
+	}
+	p.edits = chosen
+}
+
+func (e *Edit) wasLeftAs(kind disk.Kind) bool {
+	after := e.own.Last().After
+	return after != nil && after.Kind == kind
+}

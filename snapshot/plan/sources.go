@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+)
+
+// findSources settles where each file comes from. The file itself is used if its content
+// is nowhere else, or if it has hard links, which must get the old content too.
+func (p *planner) findSources() {
+	var needing []*Edit
+	for _, e := range p.sorted() {
+		if e.want.Kind != disk.File || e.Action == files.Chmod {
+			continue
+		}
+		if e.content != nil {
+			if err := p.contents.Lack(*e.content); err != nil {
+				p.lose(e, err)
+				continue
+			}
+		}
+		// A scan does not know what has become of the other names since.
+		if e.saved != nil && e.want.Names > 1 && e.now.Identity == e.want.Identity {
+			e.source = e.Path
+		}
+		if e.saved == nil && (e.content == nil || e.want.Names > 1) {
+			needing = append(needing, e)
+		}
+	}
+	if len(needing) == 0 {
+		return
+	}
+	found := p.locate(needing)
+	for _, e := range needing {
+		e.source = found[e.want.Identity]
+		if e.now.Identity == e.want.Identity {
+			e.source = e.Path
+		}
+		if e.content != nil {
+			continue
+		}
+		info, _ := p.Session.History.Stat(e.source) // One that cannot be looked at has no size.
+		isChanged := info.Size != e.want.Size && !p.Force
+		switch {
+		case e.source == "":
+			p.lose(e, journal.ErrMovedAway)
+		case isChanged && !p.hasConflict(e.source):
+			p.conflict(e, "it is now at "+e.source+", and someone else has changed it")
+		}
+	}
+}
+
+// locate finds a name for each wanted file that still has one.
+func (p *planner) locate(needing []*Edit) map[disk.Identity]string {
+	found := map[disk.Identity]string{}
+	for _, e := range p.sorted() {
+		if e.now.Kind == disk.File {
+			found[e.now.Identity] = e.Path
+		}
+	}
+	missing := map[disk.Identity]bool{}
+	near := map[string]bool{}
+	for _, e := range needing {
+		id := e.want.Identity
+		lastSeen := p.Session.History.Files[id].LastSeen
+		switch {
+		case found[id] != "":
+		case lastSeen != "" && p.isAt(lastSeen, id):
+			found[id] = lastSeen
+		default:
+			missing[id] = true
+			near[filepath.Dir(e.Path)] = true
+		}
+	}
+	// No call says where a file's other names are. They are usually close by.
+	roots := slices.Concat(slices.Sorted(maps.Keys(near)), p.Session.Projects())
+	for _, project := range p.Session.Projects() {
+		roots = append(roots, filepath.Dir(project))
+	}
+	p.search(roots, missing, found)
+	return found
+}
+
+func (p *planner) isAt(path string, id disk.Identity) bool {
+	info, err := p.Session.History.Stat(path)
+	return err == nil && info.Identity == id
+}
+
+// maxSearched bounds the search for hard links to about a second.
+const maxSearched = 200_000
+
+func (p *planner) search(roots []string, missing map[disk.Identity]bool, found map[disk.Identity]string) {
+	visited := map[string]bool{}
+	left := maxSearched
+	for _, root := range roots {
+		// A folder that cannot be listed is passed over.
+		_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
+			left--
+			switch {
+			case len(missing) == 0 || left < 0:
+				return filepath.SkipAll
+			case err != nil:
+			case e.IsDir() && (visited[path] || path == p.store.JournalDir):
+				return filepath.SkipDir
+			case e.IsDir():
+				visited[path] = true
+			default:
+				if info, err := p.Session.History.Stat(path); err == nil && missing[info.Identity] {
+					found[info.Identity] = path
+					delete(missing, info.Identity)
+				}
+			}
+			return nil
+		})
+	}
+}
