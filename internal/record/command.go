@@ -20,6 +20,10 @@ type Command struct {
 	Text    string     `json:"text"`
 	Dir     files.Path `json:"dir,omitempty"`
 	Project files.Path `json:"project,omitempty"`
+	// Prompt is the id of the prompt that it answers, if the agent's hook has told of any.
+	Prompt string `json:"prompt,omitempty"`
+	// Subagent is the kind of subagent that sent it. It is empty for the agent itself.
+	Subagent string `json:"subagent,omitempty"`
 	// IsEdit marks what an agent did with its own file tools.
 	IsEdit bool `json:"edit,omitempty"`
 	// AtHook marks a shell's command as the agent's hook saw it.

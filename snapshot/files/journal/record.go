@@ -46,6 +46,8 @@ type event struct {
 	Time       int64           `json:"time"`
 	Header     *Header         `json:"session,omitempty"`
 	Command    *record.Command `json:"command,omitempty"`
+	Prompt     *record.Prompt  `json:"prompt,omitempty"`
+	Hook       *HookNews       `json:"hook,omitempty"`
 	Ending     *ending         `json:"ended,omitempty"`
 	Connection *Connection     `json:"connection,omitempty"`
 	// Gap says in words what the session's journal cannot cover.

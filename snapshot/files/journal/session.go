@@ -27,6 +27,7 @@ type Session struct {
 	// Commands is its timeline, oldest first.
 	Commands    []*record.Command
 	Connections []Connection
+	Conversation
 	// Gaps says in words what its journal cannot cover.
 	Gaps []string
 	// Damaged counts the records that cannot be read.
@@ -78,6 +79,10 @@ func (s *Session) add(e *event) {
 		s.Header = *e.Header
 	case e.Command != nil:
 		s.addCommand(e.Command)
+	case e.Prompt != nil:
+		s.addPrompt(*e.Prompt)
+	case e.Hook != nil:
+		s.addHookNews(*e.Hook)
 	case e.Ending != nil && e.Ending.Command == "":
 		s.Ended = s.Active
 	case e.Ending != nil && s.byID[e.Ending.Command] != nil:
@@ -91,6 +96,7 @@ func (s *Session) add(e *event) {
 
 // addCommand lets a later entry for a command correct the earlier one.
 func (s *Session) addCommand(c *record.Command) {
+	c.Prompt = s.promptOf(c)
 	if earlier := s.byID[c.ID]; earlier != nil {
 		c.Time = earlier.Time
 		*earlier = *c
