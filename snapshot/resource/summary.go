@@ -165,6 +165,8 @@ func (c Change) String() string {
 		return "all of it " + string(c.Kind)
 	case c.From != "" && c.To != "":
 		return fmt.Sprintf("%s: %.7s to %.7s", c.Name, c.From, c.To)
+	case c.Kind != Modified && c.Unit != "" && *c.Before+*c.After == 0:
+		return fmt.Sprintf("empty %s %s %s", c.container(), c.Name, c.Kind)
 	case c.Kind != Modified && c.Unit != "":
 		return fmt.Sprintf("%s %s, with %s", c.Name, c.Kind, c.count(*c.Before+*c.After))
 	case c.Kind != Modified || c.Unit == "":
@@ -181,6 +183,11 @@ func (c Change) String() string {
 		facts = append(facts, "column "+column+" added")
 	}
 	return c.Name + ": " + cmp.Or(strings.Join(facts, ", "), "changed, still "+c.count(*c.After))
+}
+
+// container says what kind of thing holds the change's units.
+func (c Change) container() string {
+	return cmp.Or(map[string]string{"row": "table", "document": "collection", "file": "folder"}[c.Unit], "set")
 }
 
 func (c Change) count(n int64) string {

@@ -27,6 +27,10 @@ func TestChangesInWords(t *testing.T) {
 	if losses := slices.DeleteFunc(changes, func(c Change) bool { return !c.IsLoss() }); len(losses) != 3 {
 		t.Errorf("the losses are %v", losses)
 	}
+	made := Summary{Parts: map[string]Part{"reviews": table(0, 0)}}
+	if got := InWords(Compare(Summary{}, made, now), 1); got != "empty table reviews created" {
+		t.Error(got)
+	}
 	if got := InWords(Compare(Summary{}, Summary{IsAbsent: true}, now), 1); got != "all of it deleted" {
 		t.Error(got)
 	}

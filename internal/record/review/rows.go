@@ -111,7 +111,7 @@ func (r *Report) tally(changes []journal.Change) (notes []string) {
 	}
 	for _, kind := range []journal.Kind{journal.Deleted, journal.Modified, journal.Renamed, journal.Created, journal.Mode} {
 		if counts[kind] > 0 {
-			notes = append(notes, fmt.Sprint(counts[kind], " ", kind))
+			notes = append(notes, fmt.Sprint(display.Count(counts[kind], "file"), " ", kind))
 		}
 	}
 	return notes
