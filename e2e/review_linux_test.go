@@ -108,7 +108,7 @@ func TestAReviewKeepsTextAsTextAndHidesSecrets(t *testing.T) {
 	w.bare("git init -q; git init -q --bare ../origin; git commit -q --allow-empty -m one; mkdir packages; cd packages; touch $(seq 300)")
 	w.night("cp data .env; sed -i s/80/81/ settings; cp markup '<img src=x>'; mv packages node_modules",
 		"true '<script>document.title=1</script>[red]\x1b[2J' "+token, "git push -q ../origin HEAD").is(0)
-	text := w.hermes("review").is(0, "changed remote    git push", `</script>[red]\x1b[2J`, "node_modules/  (300 renamed)").lacks(token).lacks("\x1b")
+	text := w.hermes("review").is(0, "changed remote    git push", `</script>[red]\x1b[2J`, "node_modules/  (300 files renamed)").lacks(token).lacks("\x1b")
 	if lines := strings.Count(text.stdout, "\n"); lines > 25 {
 		t.Errorf("%d lines", lines)
 	}
