@@ -153,7 +153,7 @@ func TestAFullDisk(t *testing.T) {
 		cat /dev/zero > ~/.hermes/sh/filler || hermes-sh --mode smart -c 'rm -rf victim' || echo refused
 		rm ~/.hermes/sh/filler
 		git --git-dir ~/.hermes/sh/checkpoints/store fsck --strict
-		hermes-sh undo --yes`).is(0, "no space left", "refused")
+		hermes-sh undo 2 --yes`).is(1, "no space left", "refused", "cannot bring back big")
 	w.victimIs(true)
 	if w.exists("big") || w.read("first") != "saved" {
 		t.Error("a full disk stopped a plain rm, or cost a checkpoint")

@@ -47,7 +47,7 @@ os.write(libc.open_by_handle_at(os.open(".", os.O_RDONLY), handle, os.O_WRONLY |
 	w.night("/usr/bin/python3 ../script.py", "chattr +A flags").is(0, "0 asked")
 	w.holds("victim/file", "spoilt")
 	w.hermes("review").is(0, "the chattr flags of")
-	w.hermes("undo", "--session", "--yes").is(0)
+	w.hermes("undo", "--session", "--yes").is(1, "the chattr flags of")
 	if w.holds("victim/file", "precious"); w.bare("stat -c %y times") != before {
 		t.Error("the time is not back")
 	}

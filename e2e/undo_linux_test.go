@@ -209,7 +209,7 @@ func TestClearingLosesNothingThatComesLater(t *testing.T) {
 	w.hermes("checkpoints", "clear", "--yes").is(0)
 	w.bare("echo > ../go")
 	w.must(cmd.Wait())
-	w.hermes("undo", "--session", "--yes").is(0, "`hermes-sh checkpoints clear` deleted what this session had done until then")
+	w.hermes("undo", "--session", "--yes").is(1, "`hermes-sh checkpoints clear` deleted what this session had done until then")
 	w.holds("victim/file", "precious")
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 const (
@@ -101,6 +102,9 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 		Background:     audit.Text(strings.Join(r.background, "; ")),
 	}
 	c.HasWayBack = c.Elsewhere && !g.actsElsewhere(m, r.findings, func(argv []string, dir string) bool { return hasWayBack(m, argv, dir) })
+	if m.Caller.Turn != "" {
+		c.Turn = journal.IDOf(m.Caller.Turn)
+	}
 	// The hook itself watches nothing, whatever it expects of the shell.
 	c.Unwatched = c.Unwatched || c.AtHook
 	if use := m.Tool.Use; use != nil {

@@ -69,7 +69,7 @@ func (g *Guard) scanProject(ctx context.Context, session, root string, settings 
 		// The first can have asked nothing of anyone, and the second is said when the journal fails too.
 	case err != nil:
 		recorder := g.Journal().Record(session, journal.Header{Agent: string(g.Platform), Project: files.Path(root)})
-		err = recorder.NoteGap("the project was not scanned, so what something else changed there is not known: " + err.Error())
+		err = recorder.NoteRemark("the project was not scanned, so what something else changed there is not known: " + err.Error())
 		_, failure := recorder.Close(false)
 		return unwritten(cmp.Or(err, failure))
 	case pruneDue:

@@ -22,6 +22,8 @@ type Command struct {
 	Project files.Path `json:"project,omitempty"`
 	// Prompt is the id of the prompt that it answers, if the agent's hook has told of any.
 	Prompt string `json:"prompt,omitempty"`
+	// Turn is shared by the commands of one turn, if the agent names its turns.
+	Turn string `json:"turn,omitempty"`
 	// Subagent is the kind of subagent that sent it. It is empty for the agent itself.
 	Subagent string `json:"subagent,omitempty"`
 	// IsEdit marks what an agent did with its own file tools.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
@@ -112,3 +113,6 @@ type Saved struct {
 	// IsAbove marks a folder that is wanted only so that something in it can come back.
 	IsAbove bool
 }
+
+// UnseenEndGrace is how long a command whose end no one saw is taken to have gone on writing.
+const UnseenEndGrace = time.Minute

@@ -25,6 +25,8 @@ type Applied struct {
 	Replaced string
 	// IsRecorded says that a redo can take it back.
 	IsRecorded bool
+	// IsWhole says that trying it again could take back nothing more.
+	IsWhole bool
 	// Made counts the changes that were made, in whole or in part.
 	Made int
 	// Failed lists those that were not made in whole, and why.
@@ -46,17 +48,23 @@ func (p *Plan) Apply(at project.Place, text string) (done Applied, err error) {
 	if p.undo.Replaced, err = p.saveReplaced(checkpoints); err != nil {
 		return done, fmt.Errorf("nothing was changed, since the present state could not be saved first: %w", err)
 	}
-	if p.Count() > 0 || p.IsPending() {
+	// Turns that are found to be as they were go on record too, so that the next undo takes the one before.
+	isSettled := len(p.Commands) > 0 && len(p.Paths) == 0 && len(p.left(nil)) == 0
+	if p.Count() > 0 || p.IsPending() || isSettled {
 		if done, err = p.restore(at, text); err != nil {
 			return done, err
 		}
 	}
 	done.Replaced = p.undo.Replaced
+	done.IsWhole = len(p.left(done.Failed)) == 0
 	if p.Past != nil && len(done.Failed) > 0 {
 		return done, nil // The same numbers must find the same checkpoints, when it is tried again.
 	}
-	err = errors.Join(checkpoints.MarkFinished(done.Replaced),
-		checkpoints.MarkInactive(p.undo.Checkpoints, true), checkpoints.MarkInactive(p.undo.Reactivated, false))
+	err = errors.Join(checkpoints.MarkFinished(done.Replaced), checkpoints.MarkInactive(p.undo.Reactivated, false))
+	// A turn stays active until all of it has been taken back, so that the next undo tries it again.
+	if p.undo.IsRollback || p.IsRedo || done.IsWhole {
+		err = errors.Join(err, checkpoints.MarkInactive(p.undo.Checkpoints, true))
+	}
 	if p.IsRedo && done.Replaced != "" {
 		err = errors.Join(err, checkpoints.MarkInactive([]string{done.Replaced}, true))
 	}
@@ -121,12 +129,12 @@ func (p *Plan) restore(at project.Place, text string) (Applied, error) {
 	}
 	w.unnoted = w.noteMerges()
 	w.run()
-	w.restoreResources()
+	w.restoreResourcesOfMembers()
 	done.Failed = w.failed
 	done.Made = max(p.Count()-len(w.failed), 0) + w.madeInPart
 	done.IsRecorded = w.unrecorded == nil
 	c.Close()
-	if err := w.finish(); err != nil {
+	if err := w.finish(journal.Outcome{Made: done.Made, Left: p.left(w.failed)}); err != nil {
 		done.Warnings = append(done.Warnings, "this could not all be recorded, so redo may not take it back: "+err.Error())
 	}
 	for root, before := range tips {

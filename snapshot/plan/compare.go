@@ -139,17 +139,13 @@ func (p *planner) holdsContent(e *Edit) bool {
 	return (isSameFile || isStranger) && p.contents.IsAt(e.Path, *e.content)
 }
 
-// unsealedGrace is how long after a session's last record a file that it had open may
-// still have been written by it.
-const unsealedGrace = time.Minute
-
 func (p *planner) isConflict(e *Edit) bool {
 	h := &p.Session.History
 	isStale := func(t journal.Trail, now files.State) bool {
 		if t.Last().After != nil {
 			return !h.Explains(t, now)
 		}
-		return time.Unix(0, now.Changed).After(p.Session.Active.Add(unsealedGrace)) && !p.Session.IsLive()
+		return time.Unix(0, now.Changed).After(p.Session.Active.Add(files.UnseenEndGrace)) && !p.Session.IsLive()
 	}
 	// What a stopped undo found there counts, and then whether anyone has come after it.
 	if len(e.resumed) > 0 {

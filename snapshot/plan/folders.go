@@ -79,7 +79,7 @@ func (p *planner) planFolderTimes() {
 			}
 			seen := s.SealedAt
 			if s.After == nil {
-				seen = p.Session.Active.Add(unsealedGrace).UnixNano()
+				seen = p.Session.Active.Add(files.UnseenEndGrace).UnixNano()
 			}
 			if s.Before.Kind == disk.Folder {
 				lastSeen[path] = max(lastSeen[path], seen)

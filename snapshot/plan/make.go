@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,8 +18,9 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	plan := &Plan{Request: request, store: journal.In(s), InUse: map[string]int{}}
 	plan.Session = cmp.Or(plan.Session, plan.store.None())
 	plan.IsDamaged = plan.Session.Damaged > 0
-	plan.isChosen = plan.choice()
 	plan.undo = plan.describe()
+	plan.isChosen = plan.undo.Choice(plan.Session)
+	plan.Gaps = plan.Session.GapsOf(plan.isChosen)
 	c, err := plan.store.Contents(plan.Session)
 	if err != nil {
 		return nil, err
@@ -57,12 +59,15 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	p.Edits = p.sorted()
 	p.planFolderTimes()
 	p.findUsers()
-	return plan, p.planResources()
+	return plan, p.planResourcesOfMembers()
 }
 
 // gather finds each path that may need an edit, and how it should be.
 func (p *planner) gather() error {
 	p.edits = wishes(&p.Session.History, p.isChosen)
+	if p.LeavesAlone != nil {
+		maps.DeleteFunc(p.edits, func(path string, _ *Edit) bool { return p.LeavesAlone(path) })
+	}
 	p.leaveGitsOwn()
 	p.narrow()
 	if err := p.gatherScans(); err != nil {

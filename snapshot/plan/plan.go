@@ -33,6 +33,8 @@ type Plan struct {
 	Resources resource.Plan
 	// IsDamaged says that the session has lost records, so that the plan may lack something.
 	IsDamaged bool
+	// Gaps say in words what the commands may have changed unseen.
+	Gaps []string
 
 	Request
 	store journal.Store
@@ -45,6 +47,8 @@ type Plan struct {
 	folderTimes map[string]int64
 	// repositories are those whose refs change.
 	repositories []string
+	// members is empty unless the plan spans several sessions.
+	members []memberResources
 }
 
 // Edit is the change to one path.
@@ -160,10 +164,7 @@ func (p *planner) findUsers() {
 }
 
 // IsExact reports whether all that was asked for is taken back.
-func (p *Plan) IsExact() bool {
-	r := p.Resources
-	return len(p.Lost)+len(p.Conflicts)+len(p.Partly)+len(r.Lost)+len(r.Conflicts)+len(r.Remote) == 0 && !p.IsDamaged
-}
+func (p *Plan) IsExact() bool { return len(p.left(nil))+len(p.Partly)+len(p.Gaps) == 0 }
 
 // Count returns the number of changes that the plan makes.
 func (p *Plan) Count() int { return len(p.Edits) + len(p.Resources.Restores) }

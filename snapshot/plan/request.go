@@ -18,6 +18,12 @@ type Request struct {
 	// Command is empty for all of the session's. With Since, those after it are meant too.
 	Command string
 	Since   bool
+	// Commands are meant instead, if there are any.
+	Commands []string
+	// Steps are meant besides. They are those of checkpoints that no session knows of.
+	Steps []string
+	// LeavesAlone, if not nil, accepts the paths that are no part of the undo, such as an agent's own state.
+	LeavesAlone func(path string) bool
 	// Past may be nil. For the commands of a session that no gate saw, [Make] finds it by itself.
 	Past *checkpoint.Past
 	// IsRedo says that the session is an undo, or that the past holds what one replaced.
@@ -35,30 +41,24 @@ type Request struct {
 	Merge bool
 }
 
-// choice returns the commands that are meant.
-func (r Request) choice() journal.Choice {
-	switch {
-	case r.Command == "":
-		return journal.EveryCommand
-	case r.Since:
-		ids := r.Session.Since(r.Command)
-		return func(command string) bool { return ids[command] }
-	}
-	return func(command string) bool { return command == r.Command }
-}
-
 func (r Request) isSelected(path string) bool { return len(r.Paths) == 0 || withinAny(path, r.Paths) }
 
 // chosenCommands returns those that are meant, with what they started.
-func (p *Plan) chosenCommands() []*record.Command {
+func (p *Plan) chosenCommands(isChosen journal.Choice) []*record.Command {
 	return slices.DeleteFunc(slices.Clone(p.Session.Commands), func(c *record.Command) bool {
-		return !p.isChosen(c.ID) && !p.isChosen(c.Within)
+		return !isChosen(c.ID) && !isChosen(c.Within)
 	})
 }
 
 // describe returns what the undo's own session says of it.
 func (p *Plan) describe() journal.Undo {
-	u := journal.Undo{Session: p.Session.ID, Command: p.Command, Since: p.Since, IsRedo: p.IsRedo}
+	u := journal.Undo{
+		Session: p.Session.ID, Command: p.Command, Since: p.Since, Commands: p.Commands, Steps: p.Steps,
+		IsRedo: p.IsRedo, RecordsOutcome: true,
+	}
+	for _, part := range p.Session.Parts {
+		u.Sessions = append(u.Sessions, part.ID)
+	}
 	u.Partial = len(p.Paths) > 0
 	for _, path := range p.Paths {
 		u.Paths = append(u.Paths, files.Path(path))
@@ -69,14 +69,14 @@ func (p *Plan) describe() journal.Undo {
 		u.Checkpoints = slices.DeleteFunc(append(slices.Clone(undone.Reactivated), undone.Replaced), func(id string) bool { return id == "" })
 		return u
 	}
-	if p.Session.ID == "" {
+	if p.Past != nil {
 		u.IsRollback = p.Past.Cause == checkpoint.BeforeRollback
 		u.Steps = p.Past.Steps
 		if u.IsRollback {
 			u.Steps = u.Steps[:1]
 		}
 	}
-	for _, c := range p.chosenCommands() {
+	for _, c := range p.chosenCommands(u.Choice(p.Session)) {
 		// A later step of a checkpoint has a dot in its id.
 		if !u.Partial && !c.Unwatched && c.Checkpoint != "" && !strings.Contains(c.Checkpoint, ".") {
 			u.Checkpoints = append(u.Checkpoints, c.Checkpoint)

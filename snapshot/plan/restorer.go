@@ -208,9 +208,13 @@ func withBoth(from, to string, f func(a, b disk.Entry) error) error {
 }
 
 // finish ends the record. The undo stays unfinished while trying again could do more of it.
-func (w *restorer) finish() error {
+func (w *restorer) finish(outcome journal.Outcome) error {
+	var noteErr error
+	if w.unrecorded == nil {
+		noteErr = w.recorder.NoteOutcome(outcome)
+	}
 	_, err := w.recorder.Close(false)
-	if err = errors.Join(w.unrecorded, w.unnoted, err); w.canGoOn {
+	if err = errors.Join(w.unrecorded, w.unnoted, noteErr, err); w.canGoOn {
 		return err
 	}
 	// A redo is all that is left to do of an undo that was stopped.

@@ -25,16 +25,10 @@ func (p *planner) gatherScans() (err error) {
 		}
 	}
 	if p.Past != nil {
-		conflictAt := func(path string, now disk.Info) string {
-			reason := p.Past.ConflictAt(path, now)
-			if reason != "" {
-				p.Past.Undone = nil
-			}
-			return reason
-		}
-		p.wishForPast(p.Past, conflictAt, func(known *Edit, saved *files.Saved) bool { return saved.Time < known.own[0].Time })
+		isEarlier := func(known *Edit, saved *files.Saved) bool { return saved.Time < known.own[0].Time }
+		p.wishForPast(p.Past, p.Past.ConflictAt, isEarlier)
 	}
-	if p.Command != "" || p.Session.ID == "" || p.Session.Undo != nil {
+	if p.Command != "" || len(p.Commands) > 0 || p.Session.ID == "" || p.Session.Undo != nil {
 		return nil
 	}
 	unseen, err := checkpoints.Unseen(p.Session.ID, p.store.IsKnownWork(p.Session))
@@ -59,8 +53,8 @@ func (p *planner) gatherScans() (err error) {
 
 // pastOfUnwatched returns nil if a gate saw all the commands that are meant.
 func (p *planner) pastOfUnwatched(checkpoints *checkpoint.Store) (*checkpoint.Past, error) {
-	undoing := checkpoint.Undoing{Only: p.Paths, Ended: p.Session.Ended, Force: p.Force}
-	for _, c := range p.chosenCommands() {
+	undoing := checkpoint.Undoing{Steps: slices.Clone(p.Steps), Only: p.Paths, Ended: p.Session.Ended, Force: p.Force}
+	for _, c := range p.chosenCommands(p.isChosen) {
 		if c.Unwatched && c.Checkpoint != "" {
 			undoing.Steps = append(undoing.Steps, c.Checkpoint)
 		}

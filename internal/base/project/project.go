@@ -87,3 +87,16 @@ func IsScratch(path, root, home string) bool {
 	isTemp := func(dir string) bool { return paths.Beneath(path, dir) }
 	return !paths.Within(path, root) && slices.ContainsFunc(tempDirs(), isTemp) && (home == "/tmp" || !paths.Within(path, home))
 }
+
+// IsIn reports whether someone at this place works in the project with some root. A project that
+// has vanished from their folder counts too.
+func (p Place) IsIn(root string) bool {
+	if root == "" {
+		return false
+	}
+	if root == p.Project || paths.Within(p.Dir, root) && !paths.Beneath(p.Project, root) {
+		return true
+	}
+	_, err := os.Lstat(root)
+	return err != nil && paths.Beneath(root, p.Dir)
+}

@@ -227,7 +227,8 @@ func NotCovered(session *journal.Session, command string) (notes []string) {
 		notes = append(notes, fmt.Sprintf("the session's journal is damaged in %s, so some changes may be missing",
 			display.Count(session.Damaged, "place")))
 	}
-	return append(notes, session.Gaps...)
+	isChosen := journal.Undo{Command: command}.Choice(session)
+	return slices.Concat(notes, session.GapsOf(isChosen), session.Remarks)
 }
 
 // Who names whose session it is.

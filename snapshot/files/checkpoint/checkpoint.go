@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
@@ -297,21 +298,18 @@ func (s *Store) All() (History, error) {
 // List returns the checkpoints that concern someone working in dir: those of
 // its project, which may be empty, and those of a project that has vanished
 // from here.
-func (s *Store) List(dir, project string) (History, error) {
+func (s *Store) List(dir, root string) (History, error) {
+	at := project.Place{Dir: dir, Project: root}
 	all, err := s.All()
-	return slices.DeleteFunc(all, func(c Checkpoint) bool { return !c.concerns(dir, project) }), err
+	return slices.DeleteFunc(all, func(c Checkpoint) bool { return !c.concerns(at) }), err
 }
 
-func (c Checkpoint) concerns(dir, project string) bool {
-	if c.Project == project || paths.Within(dir, c.Project) && !paths.Beneath(project, c.Project) {
+func (c Checkpoint) concerns(at project.Place) bool {
+	if c.Project == at.Project || at.IsIn(c.Project) {
 		return true
 	}
-	if paths.Beneath(c.Project, dir) {
-		_, err := os.Lstat(c.Project)
-		return err != nil
-	}
 	return c.Project == "" && slices.ContainsFunc(c.Steps, func(step Step) bool {
-		return slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(t.Path, project) })
+		return slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(t.Path, at.Project) })
 	})
 }
 

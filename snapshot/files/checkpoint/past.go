@@ -34,9 +34,10 @@ type Past struct {
 	// Undone are the checkpoints that then become inactive.
 	Undone []string
 
-	// later are the steps that stay, and ended is as in [Undoing].
-	later []Step
-	ended time.Time
+	// chosen are the steps that are taken back, oldest first, and later are those that stay. Both are empty
+	// if nothing counts as a conflict. ended is as in [Undoing].
+	chosen, later []Step
+	ended         time.Time
 }
 
 // Reactivated returns the checkpoints that count again once a rollback has been taken back.
@@ -107,9 +108,11 @@ type Undoing struct {
 }
 
 // PastOf returns how things were that some commands hit, and nothing else.
-func (s *Store) PastOf(h History, u Undoing) (*Past, error) {
+func (s *Store) PastOf(h History, u Undoing) (_ *Past, err error) {
 	if len(u.Steps) == 0 {
-		return s.pastOfTurns(h, u.Turns, u.Only)
+		if u.Steps, err = h.stepsOfTurns(u.Turns); err != nil {
+			return nil, err
+		}
 	}
 	past := &Past{Cause: BeforeUndo}
 	var steps, others []Step
@@ -119,7 +122,7 @@ func (s *Store) PastOf(h History, u Undoing) (*Past, error) {
 			if slices.Contains(u.Steps, step.ID) {
 				steps = append(steps, step)
 				past.Project = c.Project
-			} else if !c.Inactive && step.Cause == BeforeCommand && step.hitsAnything() {
+			} else if !c.Inactive && step.Cause == BeforeCommand && step.HitsAnything() {
 				others = append(others, step)
 			}
 		}
@@ -131,15 +134,17 @@ func (s *Store) PastOf(h History, u Undoing) (*Past, error) {
 	if len(steps) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, u.Steps[0])
 	}
-	err := s.recall(past, steps, u.Only)
+	err = s.recall(past, steps, u.Only)
 	if !u.Force {
+		past.chosen = steps
 		past.later = slices.DeleteFunc(others, func(o Step) bool { return o.Time.Before(past.Step.Time) })
 		past.ended = u.Ended
 	}
 	return past, err
 }
 
-func (step Step) hitsAnything() bool { return len(step.Targets)+len(step.git) > 0 }
+// HitsAnything reports whether the step's command names a path or a repository that it changes.
+func (step Step) HitsAnything() bool { return len(step.Targets)+len(step.git) > 0 }
 
 // ConflictAt says why what is at a path now is someone's later work, or returns "".
 func (past *Past) ConflictAt(path string, now disk.Info) (reason string) {
@@ -149,28 +154,47 @@ func (past *Past) ConflictAt(path string, now disk.Info) (reason string) {
 	if !past.ended.IsZero() && now.Changed > past.ended.UnixNano() {
 		reason = "it has been changed since"
 	}
+	if now.Kind != disk.Folder && past.isWrittenLongAfter(path, now) {
+		reason = "it has been changed since"
+	}
 	for _, step := range past.later {
-		if slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(path, t.Path) }) {
+		if step.hits(path) {
 			reason = "a later command changed it too: " + step.ID
 		}
 	}
 	return reason
 }
 
-func (s *Store) pastOfTurns(h History, n int, only []string) (*Past, error) {
-	turns := slices.DeleteFunc(slices.Clone(h), func(c Checkpoint) bool {
-		return c.Inactive || c.unfinished || c.Steps[0].Cause == BeforeUndo || !slices.ContainsFunc(c.Steps, Step.hitsAnything)
-	})
+// CanBeUndone reports whether the checkpoint is that of a turn which changed something, and still stands.
+func (c Checkpoint) CanBeUndone() bool {
+	isStanding := !c.Inactive && !c.unfinished
+	return isStanding && c.Steps[0].Cause != BeforeUndo && slices.ContainsFunc(c.Steps, Step.HitsAnything)
+}
+
+// stepsOfTurns returns the ids of the steps of the last n turns that can be undone.
+func (h History) stepsOfTurns(n int) (ids []string, err error) {
+	turns := slices.DeleteFunc(slices.Clone(h), func(c Checkpoint) bool { return !c.CanBeUndone() })
 	if n < 1 || n > len(turns) {
 		return nil, fmt.Errorf("%w: the number of turns that can be undone is %d", ErrNotFound, len(turns))
 	}
-	past := &Past{Project: turns[0].Project, Cause: BeforeUndo}
-	var steps []Step
 	for _, c := range turns[:n] {
-		steps, past.Undone = append(steps, c.Steps...), append(past.Undone, c.ID)
+		for _, step := range c.Steps {
+			ids = append(ids, step.ID)
+		}
 	}
-	if len(only) > 0 {
-		past.Undone = nil
+	return ids, nil
+}
+
+func (step Step) hits(path string) bool {
+	return slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(path, t.Path) })
+}
+
+// isWrittenLongAfter reports whether a file is too new to be the work of the last command that hit it.
+func (past *Past) isWrittenLongAfter(path string, now disk.Info) bool {
+	for _, step := range slices.Backward(past.chosen) {
+		if step.hits(path) {
+			return now.Modified > step.Time.Add(files.UnseenEndGrace).UnixNano()
+		}
 	}
-	return past, s.recall(past, steps, only)
+	return false
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -30,9 +31,11 @@ type dropping struct {
 
 // Contents reads a session's copies, staged or packed.
 type Contents struct {
-	dir    string
-	db     *gitobj.DB
-	packed map[string]gitobj.ID
+	// dir is the session's folder. If it has parts, folderOfCopy says which of theirs has each copy.
+	dir          string
+	folderOfCopy map[string]string
+	db           *gitobj.DB
+	packed       map[string]gitobj.ID
 	// bases and lacking remember what has been found of deltas.
 	bases   map[string]version
 	lacking map[string]error
@@ -53,7 +56,13 @@ func (s Store) Contents(session *Session) (*Contents, error) {
 		unlock()
 		return nil, err
 	}
-	c.unlock = unlock
+	c.unlock, c.folderOfCopy = unlock, session.folderOfCopy
+	for _, part := range session.Parts {
+		if err := c.open(part.dir); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
 	return c, nil
 }
 
@@ -61,22 +70,27 @@ func (s Store) Contents(session *Session) (*Contents, error) {
 func (s Store) contentsOf(dir string) (c *Contents, err error) {
 	c = &Contents{
 		dir:     dir,
+		packed:  map[string]gitobj.ID{},
 		bases:   map[string]version{},
 		lacking: map[string]error{},
 		growing: map[string]*os.File{},
 		unlock:  func() {},
 	}
-	if c.packed, err = readPacked(dir); err != nil {
-		return nil, err
-	}
 	if c.db, err = s.OpenContent(); err != nil {
 		return nil, err
 	}
-	if err := c.db.ReadAlso(filepath.Join(dir, oldPacksDir)); err != nil {
+	if err := c.open(dir); err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// open adds the packed copies of a session's folder.
+func (c *Contents) open(dir string) error {
+	packed, err := readPacked(dir)
+	maps.Copy(c.packed, packed)
+	return errors.Join(err, c.db.ReadAlso(filepath.Join(dir, oldPacksDir)))
 }
 
 // readPacked returns the id of each of a session's copies that has been packed.
@@ -104,7 +118,7 @@ func (c *Contents) Close() {
 }
 
 func (c *Contents) staged(name string) disk.Entry {
-	path := filepath.Join(c.dir, stagedDir, filepath.Base(name))
+	path := filepath.Join(cmp.Or(c.folderOfCopy[name], c.dir), stagedDir, filepath.Base(name))
 	return disk.Entry{Dir: unix.AT_FDCWD, Name: path, Path: path}
 }
 

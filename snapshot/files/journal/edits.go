@@ -105,17 +105,23 @@ func MergeResultOf(path string, s files.State) MergeResult {
 }
 
 // MergeResults returns those that undos of the session have left.
-func (s *Session) MergeResults() (map[MergeResult]bool, error) {
-	results := map[MergeResult]bool{}
-	// Without its line, a file is taken for someone else's work, and is left alone.
-	_, err := store.ReadLog(filepath.Join(s.dir, mergedLog), func(r *MergeResult) { results[*r] = true })
+func (s *Session) MergeResults() (results map[MergeResult]bool, err error) {
+	results = map[MergeResult]bool{}
+	for _, member := range s.Members() {
+		// Without its line, a file is taken for someone else's work, and is left alone.
+		_, failure := store.ReadLog(filepath.Join(member.dir, mergedLog), func(r *MergeResult) { results[*r] = true })
+		err = errors.Join(err, failure)
+	}
 	return results, err
 }
 
 // NoteMergeResults lets a later undo of the session know what this one's merges leave.
-func (s *Session) NoteMergeResults(results []MergeResult) error {
+func (s *Session) NoteMergeResults(results []MergeResult) (err error) {
 	if len(results) == 0 {
 		return nil
 	}
-	return store.AddToLog(filepath.Join(s.dir, mergedLog), results...)
+	for _, member := range s.Members() {
+		err = errors.Join(err, store.AddToLog(filepath.Join(member.dir, mergedLog), results...))
+	}
+	return err
 }

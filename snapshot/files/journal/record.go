@@ -20,8 +20,11 @@ type Header struct {
 type Undo struct {
 	// Session is empty for one that had only checkpoints to go by.
 	Session string `json:"session"`
-	// Command is empty for a whole session.
-	Command string `json:"command,omitempty"`
+	// Sessions has all of them, if there are several.
+	Sessions []string `json:"sessions,omitempty"`
+	// Command is set for one command, and Commands for those of some turns. With neither, it is a whole session.
+	Command  string   `json:"command,omitempty"`
+	Commands []string `json:"commands,omitempty"`
 	// Since says that all commands after that one went too.
 	Since bool `json:"since,omitempty"`
 	// Partial says that only some Paths were asked for.
@@ -36,6 +39,8 @@ type Undo struct {
 	Reactivated []string `json:"reactivated,omitempty"`
 	// Replaced is a checkpoint of what it replaced, if it went back to one.
 	Replaced string `json:"replaced,omitempty"`
+	// RecordsOutcome is false for the undos of earlier releases, which said only whether they had ended.
+	RecordsOutcome bool `json:"records_outcome,omitempty"`
 	// Saved is set instead in format 1, where the session itself lacks that part.
 	Saved string `json:"saved,omitempty"`
 }
@@ -50,6 +55,9 @@ type event struct {
 	Hook       *HookNews       `json:"hook,omitempty"`
 	Ending     *ending         `json:"ended,omitempty"`
 	Connection *Connection     `json:"connection,omitempty"`
+	Outcome    *Outcome        `json:"outcome,omitempty"`
+	// Remark says in words what a review lacks, where that does not limit an undo.
+	Remark string `json:"remark,omitempty"`
 	// Gap says in words what the session's journal cannot cover.
 	Gap string `json:"gap,omitempty"`
 	// Written may come with any of them, or alone.

@@ -186,6 +186,9 @@ func (r *Recorder) Note(c record.Command) error { return r.addEvent(event{Comman
 // NoteGap says in words something that the session's journal cannot cover.
 func (r *Recorder) NoteGap(text string) error { return r.addEvent(event{Gap: text}) }
 
+// NoteRemark says in words something that a review will lack, though no undo does.
+func (r *Recorder) NoteRemark(text string) error { return r.addEvent(event{Remark: text}) }
+
 // Ended notes the exit status of a command, or with "", the end of the session.
 func (r *Recorder) Ended(command string, status int) error {
 	r.mu.Lock()

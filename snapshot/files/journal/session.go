@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
@@ -29,7 +29,13 @@ type Session struct {
 	Connections []Connection
 	Conversation
 	// Gaps says in words what its journal cannot cover.
-	Gaps []string
+	Gaps []Gap
+	// Remarks say in words what else a review of it lacks.
+	Remarks []string
+	// Outcome is set for an undo, once a try at it has ended.
+	Outcome *Outcome
+	// Parts are the sessions that [Join] has made this one of.
+	Parts []*Session
 	// Damaged counts the records that cannot be read.
 	Damaged int
 
@@ -39,6 +45,15 @@ type Session struct {
 	dir     string
 	byID    map[string]*record.Command
 	History History
+	// folderOfCopy has the folder of each copy, in a session that has parts.
+	folderOfCopy map[string]string
+}
+
+// Gap is something that a session's journal cannot cover.
+type Gap struct {
+	Text string
+	// Command is the one that had last begun by then, if any had.
+	Command string
 }
 
 func (s Store) readTimeline(id string) (*Session, error) {
@@ -89,9 +104,34 @@ func (s *Session) add(e *event) {
 		s.byID[e.Ending.Command].Status = &e.Ending.Status
 	case e.Connection != nil:
 		s.addConnection(*e.Connection)
-	case e.Gap != "" && !slices.Contains(s.Gaps, e.Gap):
-		s.Gaps = append(s.Gaps, e.Gap)
+	case e.Outcome != nil:
+		s.Outcome = e.Outcome
+	case e.Remark != "" && !slices.Contains(s.Remarks, e.Remark):
+		s.Remarks = append(s.Remarks, e.Remark)
+	case e.Gap != "":
+		s.addGap(e.Gap)
 	}
+}
+
+func (s *Session) addGap(text string) {
+	gap := Gap{Text: text}
+	if len(s.Commands) > 0 {
+		last := s.Commands[len(s.Commands)-1]
+		gap.Command = cmp.Or(last.Within, last.ID)
+	}
+	if !slices.Contains(s.Gaps, gap) {
+		s.Gaps = append(s.Gaps, gap)
+	}
+}
+
+// GapsOf says in words what the journal cannot cover of some commands.
+func (s *Session) GapsOf(isChosen Choice) (texts []string) {
+	for _, gap := range s.Gaps {
+		if isChosen(gap.Command) && !slices.Contains(texts, gap.Text) {
+			texts = append(texts, gap.Text)
+		}
+	}
+	return texts
 }
 
 // addCommand lets a later entry for a command correct the earlier one.
@@ -138,7 +178,9 @@ func (s *Session) Projects() (projects []string) {
 }
 
 // IsLive reports whether a process is still recording the session.
-func (s *Session) IsLive() bool { return hasWriter(s.dir) }
+func (s *Session) IsLive() bool {
+	return slices.ContainsFunc(s.Members(), func(member *Session) bool { return hasWriter(member.dir) })
+}
 
 func hasWriter(dir string) bool { return durable.IsLocked(filepath.Join(dir, writerLock)) }
 
@@ -172,12 +214,8 @@ func (s *Session) Concerns(at project.Place) bool {
 	if s.version == 0 && s.HasChanges() {
 		return true
 	}
-	for _, root := range s.Projects() {
-		_, statErr := os.Lstat(root)
-		isAbove := paths.Within(at.Dir, root) && !paths.Beneath(at.Project, root)
-		if root == at.Project || isAbove || statErr != nil && paths.Beneath(root, at.Dir) {
-			return true
-		}
+	if slices.ContainsFunc(s.Projects(), at.IsIn) {
+		return true
 	}
 	return slices.ContainsFunc(s.Commands, func(c *record.Command) bool { return c.Project == "" && string(c.Dir) == at.Dir })
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -97,10 +96,20 @@ func (s Store) Complete(session *Session) (err error) {
 
 // ReadChanges completes a session of [Store.List], as far as is needed to sum it up.
 func (s *Session) ReadChanges() error {
-	damaged, err := readChanges(s.dir, s.History.add)
+	damaged, err := s.eachChange(s.History.add)
 	s.Damaged += damaged
 	s.noteCuts()
 	return err
+}
+
+// eachChange reads the log of changes. A command whose entry another has replaced goes by the id of that one.
+func (s *Session) eachChange(visit func(*changeLine)) (damaged int, err error) {
+	return readChanges(s.dir, func(line *changeLine) {
+		if c := s.byID[line.Command]; c != nil {
+			line.Command = c.ID
+		}
+		visit(line)
+	})
 }
 
 // Clear deletes every session. One that is running goes on afresh.
@@ -136,26 +145,6 @@ func (s Store) Undos() (undos []*Session) {
 	}
 	slices.SortFunc(undos, func(a, b *Session) int { return b.Active.Compare(a.Active) })
 	return undos
-}
-
-// Undone returns the commands of a session that stand taken back. "" stands for all of them.
-// The others are those of [Store.Undos].
-func Undone(session *Session, others []*Session) map[string]bool {
-	undone := map[string]bool{}
-	redone := map[string]bool{}
-	for _, other := range others {
-		switch u := other.Undo; {
-		case u == nil || u.Partial:
-		case u.IsRedo:
-			redone[u.Session] = true
-		case u.Session != session.ID || redone[other.ID] || other.IsUnfinished():
-		case u.Since:
-			maps.Copy(undone, session.Since(u.Command))
-		default:
-			undone[u.Command] = true
-		}
-	}
-	return undone
 }
 
 // None returns a session that has done nothing, for an undo that has only checkpoints to go by.

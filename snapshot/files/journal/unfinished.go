@@ -74,7 +74,7 @@ func (s *Session) WayOn() string {
 func (u Undo) IsSameAs(other Undo) bool {
 	isSamePart := u.Session == other.Session && u.Command == other.Command && u.Since == other.Since
 	isSamePast := u.IsRollback == other.IsRollback && slices.Equal(u.Steps, other.Steps)
-	return isSamePart && isSamePast && slices.Equal(u.Paths, other.Paths)
+	return isSamePart && isSamePast && slices.Equal(u.Commands, other.Commands) && slices.Equal(u.Paths, other.Paths)
 }
 
 // undoingLock is held by the undo that is under way. It has a byte for each one that has changed files.

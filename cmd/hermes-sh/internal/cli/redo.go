@@ -56,7 +56,7 @@ func (in *invocation) lastUndo() *journal.Session {
 	var redone []string
 	for _, s := range in.sessions() {
 		switch {
-		case s.Undo == nil || slices.Contains(redone, s.ID):
+		case s.Undo == nil || s.HasChangedNothing() || slices.Contains(redone, s.ID):
 		case s.Undo.IsRedo && s.IsUnfinished():
 		case s.Undo.IsRedo:
 			redone = append(redone, s.Undo.Session)

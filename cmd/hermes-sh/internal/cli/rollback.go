@@ -68,7 +68,7 @@ func latestBeforeDamage(history checkpoint.History) checkpoint.Checkpoint {
 	for _, c := range history[1:] {
 		switch {
 		case c.Steps[0].Cause != checkpoint.BeforeCommand:
-		case c.Inactive:
+		case c.Inactive || history[0].Steps[0].TookBack(c.ID):
 			latest = c
 		case latest.ID == history[0].ID:
 			return c

@@ -21,6 +21,8 @@ type takingBack struct {
 	text string
 	// notes are said before the question.
 	notes []string
+	// afterPartial, if not empty, is said last when something could not be taken back.
+	afterPartial string
 	*plan.Plan
 }
 
@@ -88,6 +90,9 @@ func (in *invocation) takeBack(t takingBack, request plan.Request) error {
 		in.recordTakingBack(t, done)
 	}
 	in.warnOfHalfDone()
+	if t.afterPartial != "" && !done.IsWhole {
+		fmt.Println(t.afterPartial)
+	}
 	if !t.IsExact() || len(done.Failed) > 0 {
 		return exitStatus(1)
 	}

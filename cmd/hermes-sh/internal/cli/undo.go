@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
@@ -44,30 +45,94 @@ func (in *invocation) undoTurns(n int) error {
 	if in.Remote {
 		return usageError{errors.New("--remote needs a command or a session: `undo ID --remote`, or `undo --session --remote`")}
 	}
-	checkpoints := in.checkpoints()
-	history, err := checkpoints.List(in.at.Dir, in.at.Project)
+	own := findOwnBusiness(in.at)
+	turns, err := plan.Picker{Store: in.store(), At: in.at, Sessions: in.sessions(), IsNoise: own.includes}.Last(n)
 	if err != nil {
 		return err
 	}
-	t := takingBack{text: fmt.Sprint("undo ", n)}
-	past, err := checkpoints.PastOf(history, checkpoint.Undoing{Turns: n, Only: in.paths()})
-	latest := in.latestSession((*journal.Session).LastChange)
-	const pointer = "`hermes-sh undo --session` takes back all that the latest session changed"
-	switch {
-	case err != nil && latest != nil:
-		return fmt.Errorf("%w\n%s", err, pointer)
-	case err != nil:
+	request, err := plan.RequestFor(turns)
+	if err != nil {
 		return err
-	case latest != nil && latest.HasChanges():
-		t.notes = []string{"this takes back only what commands were seen to hit; " + pointer}
 	}
-	t.heading = heading(past)
-	return in.takeBack(t, plan.Request{Past: past})
+	request.LeavesAlone = own.isAgentsState
+	t := takingBack{heading: headingOfTurns(turns), text: fmt.Sprint("undo ", n), notes: notesOnCommands(request)}
+	t.afterPartial = fmt.Sprintf("what is left still counts as a turn: `hermes-sh undo` tries it again, "+
+		"and `hermes-sh undo %d` takes back one more with it", n+1)
+	return in.takeBack(t, request)
+}
+
+// headingOfTurns names each turn on a line of its own.
+func headingOfTurns(turns []plan.Turn) string {
+	var lines []string
+	for _, turn := range turns[:min(len(turns), previewLines)] {
+		kind := "command"
+		if turn.IsPrompt {
+			kind = "prompt"
+		}
+		lines = append(lines, headingOf(kind, turn.ID, turn.Began, turn.Text))
+	}
+	if more := len(turns) - len(lines); more > 0 {
+		lines = append(lines, "and "+display.Count(more, "earlier turn"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func headingOf(kind, id string, at time.Time, text string) string {
+	return fmt.Sprintf("%s %s, %s: %s", kind, id, display.Ago(at), display.Line(text, 200))
+}
+
+// undoPrompt takes back the commands of a prompt, or with since, also all that came after them.
+func (in *invocation) undoPrompt(sessionID, id string, since bool) error {
+	session, err := in.guard.Journal().Load(sessionID)
+	if err != nil {
+		return err
+	}
+	prompt := session.Prompt(id)
+	request := plan.Request{Session: session, LeavesAlone: findOwnBusiness(in.at).isAgentsState}
+	for _, c := range session.Commands {
+		if c.Within == "" && (c.Prompt == id || since && c.Time.After(prompt.Time)) {
+			request.Commands = append(request.Commands, c.ID)
+		}
+	}
+	if len(request.Commands) == 0 {
+		return fmt.Errorf("prompt %s led to no command, so there is nothing to take back", id)
+	}
+	t := takingBack{heading: headingOf("prompt", id, prompt.Time, prompt.Text), text: "undo " + id}
+	if since {
+		t.heading, t.text = fmt.Sprintf("session %s from %s", session.ID, t.heading), "undo --since "+id
+	}
+	t.notes = notesOnCommands(request)
+	return in.takeBack(t, request)
+}
+
+// sessionOfPrompt returns the id of the session that has a prompt, or "".
+func sessionOfPrompt(sessions []*journal.Session, id string) string {
+	for _, s := range sessions {
+		if s.Prompt(id) != nil {
+			return s.ID
+		}
+	}
+	return ""
+}
+
+// notesOnCommands says what an undo of a request's commands cannot know.
+func notesOnCommands(request plan.Request) (notes []string) {
+	for _, id := range request.Commands {
+		for _, note := range notesOn(request.Session, id) {
+			if !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
 }
 
 // undoCommand takes back one command of a session, or one step of a checkpoint.
 func (in *invocation) undoCommand(id string) error {
 	sessions := in.sessions()
+	if session := sessionOfPrompt(sessions, id); session != "" {
+		return in.undoPrompt(session, id, false)
+	}
 	t := takingBack{text: "undo " + id}
 	i := slices.IndexFunc(sessions, func(s *journal.Session) bool { return s.Command(id) != nil })
 	switch {
@@ -81,7 +146,7 @@ func (in *invocation) undoCommand(id string) error {
 	if c.Within != "" && c.Checkpoint == "" {
 		c = cmp.Or(sessions[i].Command(c.Within), c)
 	}
-	t.heading = fmt.Sprintf("command %s, %s: %s", c.ID, display.Ago(c.Time), display.Line(c.Text, 200))
+	t.heading = headingOf("command", c.ID, c.Time, c.Text)
 	switch isInJournal := !c.Unwatched && c.Within == ""; {
 	case !isInJournal && c.Checkpoint == "":
 		return fmt.Errorf("nothing was saved for command %s: no gate watched it, and its text names nothing that it destroys", id)
@@ -135,6 +200,9 @@ func (in *invocation) undoSession(id string) error {
 // undoSince takes back a command and the rest of its session.
 func (in *invocation) undoSince(id string) error {
 	sessions := in.sessions()
+	if session := sessionOfPrompt(sessions, id); session != "" {
+		return in.undoPrompt(session, id, true)
+	}
 	i := slices.IndexFunc(sessions, func(s *journal.Session) bool { return s.Undo == nil && s.Command(id) != nil })
 	if i < 0 {
 		return fmt.Errorf("command %s: %w", id, journal.ErrNotFound)

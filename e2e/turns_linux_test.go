@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestUndoTakesBackTheLastTurnsThatChangedSomething(t *testing.T) {
+	w := journalWorld(t)
+	w.write("old", "old")
+	w.hermes("-c", "rm old").is(0)
+	w.night("echo one > list").is(0)
+	w.night(w.python("open('list', 'a').write('two\\n')"), w.python("shutil.rmtree('victim')"), "cat list; mktemp -u").is(0)
+	w.write("../other/go.mod", "")
+	w.feed("", "sh", "-c", "cd ../other; hermes-sh run -- sh -c 'echo x > elsewhere'").is(0)
+
+	w.hermes("undo", "--yes").is(0, "restore  victim/file")
+	w.holds("list", "one\ntwo\n")
+	w.hermes("undo", "2", "--yes").is(0, "remove   list")
+	if w.exists("old") || w.exists("list") || !w.exists("../other/elsewhere") {
+		t.Fatal(w.bare("ls . ../other"))
+	}
+	w.hermes("redo", "--yes").is(0)
+	w.holds("list", "one\ntwo\n")
+	w.hermes("undo", "3", "--yes").is(0, "remove   list", "restore  old")
+	w.hermes("undo", "--yes").is(1, "the number of turns that can be undone is 0")
+}
+
+func TestATurnThatIsOnlyPartlyUndoneIsTriedAgain(t *testing.T) {
+	w := journalWorld(t)
+	w.write("earlier", "earlier")
+	w.night("rm earlier", "echo agent > go.mod; rm victim/file").is(0)
+	w.write("go.mod", "the person's")
+	for range 2 {
+		w.hermes("undo", "--yes").is(1, "conflict: go.mod", "tries it again")
+		w.victimIs(true)
+		w.holds("go.mod", "the person's")
+		if w.exists("earlier") || w.review().Commands[1].Undone {
+			t.Fatal("the turn counts as undone")
+		}
+	}
+	w.hermes("undo", "--yes", "--force").is(0)
+	w.hermes("undo", "--yes").is(0)
+	w.holds("earlier", "earlier")
+}
+
+func TestATurnThatSomeoneHasTakenBackByHandIsPassedOnce(t *testing.T) {
+	w := journalWorld(t)
+	w.night("rm victim/file", "echo new > made").is(0)
+	w.bare("rm made")
+	w.hermes("undo", "--yes").is(0, "already as they were")
+	w.victimIs(false)
+	w.hermes("redo", "--yes").is(1, "no undo or rollback")
+	w.hermes("undo", "--yes").is(0)
+	w.victimIs(true)
+}
+
+func TestCommandsThatShareATurnGoBackTogether(t *testing.T) {
+	w := journalWorld(t)
+	for i, turn := range []string{"first", "second", "second"} {
+		w.feed("", "env", "OPENCODE=1", "HERMES_TURN_ID="+turn, "hermes-sh", "-c", fmt.Sprint("touch made", i)).is(0)
+	}
+	w.hermes("undo", "--yes").is(0, "made 2 changes").lacks("made0")
+}
+
+// tellHook sends Claude Code's hook an event with some fields.
+func (w *world) tellHook(fields string) result {
+	w.Helper()
+	return w.feed(fmt.Sprintf(`{"session_id":"s","cwd":%q,%s}`, w.dir, fields), "hermes-sh", "hook", "claude-code").is(0)
+}

@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+)
+
+// Outcome is what came of an undo. What it took back is in its log of changes, and Left has the rest.
+type Outcome struct {
+	// Made counts its changes.
+	Made int    `json:"made"`
+	Left []Left `json:"left,omitempty"`
+}
+
+// Left is a thing that an undo did not take back.
+type Left struct {
+	// Thing is a path, or the name of a database or the like. It is empty for a gap in what was seen.
+	Thing  files.Path `json:"thing,omitempty"`
+	Reason string     `json:"reason"`
+	// Commands are those that changed it. If they are not known, all of the undo's count.
+	Commands []string `json:"commands,omitempty"`
+}
+
+// NoteOutcome ends a try at an undo.
+func (r *Recorder) NoteOutcome(o Outcome) error { return r.addEvent(event{Outcome: &o}) }
+
+// Standing says how far a command has been taken back.
+type Standing uint8
+
+// The standings, from the least taken back to the most.
+const (
+	NotUndone Standing = iota
+	PartlyUndone
+	WhollyUndone
+)
+
+// Standings works out how far each of a session's commands stands taken back. The undos are those of
+// [Store.Undos], the latest first.
+func Standings(session *Session, undos []*Session) map[string]Standing {
+	standings := map[string]Standing{}
+	redone := map[string]bool{}
+	for _, undo := range undos {
+		switch u := undo.Undo; {
+		case u == nil || u.Partial || redone[undo.ID]:
+		case u.IsRedo:
+			redone[u.Session] = true
+		case u.Session != session.ID && !slices.Contains(u.Sessions, session.ID):
+		case undo.HasChangedNothing() && len(redone) > 0:
+			// It found the files as they had been, but a redo has changed them since.
+		default:
+			isChosen := u.Choice(session)
+			for _, c := range session.Commands {
+				if isChosen(c.ID) && !c.Time.After(undo.Active) {
+					standings[c.ID] = max(standings[c.ID], undo.standingOf(c.ID))
+				}
+			}
+		}
+	}
+	return standings
+}
+
+// Undone returns the commands of a session that stand wholly taken back.
+func Undone(session *Session, undos []*Session) map[string]bool {
+	undone := map[string]bool{}
+	for id, standing := range Standings(session, undos) {
+		undone[id] = standing == WhollyUndone
+	}
+	return undone
+}
+
+// standingOf returns how far an undo took back one of its commands.
+func (s *Session) standingOf(command string) Standing {
+	switch {
+	case s.IsUnfinished():
+		return PartlyUndone
+	case s.Outcome == nil && s.Undo.RecordsOutcome:
+		return PartlyUndone
+	case s.Outcome == nil:
+		return WhollyUndone
+	}
+	for _, left := range s.Outcome.Left {
+		if len(left.Commands) == 0 || slices.Contains(left.Commands, command) {
+			return PartlyUndone
+		}
+	}
+	return WhollyUndone
+}
+
+// HasChangedNothing reports whether the session is an undo that left a redo nothing to do.
+func (s *Session) HasChangedNothing() bool {
+	return s.Outcome != nil && s.Outcome.Made == 0 && !s.IsUnfinished() && !s.HasChanges()
+}
+
+// Choice returns the commands of a session that the undo is about.
+func (u Undo) Choice(session *Session) Choice {
+	ids := map[string]bool{}
+	switch {
+	case u.Since:
+		ids = session.Since(u.Command)
+	case u.Command != "":
+		ids[u.Command] = true
+	case len(u.Commands) == 0:
+		return EveryCommand
+	}
+	for _, id := range u.Commands {
+		ids[id] = true
+	}
+	return func(command string) bool { return ids[command] }
+}

@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+)
+
+// mostLeft is how many things an outcome lists before it keeps only those of commands that it has not named yet.
+const mostLeft = 100
+
+// left lists what still stands of the plan's commands once it has been carried out with some failures.
+func (p *Plan) left(failed []files.Unsaved) (left []journal.Left) {
+	isNamed := map[string]bool{}
+	for _, u := range slices.Concat(p.Lost, p.Conflicts, failed) {
+		thing := journal.Left{Thing: files.Path(u.Path), Reason: u.Reason, Commands: p.commandsAt(u.Path)}
+		key := strings.Join(thing.Commands, " ")
+		if len(left) < mostLeft || !isNamed[key] {
+			left = append(left, thing)
+		}
+		isNamed[key] = true
+	}
+	r := p.Resources
+	for _, other := range slices.Concat(r.Lost, r.Conflicts, r.Remote) {
+		left = append(left, journal.Left{Thing: files.Path(other.String()), Reason: other.Reason})
+	}
+	if p.IsDamaged {
+		left = append(left, journal.Left{Reason: "the journal is damaged"})
+	}
+	return left
+}
+
+// commandsAt returns those of the plan's commands that changed a path.
+func (p *Plan) commandsAt(path string) (ids []string) {
+	own, _ := p.Session.History.Trails[path].Of(p.isChosen)
+	for _, span := range own {
+		ids = append(ids, span.Command)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
