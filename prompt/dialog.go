@@ -42,7 +42,8 @@ func (d Dialog) Ask(ctx context.Context, q Question) Answer {
 	if q.Whole != "" {
 		hint = "Type ? to have the choices explained, or w for the agent's whole text."
 	}
-	d.print("\x1b[?2004h\a" + q.render(display.Colours()) + "\n  " + hint + "\n")
+	columns := display.ColumnsOf(d.Out)
+	d.print("\x1b[?2004h\a" + q.render(display.Colours(), columns) + display.Wrap("\n  "+hint+"\n", columns))
 	deadline := time.Now().Add(q.Timeout + stillness)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()

@@ -82,10 +82,21 @@ const (
 	maxWidth    = 400
 )
 
-func (q Question) render(colours display.Palette) string {
-	var b strings.Builder
+// render returns the question for a terminal of so many columns. With zero, no line is broken.
+func (q Question) render(colours display.Palette, columns int) string {
 	title := colours.Paint(display.Bold, "hermes-sh: approval needed")
-	fmt.Fprintf(&b, "%s in %s\n\n%s\n", title, display.Line(q.Dir, maxWidth), q.markedCommand(colours))
+	command := q.markedCommand(colours)
+	// Without colours, a line of carets must stay beneath the command's own.
+	if colours {
+		command = display.Wrap(command, columns)
+	}
+	heading := display.Wrap(title+" in "+display.Line(q.Dir, maxWidth), columns)
+	return heading + "\n\n" + command + "\n" + display.Wrap(q.reasons(colours), columns)
+}
+
+// reasons returns all that is said beneath the command.
+func (q Question) reasons(colours display.Palette) string {
+	var b strings.Builder
 	for _, c := range q.Concerns[:min(len(q.Concerns), maxConcerns)] {
 		fmt.Fprintf(&b, "  %s: %s\n", colours.Paint(display.Red, display.Line(c.Rule, maxWidth)), display.Line(c.Reason, maxWidth))
 		if c.Part != "" && c.Part != strings.TrimSpace(q.Command) {

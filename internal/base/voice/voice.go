@@ -17,18 +17,19 @@ const (
 )
 
 // Warn prints a warning.
-func Warn(message string) { fmt.Fprintln(os.Stderr, "hermes-sh: warning: "+display.Text(message)) }
+func Warn(message string) { Say("hermes-sh: warning: " + display.Text(message) + "\n") }
 
 // Say prints a message that is whole already, or nothing for an empty one.
+// On a terminal, its lines break between words.
 func Say(message string) {
 	if message != "" {
-		fmt.Fprint(os.Stderr, message)
+		fmt.Fprint(os.Stderr, display.Wrap(message, display.ColumnsOf(os.Stderr)))
 	}
 }
 
 // Complain prints an error, and returns the status to exit with.
 func Complain(status int, err error) int {
-	fmt.Fprintln(os.Stderr, "hermes-sh:", display.Text(err.Error()))
+	Say("hermes-sh: " + display.Text(err.Error()) + "\n")
 	return status
 }
 
@@ -39,7 +40,7 @@ func Failure(cause error) string {
 
 // Refuse prints a refusal, and returns [Refused].
 func Refuse(message string) int {
-	fmt.Fprint(os.Stderr, message)
+	Say(message)
 	return Refused
 }
 

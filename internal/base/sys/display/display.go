@@ -44,6 +44,14 @@ func Line(s string, most int) string {
 	return string(runes[:most*2/3]) + " … " + string(runes[len(runes)-most/3:])
 }
 
+// Start returns the first so many characters of a text. An ellipsis stands for the rest.
+func Start(s string, most int) string {
+	if runes := []rune(s); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return s
+}
+
 // Words renders an argument list as a command that a shell would read back.
 func Words(argv []string) string {
 	words := make([]string, len(argv))
