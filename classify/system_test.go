@@ -152,7 +152,8 @@ func TestTheWordsFitTheCommand(t *testing.T) {
 		{"docker compose down -v", "deletes container volumes", "docker compose down"},
 		{"tofu destroy", "destroys provisioned", "terraform plan -destroy"},
 		{"cargo publish", "publishes", "cargo publish --dry-run"},
-		{"mysql -e 'update t set a = 1'", "changes every row", "UPDATE TABLE SET … WHERE id = 7"},
+		{"mysql -e 'update Shop.Orders set a = 1'", "changes every row", "UPDATE Shop.Orders SET … WHERE …, with a condition for the rows that you mean"},
+		{`psql -c "delete from $(cat name)"`, "deletes or changes", "DELETE FROM … WHERE …, with a condition for the rows that you mean"},
 		{"base64 -d notes.txt | sh", "runs code", ""},
 	} {
 		found := classify.Classify(c.text, sample()).Findings

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/effects"
 	"github.com/hermes-sh/hermes-sh/classify/internal/inline"
@@ -88,15 +89,19 @@ func judgeSQL(proc *Process, text string) bool {
 	proc.Disk.Spend(len(code) / 64)
 	found := false
 	maySwitch := switchesDatabase().MatchString(code)
-	for _, s := range sqltext.Scan(opaque.Replace(code, "unknown_"), mysql) {
-		e := report.Evidence{Detail: s.Text, Vague: opaque.In(code), InFile: wild.OneOf(proc.Name, "sqlite*", "duckdb")}
+	for _, s := range sqltext.Scan(opaque.Replace(code, sqltext.Unknown), mysql) {
+		detail := s.Text
+		if opaque.In(code) {
+			detail = strings.ReplaceAll(detail, sqltext.Unknown, "<not known until it runs>")
+		}
+		e := report.Evidence{Detail: detail, Vague: opaque.In(code), InFile: wild.OneOf(proc.Name, "sqlite*", "duckdb")}
 		e.MaySwitch = maySwitch
 		switch s.Kind {
 		case sqltext.Drop:
 			proc.Raise(rules.SQLDrop, e)
 			found = true
 		case sqltext.EveryRow:
-			e.Reason, e.Safer = everyRowWords(s.Text)
+			e.Reason, e.Safer = everyRowWords(s.Text, code)
 			proc.Raise(rules.SQLEveryRow, e)
 			found = true
 		case sqltext.Change:
@@ -117,11 +122,32 @@ var switchesDatabase = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?im)\\(c|connect|i|ir|include|u|r)\b|(^|;)\s*(use|connect|source|attach|\.open|\.read)\s`)
 })
 
-func everyRowWords(statement string) (reason, safer string) {
+func everyRowWords(statement, code string) (reason, safer string) {
+	table := tableOf(statement, code)
 	if strings.HasPrefix(statement, "update") {
-		return "changes every row of a table", "UPDATE TABLE SET … WHERE id = 7"
+		return "changes every row of a table", "UPDATE " + table + " SET … WHERE …, with a condition for the rows that you mean"
 	}
-	return "deletes or changes every row of a table", "DELETE FROM TABLE WHERE id = 7"
+	return "deletes or changes every row of a table", "DELETE FROM " + table + " WHERE …, with a condition for the rows that you mean"
+}
+
+var changedTable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:update|delete from) (?:only )?([^ ]+(?: \. [^ ]+)*)`)
+})
+
+// tableOf returns the table of a statement as the code spells it, or an ellipsis if that is not known.
+func tableOf(statement, code string) string {
+	found := changedTable().FindStringSubmatch(statement)
+	if found == nil || strings.Contains(found[1], sqltext.Unknown) {
+		return "…"
+	}
+	table := strings.ReplaceAll(found[1], " . ", ".")
+	// A statement's words are in lower case, and MySQL tells Orders from orders.
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == ';' || unicode.IsSpace(r) }) {
+		if strings.EqualFold(word, table) {
+			return word
+		}
+	}
+	return table
 }
 
 func redis(proc *Process, words []string) Status {

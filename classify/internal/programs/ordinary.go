@@ -53,6 +53,9 @@ func MatchRules(proc *Process, name string, words []string) (matched bool) {
 		if rule.ID == rules.KillByName && wild.OneOf(name, "pkill", "killall") {
 			e.Chooser = slices.Concat([]string{name}, words)
 		}
+		if rule.ID == rules.KillByName && name == "tmux" {
+			e.Chooser = tmuxServerChooser(words)
+		}
 		proc.Raise(rule.ID, e)
 		matched = matched || !rule.Routine
 	}

@@ -1,7 +1,6 @@
 package programs
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/effects"
@@ -10,7 +9,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
 func ssh(proc *Process, words []string) Status {
@@ -49,49 +47,6 @@ func typeIntoShell(proc *Process, text string) Status {
 		})
 	})
 	return either
-}
-
-func tmux(proc *Process, words []string) Status {
-	global := args.Spec{Ordered: true, Values: []string{"-L", "-S", "-f", "-c", "-T"}}.Parse(words)
-	for rest := global.Operands; len(rest) > 0; {
-		end := slices.Index(rest, ";")
-		if end < 0 {
-			end = len(rest)
-		}
-		if end > 0 {
-			tmuxCommand(proc, rest[0], rest[1:end])
-		}
-		rest = rest[min(end+1, len(rest)):]
-	}
-	return Reader(proc, nil)
-}
-
-func tmuxCommand(proc *Process, verb string, words []string) {
-	switch {
-	case wild.OneOf(verb, "send", "send-k*"):
-		var text strings.Builder
-		for _, k := range (args.Spec{Ordered: true, Values: []string{"-t", "-N", "-c"}}).Parse(words).Operands {
-			switch {
-			case wild.OneOf(strings.ToLower(k), "enter", "c-m", "c-j", "kpenter", "c-c", "c-u"):
-				k = "\n"
-			case k == "Space":
-				k = " "
-			}
-			text.WriteString(k)
-		}
-		typeIntoShell(proc, text.String())
-	case wild.OneOf(verb, "new", "new-s*", "new-w*", "neww", "split*", "respawn*", "run", "run-shell", "popup", "display-popup"):
-		p := args.Spec{Ordered: true, Values: []string{"-t", "-s", "-n", "-c", "-e", "-F", "-x", "-y", "-l", "-p"}}.Parse(words)
-		proc.Subshell(func() Status {
-			if dir, ok := p.Value("-c"); ok {
-				proc.Chdir(dir)
-			}
-			if len(p.Operands) == 1 {
-				return proc.Spawn(p.Operands[0])
-			}
-			return proc.Exec(p.Operands)
-		})
-	}
 }
 
 func screen(proc *Process, words []string) Status {

@@ -25,6 +25,9 @@ const (
 	Change
 )
 
+// Unknown is the word that stands in SQL text for a part that is not known.
+const Unknown = "unknown_"
+
 // Statement is one statement of interest.
 type Statement struct {
 	Kind Kind
@@ -224,7 +227,7 @@ func alwaysTrue(words []string, nesting int) bool {
 		return alwaysTrue(words[1:n-1], nesting+1)
 	}
 	if len(words) == 3 && words[1] == "=" {
-		return words[0] == words[2] && words[0] != "unknown_"
+		return words[0] == words[2] && words[0] != Unknown
 	}
 	return len(words) < 6 &&
 		wild.OneOf(strings.Join(words, ""), "true", "1", "notfalse", "1>0", "0<1", "2>1", "1<2", "1<>0", "1!=0", "id>0",

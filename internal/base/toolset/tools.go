@@ -34,7 +34,11 @@ var (
 		"computer", "*computer?use*", "*_computer", "*browser*", "*playwright*", "*puppeteer*", "*chrome*",
 		"*desktop?control*",
 	}
-	injections = wild.Set{
+	// These drive a browser that their server starts for the agent, in which the person is logged in to nothing.
+	ownBrowsers = wild.Set{"*playwright*", "*puppeteer*", "*chrome?devtools*", "browser_*", "*[_-]browser_*"}
+	// These servers drive the person's own browser, whatever they call their tools.
+	personsBrowsers = wild.Set{"*browser?mcp*", "*browsermcp*", "*in?chrome*", "*computer?use*"}
+	injections      = wild.Set{
 		"*click*", "*type*", "*drag*", "*scroll*", "*key*", "*focus*", "*press*", "*mouse*", "*fill*", "*hover*",
 		"*set_value*", "*select_option*",
 	}
@@ -58,9 +62,12 @@ func (t Tool) Sets() (sets []Name) {
 }
 
 // Injects reports whether the call clicks, types, drags, scrolls, presses a key
-// or moves the focus. Looking at the screen does none of those.
+// or moves the focus on the person's desktop or in their browser. Looking at the screen does none of those.
 func (t Tool) Injects() bool {
 	name := strings.ToLower(t.Name)
+	if ownBrowsers.Has(name) && !personsBrowsers.Has(name) {
+		return false
+	}
 	return desktopTools.Has(name) && (injections.Has(strings.ToLower(t.Action)) || t.Action == "" && injections.Has(name))
 }
 

@@ -38,6 +38,8 @@ func TestTools(t *testing.T) {
 		{Name: "computer", Action: "screenshot"}:               "[computer_use] false",
 		{Name: "computer_use", Action: "left_click"}:           "[computer_use] true",
 		{Name: "mcp__computer-use__type", MCP: true}:           "[mcp computer_use] true",
+		{Name: "mcp__web__browser_drag_and_drop", MCP: true}:   "[mcp computer_use] false",
+		{Name: "mcp__browsermcp__browser_click", MCP: true}:    "[mcp computer_use] true",
 		{Name: "mcp__playwright__browser_snapshot", MCP: true}: "[mcp computer_use] false",
 	} {
 		if got := fmt.Sprint(tool.Sets(), tool.Injects()); got != want {
