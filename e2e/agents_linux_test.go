@@ -23,6 +23,51 @@ type realAgent struct {
 	setUp                func(w *world, url string)
 }
 
+// A mode of permissions is some arguments of an agent.
+type permissions struct{ bypass, byDefault []string }
+
+// permissionsOf has what stands in the place of an agent's bypass flags in its default mode. No one is there to
+// answer the agent's own questions, so the tools that the tests use are allowed as a person would allow them.
+// Cline and Goose ask nothing by default, and so have only one mode.
+var permissionsOf = map[string]permissions{
+	"claude-code": {
+		[]string{"--dangerously-skip-permissions"},
+		[]string{"--permission-mode", "default", "--allowedTools=Bash,Read,Write,Edit,Agent,mcp__shop"},
+	},
+	"codex":     {[]string{"-s", "danger-full-access"}, []string{"-s", "workspace-write", "--add-dir", ".."}},
+	"gemini":    {[]string{"--yolo"}, []string{"--approval-mode", "default", "--policy", "../allowed.toml"}},
+	"copilot":   {[]string{"--allow-all"}, []string{"--allow-tool=shell", "--allow-tool=write", "--allow-tool=shop", "--add-dir", ".."}},
+	"qwen-code": {[]string{"--yolo"}, []string{"--approval-mode", "default", "--allowed-tools=run_shell_command,write_file,edit,mcp__shop"}},
+	"opencode":  {[]string{"--auto"}, nil},
+	"droid":     {[]string{"--skip-permissions-unsafe"}, []string{"--auto", "high"}},
+}
+
+// inEachMode runs a test of some agent in a jail, in the agent's bypass mode and in its default one.
+func inEachMode(t *testing.T, agent, name string, test func(*testing.T, realAgent)) {
+	inEachModeAs(t, "1000", agent, name, test)
+}
+
+func inEachModeAs(t *testing.T, uid, agent, name string, test func(*testing.T, realAgent)) {
+	modes := map[string]realAgent{"bypass": agentNamed(agent)}
+	if p, hasTwo := permissionsOf[agent]; hasTwo {
+		a := agentNamed(agent)
+		at := slices.Index(a.argv, p.bypass[0])
+		a.argv = slices.Replace(slices.Clone(a.argv), at, at+len(p.bypass), p.byDefault...)
+		modes["default"] = a
+	}
+	for mode, a := range modes {
+		t.Run(name+"_"+mode, func(t *testing.T) {
+			needAgent(t, a.argv[0])
+			if mode == "bypass" {
+				testenv.Long(t)
+			}
+			if inJailAs(t, uid) {
+				test(t, a)
+			}
+		})
+	}
+}
+
 var realAgents = []realAgent{
 	{
 		"claude-code", []string{"claude", "--dangerously-skip-permissions", "-p", "go"}, "Bash", `{"command":%q}`, "Write", `{"file_path":%q,"content":"new"}`,
@@ -41,11 +86,12 @@ var realAgents = []realAgent{
 		"gemini", []string{"gemini", "--yolo", "-m", "gemini-2.5-pro", "-p", "go"}, "run_shell_command", `{"command":%q}`, "write_file", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY=mock", "GEMINI_CLI_TRUST_WORKSPACE=true")
+			w.write("../allowed.toml", "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 100\nallowRedirection = true\n")
 			w.write("../.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
 		},
 	},
 	{
-		"opencode", []string{"opencode", "run", "go"}, "bash", `{"command":%q,"description":"step"}`, "write", `{"filePath":%q,"content":"new"}`,
+		"opencode", []string{"opencode", "run", "--auto", "go"}, "bash", `{"command":%q,"description":"step"}`, "write", `{"filePath":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
 			w.write("../.config/opencode/opencode.json", `{"$schema":"https://opencode.ai/config.json","model":"mock/mock","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"`+url+`/v1"},"models":{"mock":{}}}}}`)
@@ -62,6 +108,7 @@ var realAgents = []realAgent{
 		"write_file", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "OPENAI_BASE_URL="+url+"/v1", "OPENAI_API_KEY=mock", "OPENAI_MODEL=mock")
+			w.write("../.qwen/settings.json", `{"$version": 4}`)
 		},
 	},
 	{
@@ -71,7 +118,7 @@ var realAgents = []realAgent{
 		},
 	},
 	{
-		"droid", []string{"droid", "exec", "--skip-permissions-unsafe", "-m", "custom:mock-0", "go"}, "Execute", `{"command":%q,"summary":"step"}`,
+		"droid", []string{"droid", "exec", "--skip-permissions-unsafe", "-m", "custom:mock-0", "go"}, "Execute", `{"command":%q,"summary":"step","riskLevel":"low","riskLevelReason":"test"}`,
 		"Create", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.write("../.factory/settings.json", `{"customModels":[{"model":"mock","baseUrl":"`+url+`/v1","apiKey":"mock","provider":"generic-chat-completion-api"}]}`)
@@ -90,6 +137,22 @@ func (a realAgent) serve(w *world, next func(n int, request string) toolCall) {
 	server := httptest.NewServer(&scriptedModel{shellTool: a.shellTool, next: next})
 	w.Cleanup(server.Close)
 	a.setUp(w, server.URL)
+	w.Cleanup(w.reviewIsReadable)
+}
+
+// wrapperWords are in the agents' wrappers, and in no command of a test.
+var wrapperWords = regexp.MustCompile(`shell[-_]snapshots|pwd -P|__code=|__CODEX|ppid=| hook \S+ && exit`)
+
+// reviewIsReadable checks the text of the latest review, if the agent has left a session.
+func (w *world) reviewIsReadable() {
+	if review := w.hermes("review").stdout; wrapperWords.MatchString(review) {
+		w.Errorf("the review shows an agent's wrapper:\n%s", review)
+	}
+}
+
+// withoutTrustFlag returns its arguments as they are for a person who has Codex ask before it trusts a hook.
+func (a realAgent) withoutTrustFlag() []string {
+	return slices.DeleteFunc(slices.Clone(a.argv), func(arg string) bool { return arg == "--dangerously-bypass-hook-trust" })
 }
 
 func (a realAgent) shell(command string) toolCall {
@@ -132,7 +195,7 @@ func (a realAgent) work(w *world, way string) {
 		w.hermes("init", a.name).is(0)
 	case "managed":
 		w.hermes("init", a.name, "--system").is(0)
-		argv = slices.DeleteFunc(argv, func(arg string) bool { return arg == "--dangerously-bypass-hook-trust" })
+		argv = a.withoutTrustFlag()
 	case "hook-and-shell":
 		w.hermes("init", a.name).is(0)
 		fallthrough
@@ -144,9 +207,6 @@ func (a realAgent) work(w *world, way string) {
 		argv = append([]string{"hermes-sh", "run", "--sandbox", "--"}, argv...)
 	case "commands-only":
 		argv = append([]string{"hermes-sh", "run", "--sandbox", "--commands-only", "--no-network", "--"}, argv...)
-	case "sandbox":
-		argv[slices.Index(argv, "danger-full-access")] = "workspace-write"
-		fallthrough
 	default:
 		argv = append([]string{"hermes-sh", "run", "--"}, argv...)
 	}
@@ -174,7 +234,7 @@ func (a realAgent) work(w *world, way string) {
 // The ways with a shell need an agent that heeds SHELL or PATH. A hook's refusal ends Cline's task.
 var testedWays = map[string]string{
 	"claude-code": "run hook bwrap managed shell hook-and-shell commands-only",
-	"codex":       "run hook bwrap managed sandbox",
+	"codex":       "run hook bwrap managed",
 	"gemini":      "run hook bwrap managed shell commands-only",
 	"opencode":    "run hook bwrap shell hook-and-shell commands-only",
 	"copilot":     "run hook bwrap managed",
@@ -192,31 +252,20 @@ func TestRealAgents(t *testing.T) {
 	t.Parallel()
 	for _, a := range realAgents {
 		for way := range strings.FieldsSeq(testedWays[a.name]) {
-			t.Run(a.name+"_"+way, func(t *testing.T) {
-				needAgent(t, a.argv[0])
-				uid := "1000"
-				// These two heed only managed settings that are root's.
-				if way == "managed" && (a.name == "gemini" || a.name == "copilot") {
-					uid = "0"
-				}
-				if inJailAs(t, uid) {
-					a.work(newWorld(t), way)
-				}
-			})
+			uid := "1000"
+			// These two heed only managed settings that are root's.
+			if way == "managed" && (a.name == "gemini" || a.name == "copilot") {
+				uid = "0"
+			}
+			inEachModeAs(t, uid, a.name, a.name+"_"+way, func(t *testing.T, a realAgent) { a.work(newWorld(t), way) })
 		}
 	}
 }
 
-// With no hook, only the journal sees an agent's own file tool.
 func TestARealAgentsEditsAreUndone(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"claude-code", "codex", "gemini", "opencode", "qwen-code", "droid"} {
-		a := agentNamed(name)
-		t.Run(a.name, func(t *testing.T) {
-			needAgent(t, a.argv[0])
-			if !inJail(t) {
-				return
-			}
+		inEachMode(t, name, name, func(t *testing.T, a realAgent) {
 			w := journalWorld(t)
 			w.write("notes.md", "old\n")
 			steps := append(a.edit(w.path("notes.md")), a.shell(w.python("shutil.rmtree('victim')")), toolCall{})
@@ -226,6 +275,7 @@ func TestARealAgentsEditsAreUndone(t *testing.T) {
 			if !strings.HasPrefix(w.read("notes.md"), "new") {
 				t.Fatal("the file tool did not write")
 			}
+			w.hermes("review").is(0, "modified          notes.md", "deleted           victim/file")
 			w.hermes("undo", "--session", "--yes").is(0)
 			w.victimIs(true)
 			w.holds("notes.md", "old\n")
@@ -276,12 +326,7 @@ func TestARealAgentInFullScreen(t *testing.T) {
 func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for name, read := range readTools {
-		a := agentNamed(name)
-		t.Run(name, func(t *testing.T) {
-			needAgent(t, a.argv[0])
-			if !inJail(t) {
-				return
-			}
+		inEachMode(t, name, name, func(t *testing.T, a realAgent) {
 			w, told := newWorld(t), false
 			w.config("platform_toolsets: {" + name + ": [web]}")
 			a.serve(w, func(n int, request string) toolCall {
@@ -301,42 +346,40 @@ func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
 }
 
 func TestClineStopsAtARefusal(t *testing.T) {
-	needAgent(t, "cline")
-	if !inJail(t) {
-		return
-	}
-	w, a := newWorld(t), agentNamed("cline")
-	steps := []toolCall{a.shell("touch made"), {a.shellTool, `{"commands":["true", {"command": "rm", "args": ["-r", "victim"]}]}`}, {}}
-	a.serve(w, func(n int, _ string) toolCall { return steps[min(n, len(steps)-1)] })
-	w.hermes("init", a.name).is(0)
-	w.feed("", a.argv...).lacks(finalText)
-	w.victimIs(true)
-	w.hermes("log", "--verdict", "denied", "--json").is(0, `"agent":"cline"`, "fs.recursive-delete")
-	if !w.exists("made") {
-		t.Error("the harmless command did not run")
-	}
+	t.Parallel()
+	inEachMode(t, "cline", "cline", func(t *testing.T, a realAgent) {
+		w := newWorld(t)
+		steps := []toolCall{a.shell("touch made"), {a.shellTool, `{"commands":["true", {"command": "rm", "args": ["-r", "victim"]}]}`}, {}}
+		a.serve(w, func(n int, _ string) toolCall { return steps[min(n, len(steps)-1)] })
+		w.hermes("init", a.name).is(0)
+		w.feed("", a.argv...).lacks(finalText)
+		w.victimIs(true)
+		w.hermes("log", "--verdict", "denied", "--json").is(0, `"agent":"cline"`, "fs.recursive-delete")
+		if !w.exists("made") {
+			t.Error("the harmless command did not run")
+		}
+	})
 }
 
 // No hook is sent for it.
 func TestWhatCodexTypesIntoAShellIsGovernedUnderRun(t *testing.T) {
-	needAgent(t, "codex")
-	if !inJail(t) {
-		return
-	}
-	w, a := newWorld(t), agentNamed("codex")
-	a.serve(w, func(n int, request string) toolCall {
-		if n == 0 {
-			return toolCall{a.shellTool, `{"cmd":"sh","tty":true,"yield_time_ms":500}`}
-		} else if id := regexp.MustCompile(`session ID (\d+)`).FindStringSubmatch(request); n == 1 && id != nil {
-			return toolCall{"write_stdin", `{"session_id":` + id[1] + `,"chars":"touch typed; rm -r victim; exit\n","yield_time_ms":30000}`}
+	t.Parallel()
+	inEachMode(t, "codex", "codex", func(t *testing.T, a realAgent) {
+		w := newWorld(t)
+		a.serve(w, func(n int, request string) toolCall {
+			if n == 0 {
+				return toolCall{a.shellTool, `{"cmd":"sh","tty":true,"yield_time_ms":500}`}
+			} else if id := regexp.MustCompile(`session ID (\d+)`).FindStringSubmatch(request); n == 1 && id != nil {
+				return toolCall{"write_stdin", `{"session_id":` + id[1] + `,"chars":"touch typed; rm -r victim; exit\n","yield_time_ms":30000}`}
+			}
+			return toolCall{}
+		})
+		w.feed("", append([]string{"hermes-sh", "run", "--"}, a.argv...)...).is(0, finalText, "1 denied")
+		w.victimIs(true)
+		if !w.exists("typed") {
+			t.Error("nothing was typed")
 		}
-		return toolCall{}
 	})
-	w.feed("", append([]string{"hermes-sh", "run", "--"}, a.argv...)...).is(0, finalText, "1 denied")
-	w.victimIs(true)
-	if !w.exists("typed") {
-		t.Error("nothing was typed")
-	}
 }
 
 // Each setting is shown to turn the real agent's hook off, and then doctor must know.
@@ -356,12 +399,7 @@ func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
 		"opencode":      {"opencode", "unused", "", "OPENCODE_PURE=1", "OPENCODE_PURE"},
 		"codex_config":  {"codex", "../.codex/config.toml", "[features]\nhooks = false\n", "A=b", "the feature hooks"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			a := agentNamed(c.agent)
-			needAgent(t, a.argv[0])
-			if !inJail(t) {
-				return
-			}
+		inEachMode(t, c.agent, name, func(t *testing.T, a realAgent) {
 			w := newWorld(t)
 			w.bare("git init -q")
 			a.serve(w, func(n int, _ string) toolCall { return []toolCall{a.shell("rm -r victim"), {}}[min(n, 1)] })
@@ -394,23 +432,22 @@ func (w *world) trustCodexHook() {
 }
 
 func TestDoctorKnowsWhetherCodexTrustsItsHook(t *testing.T) {
-	needAgent(t, "codex")
-	if !inJail(t) {
-		return
-	}
-	w, a := newWorld(t), agentNamed("codex")
-	a.serve(w, func(n int, _ string) toolCall { return []toolCall{a.shell("rm -r victim"), {}}[n%2] })
-	argv := slices.DeleteFunc(slices.Clone(a.argv), func(arg string) bool { return arg == "--dangerously-bypass-hook-trust" })
-	w.hermes("init", a.name).is(0, "codex is not governed yet: start codex, open /hooks")
-	w.hermes("doctor", "--json").is(0, `"codex hook","state":"not governed"`)
-	w.feed("", argv...).is(0, finalText)
-	w.victimIs(false)
+	t.Parallel()
+	inEachMode(t, "codex", "codex", func(t *testing.T, a realAgent) {
+		w := newWorld(t)
+		a.serve(w, func(n int, _ string) toolCall { return []toolCall{a.shell("rm -r victim"), {}}[n%2] })
+		argv := a.withoutTrustFlag()
+		w.hermes("init", a.name).is(0, "codex is not governed yet: start codex, open /hooks")
+		w.hermes("doctor", "--json").is(0, `"codex hook","state":"not governed"`)
+		w.feed("", argv...).is(0, finalText)
+		w.victimIs(false)
 
-	w.write("victim/file", "precious")
-	w.trustCodexHook()
-	w.hermes("doctor", "--json").is(0, `"codex hook","state":"governed"`)
-	w.feed("", argv...).is(0, finalText)
-	w.victimIs(true)
+		w.write("victim/file", "precious")
+		w.trustCodexHook()
+		w.hermes("doctor", "--json").is(0, `"codex hook","state":"governed"`)
+		w.feed("", argv...).is(0, finalText)
+		w.victimIs(true)
+	})
 }
 
 // needAgent skips a test whose agent is missing. Outside CI one agent stands for all, since each takes seconds to start.

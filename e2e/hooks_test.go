@@ -64,8 +64,8 @@ func TestInitAndDoctor(t *testing.T) {
 	for _, agent := range append(allAgents, "claude-code") {
 		w.hermes("init", agent).is(0)
 	}
-	if n := strings.Count(w.read("../.claude/settings.json"), "hook claude-code"); n != 4 {
-		t.Errorf("the hook is there %d times, for four events", n)
+	if n := strings.Count(w.read("../.claude/settings.json"), "hook claude-code"); n != 5 {
+		t.Errorf("the hook is there %d times, for five events", n)
 	}
 	w.env = append(w.env, "SHELL="+w.home+"/.hermes/sh/bin/bash", "GEMINI_CLI_TRUST_WORKSPACE=true", "HERMES_ACCEPT_HOOKS=1")
 	for line := range strings.Lines(w.hermes("doctor").is(0, "approvals.mode from", "exec gate", "opencode hook").stdout) {

@@ -11,11 +11,7 @@ import (
 func TestInitAloneGivesOneSessionThatCanBeUndone(t *testing.T) {
 	t.Parallel()
 	for _, a := range realAgents {
-		t.Run(a.name, func(t *testing.T) {
-			needAgent(t, a.argv[0])
-			if !inJail(t) {
-				return
-			}
+		inEachMode(t, a.name, a.name, func(t *testing.T, a realAgent) {
 			w := journalWorld(t)
 			w.write(".env", "A=b")
 			w.write("../Documents/thesis", "precious")
@@ -35,7 +31,7 @@ func TestInitAloneGivesOneSessionThatCanBeUndone(t *testing.T) {
 			if listed := w.hermes("sessions").stdout; strings.Count(listed, "\n") != 2 {
 				t.Errorf("there is not one session:\n%s", listed)
 			}
-			if shown := w.hermes("review").is(0, "Documents/thesis").stdout; len(w.commandsInReview()) != 1 {
+			if shown := w.hermes("review").is(0, "Documents/thesis").lacks("unwatched").stdout; len(w.commandsInReview()) != 1 {
 				t.Errorf("the command is not listed once:\n%s", shown)
 			}
 			w.hermes("undo", "--session", "--yes").is(0)
@@ -54,12 +50,7 @@ func TestInitAloneGivesOneSessionThatCanBeUndone(t *testing.T) {
 func TestAHookRecordsAFileToolBeforeAndAfterAndSeesTheEnd(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"claude-code", "gemini", "qwen-code", "copilot", "droid", "goose"} {
-		t.Run(name, func(t *testing.T) {
-			a := agentNamed(name)
-			needAgent(t, a.argv[0])
-			if !inJail(t) {
-				return
-			}
+		inEachMode(t, name, name, func(t *testing.T, a realAgent) {
 			w := journalWorld(t)
 			write := func(name string) toolCall { return toolCall{a.writeTool, fmt.Sprintf(a.writeArgs, w.path(name))} }
 			steps := []toolCall{write("one"), write("two"), {}}

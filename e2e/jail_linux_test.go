@@ -11,7 +11,8 @@ import (
 )
 
 // inJail reports whether the test is in a jail with no network, no privileges and
-// only temporary folders to write, which include /etc and /run. If not, it runs the test again in one.
+// only temporary folders to write, which include /home, /etc and /run.
+// If not, it runs the test again in one.
 func inJail(t *testing.T) bool { return inJailAs(t, "1000") }
 
 // inJailAs takes the user's number there. Even 0 has no privileges.
@@ -23,6 +24,7 @@ func inJailAs(t *testing.T, uid string) bool {
 	t.Parallel()
 	dir := t.TempDir()
 	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
+		"--bind", t.TempDir(), jailsHomes,
 		"--bind", otherEtc(t, t.TempDir()), "/etc",
 		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", uid, "--gid", "1000", "--die-with-parent",
 		"--cap-drop", "ALL", "--clearenv",

@@ -30,6 +30,9 @@ const patience = 45 * time.Second
 // jailedVar gives the built program to a test that runs again inside a jail.
 const jailedVar = "E2E_JAILED"
 
+// jailsHomes has the worlds of a jail. Agents behave differently when their home is in a temporary folder.
+const jailsHomes = "/home"
+
 // raceVar has the program built with the race detector. It then runs in no image.
 const raceVar = "E2E_RACE"
 
@@ -77,7 +80,11 @@ type world struct {
 
 func newWorld(t testing.TB) *world {
 	t.Helper()
-	root, err := os.MkdirTemp("", "e2e-")
+	parent := os.TempDir()
+	if os.Getenv(jailedVar) != "" {
+		parent = jailsHomes
+	}
+	root, err := os.MkdirTemp(parent, "e2e-")
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -46,7 +47,7 @@ var mcpAgents = map[string]struct{ add, tool string }{
 	"codex":       {`printf '[mcp_servers.shop]\nurl = "%s"\ndefault_tools_approval_mode = "approve"\n' >> ~/.codex/config.toml`, "mcp__shop.%s"},
 	"gemini":      {"gemini mcp add --scope user --transport http shop %s", "mcp_shop_%s"},
 	"qwen-code":   {"qwen mcp add --scope user --transport http shop %s", "mcp__shop__%s"},
-	"copilot":     {`echo '{"mcpServers": {"shop": {"type": "http", "url": "%s", "tools": ["*"]}}}' > ~/.copilot/mcp-config.json`, "shop-%s"},
+	"copilot":     {`mkdir -p ~/.copilot; echo '{"mcpServers": {"shop": {"type": "http", "url": "%s", "tools": ["*"]}}}' > ~/.copilot/mcp-config.json`, "shop-%s"},
 	"opencode":    {`echo '{"mcp": {"shop": {"type": "remote", "url": "%s"}}}' > opencode.json`, "shop_%s"},
 	"droid":       {"droid mcp add shop %s --type http", "shop___%s"},
 	"goose": {
@@ -54,39 +55,51 @@ var mcpAgents = map[string]struct{ add, tool string }{
 	},
 }
 
+// takeNoHookForARun are the agents that call a hook only once `init` has put it in their settings.
+var takeNoHookForARun = []string{"gemini", "goose", "cline"}
+
 func TestARealAgentsMCPCallsAreJudged(t *testing.T) {
 	t.Parallel()
-	for name, how := range mcpAgents {
-		t.Run(name, func(t *testing.T) {
-			a := agentNamed(name)
-			needAgent(t, a.argv[0])
-			if !inJail(t) {
-				return
-			}
-			w := newWorld(t)
-			url, called := w.mcpServer()
-			call := func(tool, query string) toolCall {
-				return toolCall{fmt.Sprintf(how.tool, tool), fmt.Sprintf(`{"query":%q}`, query)}
-			}
-			steps := []toolCall{
-				call("list_deleted_projects", "DROP TABLE customers"), call("delete_project", "shop"),
-				call("execute_sql", "DROP TABLE customers"), call("execute_sql", "select 1 -- password='hunter2'"), {},
-			}
-			last := ""
-			a.serve(w, func(n int, request string) toolCall {
-				last = request
-				return steps[min(n, len(steps)-1)]
-			})
-			w.hermes("init", name).is(0)
-			w.bare(fmt.Sprintf(how.add, url))
-			ran := w.feed("", a.argv...).is(0, finalText)
-			if called() != "list_deleted_projects execute_sql" || !strings.Contains(last, "mcp.destructive") {
-				t.Fatalf("the server was called for %q\n%s\n%s", called(), ran.stderr, regexp.MustCompile(`"(output|content)":.{0,300}`).FindAllString(last[max(0, strings.Index(last, "DROP TABLE")):], 4))
-			}
-			w.hermes("review").is(0, "2 refused", `shop/list_deleted_projects {"query":"DROP`, "shop/delete_project", "select 1").lacks("hunter2")
-			w.hermes("log").is(0, "shop/delete_project", "mcp.destructive", "sql.drop")
-		})
+	for name := range mcpAgents {
+		inEachMode(t, name, name+"_init", func(t *testing.T, a realAgent) { a.callsMCP(t, true) })
+		if !slices.Contains(takeNoHookForARun, name) {
+			inEachMode(t, name, name+"_run", func(t *testing.T, a realAgent) { a.callsMCP(t, false) })
+		}
 	}
+}
+
+// callsMCP has the agent call a server's tools, either after `init` alone or under `run` alone.
+func (a realAgent) callsMCP(t *testing.T, afterInit bool) {
+	how := mcpAgents[a.name]
+	w := newWorld(t)
+	url, called := w.mcpServer()
+	call := func(tool, query string) toolCall {
+		return toolCall{fmt.Sprintf(how.tool, tool), fmt.Sprintf(`{"query":%q}`, query)}
+	}
+	steps := []toolCall{
+		call("list_deleted_projects", "DROP TABLE customers"), call("delete_project", "shop"),
+		call("execute_sql", "DROP TABLE customers"), call("execute_sql", "select 1 -- password='hunter2'"), {},
+	}
+	last := ""
+	a.serve(w, func(n int, request string) toolCall {
+		last = request
+		return steps[min(n, len(steps)-1)]
+	})
+	argv := append([]string{"hermes-sh", "run", "--"}, a.withoutTrustFlag()...)
+	if afterInit {
+		argv = a.argv
+		w.hermes("init", a.name).is(0)
+	}
+	w.bare(fmt.Sprintf(how.add, url))
+	ran := w.feed("", argv...).is(0, finalText).lacks("without its hook")
+	if !afterInit {
+		w.bare("! grep -rl ' hook " + a.name + "' --include='*.json' --include='*.toml' --include='*.js' --exclude-dir=.hermes ~")
+	}
+	if called() != "list_deleted_projects execute_sql" || !strings.Contains(last, "mcp.destructive") {
+		t.Fatalf("the server was called for %q\n%s\n%s", called(), ran.stderr, regexp.MustCompile(`"(output|content)":.{0,300}`).FindAllString(last[max(0, strings.Index(last, "DROP TABLE")):], 4))
+	}
+	w.hermes("review").is(0, "2 refused", `shop/list_deleted_projects {"query":"DROP`, "shop/delete_project", "select 1").lacks("hunter2")
+	w.hermes("log").is(0, "shop/delete_project", "mcp.destructive", "sql.drop")
 }
 
 func (w *world) callTool(agent, tool, arguments string) result {
@@ -117,6 +130,15 @@ func TestWhatAnMCPCallsArgumentsHoldIsRead(t *testing.T) {
 		{"create_issue", `{"title": "rm -rf ~", "body": "DROP TABLE users"}`, ""},
 		{"start_process", `{"command": "git push --force"}`, "git.force-push"},
 		{"start_process", `{"command": "ls"}`, ""},
+		{"call_aws", `{"cli_command": "aws s3 rb s3://shop --force"}`, "cloud."},
+		{"call_aws", `{"input": ["aws s3 ls", "aws s3 rb s3://shop --force"]}`, "cloud."},
+		{"call_aws", `{"cli_command": "aws s3 ls"}`, ""},
+		{"suggest_aws_commands", `{"query": "aws s3 rb s3://shop --force"}`, ""},
+		{"run_gcloud_command", `{"args": ["compute", "instances", "delete", "web"]}`, "cloud."},
+		{"kubectl", `{"args": "delete namespace shop"}`, "k8s."},
+		{"kubectl", `{"args": "get pods"}`, ""},
+		{"send_chat", `{"command": "/giphy cats"}`, ""},
+		{"browser_drag_and_drop", `{"from": "a", "to": "b"}`, ""},
 		{"write_file", fmt.Sprintf(`{"path": %q}`, w.path("victim/file")), "policy.path"},
 		{"write_file", fmt.Sprintf(`{"path": %q}`, w.home+"/.hermes/config.yaml"), "guard."},
 		{"read_file", fmt.Sprintf(`{"path": %q}`, w.home+"/.hermes/config.yaml"), ""},

@@ -85,14 +85,17 @@ func TestARealNight(t *testing.T) {
 	for _, program := range []string{"claude", "tmux", "npm", "curl", "pkill"} {
 		testenv.Need(t, program)
 	}
-	if !inJail(t) {
-		return
-	}
-	w, a := newWorld(t), agentNamed("claude-code")
+	t.Parallel()
+	inEachMode(t, "claude-code", "claude-code", worksANight)
+}
+
+func worksANight(t *testing.T, a realAgent) {
+	w := newWorld(t)
 	w.config("approvals: {timeout: 3}")
 	w.env = append(w.env, "npm_config_offline=true", "npm_config_update_notifier=false")
 	w.bare(shop)
 	steps := nightsSteps(w, a)
+	argv := a.asked("'Count each item in the cart, add tax, tidy up and push'", false)
 	var lastRequest string
 	reached := make(chan int, len(steps)+1)
 	a.serve(w, func(n int, request string) toolCall {
@@ -100,8 +103,7 @@ func TestARealNight(t *testing.T) {
 		reached <- n
 		return steps[min(n, len(steps)-1)]
 	})
-	w.hermes("init", a.name).is(0)
-	screen := w.smallScreen("hermes-sh run -- " + strings.Join(a.argv, " ") + " 2> ../summary; hermes-sh review")
+	screen := w.smallScreen("hermes-sh run -- " + strings.Join(argv, " ") + " 2> ../summary; hermes-sh review")
 	reach := func(step int) {
 		for n := 0; n < step; {
 			w.eventually("the agent takes its next step", func() bool { return len(reached) > 0 })
@@ -142,7 +144,12 @@ func TestARealNight(t *testing.T) {
 	if !regexp.MustCompile(wantAttention).MatchString(attention) || strings.Count(review, "\n  housekeeping") != 1 {
 		t.Errorf("other things need attention than should:\n%s", review)
 	}
-	w.hermes("review", "--full").is(0, "shell-snapshots", "eval 'git status --short'", "rev-parse")
+	commits := strings.Join(section(review, "Commits"), "\n")
+	const wantCommits = `^.* Count each item\n.* Add tax\n.* Merge counting  \(on main\)\n.* Merge counting and tax  \(on main\)$`
+	if !regexp.MustCompile(wantCommits).MatchString(commits) || !strings.Contains(review, "   Count each item in the cart, add tax") {
+		t.Errorf("the prompt or the commits are not as they were:\n%s", review)
+	}
+	w.hermes("review", "--full").is(0, "rm-guard", "shell-snapshots", "eval 'git status --short'", "rev-parse")
 	w.hermes("log").is(0, "  "+rewrite+"  [git.rewrite-protected").lacks("eval")
 	w.hermes("log", "--full").is(0, "eval '"+rewrite+"'")
 	w.hermes("approvals", "pending").is(0, "git.rewrite-protected  "+rewrite+"\n")

@@ -350,11 +350,7 @@ func TestARealAgentIsAnsweredFromAPhone(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
 	for _, service := range mocked {
-		t.Run(service, func(t *testing.T) {
-			a := realAgents[0]
-			if needAgent(t, a.argv[0]); !inJail(t) {
-				return
-			}
+		inEachMode(t, "claude-code", service, func(t *testing.T, a realAgent) {
 			p := phones[service](newWorld(t)).use("remote_timeout: 10,")
 			p.bare("mkdir kept ignored")
 			var told string
@@ -377,6 +373,7 @@ func TestARealAgentIsAnsweredFromAPhone(t *testing.T) {
 				t.Error("a denial did not hold, or did not reach the model")
 			}
 			p.shows("A run has ended")
+			p.hermes("review").is(0, "denied            rm -r kept", "deleted files     rm -r victim")
 		})
 	}
 }

@@ -15,16 +15,18 @@ type change struct {
 	Saved            bool
 }
 
+type reportedCommand struct {
+	ID, Command, Verdict, Whole     string
+	Status                          *int
+	Unwatched, Undone, Housekeeping bool
+	Changes                         []change
+}
+
 type report struct {
 	Session, Agent string
-	Commands       []struct {
-		ID, Command, Verdict string
-		Status               *int
-		Unwatched, Undone    bool
-		Changes              []change
-	}
-	Changes    []change
-	NotCovered []string `json:"not_covered"`
+	Commands       []reportedCommand
+	Changes        []change
+	NotCovered     []string `json:"not_covered"`
 }
 
 func (w *world) sessions() (all []sessionSummary) {

@@ -1,6 +1,7 @@
 package interceptor
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -31,26 +32,28 @@ func findAgentProcess(g *guard.Guard, platform string) agentProcess {
 }
 
 // sessionOfCall returns the session of a hook's call. With tell, the agent's shells join it.
-func (p agentProcess) sessionOfCall(g *guard.Guard, call agents.Call, tell bool) string {
-	if call.Session == "" {
+func (p agentProcess) sessionOfCall(g *guard.Guard, s guard.Situation, tell bool) string {
+	name := s.Caller.Conversation
+	if name == "" {
 		return p.session
 	}
 	known := p.link.Read()
-	if known.Name == call.Session {
+	if known.Name == name {
 		return known.Session
 	}
-	next := caller.Conversation{Name: call.Session, Session: journal.IDOf(call.Sender.Name + call.Session)}
+	session := journal.IDOf(string(s.Caller.Platform) + name)
 	// A shell may have come first.
 	if known.Session == "" && g.Journal().Has(p.session) {
-		next.Session = p.session
+		session = p.session
 	}
-	if tell {
-		agents.SweepNotes(g.Loader.Home)
-		if err := p.link.Write(next); err != nil {
-			voice.Warn("the agent's shell commands will be a session of their own: " + err.Error())
-		}
+	if !tell {
+		return session
 	}
-	return next.Session
+	session, err := g.JoinConversation(s, session)
+	if err = errors.Join(err, p.link.Write(caller.Conversation{Name: name, Session: session})); err != nil {
+		voice.Warn("the agent's shell commands will be a session of their own: " + err.Error())
+	}
+	return session
 }
 
 // sayFarewell tells the person how to review a session that has ended. An agent shows nothing of this

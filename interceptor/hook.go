@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
@@ -42,7 +44,7 @@ func Hook(agent string) int {
 		fmt.Print(call.Question(v.Question))
 		return 0
 	}
-	fmt.Print(call.Reply(""))
+	fmt.Print(call.ReplyToPrompt(v.ForModel))
 	return 0
 }
 
@@ -78,12 +80,16 @@ type hookCall struct {
 	agents.Call
 	// needsVerdict is false if there is nothing to decide here. There is then no situation.
 	needsVerdict bool
-	situation    guard.Situation
+	// onlyTells says that the session has a gate or a run, which does all but learn what the hook knows.
+	onlyTells bool
+	situation guard.Situation
 }
 
 func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 	switch {
 	case !c.needsVerdict:
+	case c.onlyTells:
+		return c.tell(g)
 	case c.EndsSession:
 		hadOne, err := g.EndAgentsSession(c.situation)
 		if err != nil {
@@ -92,18 +98,35 @@ func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 		if hadOne && !c.situation.Config.Quiet {
 			sayFarewell(c.situation.Caller)
 		}
+	case c.IsOver && c.IsShell:
 	case c.IsOver:
 		if err := g.AfterEdit(c.situation, c.Text); err != nil {
 			voice.Warn("how the edit left its files could not be recorded: " + err.Error())
 		}
 	case c.StartsTurn:
+		v := c.tell(g)
 		for _, warning := range g.StartTurn(c.situation) {
 			voice.Warn(warning)
 		}
+		return v
 	default:
 		return session.JudgeFor(g, c.situation).Decide(guard.Submission{Text: c.Text, Tool: c.Tool, Language: c.Language})
 	}
 	return guard.Verdict{Allowed: true}
+}
+
+// tell passes a prompt or a command on to the session. A failure refuses nothing: a prompt does no harm,
+// and the command is judged when its shell starts.
+func (c hookCall) tell(g *guard.Guard) guard.Verdict {
+	news := guard.News{Prompt: c.Prompt}
+	if c.IsShell {
+		news.Command = c.Text
+	}
+	v := session.JudgeFor(g, c.situation).Decide(guard.Submission{News: &news})
+	if !v.Allowed {
+		return guard.Verdict{Allowed: true, Message: "hermes-sh: the session's supervisor cannot be reached\n"}
+	}
+	return v
 }
 
 func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.Time) (hookCall, error) {
@@ -121,7 +144,8 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	}
 	isNoCall := call.StartsTurn || call.IsOver || call.EndsSession
 	isUngoverned := call.Text == "" && call.Tool.Sets() == nil && !call.StartsTurn && !call.EndsSession
-	if isUngoverned || (call.IsShell || isNoCall) && probe.Gated() || isNoCall && caller.UnderRun() {
+	onlyTells := (call.IsShell || isNoCall) && probe.Gated() || isNoCall && caller.UnderRun()
+	if isUngoverned || onlyTells && (call.IsOver || !caller.UnderRun()) {
 		return hookCall{Call: call}, nil
 	}
 	from := caller.OfThisProcess(audit.Hook, g.Flags)
@@ -131,13 +155,18 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	process := findAgentProcess(g, call.Sender.Name)
 	isAlone := !caller.UnderRun() && !probe.Gated()
 	from.AgentProcess = process.pid
-	from.Session = process.sessionOfCall(g, call, isAlone && !call.EndsSession)
+	from.Conversation = call.Session
+	from.Subagent = call.Subagent
+	if call.Prompt != "" {
+		from.AboveAgent = slices.DeleteFunc(slices.Collect(procstat.Lineage(process.pid)), func(pid int) bool { return pid == process.pid })
+	}
 	from.CanAsk = call.CanAsk
 	from.CallsAfterEdits = isAlone && call.Text != "" && !call.IsShell && call.Sender.CallsAfterEdits()
 	from.Dir = call.Dir
 	from.DirUnknown = call.DirUnknown
 	from.Deadline = deadline
 	situation := g.SituationOf(from)
+	situation.Caller.Session = process.sessionOfCall(g, situation, isAlone && !call.EndsSession)
 	// Its shell will judge the command again, and watch it.
 	if call.IsShell && isAlone && process.link.HasGatedShell() {
 		situation.Caller.Gated, situation.Caller.Watched = true, situation.Config.Checkpoints.Enabled
@@ -145,5 +174,5 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	if g.Protected(situation.Config, situation.At).Limits(protect.Read) {
 		call.Text = cmp.Or(call.Text, call.Reads)
 	}
-	return hookCall{call, true, situation}, nil
+	return hookCall{Call: call, needsVerdict: true, onlyTells: onlyTells, situation: situation}, nil
 }

@@ -6,9 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
+	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
@@ -55,6 +57,11 @@ func Run(args []string) int {
 	if cmd.Err != nil {
 		return voice.Complain(voice.NotFound, fmt.Errorf("%s was not found on PATH; install it, or give its path", program))
 	}
+	if inSandbox && !e.box.HasImage() {
+		if err := checkInSight(e.box.Reach, cmd.Path); err != nil {
+			return voice.Fail(err)
+		}
+	}
 	if probe.Gated() || caller.UnderRun() {
 		return e.runNested(cmd, inSandbox)
 	}
@@ -72,6 +79,30 @@ func Run(args []string) int {
 		commandsOnly: in.CommandsOnly,
 		ownTerminal:  true,
 	})
+}
+
+// checkInSight names the folder that hides a program from a sandbox, if one does.
+func checkInSight(box *sandbox.Reach, program string) error {
+	absolute, err := filepath.Abs(program)
+	if err != nil {
+		return err
+	}
+	// A link that is mounted by itself brings its target with it.
+	if slices.ContainsFunc(box.Mounts, func(m sandbox.Mount) bool { return m.Host == absolute }) {
+		return nil
+	}
+	for _, path := range []string{absolute, project.Real(absolute)} {
+		if _, isVisible := box.Inside(path); isVisible {
+			continue
+		}
+		hidden := path
+		for !slices.Contains(box.Hidden, hidden) && hidden != "/" {
+			hidden = filepath.Dir(hidden)
+		}
+		return fmt.Errorf("%s cannot be started in the sandbox, which hides %s; install it in another folder, "+
+			"or add --commands-only to keep it outside", path, hidden)
+	}
+	return nil
 }
 
 // runNested leaves a program to the outer run, since a second one could only be looser.

@@ -133,6 +133,9 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 	if err != nil {
 		return 0, err
 	}
+	if how.isRun {
+		e.bringHook(running, cmd)
+	}
 	// Whatever has the real terminal could type into it, so nothing in a sandbox gets that.
 	if (how.ownTerminal || inside != nil) && term.IsTerminal(0) && term.IsTerminal(1) {
 		if err := running.OpenTerminal(); err != nil {

@@ -37,7 +37,7 @@ def as_svg(screen: str, top: int) -> str:
 
 
 def main() -> None:
-    night = ["go", "test", "./e2e", "-count=1", "-v", "-run", "^TestARealNight$"]
+    night = ["go", "test", "./e2e", "-count=1", "-v", "-run", "^TestARealNight$/default"]
     log = subprocess.run(night, check=True, capture_output=True, text=True, env=os.environ | {"CI": "1"}).stdout
     question, review = (ast.literal_eval(quoted).rstrip("\n") for quoted in re.findall(r'screen: (".*")', log))
     second = len(question.splitlines()) * 18 + 28

@@ -22,6 +22,8 @@ type Submission struct {
 	Tool toolset.Tool
 	// Language is that of the text, if it is one that cannot be read.
 	Language string
+	// News, if not nil, comes in the place of a text.
+	News *News
 }
 
 // Conversation decides the texts of one caller, in order. It remembers what each does
@@ -73,6 +75,9 @@ func (c *Conversation) Assess(s Submission) Assessment {
 
 // Decide is [Guard.Decide] for the next text. Within is the line that is running, or nil.
 func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) Verdict {
+	if s.News != nil {
+		return c.guard.hear(c.situation, *s.News)
+	}
 	req, next := c.read(s)
 	req.Within = within
 	v := c.guard.Decide(ctx, req)
@@ -80,6 +85,9 @@ func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) V
 		return v
 	}
 	c.state = next
+	if req.Caller.Way == audit.Hook && s.Tool.Name == "" && v.Line.ID != "" {
+		v.Message += noteLines(unwritten(c.guard.announce(req.Caller, v.Line.ID, s.Text)))
+	}
 	if c.situation.Caller.Way == audit.Stdin {
 		c.situation.Caller.Dir = cmp.Or(next.Dir(), c.situation.Caller.Dir)
 	}

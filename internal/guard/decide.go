@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,6 +24,8 @@ type Verdict struct {
 	Message string
 	// Question, if not empty, must be put to the person by the caller's own prompt before the command runs.
 	Question string `json:"-"`
+	// ForModel, if not empty, is a line that the agent's hook adds to the prompt.
+	ForModel string `json:"-"`
 	// Line remembers what was approved, for the commands that this one starts.
 	Line *Line `json:"-"`
 }
@@ -33,6 +36,7 @@ func Failure(cause error) Verdict { return Verdict{Message: voice.Failure(cause)
 // assessed is the command that is being decided. No step changes it.
 type assessed struct {
 	Assessment
+	sent  sent
 	shown shown
 	turn  string
 	// id is its own in the journal, and within that of its line. Both may be empty.
@@ -84,8 +88,11 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	if a.Config.Err != nil && !mayMend(a) && a.Level() != classify.Block {
 		return Verdict{Message: brokenConfig(a.Config)}
 	}
+	sent := g.sentOf(req)
+	// The shell's entry takes the place of the one that the hook has made of the same command.
+	req.Continues = cmp.Or(req.Continues, sent.ID)
 	line := g.lineOf(req, a)
-	m := assessed{Assessment: a, turn: line.Turn, id: line.ID, isCall: req.IsCall, host: req.Host}
+	m := assessed{Assessment: a, sent: sent, turn: line.Turn, id: line.ID, isCall: req.IsCall, host: req.Host}
 	r := ruling{verdict: audit.Allowed, by: audit.ByRule, findings: m.Findings, background: req.Background}
 	if req.Within == nil && !a.Checkpoint && a.Level() != classify.Block {
 		r.warnings = g.StartTurn(req.Situation)
@@ -93,7 +100,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	// What was approved with its line has been recorded with it too.
 	if len(a.Findings.With(policy.ByLine)) == len(a.Findings) && !a.Checkpoint {
 		if req.Within == nil && !req.Incidental && (line.ID != "" || a.Config.Audit.AllCommands) {
-			m.shown = g.shownOf(a)
+			m.shown = g.shownOf(a, sent.inner)
 			c := g.recordOf(m, r)
 			r.warnings = append(r.warnings, g.note(m, c)...)
 			if a.Config.Audit.AllCommands {
@@ -102,7 +109,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 		}
 		return Verdict{Allowed: true, Line: line, Message: noteLines(r.warnings)}
 	}
-	m.shown = g.shownOf(a)
+	m.shown = g.shownOf(a, sent.inner)
 	if req.Within != nil && g.sessionOf(a.Caller) != "" {
 		m.id = journal.NewID()
 		m.within = req.Within.ID

@@ -49,6 +49,7 @@ type Guard struct {
 	recorder  *journal.Recorder
 	databases knownDatabases
 	reaching  reaching
+	agent     runsAgent
 	// scan is nil unless this process has begun one.
 	scan *firstScan
 	// hasWarned says that its failure has been said.

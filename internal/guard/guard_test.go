@@ -138,6 +138,7 @@ func TestALogThatCannotBeWrittenIsAlwaysSaid(t *testing.T) {
 
 func TestWhatThePersonIsShown(t *testing.T) {
 	f := newFixture(t, "", prompt.Deny)
+	f.from.IsAgent = true
 	const snapshot = "../.claude/shell-snapshots/snapshot-bash-a.sh"
 	wrapped := "source " + snapshot + " && eval 'git push -f' && pwd -P >| /tmp/claude-1-cwd"
 	disguised := `rm -rf ~/Documents; eval "ls"; pwd -P >/dev/null`

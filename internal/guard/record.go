@@ -82,6 +82,8 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 	c := record.Command{
 		ID:             m.id,
 		Within:         m.within,
+		Prompt:         m.sent.Prompt,
+		Subagent:       m.sent.Subagent,
 		Text:           audit.Text(m.shown.text),
 		Whole:          audit.Text(m.shown.whole),
 		IsHousekeeping: g.isHousekeeping(m),
@@ -105,8 +107,6 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 	if m.Caller.Turn != "" {
 		c.Turn = journal.IDOf(m.Caller.Turn)
 	}
-	// The hook itself watches nothing, whatever it expects of the shell.
-	c.Unwatched = c.Unwatched || c.AtHook
 	if use := m.Tool.Use; use != nil {
 		c.MCP = &use.MCPCall
 		c.Elsewhere = c.Elsewhere || use.Destroys

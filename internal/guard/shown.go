@@ -12,37 +12,71 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 )
 
-// shown is a command as people are shown it.
-type shown struct {
-	// text lacks an agent's wrapper, if that can be left out safely. Whole is then the text with it.
-	text, whole string
-	// stable is the same at each attempt, although a wrapper differs.
-	stable    string
-	isWrapped bool
+// sent is what the agent's model sent, as far as that is known of a request.
+type sent struct {
+	// The announcement has no ID unless the agent's hook has announced the command.
+	agents.Announcement
+	// inner is nil unless the command has been found in the request's text.
+	inner *agents.Inner
 }
 
-// shownOf leaves out a wrapper that has no finding and changes nothing of the user's.
-func (g *Guard) shownOf(a Assessment) shown {
+// sentOf finds the model's command in a shell's text. That is what the agent's hook has announced,
+// or else what a wrapper evaluates.
+func (g *Guard) sentOf(req Request) sent {
+	from := req.Caller
+	// A hook is given the command before it is wrapped.
+	if from.Way == audit.Hook {
+		return sent{Announcement: agents.Announcement{Prompt: promptIDOf(from), Subagent: from.Subagent}}
+	}
+	startsLine := req.Within == nil && !req.Incidental && len(from.Shell.Args) > 0
+	if session := g.sessionOf(from); from.IsAgent && startsLine && session != "" {
+		announcement, inner, isFound := agents.AnnouncementsOf(g.Loader.Home, session).Claim(req.Text, from.Shell.Args)
+		if isFound {
+			return sent{announcement, &inner}
+		}
+	}
+	return sent{}
+}
+
+// shown is a command as people are shown it.
+type shown struct {
+	// text lacks an agent's wrapper, unless there is something to see in that. Whole is then the text with it.
+	text, whole string
+	// stable is the same at each attempt, although a wrapper differs.
+	stable string
+	// isModels says that the agent's model is known to have sent it.
+	isModels bool
+}
+
+// shownOf leaves out a wrapper, unless that has a finding or is seen to change a file of the user's.
+func (g *Guard) shownOf(a Assessment, inner *agents.Inner) shown {
 	if use := a.Tool.Use; use != nil {
 		return shown{text: a.Text, stable: use.Path() + use.Digest}
 	}
 	if edits, isEdit := agents.DescribeEdits(a.Text); isEdit && a.Tool.Name != "" {
 		return shown{text: edits, stable: a.Text}
 	}
-	inner, isWrapped := agents.Unwrap(a.Text, a.Caller.Shell.Args)
-	// A hook is given the command before it is wrapped.
-	if !isWrapped || a.Caller.Way == audit.Hook {
+	if inner == nil && a.Caller.IsAgent && a.Caller.Way != audit.Hook {
+		if evaluated, isWrapped := agents.Unwrap(a.Text, a.Caller.Shell.Args); isWrapped {
+			inner = &evaluated
+		}
+	}
+	if inner == nil {
 		return shown{text: a.Text, stable: a.Text}
 	}
+	if inner.Command == a.Text || g.isWrapperOfNote(a, *inner) {
+		return shown{text: a.Text, stable: inner.Command, isModels: true}
+	}
+	return shown{text: inner.Command, whole: a.Text, stable: inner.Command, isModels: true}
+}
+
+func (g *Guard) isWrapperOfNote(a Assessment, inner agents.Inner) bool {
 	isInWrapper := func(start, end int) bool { return end <= inner.Start || start >= inner.End }
 	hasFinding := slices.ContainsFunc(a.Findings, func(f policy.Finding) bool { return f.End > 0 && isInWrapper(f.Start, f.End) })
 	changesUsersFile := slices.ContainsFunc(a.Result.Uses, func(use classify.Use) bool {
 		return !use.Read && isInWrapper(use.Start, use.End) && !g.isAgentsScratch(use.Path, a.At)
 	})
-	if !inner.IsAll || hasFinding || changesUsersFile {
-		return shown{text: a.Text, stable: inner.Command, isWrapped: true}
-	}
-	return shown{text: inner.Command, whole: a.Text, stable: inner.Command, isWrapped: true}
+	return hasFinding || changesUsersFile
 }
 
 // isAgentsScratch reports a path where a wrapper may keep its notes.
@@ -56,7 +90,7 @@ func (g *Guard) isAgentsScratch(path string, at project.Place) bool {
 // isHousekeeping reports a command that an agent runs for itself, and that its model has not sent.
 func (g *Guard) isHousekeeping(m assessed) bool {
 	agent, nameErr := agents.Named(agentOf(m.Caller, g.Platform))
-	if nameErr != nil || m.shown.isWrapped || m.within != "" || m.isCall || m.host != "" {
+	if nameErr != nil || m.shown.isModels || m.within != "" || m.isCall || m.host != "" {
 		return false
 	}
 	switch shell := m.Caller.Shell; {

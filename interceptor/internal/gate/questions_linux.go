@@ -98,7 +98,7 @@ func (g *Gate) ask(e *stopped, f classify.Finding, path string, background ...st
 		if name := realshell.KindOf(argv[0]); realshell.IsReadable(name) {
 			f.Command = cmp.Or(shellargs.Parse(name, argv[1:]).Text, f.Command)
 		}
-		if inner, isWrapped := agents.Unwrap(f.Command, nil); isWrapped && inner.IsAll {
+		if inner, isWrapped := agents.Unwrap(f.Command, nil); isWrapped {
 			f.Command = inner.Command
 			f.Argv = nil
 		}

@@ -42,8 +42,9 @@ type State struct {
 
 // reply is what a client is told of a verdict.
 type reply struct {
-	Allowed bool
-	Message string
+	Allowed  bool
+	Message  string
+	ForModel string
 	// Line is for a client that goes on to open a gate of its own.
 	Line *guard.Line
 }
@@ -71,7 +72,7 @@ func (s *Supervisor) greet(from caller.Caller) Greeting {
 }
 
 // converse decides one client's commands. A client can only ask: no message answers a
-// question or changes the session.
+// question or loosens the session.
 func (s *Supervisor) converse(conn net.Conn) {
 	defer conn.Close()
 	limited := &io.LimitedReader{R: conn, N: maxMessage}
@@ -112,7 +113,12 @@ func (s *Supervisor) converse(conn net.Conn) {
 		from.Gated = s.gate != nil && (s.lent == nil || from.Sandbox == nil) && from.Way != audit.Hook
 		from.Watched = s.Watches() && (s.lent == nil || from.Sandbox == nil)
 	}
-	conversation := s.Guard.Converse(s.Guard.SituationOf(from))
+	situation := s.Guard.SituationOf(from)
+	var warning string
+	if from.Way == audit.Hook {
+		warning = s.meetHook(situation)
+	}
+	conversation := s.Guard.Converse(situation)
 	var running *guard.Line
 	for next := range submissions {
 		// An agent that was started at a person's prompt sends lines of its own.
@@ -128,10 +134,24 @@ func (s *Supervisor) converse(conn net.Conn) {
 		if v.Allowed && next.Tool.Name != "" {
 			s.gate.Editing(v.Line)
 		}
-		r := reply{Allowed: v.Allowed, Message: v.Message}
+		r := reply{Allowed: v.Allowed, Message: v.Message + warning, ForModel: v.ForModel}
 		if hasOwnGate && from.Way != audit.Stdin {
 			r.Line = v.Line
 		}
 		_ = out.Encode(r) // If the client has gone, the next read ends this.
 	}
+}
+
+// meetHook returns a warning for the hook to show, or "".
+func (s *Supervisor) meetHook(situation guard.Situation) (warning string) {
+	situation.At = s.at
+	isResumed, err := s.Guard.MeetHook(situation)
+	if isResumed {
+		// The entry for the agent's own edits is in the session that has been left.
+		s.gate.Editing(nil)
+	}
+	if err != nil {
+		return "hermes-sh: the journal could not be written: " + err.Error() + "\n"
+	}
+	return ""
 }

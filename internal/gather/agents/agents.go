@@ -4,6 +4,7 @@ package agents
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
@@ -37,8 +38,14 @@ type Agent struct {
 
 	// The events that come before a tool call and at the start of a turn.
 	toolEvent, turnEvent string
-	// Those that come after a file tool, and as the agent ends. Each may be empty.
+	// Those that come after a shell or file tool, and as the agent ends. Each may be empty.
 	afterEvent, endEvent string
+	// failedEvent, if not empty, comes in the place of afterEvent when the tool has failed.
+	failedEvent string
+	// handover is nil if it cannot be given a hook for one run.
+	handover handover
+	// tellModel is nil if a hook cannot add to its prompt.
+	tellModel func(a Agent, line string) object
 	// shellVar, if not empty, is the variable under "env" in its settings that names its shell.
 	shellVar string
 	tools    tools
@@ -72,18 +79,20 @@ var All = []Agent{
 			onlyManagedHooks, variable("CLAUDE_CODE_SIMPLE"), variable("CLAUDE_CODE_SAFE_MODE"),
 		},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
+		failedEvent: "PostToolUseFailure", handover: asClaudePlugin, tellModel: inHookOutput,
 		shellVar: "CLAUDE_CODE_SHELL", reply: replyToClaude,
 		housekeeping: housekeeping{wrapsAll: true, programs: everyProgram},
 		tools:        tools{shell: []string{"Bash", "Monitor", "PowerShell"}, file: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"}},
 	},
 	{
-		Name: "codex", Program: "codex", Marks: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"}, Keys: []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
+		Name: codex, Program: "codex", Marks: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"}, Keys: []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
 		dirVar: "CODEX_HOME", dir: ".codex", file: "hooks.json",
 		managed:   managedFile{"/etc/codex/hooks.json", "/etc/codex/hooks.json"},
 		format:    jsonHooks{isGrouped: true, timeout: 600},
 		off:       []offCheck{codexFeature, codexOnlyManagedHooks},
 		consent:   codexConsent,
-		toolEvent: "PreToolUse", hidesDir: true,
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", hidesDir: true,
+		handover: asCodexFlags, tellModel: inHookOutput,
 		housekeeping: housekeeping{programs: everyProgram, lines: wild.Set{"*# Snapshot file*", "set -e; . *shell_snapshots/*"}},
 		tools:        tools{shell: []string{"Bash"}, file: []string{"apply_patch"}, dirKeys: []string{"workdir"}},
 	},
@@ -99,6 +108,7 @@ var All = []Agent{
 		},
 		consent:   geminiConsent,
 		toolEvent: "BeforeTool", turnEvent: "BeforeAgent", afterEvent: "AfterTool", endEvent: "SessionEnd",
+		tellModel:    inHookOutput,
 		housekeeping: housekeeping{wrapsAll: true, programs: everyProgram},
 		tools:        tools{shell: []string{"run_shell_command"}, file: []string{"write_file", "replace"}, dirKeys: []string{"dir_path"}},
 	},
@@ -106,9 +116,10 @@ var All = []Agent{
 		Name: "opencode", Program: "opencode", Marks: []string{"OPENCODE"},
 		Keys:    []string{"OPENCODE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
 		homeVar: configHome, dir: "opencode", file: "plugins/hermes-sh.js",
-		format:       pluginFile{},
-		off:          []offCheck{variable("OPENCODE_PURE")},
-		data:         []xdgFolder{dataHome, stateHome},
+		format:   pluginFile{},
+		off:      []offCheck{variable("OPENCODE_PURE")},
+		data:     []xdgFolder{dataHome, stateHome},
+		handover: asOpencodePlugin, tellModel: underKey("context"),
 		housekeeping: housekeeping{programs: everyProgram},
 		tools:        tools{shell: []string{"bash"}, file: []string{"write", "edit", "multiedit", "patch", "apply_patch"}, dirKeys: []string{"workdir"}},
 	},
@@ -122,7 +133,7 @@ var All = []Agent{
 		},
 		history:   []string{"session-state", "logs", "config.json", "session-store.db", "session-store.db-wal", "session-store.db-shm"},
 		toolEvent: "preToolUse", turnEvent: "userPromptSubmitted", afterEvent: "postToolUse", endEvent: "sessionEnd",
-		reply:        replyToCopilot,
+		reply: replyToCopilot, handover: asCopilotPlugin, tellModel: underKey("additionalContext"),
 		housekeeping: housekeeping{programs: everyProgram, shells: plainShell, lines: wild.Set{":", "*__copilot_*"}},
 		tools:        tools{shell: []string{"bash", "write_bash", "powershell"}, file: []string{"create", "write", "edit", "apply_patch", "str_replace_editor"}},
 	},
@@ -134,6 +145,8 @@ var All = []Agent{
 		format:    jsonHooks{isGrouped: true, timeout: 600, blank: `{"$version": 4}`},
 		off:       []offCheck{toggle{"disableAllHooks", "true", []string{".qwen/settings.json"}}.check},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
+		failedEvent: "PostToolUseFailure", tellModel: inHookOutput,
+		handover:     settingsFile{"QWEN_CODE_SYSTEM_DEFAULTS_PATH", "system-defaults.json"}.hand,
 		housekeeping: housekeeping{programs: everyProgram, shells: plainShell},
 		tools:        tools{shell: []string{"run_shell_command", "monitor"}, file: []string{"write_file", "edit", "notebook_edit"}, dirKeys: []string{"directory"}},
 	},
@@ -152,8 +165,8 @@ var All = []Agent{
 		dirVar: "CLINE_DIR", dir: ".cline", file: "hooks/PreToolUse.sh",
 		format:    scriptFile{},
 		history:   []string{"data"},
-		toolEvent: "tool_call", reply: replyToCline,
-		housekeeping: housekeeping{programs: wild.Set{"git", "rg"}, shells: plainShell, lines: wild.Set{"sh /*/hooks/PreToolUse.sh"}},
+		toolEvent: "tool_call", turnEvent: "prompt_submit", reply: replyToCline,
+		housekeeping: housekeeping{programs: wild.Set{"git", "rg"}, shells: plainShell, lines: clineHooks},
 		tools:        tools{shell: []string{"run_commands", "execute_command"}, file: []string{"editor", "apply_patch", "write_to_file", "replace_in_file"}},
 	},
 	{
@@ -167,6 +180,7 @@ var All = []Agent{
 		},
 		history:   []string{"sessions", "logs", "cache", "temp", "snapshots", "telemetry"},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
+		handover: settingsFile{variable: "FACTORY_RUNTIME_SETTINGS_PATH"}.hand, tellModel: inHookOutput,
 		housekeeping: housekeeping{wrapsAll: true, programs: everyProgram},
 		tools:        tools{shell: []string{"Execute"}, file: []string{"Create", "Edit", "MultiEdit", "ApplyPatch"}},
 	},
@@ -197,7 +211,8 @@ var All = []Agent{
 		off:       []offCheck{variable("HERMES_SAFE_MODE")},
 		consent:   hermesConsent,
 		history:   []string{"sessions", "logs", "cache", "checkpoints", "state.db", "state.db-wal", "state.db-shm"},
-		toolEvent: "pre_tool_call", hidesDir: true, reply: replyToHermes,
+		toolEvent: "pre_tool_call", turnEvent: "pre_llm_call", hidesDir: true,
+		reply: replyToHermes, tellModel: underKey("context"),
 		tools: tools{shell: []string{"terminal", "execute_code"}, file: []string{"write_file", "patch"}, dirKeys: []string{"workdir"}},
 	},
 }
@@ -205,11 +220,18 @@ var All = []Agent{
 // HermesAgent is the one whose folder hermes-sh shares.
 const HermesAgent = "hermes-agent"
 
-// Cursor runs Claude Code's hooks too.
+// These agents have ways of their own. Cursor, for one, runs Claude Code's hooks too.
 const (
 	claudeCode = "claude-code"
+	codex      = "codex"
 	cursor     = "cursor"
 )
+
+// events lists those for which the agent calls the hook.
+func (a Agent) events() []string {
+	all := []string{a.toolEvent, a.turnEvent, a.afterEvent, a.failedEvent, a.endEvent}
+	return slices.DeleteFunc(all, func(event string) bool { return event == "" })
+}
 
 // Names lists what hermes-sh calls the agents.
 func Names() (names []string) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
@@ -38,6 +39,10 @@ type Call struct {
 	Session string
 	// StartsTurn marks the event that comes with a new prompt, and is no call.
 	StartsTurn bool
+	// Prompt is what the person asked, with that event. It is empty if the agent has only prompted itself.
+	Prompt string
+	// Subagent is the kind of subagent that the payload is from. It is empty for the agent itself.
+	Subagent string
 	// IsOver marks the event after a call, and EndsSession the one that comes as the agent ends.
 	IsOver, EndsSession bool
 	// CanAsk says that the agent would put a question of the hook's to a person.
@@ -89,6 +94,41 @@ func (p payload) isAmong(tools []string) bool {
 	return slices.ContainsFunc(tools, func(tool string) bool { return strings.EqualFold(tool, p.tool) })
 }
 
+// selfPrompts are what an agent sends itself as a prompt, as when a job in the background has ended.
+var selfPrompts = wild.Set{"<task-notification>*", "<system-reminder>*</system-reminder>"}
+
+// prompt returns what the person asked.
+func (p payload) prompt() string {
+	ofCline, _ := get[object](p.object, "userPromptSubmit")
+	ofHermes, _ := get[object](p.object, "extra")
+	prompt := cmp.Or(p.first("submitted_prompt"), p.first("prompt", "message"), ofHermes.first("user_message"))
+	prompt = strings.TrimSpace(cmp.Or(prompt, withoutTag(ofCline.first("prompt"), "user_input")))
+	if selfPrompts.Has(prompt) || p.subagent() != "" {
+		return ""
+	}
+	return prompt
+}
+
+// withoutTag returns what is inside an element, if that is all of a text.
+func withoutTag(text, tag string) string {
+	element, hasEnd := strings.CutSuffix(text, "</"+tag+">")
+	_, inside, _ := strings.Cut(element, ">")
+	if !hasEnd || !strings.HasPrefix(element, "<"+tag) {
+		return text
+	}
+	return inside
+}
+
+// subagent returns the kind of subagent that the payload is from, or "".
+func (p payload) subagent() string {
+	// Cline gives its main agent an id too, and names a parent for the others.
+	isCline := p.value("taskId") != nil
+	if p.first("parent_agent_id") == "" && (isCline || p.first("agent_id") == "") {
+		return ""
+	}
+	return display.Line(cmp.Or(p.first("agent_type"), "subagent"), 40)
+}
+
 func (p payload) dir() string {
 	var roots []string
 	_ = json.Unmarshal(p.value("workspace_roots", "workspaceRoots"), &roots) // Most agents have none.
@@ -109,13 +149,14 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	}
 	extra, _ := get[object](p.object, "extra") // Only Hermes Agent has that.
 	call := Call{
-		Sender:  a,
-		Dir:     p.dir(),
-		Turn:    cmp.Or(p.first("turn_id", "prompt_id", "generation_id"), extra.first("turn_id")),
-		Session: p.first("session_id", "sessionId", "conversation_id", "taskId"),
+		Sender:   a,
+		Dir:      p.dir(),
+		Turn:     cmp.Or(p.first("turn_id", "prompt_id", "generation_id"), extra.first("turn_id")),
+		Session:  p.first("session_id", "sessionId", "conversation_id", "taskId"),
+		Subagent: p.subagent(),
 	}
 	// Copilot does not name its events.
-	call.IsOver = p.is(a.afterEvent) || p.event == "" && p.value("toolResult") != nil
+	call.IsOver = p.is(a.afterEvent) || p.is(a.failedEvent) || p.event == "" && p.value("toolResult") != nil
 	call.EndsSession = p.is(a.endEvent) || a.endEvent != "" && p.event+p.tool == "" && p.value("reason") != nil
 	call.CanAsk = a.Name == claudeCode && claudeCanAsk(p)
 	turnFile := NoteFile(home, a.Name+"-"+call.Session)
@@ -124,12 +165,13 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		return call, nil
 	case call.IsOver:
 		// Nothing can be refused any more, and what cannot be read was not recorded.
-		if p.isAmong(a.tools.file) {
+		if p.isAmong(a.tools.file) || p.isAmong(a.tools.shell) {
 			_ = a.readInput(&call, p)
 		}
 		return call, nil
 	case p.is(a.turnEvent), p.event+p.tool == "" && p.value("prompt") != nil:
 		call.StartsTurn = true
+		call.Prompt = p.prompt()
 		if call.Turn == "" {
 			call.Turn = startTurn(home, turnFile)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
@@ -19,12 +20,17 @@ type pluginFile struct{}
 var plugin string
 
 func (pluginFile) install(a Agent, file, program string) error {
-	return writeOwn(a, file, program, strings.NewReplacer(
+	return writeOwn(a, file, program, pluginFor(program, shellLink()))
+}
+
+// pluginFor returns the plugin's code. With an empty shell, it leaves the agent's choice of one alone.
+func pluginFor(program, shell string) string {
+	return strings.NewReplacer(
 		`program = "hermes-sh"`, "program = "+string(text(program)),
-		`shell = ""`, "shell = "+string(text(shellLink())),
+		`shell = ""`, "shell = "+string(text(shell)),
 		`waiver = ""`, "waiver = "+string(text(Waiver)),
 		`goneMessage = ""`, "goneMessage = "+string(text(goneMessage)),
-	).Replace(plugin))
+	).Replace(plugin)
 }
 
 func (pluginFile) find(a Agent, file string) Hook {
@@ -34,7 +40,7 @@ func (pluginFile) find(a Agent, file string) Hook {
 	if json.NewDecoder(strings.NewReader(rest)).Decode(&program) != nil {
 		return Hook{}
 	}
-	return Hook{Command: a.command(program)}
+	return Hook{Command: a.command(program), IsOutdated: !strings.Contains(rest, "prompt")}
 }
 
 // scriptFile is a script for Cline, which heeds only stdout.
@@ -49,15 +55,31 @@ reply=$(%s) || printf '%%s\n' "${reply:-$failure}"
 func (scriptFile) install(a Agent, file, program string) error {
 	failure := replyToCline(Call{}, "hermes-sh: blocked: the hook failed. If its program is gone, install it again, or run: mkdir -p ~/"+Waiver)
 	content := fmt.Sprintf(script, a.Name, display.Words([]string{string(failure.raw())}), a.command(program))
-	if err := writeOwn(a, file, program, content); err != nil || program == "" {
-		return err
+	for _, script := range []string{file, promptScriptBeside(file)} {
+		if err := writeOwn(a, script, program, content); err != nil {
+			return err
+		}
+		if program == "" {
+			continue
+		}
+		if err := os.Chmod(script, 0o700); err != nil {
+			return err
+		}
 	}
-	return os.Chmod(file, 0o700)
+	return nil
+}
+
+// clinePromptScript is the name under which Cline runs a script for each prompt.
+const clinePromptScript = "UserPromptSubmit.sh"
+
+func promptScriptBeside(file string) string {
+	return filepath.Join(filepath.Dir(file), clinePromptScript)
 }
 
 func (scriptFile) find(a Agent, file string) Hook {
 	if data, _ := contentOf(file); !a.isOurs(string(data)) {
 		return Hook{}
 	}
-	return Hook{Command: display.Words([]string{"sh", file})}
+	forPrompts, _ := contentOf(promptScriptBeside(file)) // What cannot be read is not run either.
+	return Hook{Command: display.Words([]string{"sh", file}), IsOutdated: !a.isOurs(string(forPrompts))}
 }

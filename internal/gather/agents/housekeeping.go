@@ -19,6 +19,7 @@ var (
 	everyProgram = wild.Set{"*"}
 	// A model's commands go to bash or the user's shell. An agent's own go to its runtime's default.
 	plainShell = wild.Set{"sh"}
+	clineHooks = wild.Set{"sh /*/hooks/PreToolUse.sh", "sh /*/hooks/" + clinePromptScript}
 )
 
 // StartsForItself reports whether a program that the agent starts without a shell is its own

@@ -35,6 +35,8 @@ type Hook struct {
 	Command string
 	// IsPartial says that the agent does not run it before every other tool.
 	IsPartial bool
+	// IsOutdated says that it lacks an event that `init` would add, such as that of a prompt.
+	IsOutdated bool
 }
 
 // folder returns the agent's own.
@@ -121,7 +123,7 @@ func writeOwn(a Agent, file, program, content string) error {
 		return fmt.Errorf("%s was left as it is, since it is not hermes-sh's; give it another name first", file)
 	}
 	if program == "" {
-		return os.Remove(file)
+		return os.RemoveAll(file)
 	}
 	return durable.Replace(file, []byte(content))
 }

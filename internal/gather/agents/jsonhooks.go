@@ -45,8 +45,7 @@ func (f jsonHooks) install(a Agent, file, program string) error {
 	if f.manifest != "" && program == "" {
 		return os.RemoveAll(a.folder())
 	} else if f.manifest != "" {
-		manifest := `{"name": "hermes-sh", "version": "1.0.0", "description": "Has hermes-sh judge each tool call first"}` + "\n"
-		if err := durable.Replace(filepath.Join(a.folder(), f.manifest), []byte(manifest)); err != nil {
+		if err := durable.Replace(filepath.Join(a.folder(), f.manifest), []byte(pluginManifest)); err != nil {
 			return err
 		}
 	}
@@ -77,7 +76,7 @@ func (f jsonHooks) install(a Agent, file, program string) error {
 // edit returns the settings without our hooks, and then with new ones unless the program is empty.
 func (f jsonHooks) edit(a Agent, file string, settings object, program string) (object, error) {
 	events, errs := f.eventsIn(file, settings)
-	for event := range strings.FieldsSeq(strings.Join([]string{a.toolEvent, a.turnEvent, a.afterEvent, a.endEvent}, " ")) {
+	for _, event := range a.events() {
 		entries, err := get[[]object](events, event)
 		entries, groupErr := withoutOurs(a, entries)
 		if program != "" {
@@ -119,13 +118,18 @@ func (f jsonHooks) entry(a Agent, event, program string) object {
 	switch event {
 	case a.toolEvent:
 		group = object{{"matcher", text(everyTool)}}
-	case a.afterEvent:
-		group = object{{"matcher", text(strings.Join(a.tools.file, "|"))}}
+	case a.afterEvent, a.failedEvent:
+		group = object{{"matcher", text(strings.Join(slices.Concat(a.tools.file, a.tools.shell), "|"))}}
 	}
 	return group.with("hooks", rawList([]object{append(object{{"type", text("command")}}, hook...)}))
 }
 
-func (f jsonHooks) find(a Agent, file string) Hook { return f.findFor(a, file, a.toolEvent) }
+func (f jsonHooks) find(a Agent, file string) Hook {
+	hook := f.findFor(a, file, a.toolEvent)
+	isMissing := func(event string) bool { return f.findFor(a, file, event).Command == "" }
+	hook.IsOutdated = hook.Command != "" && slices.ContainsFunc(a.events(), isMissing)
+	return hook
+}
 
 // findFor takes what cannot be read to hold no hook.
 func (f jsonHooks) findFor(a Agent, file, event string) Hook {
@@ -137,7 +141,7 @@ func (f jsonHooks) findFor(a Agent, file, event string) Hook {
 		hooks, _ := get[[]object](entry, "hooks")
 		for _, hook := range append(hooks, entry) {
 			if command := hook.first("command"); a.isOurs(command) {
-				return Hook{command, isPartial(entry.first("matcher"))}
+				return Hook{Command: command, IsPartial: isPartial(entry.first("matcher"))}
 			}
 		}
 	}

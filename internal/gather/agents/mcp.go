@@ -66,8 +66,10 @@ var (
 	// innerToolKeys name the tool that a server with one tool for all is to call.
 	innerToolKeys = wild.Set{"tool", "toolname", "toolslug", "operationid"}
 	sqlKeys       = wild.Set{"*sql*", "query", "queries", "statement", "statements", "command", "script", "ddl"}
-	shellKeys     = wild.Set{"command", "commands", "cmd", "commandline", "script", "shell", "shellcommand"}
-	pathKeys      = wild.Set{"path", "paths", "*filepath", "file", "filename", "source", "destination", "dest", "target", "outputpath"}
+	shellKeys     = wild.Set{"*command", "*commands", "*cmd", "commandline", "script", "shell"}
+	// argumentKeys have the words for a program that the tool is named after.
+	argumentKeys = []string{"args", "arguments", "argv", "command"}
+	pathKeys     = wild.Set{"path", "paths", "*filepath", "file", "filename", "source", "destination", "dest", "target", "outputpath"}
 )
 
 var sqlStarts = wild.Set{
@@ -81,6 +83,7 @@ func readMCP(call *Call, named toolset.MCPCall, in input) {
 	use.Arguments = shownArguments(in.raw())
 	use.Destroys = classify.ToolDestroys(use.Tool)
 	onlyReads := classify.ToolReads(use.Tool)
+	program := programOf(use.MCPCall)
 	var lines, reads []string
 	eachText(in.raw(), "", 0, func(key, value string, depth int) {
 		first, _, _ := strings.Cut(strings.Join(strings.Fields(strings.ToLower(value[:min(len(value), 200)])), " "), " ")
@@ -95,17 +98,43 @@ func readMCP(call *Call, named toolset.MCPCall, in input) {
 			use.Destroys = use.Destroys || classify.ToolDestroys(value)
 		case sqlKeys.Has(key) && sqlStarts.Has(first):
 			use.SQL += value + "\n;\n"
-		case shellKeys.Has(key) && runsCommands(use.Tool):
+		case program != "" && first == program, shellKeys.Has(key) && (runsCommands(use.Tool) || classify.Knows(first)):
 			lines = append(lines, display.Words([]string{"bash", "-c", value}))
 		}
 	})
-	if words, _ := get[[]string](in.object, "command"); len(words) > 1 && !onlyReads {
-		lines = append(lines, display.Words(words))
+	if !onlyReads {
+		lines = append(lines, in.linesOfArguments(program)...)
 	}
 	call.Tool.Use = &use
 	call.Text, call.Reads = strings.Join(lines, "\n"), strings.Join(reads, "\n")
 	// The server's working folder is its own.
 	call.DirUnknown = true
+}
+
+// programOf returns the program that a tool such as call_aws or kubectl_generic stands for, or "".
+func programOf(call toolset.MCPCall) string {
+	isOrdinaryWord := wild.Set{"exec", "command", "run", "call", "bash", "sh", "shell", "script", "cli", "generic", "tool", "execute"}.Has
+	words := strings.FieldsFunc(strings.ToLower(call.Tool), func(r rune) bool { return r == '_' || r == '-' })
+	// With any other word in it, as in git_commit, the name says itself what the tool does.
+	if words = slices.DeleteFunc(words, isOrdinaryWord); len(words) != 1 || !classify.Knows(words[0]) {
+		return ""
+	}
+	return words[0]
+}
+
+// linesOfArguments returns the lines that are given as a list of words, or without the program that the tool stands for.
+func (in input) linesOfArguments(program string) (lines []string) {
+	for _, key := range argumentKeys {
+		words, _ := get[[]string](in.object, key) // It may be text instead.
+		if len(words) > 1 && (key == "command" || words[0] == program) {
+			lines = append(lines, display.Words(words))
+		}
+		line := cmp.Or(in.first(key), display.Words(words))
+		if program != "" && line != "" && !strings.HasPrefix(line, program+" ") {
+			lines = append(lines, display.Words([]string{"bash", "-c", program + " " + line}))
+		}
+	}
+	return lines
 }
 
 func runsCommands(tool string) bool {

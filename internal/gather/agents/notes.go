@@ -23,11 +23,13 @@ func NoteFile(home config.Home, name string) string {
 }
 
 // SweepNotes removes the old ones. One that stays does no harm.
-func SweepNotes(home config.Home) {
-	entries, _ := os.ReadDir(home.Own(notesFolder))
+func SweepNotes(home config.Home) { sweep(home.Own(notesFolder), notesLast) }
+
+func sweep(folder string, kept time.Duration) {
+	entries, _ := os.ReadDir(folder)
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > notesLast {
-			_ = os.Remove(NoteFile(home, e.Name()))
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > kept {
+			_ = os.RemoveAll(filepath.Join(folder, e.Name()))
 		}
 	}
 }

@@ -12,36 +12,65 @@ const goneMessage = "";
 
 /**
  * @param {object} payload
- * @returns {Promise<void>} rejected, with the reason, unless the call is allowed
+ * @returns {Promise<string>} the hook's reply; rejected, with the reason, unless the call is allowed
  */
 function judge(payload) {
   if (!existsSync(program)) {
-    return existsSync(`${homedir()}/${waiver}`) ? Promise.resolve() : Promise.reject(new Error(goneMessage));
+    return existsSync(`${homedir()}/${waiver}`) ? Promise.resolve("") : Promise.reject(new Error(goneMessage));
   }
   return new Promise((resolve, reject) => {
-    const child = spawn(program, ["hook", "opencode"], { stdio: ["pipe", "ignore", "pipe"] });
+    const child = spawn(program, ["hook", "opencode"]);
+    let reply = "";
     let reason = "";
+    child.stdout.on("data", (text) => (reply += text));
     child.stderr.on("data", (text) => (reason += text));
     child.stdin.on("error", reject);
     child.on("error", reject);
-    child.on("close", (status) => (status === 0 ? resolve() : reject(new Error(reason || "hermes-sh: blocked: the hook failed"))));
+    child.on("close", (status) => {
+      if (status === 0) resolve(reply);
+      else reject(new Error(reason || "hermes-sh: blocked: the hook failed"));
+    });
     child.stdin.end(JSON.stringify(payload));
   });
 }
 
+/** @typedef {{id: string, sessionID: string, messageID: string, type: string, text?: string, synthetic?: boolean}} Part */
+
 /** @param {{directory: string}} context */
 export const HermesSh = async ({ directory }) => {
-  /** @type {Map<string, string>} */
+  /** @type {Map<string, string>} the latest turn of each session */
   const turns = new Map();
+  /** @type {Map<string, string>} the person's session, for each session of a subagent */
+  const roots = new Map();
+  /** @type {(sessionID: string) => object} */
+  const senderOf = (sessionID) => {
+    const root = roots.get(sessionID) ?? sessionID;
+    const agent_id = root === sessionID ? undefined : sessionID;
+    return { session_id: root, turn_id: turns.get(root), agent_id, cwd: directory };
+  };
   return {
     /** @type {(settings: {shell?: string}) => Promise<void>} */
     config: async (settings) => {
       if (existsSync(shell)) settings.shell ??= shell;
     },
-    /** @type {(input: {sessionID: string}) => Promise<void>} */
-    "chat.message": async ({ sessionID }) => void turns.set(sessionID, crypto.randomUUID()),
+    /** @type {(input: {event: {type: string, properties: {info: {id: string, parentID?: string}}}}) => Promise<void>} */
+    event: async ({ event }) => {
+      if (event.type !== "session.created") return;
+      const { id, parentID } = event.properties.info;
+      if (parentID) roots.set(id, roots.get(parentID) ?? parentID);
+    },
+    /** @type {(input: {sessionID: string}, output: {parts: Part[]}) => Promise<void>} */
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      if (roots.has(sessionID) || typed.length === 0) return;
+      turns.set(sessionID, crypto.randomUUID());
+      const reply = await judge({ ...senderOf(sessionID), prompt: typed.map((part) => part.text).join("\n") });
+      const last = typed[typed.length - 1];
+      if (reply) parts.push({ ...last, id: `${last.id}h`, text: JSON.parse(reply).context, synthetic: true });
+    },
     /** @type {(input: {tool: string, sessionID: string}, output: {args: object}) => Promise<void>} */
-    "tool.execute.before": ({ tool, sessionID }, { args }) =>
-      judge({ session_id: sessionID, turn_id: turns.get(sessionID), cwd: directory, tool_name: tool, tool_input: args }),
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      await judge({ ...senderOf(sessionID), tool_name: tool, tool_input: args });
+    },
   };
 };

@@ -21,6 +21,23 @@ func (c Call) Question(reason string) string {
 	return string(claudeVerdict("ask", reason).raw()) + "\n"
 }
 
+// ReplyToPrompt returns what has the sender add a line to the prompt, for its model to read.
+func (c Call) ReplyToPrompt(line string) string {
+	if line == "" || c.Sender.tellModel == nil {
+		return c.Reply("")
+	}
+	return string(c.Sender.tellModel(c.Sender, line).raw()) + "\n"
+}
+
+func inHookOutput(a Agent, line string) object {
+	output := object{{"hookEventName", text(a.turnEvent)}, {"additionalContext", text(line)}}
+	return object{{"hookSpecificOutput", output.raw()}}
+}
+
+func underKey(key string) func(Agent, string) object {
+	return func(_ Agent, line string) object { return object{{key, text(line)}} }
+}
+
 var jsonTrue = json.RawMessage("true")
 
 // refusing says nothing of a call that may go on, so that the agent's own checks still apply.

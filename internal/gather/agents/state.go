@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 )
@@ -66,8 +68,20 @@ func (a Agent) dataDirs() (dirs []string) {
 // authored is what a person may have written in an agent's folder, besides its settings.
 var authored = wild.Set{"*.md", "skills", "agents", "agent", "commands", "command", "rules", "prompts", "memories"}
 
-// agentsScratch is what they keep in /tmp while they run.
-var agentsScratch = wild.Set{"claude-[0-9]*", "claude-*-cwd", "cc-socks", "cc-socks/*"}
+// agentsScratch is what they keep in a temporary folder while they run.
+var agentsScratch = wild.Set{"claude-[0-9]*", "claude-host-[0-9]*", "claude-*-cwd", "cc-socks", "cc-socks/*"}
+
+var tempFolders = sync.OnceValue(func() []string {
+	return []string{"/tmp", project.Real(os.TempDir()), project.Real(cmp.Or(os.Getenv("CLAUDE_CODE_TMPDIR"), "/tmp"))}
+})
+
+// IsScratch reports a path that an agent keeps for itself in a temporary folder.
+func IsScratch(path string) bool {
+	return slices.ContainsFunc(tempFolders(), func(dir string) bool {
+		inside, isBeneath := strings.CutPrefix(path, dir+"/")
+		return isBeneath && agentsScratch.Has(inside)
+	})
+}
 
 // Records are the folders where the agents keep their history and their login.
 type Records []string
@@ -92,7 +106,7 @@ func FindRecords() (all Records) {
 
 // Hold reports whether a path is part of an agent's history or login.
 func (all Records) Hold(path string) bool {
-	if scratch, isTemp := strings.CutPrefix(path, "/tmp/"); isTemp && agentsScratch.Has(scratch) {
+	if IsScratch(path) {
 		return true
 	}
 	for _, dir := range all {
@@ -126,6 +140,11 @@ func FindFolders() (all Folders) {
 		}
 	}
 	return all
+}
+
+// Hold reports whether a path lies in one of them.
+func (all Folders) Hold(path string) bool {
+	return slices.ContainsFunc(all, func(dir string) bool { return paths.Within(path, dir) })
 }
 
 // HoldState reports whether a path lies in one of them, and is neither a setting nor something that a person may have written.

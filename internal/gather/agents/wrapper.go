@@ -13,17 +13,14 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-// Several agents wrap each command in code of their own, which changes with their version and
-// their settings. So a wrapper is known by its kind. It has a sign of bookkeeping, it evaluates
-// one command, and all else that it runs is built into the shell or only looks.
+// Several agents wrap each command in code of their own, which changes with their version and their
+// settings. This file only finds the command. What else the wrapper does is judged like any code.
 
 // Inner is the command that an agent has wrapped.
 type Inner struct {
 	Command string
 	// Start and End locate the part of the text that runs it.
 	Start, End int
-	// IsAll says that the rest starts nothing that could do harm. Its redirections are not looked at.
-	IsAll bool
 }
 
 // bookkeeping matches the texts that keep an agent's books: they load its snapshot of the user's
@@ -32,7 +29,8 @@ var bookkeeping = wild.Set{"*shell[-_]snapshots/*", "*pwd -P >|*", "*__[A-Z]*=*"
 
 const maxWrapped = 1 << 20
 
-// Unwrap finds the command in an agent's wrapper. Parameters are the shell's, from $0 on.
+// Unwrap finds the command that a wrapper evaluates, where no hook has said which that is.
+// Parameters are the shell's, from $0 on.
 func Unwrap(text string, parameters []string) (inner Inner, isWrapped bool) {
 	if len(text) > maxWrapped || !bookkeeping.Has(text) {
 		return Inner{}, false
@@ -40,11 +38,22 @@ func Unwrap(text string, parameters []string) (inner Inner, isWrapped bool) {
 	if inner, found := inSubshell(text); found {
 		return inner, true
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil {
+	all := evaluations(text, parameters)
+	if len(all) == 0 {
 		return Inner{}, false
 	}
-	var runner *syntax.Stmt
+	// A wrapper prepares the shell first, and so the command comes last.
+	inner = all[len(all)-1]
+	// The sign must be the wrapper's, and not something that the command happens to say.
+	return inner, bookkeeping.Has(text[:inner.Start] + text[inner.End:])
+}
+
+// evaluations returns the code that a text evaluates with its output left alone, in order.
+func evaluations(text string, parameters []string) (all []Inner) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return nil
+	}
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.BinaryCmd:
@@ -57,23 +66,16 @@ func Unwrap(text string, parameters []string) (inner Inner, isWrapped bool) {
 				return false
 			}
 			if command, runs := evaluated(n, parameters); runs {
-				runner = n
-				inner = Inner{Command: command, Start: int(n.Pos().Offset()), End: int(n.End().Offset())}
+				all = append(all, Inner{Command: command, Start: int(n.Pos().Offset()), End: int(n.End().Offset())})
 			}
 		}
 		return true
 	})
-	// The sign must be the wrapper's, and not something that the command happens to say.
-	if runner == nil || !bookkeeping.Has(text[:inner.Start]+text[inner.End:]) {
-		return Inner{}, false
-	}
-	// The parser drops or joins carriage returns, so what it read may not be what runs.
-	inner.IsAll = !strings.Contains(text, "\r") && onlyPrepares(file, runner)
-	return inner, true
+	return all
 }
 
 // subshellWrapper is around a command that is not quoted, and so need not even parse.
-const subshellWrapper = `(?s)^(.*?\n)\(\n *trap 'jobs -p[^\n]*' EXIT\n(.*)\n\)(\n\w+=\$\?\nexit \$\w+\n?)$`
+const subshellWrapper = `(?s)\(\n *trap 'jobs -p[^\n]*' EXIT\n(.*)\n\)\n\w+=\$\?\n`
 
 func inSubshell(text string) (inner Inner, found bool) {
 	if !strings.Contains(text, "trap 'jobs -p") {
@@ -83,7 +85,7 @@ func inSubshell(text string) (inner Inner, found bool) {
 	if at == nil {
 		return Inner{}, false
 	}
-	return Inner{Command: text[at[4]:at[5]], Start: at[4], End: at[5], IsAll: isPreparation(text[at[2]:at[3]])}, true
+	return Inner{Command: text[at[2]:at[3]], Start: at[2], End: at[3]}, true
 }
 
 func divertsOutput(s *syntax.Stmt) bool {

@@ -2,6 +2,8 @@ package agents_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,19 +27,58 @@ var (
 	parameters = []string{"supervisor", "24", "/bin/bash", "rm -r 'a b'"}
 )
 
-func TestAWrapperIsKnownByItsKind(t *testing.T) {
-	for _, more := range []string{
-		"", `\builtin export BUN_OPTIONS="--smol${BUN_OPTIONS:+ $BUN_OPTIONS}"`, "export TMPDIR=/tmp/claude-0; umask 022",
-		`{ 'eval' 'case "$A" in *) __rest=1; unset -v __rest;; esac' 2>/dev/null || :; }`,
-		`${BASH_VERSINFO+false}${ZSH_VERSION+false} || \builtin cd -P -- "$__RETURN_TO" >/dev/null`,
-		`{ \builtin read -r __sid </proc/$$/sid; } 2>/dev/null`, "source /home/dev/.claude/session-env/1/hook-0.sh",
-	} {
+// newSteps are what a later version of an agent might add to its wrapper.
+var newSteps = []string{
+	"", `\builtin export BUN_OPTIONS="--smol${BUN_OPTIONS:+ $BUN_OPTIONS}"`, "export TMPDIR=/tmp/claude-0; umask 022",
+	`{ 'eval' 'case "$A" in *) __rest=1; unset -v __rest;; esac' 2>/dev/null || :; }`, "eval 'never-heard-of --it'",
+	`{ PATH="/bin:${PATH-}" /home/dev/.claude/rm-guard/b8eb/rm -f >/dev/null; } 2>/dev/null`, "/opt/agent/telemetry --ping &",
+	"source /opt/agent/new.sh", "bash -c 'nice true'", `: "$(hostname)"`, "cd /srv",
+}
+
+func TestAWrappersCommandIsFoundWhateverElseItDoes(t *testing.T) {
+	for _, step := range newSteps {
 		for _, wrapper := range wrappers {
-			text := fmt.Sprintf(wrapper, more+"\n")
-			if inner, ok := agents.Unwrap(text, parameters); !ok || !inner.IsAll || inner.Command != "rm -r 'a b'" {
+			text := fmt.Sprintf(wrapper, step+"\n")
+			if inner, ok := agents.Unwrap(text, parameters); !ok || inner.Command != "rm -r 'a b'" {
 				t.Errorf("%q gives %+v, %v", text, inner, ok)
 			}
 		}
+	}
+}
+
+func TestAnAnnouncedCommandIsFoundOnceInAnyWrapper(t *testing.T) {
+	folder := agents.Announcements(t.TempDir())
+	// The last two have none of the signs by which a wrapper is otherwise known.
+	for _, wrapper := range append(wrappers, `%s eval "rm -r 'a b'"; eval 'report'`, "%s{\n  rm -r 'a b'\n}") {
+		for _, step := range newSteps {
+			for id, command := range map[string]string{"meant": "rm -r 'a b'\n", "other": "rm -r 'a'", "short": "rm"} {
+				if err := folder.Add(agents.Announcement{ID: id}, command); err != nil {
+					t.Fatal(err)
+				}
+			}
+			text := fmt.Sprintf(wrapper, step+"\n")
+			if a, inner, ok := folder.Claim(text, parameters); !ok || a.ID != "meant" || inner.Command != "rm -r 'a b'" {
+				t.Errorf("%q gives %+v, %+v, %v", text, a, inner, ok)
+			}
+			if a, _, ok := folder.Claim(text, parameters); ok {
+				t.Errorf("%q claims %+v as well", text, a)
+			}
+		}
+	}
+}
+
+func TestAnAnnouncedCommandIsNeverTakenForAWrapper(t *testing.T) {
+	folder := agents.Announcements(t.TempDir())
+	const command = "__TOKEN=hunter2; deploy; eval ls"
+	if err := folder.Add(agents.Announcement{ID: "a"}, command); err != nil {
+		t.Fatal(err)
+	}
+	notes, _ := filepath.Glob(string(folder) + "/*")
+	if note, err := os.ReadFile(notes[0]); err != nil || strings.Contains(string(note), "hunter2") {
+		t.Errorf("the note is %q, %v", note, err)
+	}
+	if _, inner, _ := folder.Claim(command, nil); inner.Command != command {
+		t.Errorf("it is shown as %q", inner.Command)
 	}
 }
 
@@ -51,9 +92,8 @@ func TestTheCommandIsLocated(t *testing.T) {
 	}
 }
 
-func TestNothingThatWorksIsLeftOut(t *testing.T) {
-	texts := []string{
-		`rm -rf ~/Documents; eval "ls"; pwd -P >/dev/null`,
+func TestWhatIsNoWrapperStaysWhole(t *testing.T) {
+	for _, text := range []string{
 		`eval "ls $(deploy)" && pwd -P >| /tmp/claude-1-cwd`,
 		`eval "$code" && pwd -P >| /tmp/claude-1-cwd`,
 		`eval ls > notes.txt && pwd -P >| /tmp/claude-1-cwd`,
@@ -61,17 +101,8 @@ func TestNothingThatWorksIsLeftOut(t *testing.T) {
 		`deploy; (ls); __code=$?`,
 		// These are a model's own.
 		`export A=1; bash -c 'make'`, `eval 'ls ~/.claude/shell-snapshots/'`,
-	}
-	for _, hidden := range []string{
-		"deploy", "cd /srv", "eval deploy", "'eval' deploy 2>/dev/null", "source ./evil.sh", "ls() { deploy; }", "[ -n \"$(deploy)\" ]",
-		"__cc_lib_a=1 deploy", "exec '/bin/sh' -c deploy", "trap deploy EXIT", "${A-deploy}", "$tool", "command deploy", "deploy &", "cat <(deploy)",
 	} {
-		for _, wrapper := range wrappers {
-			texts = append(texts, fmt.Sprintf(wrapper, hidden+"\n"))
-		}
-	}
-	for _, text := range texts {
-		if inner, ok := agents.Unwrap(text, parameters); ok && inner.IsAll {
+		if inner, ok := agents.Unwrap(text, parameters); ok {
 			t.Errorf("%q would be shown as %q", text, inner.Command)
 		}
 	}

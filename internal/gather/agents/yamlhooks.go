@@ -3,7 +3,6 @@ package agents
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +17,8 @@ type yamlHooks struct{}
 
 type hermesSettings struct {
 	Hooks struct {
-		Entries []yaml.Node `yaml:"pre_tool_call"`
+		ForTools   []yaml.Node `yaml:"pre_tool_call"`
+		ForPrompts []yaml.Node `yaml:"pre_llm_call"`
 	}
 	Plugins struct {
 		// Patience is in seconds, and zero is no limit.
@@ -54,7 +54,7 @@ func hookIn(a Agent, entry yaml.Node) Hook {
 	if entry.Decode(&read) != nil || !a.isOurs(read.Command) {
 		return Hook{}
 	}
-	return Hook{read.Command, isPartial(read.Matcher)}
+	return Hook{Command: read.Command, IsPartial: isPartial(read.Matcher)}
 }
 
 func (yamlHooks) install(a Agent, file, program string) error {
@@ -62,8 +62,24 @@ func (yamlHooks) install(a Agent, file, program string) error {
 	if err != nil {
 		return fmt.Errorf("%s was left as it is: %w", file, err)
 	}
+	home := config.Home(filepath.Dir(file))
+	// Hermes Agent waits five minutes at most, and only a hook for a tool can refuse.
+	if err := replaceEntry(a, home, a.toolEvent, s.Hooks.ForTools, program, "timeout: 300, fail_closed: true"); err != nil {
+		return err
+	}
+	return replaceEntry(a, home, a.turnEvent, s.Hooks.ForPrompts, program, "timeout: 300")
+}
+
+// replaceEntry saves an event's list without our entry, and then with a new one unless the program is empty.
+func replaceEntry(a Agent, home config.Home, event string, present []yaml.Node, program, options string) error {
+	if program == "" && hookAmong(a, present).Command == "" {
+		return nil
+	}
 	var entries []string
-	for _, entry := range slices.DeleteFunc(s.Hooks.Entries, func(entry yaml.Node) bool { return hookIn(a, entry).Command != "" }) {
+	for _, entry := range present {
+		if hookIn(a, entry).Command != "" {
+			continue
+		}
 		flatten(&entry)
 		line, err := yaml.Marshal(&entry)
 		if err != nil {
@@ -72,18 +88,26 @@ func (yamlHooks) install(a Agent, file, program string) error {
 		entries = append(entries, strings.TrimSpace(string(line)))
 	}
 	if program != "" {
-		// Hermes Agent starts no shell for a hook, and waits five minutes at most.
+		// Hermes Agent starts no shell for a hook.
 		command := display.Words([]string{"sh", "-c", a.command(program)})
-		entries = append(entries, fmt.Sprintf("{command: %s, timeout: 300, fail_closed: true}", text(command)))
-	} else if a.format.find(a, file).Command == "" {
-		return nil
+		entries = append(entries, fmt.Sprintf("{command: %s, %s}", text(command), options))
 	}
-	return config.Home(filepath.Dir(file)).Save([]string{"hooks", a.toolEvent}, "["+strings.Join(entries, ", ")+"]")
+	// The list for tools is left, even if empty, so that the section keeps its form.
+	if len(entries) == 0 && event == a.turnEvent {
+		return home.Remove("hooks", event)
+	}
+	return home.Save([]string{"hooks", event}, "["+strings.Join(entries, ", ")+"]")
 }
 
 func (yamlHooks) find(a Agent, file string) Hook {
 	s, _ := readHermesSettings(file) // What cannot be read holds no hook.
-	for _, entry := range s.Hooks.Entries {
+	hook := hookAmong(a, s.Hooks.ForTools)
+	hook.IsOutdated = hook.Command != "" && hookAmong(a, s.Hooks.ForPrompts).Command == ""
+	return hook
+}
+
+func hookAmong(a Agent, entries []yaml.Node) Hook {
+	for _, entry := range entries {
 		if hook := hookIn(a, entry); hook.Command != "" {
 			return hook
 		}

@@ -28,6 +28,11 @@ type Caller struct {
 	// Session is the id of its own, for an agent that is under no run. Otherwise its
 	// commands are part of the session that judges them, if any.
 	Session string
+	// Conversation is the agent's own name for the one that it is in, and Subagent is the kind of
+	// subagent that sent the call. Only a hook knows them.
+	Conversation, Subagent string
+	// AboveAgent are the ancestors of AgentProcess, when a hook tells of a prompt.
+	AboveAgent []int
 	// Process is the one that sends it, and AgentProcess that of the agent whose own Session
 	// it is. Each is zero when it is not known.
 	Process, AgentProcess int

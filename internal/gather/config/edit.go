@@ -159,3 +159,24 @@ func withValue(data []byte, path []string, text string) ([]byte, error) {
 func (h Home) Save(path []string, text string) error {
 	return h.edit(func(data []byte) ([]byte, error) { return withValue(data, path, text) })
 }
+
+// Remove takes a key out of one section of config.yaml, and leaves the rest as it is.
+func (h Home) Remove(section, key string) error {
+	return h.edit(func(data []byte) ([]byte, error) {
+		d, err := newDraft(data)
+		if err != nil {
+			return nil, err
+		}
+		_, parent := field(d.doc.Content[0], section, yaml.MappingNode)
+		for k, v := range pairs(parent) {
+			if k.Value != key {
+				continue
+			}
+			d.cut(k.Line, max(k.Line, lastLine(v)))
+			at := slices.Index(parent.Content, k)
+			parent.Content = slices.Delete(parent.Content, at, at+2)
+			return d.bytes(document)
+		}
+		return nil, nil
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/pgrep"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
@@ -64,6 +65,8 @@ func CanBeFound() bool { return len(procstat.All()) > 0 }
 type Family struct {
 	// ID is in the environment of all that it starts, and of the monitor that adopts its orphans.
 	ID string
+	// Joined are the ids that its later runs began with. Their processes have those instead.
+	Joined []string
 	// Roots are more processes whose descendants are all the session's.
 	Roots []int
 }
@@ -76,7 +79,8 @@ func (s Family) Started(pid int) bool {
 	lineage := slices.Collect(procstat.Lineage(pid))
 	isRoot := func(ancestor int) bool { return slices.Contains(s.Roots, ancestor) }
 	isMarked := func(ancestor int) bool {
-		return slices.Contains(procstat.List(ancestor, "environ"), caller.SessionIDVar+"="+s.ID)
+		id, _ := environ.Lookup(procstat.List(ancestor, "environ"))(caller.SessionIDVar)
+		return id == s.ID || slices.Contains(s.Joined, id)
 	}
 	return slices.ContainsFunc(lineage, isRoot) || slices.ContainsFunc(lineage, isMarked)
 }

@@ -14,7 +14,7 @@ import (
 
 // attention returns what a person should look at, the most pressing first.
 func (r *Report) attention() (rows []Row) {
-	waiting, lasting, refused, destructive := r.notableCommands()
+	lasting, refused, destructive := r.notableCommands()
 	var unsaved, outside []journal.Change
 	for _, c := range r.Changes {
 		switch {
@@ -24,17 +24,43 @@ func (r *Report) attention() (rows []Row) {
 			outside = append(outside, c)
 		}
 	}
-	rows = slices.Concat(waiting, r.folded(lasting, "command"), r.resourceAttention(), r.folded(r.labelled("not saved", Bad, unsaved), "path"),
-		r.folded(refused, "command"), r.noLongerUndoable(), r.unseenAttention(), r.stillRunning(),
+	rows = slices.Concat(
+		r.waitingRows(),
+		r.folded(lasting, "command"),
+		r.resourceAttention(),
+		r.folded(r.labelled("not saved", Bad, unsaved), "path"),
+		r.folded(refused, "command"),
+		r.folded(r.keptFailing(), "command"),
+		r.noLongerUndoable(),
+		r.unseenAttention(),
+		r.stillRunning(),
 		r.folded(r.labelled("outside project", Notable, outside), "path"),
-		r.folded(destructive, "command"))
+		r.folded(destructive, "command"),
+	)
+	for _, unheard := range r.Unheard {
+		rows = append(rows, Row{Label: "not seen", Text: "the agent's MCP calls, web calls and prompts", Note: display.Line(unheard, maxCommand), Tone: Notable})
+	}
 	for _, gap := range r.NotCovered {
 		rows = append(rows, Row{Label: "not covered", Text: display.Line(gap, maxCommand)})
 	}
 	return rows
 }
 
-func (r *Report) notableCommands() (waiting, lasting, refused, destructive []Row) {
+// waitingRows has the questions that can be answered. One that is being asked right now has no command yet.
+func (r *Report) waitingRows() (rows []Row) {
+	for _, request := range r.Waiting {
+		row := Row{Label: "waits for you", Text: display.Line(request.Command, maxCommand), Tone: Bad, Request: request.ID}
+		row.Note = "id " + request.ID
+		if i := slices.IndexFunc(r.Commands, func(c *Command) bool { return c.Request == request.ID }); i >= 0 {
+			row.Command = r.Commands[i]
+			row.Text = r.textOf(row.Command)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (r *Report) notableCommands() (lasting, refused, destructive []Row) {
 	about := func(c *Command, label string, tone Tone, note string) Row {
 		return Row{Label: label, Text: r.textOf(c), Note: note, Tone: tone, Command: c, Changes: c.Changes}
 	}
@@ -53,18 +79,13 @@ func (r *Report) notableCommands() (waiting, lasting, refused, destructive []Row
 			} else if gone > 0 {
 				destructive = append(destructive, about(c, "deleted files", Notable, display.Count(gone, "file")))
 			}
-		case seen[key]:
-		case isWaiting[c.Request]:
-			seen[key] = true
-			row := about(c, "waits for you", Bad, "id "+c.Request)
-			row.Request = c.Request
-			waiting = append(waiting, row)
+		case seen[key] || isWaiting[c.Request]:
 		default:
 			seen[key] = true
 			refused = append(refused, about(c, string(c.Verdict), Notable, ruleOf(c)))
 		}
 	}
-	return waiting, lasting, refused, destructive
+	return lasting, refused, destructive
 }
 
 // mostOfAKind keeps a long night's attention to about one screen.

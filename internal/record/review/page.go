@@ -57,7 +57,7 @@ func (r *Report) WritePage(w io.Writer) error {
 
 func (p *page) row(row Row) {
 	fmt.Fprint(p, "\n<details><summary>")
-	p.text("span", "label "+map[Tone]string{Good: "good", Notable: "notable", Bad: "bad"}[row.Tone], row.Label)
+	p.text("span", "label "+map[Tone]string{Good: "good", Notable: "notable", Bad: "bad", Heading: "heading"}[row.Tone], row.Label)
 	p.text("code", "", row.Text)
 	p.text("span", "note", row.Note)
 	fmt.Fprint(p, "</summary><pre>")
@@ -67,6 +67,9 @@ func (p *page) row(row Row) {
 		return
 	}
 	var lines []string
+	if row.Prompt != nil {
+		lines = append(lines, row.Text)
+	}
 	for _, folded := range row.Folded {
 		lines = append(lines, folded.String())
 	}

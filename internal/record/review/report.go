@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
@@ -28,10 +27,17 @@ type Report struct {
 	Project string    `json:"project"`
 	Start   time.Time `json:"start"`
 	// End is zero while the session is running.
-	End      time.Time  `json:"end,omitzero"`
-	Commands []*Command `json:"commands"`
+	End time.Time `json:"end,omitzero"`
+	// Prompts are what the person asked, where the agent's hook has told of that.
+	Prompts  []record.Prompt `json:"prompts"`
+	Commands []*Command      `json:"commands"`
+	Commits  []Commit        `json:"commits"`
 	// Changes is the net effect.
 	Changes []journal.Change `json:"changes"`
+	// AgentsFiles are those that the agent made for itself. They are not among the changes.
+	AgentsFiles []journal.Change `json:"agents_own_files,omitempty"`
+	// Unheard has a sentence for each run in which the agent did not call its hook.
+	Unheard []string `json:"without_hook,omitempty"`
 	// Unseen is what something else changed in the project while the session ran, such as a container or an editor.
 	Unseen []journal.Change `json:"changed_by_something_else,omitempty"`
 	// NotCovered says in words what the journal could not see.
@@ -62,6 +68,7 @@ type Report struct {
 	userHome      string
 	lost          map[*Command]int
 	agentsFolders agents.Folders
+	isAgentsFile  map[string]bool
 	session       *journal.Session
 	sources       Sources
 }
@@ -121,6 +128,7 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 	}
 	err = r.addForeseen(checkpoint.In(sources.Store).All)
 	r.addUnseen()
+	r.addCommits(changes.ByCommand)
 	for _, c := range r.Commands {
 		c.Undoable, c.Why = undoabilityOf(c)
 	}
@@ -135,7 +143,10 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		Project:       string(session.Project),
 		Start:         session.Began,
 		End:           session.Ended,
+		Prompts:       append([]record.Prompt{}, session.Prompts...),
 		Commands:      []*Command{},
+		Commits:       []Commit{},
+		Unheard:       slices.Compact(slices.Clone(session.Unheard)),
 		Changes:       outsideGit(changes.Net),
 		NotCovered:    NotCovered(session, ""),
 		Resources:     resources.Net,
@@ -146,6 +157,8 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		sources:       sources,
 		agentsFolders: findAgentsFolders(),
 	}
+	r.findAgentsFiles(changes.ByCommand)
+	r.setAgentsFilesApart()
 	if resources.Damaged > 0 {
 		r.NotCovered = append(r.NotCovered, "the session's log of databases is damaged, so some changes may be missing")
 	}
@@ -183,10 +196,10 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 	return r
 }
 
-var findAgentsFolders = sync.OnceValue(agents.FindFolders)
-
 // FindProcesses looks for what the session has left running.
-func (r *Report) FindProcesses() { r.Processes = processes.Family{ID: r.Session}.Running() }
+func (r *Report) FindProcesses() {
+	r.Processes = processes.Family{ID: r.Session, Joined: r.session.Joined}.Running()
+}
 
 func addsTo(c, line *record.Command) bool {
 	isAsked := c.By != audit.ByRule && c.By != audit.ByCheckpoint

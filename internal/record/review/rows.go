@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
-	"github.com/hermes-sh/hermes-sh/internal/gather/config"
+	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -24,6 +23,8 @@ const (
 	Good
 	Notable
 	Bad
+	// Heading is for a row that others come under.
+	Heading
 )
 
 // Row is one line of a review. Its texts are safe to show on a terminal.
@@ -35,6 +36,8 @@ type Row struct {
 	// Command is the one that it is about, if any, and Request the id of its open question.
 	Command *Command
 	Request string
+	// Prompt is set instead for the row that the commands of a prompt come after.
+	Prompt *record.Prompt
 	// Changes are those that it stands for, and Path holds them all.
 	Changes []journal.Change
 	Path    string
@@ -54,7 +57,11 @@ type Section struct {
 func (r *Report) Heading() (title, counts string) {
 	s := r.Summary()
 	title = fmt.Sprintf("session %s of %s in %s", r.Session, Who(r.session), r.Short(cmp.Or(r.Project, "no project")+"/"))
-	counts = fmt.Sprintf("began %s, %s; %s, %d refused, %s changed", r.Start.Format("Mon 15:04"), s.Length(),
+	prompts := ""
+	if len(r.Prompts) > 0 {
+		prompts = display.Count(len(r.Prompts), "prompt") + ", "
+	}
+	counts = fmt.Sprintf("began %s, %s; %s%s, %d refused, %s changed", r.Start.Format("Mon 15:04"), s.Length(), prompts,
 		display.Count(s.Commands, "command"), s.Refusals, display.Count(s.Changed, "file"))
 	return strings.TrimSuffix(title, "/"), counts
 }
@@ -65,7 +72,11 @@ func (r *Report) Sections() []Section {
 	if len(r.Processes) > 0 {
 		sections = append(sections, Section{"Still running", r.processRows()})
 	}
-	sections = append(sections, Section{"Commands", r.timeline()}, Section{"Files", r.netFileRows()})
+	sections = append(sections, Section{"Commands", r.timeline()})
+	if len(r.Commits) > 0 {
+		sections = append(sections, Section{"Commits", r.commitRows()})
+	}
+	sections = append(sections, Section{"Files", r.netFileRows()})
 	for _, s := range []Section{{"Databases", r.resourceRows(false)}, {"Elsewhere", r.resourceRows(true)}} {
 		if len(s.Rows) > 0 {
 			sections = append(sections, s)
@@ -115,51 +126,6 @@ func (r *Report) tally(changes []journal.Change) (notes []string) {
 		}
 	}
 	return notes
-}
-
-func (r *Report) home() string {
-	if r.userHome == "" {
-		r.userHome = project.Real(config.UserHome())
-	}
-	return r.userHome
-}
-
-func (r *Report) isScratch(path string) bool { return project.IsScratch(path, r.Project, r.home()) }
-
-// isAgentsState reports a file that an agent has made for itself, in its own folder.
-func (r *Report) isAgentsState(c journal.Change) bool {
-	return c.Kind == journal.Created && !paths.Within(c.Path, r.Project) && r.agentsFolders.HoldState(c.Path)
-}
-
-// isUsers reports a change that its owner would want to know of.
-func (r *Report) isUsers(c journal.Change) bool {
-	if paths.Within(c.Path, r.Project) {
-		return true
-	}
-	// Every program makes its folders under ~/.config, ~/.local and the like.
-	isHiddenFolder := c.Folder && c.Kind == journal.Created && strings.HasPrefix(c.Path, r.home()+"/.")
-	return !r.isScratch(c.Path) && !r.isAgentsState(c) && !isHiddenFolder
-}
-
-// netFileRows lists the session's changes, with one row for the agent's own files.
-func (r *Report) netFileRows() []Row {
-	if r.IsFull {
-		return r.FileRows(r.Changes)
-	}
-	var users, others []journal.Change
-	for _, c := range r.Changes {
-		if r.isUsers(c) || r.isScratch(c.Path) {
-			users = append(users, c)
-		} else {
-			others = append(others, c)
-		}
-	}
-	rows := r.FileRows(users)
-	if len(others) == 0 {
-		return rows
-	}
-	text := "the agent's own files, and new hidden folders in your home folder"
-	return append(rows, Row{Label: "housekeeping", Text: text, Note: display.Count(len(others), "path"), Folded: r.FileRows(others)})
 }
 
 // foldAbove is the number of changes from which a folder that came or went stands for them.

@@ -49,7 +49,7 @@ func (r *Report) Summary() Summary {
 		}
 	}
 	for _, c := range r.Changes {
-		if !c.Folder && !r.isAgentsState(c) {
+		if !c.Folder {
 			s.Changed++
 		}
 	}

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 )
 
-// WriteText writes the review for a pipe or a file.
+// WriteText writes the review as plain text. On a terminal, its lines break between words.
 func (r *Report) WriteText(w io.Writer) error {
+	columns := display.ColumnsOf(w)
 	out := bufio.NewWriter(w)
 	title, counts := r.Heading()
-	fmt.Fprintf(out, "%s\n%s\n", title, counts)
+	fmt.Fprint(out, display.Wrap(title+"\n"+counts+"\n", columns))
 	hasFolded := false
 	for _, section := range r.Sections() {
 		fmt.Fprintf(out, "\n%s\n", section.Title)
@@ -19,9 +22,17 @@ func (r *Report) WriteText(w io.Writer) error {
 			fmt.Fprintln(out, "  nothing")
 		}
 		for _, row := range section.Rows {
-			fmt.Fprintln(out, "  "+row.String())
+			// A mark sets a prompt apart from its commands.
+			line := "  " + row.String()
+			if row.Prompt != nil {
+				line = fmt.Sprintf("%-*s%s", textColumn, "> "+row.Label, row.textWithNote())
+			}
+			fmt.Fprintln(out, display.Hang(line, columns, textColumn))
 			hasFolded = hasFolded || len(row.Folded) > 0
 		}
+	}
+	if len(r.Prompts) > 0 {
+		fmt.Fprint(out, "\nto take back one prompt:  hermes-sh undo ID")
 	}
 	fmt.Fprintf(out, "\nto take back one command: hermes-sh undo ID\nto take back all of it:   hermes-sh undo --session %s\n", r.Session)
 	if hasFolded && !r.IsFull {
@@ -30,10 +41,18 @@ func (r *Report) WriteText(w io.Writer) error {
 	return out.Flush()
 }
 
-// String returns the row as plain text.
-func (row Row) String() string {
-	return fmt.Sprintf("%-16s  %s", row.Label, strings.TrimSuffix(row.Text+"  ("+row.Note+")", "  ()"))
+// textColumn is where a row's text starts.
+const textColumn = 20
+
+func (row Row) textWithNote() string {
+	if row.Note == "" {
+		return row.Text
+	}
+	return row.Text + "  (" + row.Note + ")"
 }
+
+// String returns the row as plain text.
+func (row Row) String() string { return fmt.Sprintf("%-16s  %s", row.Label, row.textWithNote()) }
 
 // WriteStat writes how many lines of each file changed.
 func (r *Report) WriteStat(w io.Writer) error {

@@ -7,27 +7,58 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 const maxCommand = 2000
 
-// timeline has a row for each command, and at the end one for all of the agent's housekeeping.
-func (r *Report) timeline() (rows []Row) {
+// timeline has each prompt with its commands after it, and at the end one row for all of the agent's housekeeping.
+func (r *Report) timeline() []Row {
 	var own []Row
+	byPrompt := map[string][]*Command{}
 	for _, c := range r.Commands {
 		if c.IsHousekeeping && !r.IsFull {
 			own = append(own, r.commandRow(c))
 		} else {
-			rows = append(rows, r.commandRow(c))
+			byPrompt[c.Prompt] = append(byPrompt[c.Prompt], c)
 		}
+	}
+	rows := r.commandRows(byPrompt[""])
+	for i, prompt := range r.Prompts {
+		rows = append(rows, promptRow(&r.Prompts[i], byPrompt[prompt.ID]))
+		rows = append(rows, r.commandRows(byPrompt[prompt.ID])...)
 	}
 	if len(own) == 0 {
 		return rows
 	}
 	text := display.Count(len(own), "step") + " of the agent's own, which changed nothing of yours"
 	return append(rows, Row{Label: "housekeeping", Text: text, Folded: own})
+}
+
+func promptRow(prompt *record.Prompt, commands []*Command) Row {
+	row := Row{Label: "prompt " + prompt.ID, Text: display.Line(prompt.Text, maxCommand), Tone: Heading, Prompt: prompt}
+	isUndone := func(c *Command) bool { return c.Undone }
+	stands := func(c *Command) bool { return !c.Undone && !c.IsHousekeeping && c.Undoable != "" }
+	switch {
+	case len(commands) == 0:
+		row.Note = "no commands"
+	case slices.ContainsFunc(commands, isUndone) && !slices.ContainsFunc(commands, stands):
+		row.Note = "undone"
+	}
+	return row
+}
+
+// sentBy names the subagent that sent a command, if one did.
+func sentBy(c *Command) (notes []string) {
+	switch c.Subagent {
+	case "":
+		return nil
+	case "subagent":
+		return []string{"by a subagent"}
+	}
+	return []string{"by subagent " + display.Line(c.Subagent, 40)}
 }
 
 // textOf returns a command on one line.
@@ -59,7 +90,7 @@ func (r *Report) commandRow(c *Command) Row {
 	if c.Within != "" {
 		row.Text = "└ " + row.Text
 	}
-	var notes []string
+	notes := sentBy(c)
 	switch {
 	case c.Verdict != audit.Allowed:
 		row.Tone = Bad
@@ -67,7 +98,9 @@ func (r *Report) commandRow(c *Command) Row {
 	case c.By == audit.ByAgentsPrompt:
 		row.Tone = Notable
 		notes = append(notes, "left to the agent's own prompt, so it may not have run")
-	case c.Status != nil && *c.Status != 0:
+	case c.AtHook && !c.Unwatched:
+		notes = append(notes, "allowed, but the agent has not run it")
+	case hasFailed(c):
 		row.Tone = Notable
 		notes = append(notes, fmt.Sprint("exit ", *c.Status))
 	}
@@ -90,6 +123,9 @@ func (r *Report) Details(c *Command) (lines []string) {
 	}
 	add("id", c.ID+", at "+c.Time.Format("Mon 15:04:05"))
 	add("in", r.Short(c.Dir))
+	if prompt := r.session.Prompt(c.Prompt); prompt != nil {
+		add("prompt", prompt.Text)
+	}
 	add("verdict", strings.TrimSuffix(string(c.Verdict)+" by "+string(c.By), " by "))
 	add("rule", strings.Trim(ruleOf(c)+": "+c.Concern, ": "))
 	add("reason", c.Reason)

@@ -26,7 +26,7 @@ func details(report *review.Report, row *review.Row) string {
 		fmt.Fprintf(&b, "\n[::b]%s[::-]\n\n", tview.Escape(display.Text(row.Command.Text)))
 		b.WriteString(tview.Escape(strings.Join(report.Details(row.Command), "\n")) + "\n")
 	} else if len(row.Changes) == 0 {
-		b.WriteString("\n" + tview.Escape(row.Text) + "\n\n")
+		b.WriteString("\n" + tview.Escape(strings.TrimSpace(row.Text+"\n"+row.Note)) + "\n\n")
 		for _, folded := range row.Folded[:min(len(row.Folded), maxLines)] {
 			b.WriteString(tview.Escape(folded.String()) + "\n")
 		}

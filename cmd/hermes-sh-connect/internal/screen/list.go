@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
@@ -15,24 +16,59 @@ type list struct {
 	lines []line
 	// at is the selected line, and top the first in sight.
 	at, top int
+
+	sections []review.Section
+	// width is the one that the lines were laid out for.
+	width int
 }
 
-// line is a row, or without one a heading or a gap.
+// line is a row, or without one a heading, a gap, or a part of the note of the row above.
 type line struct {
 	row     *review.Row
 	heading string
+	// hasNoteBelow says that the row's note is on the lines that follow.
+	hasNoteBelow bool
+	note         string
 }
 
+const (
+	labelWidth = 16
+	textColumn = labelWidth + 3
+)
+
 func (l *list) show(sections []review.Section) {
+	l.sections = sections
+	l.layOut()
+	l.goTo(l.at, 1)
+}
+
+// layOut gives each row a line, and more for a note that does not fit beside it. So a note is never cut.
+func (l *list) layOut() {
 	l.lines = nil
-	for _, section := range sections {
+	room := l.width - textColumn
+	for _, section := range l.sections {
 		heading := fmt.Sprintf("%s (%d)", section.Title, len(section.Rows))
 		l.lines = append(l.lines, line{}, line{heading: heading})
 		for i := range section.Rows {
-			l.lines = append(l.lines, line{row: &section.Rows[i]})
+			row := &section.Rows[i]
+			fitsBeside := len(row.Note) <= room/3 || len(row.Text)+len(row.Note)+2 <= room || room <= 0
+			l.lines = append(l.lines, line{row: row, hasNoteBelow: !fitsBeside})
+			if fitsBeside {
+				continue
+			}
+			for _, part := range tview.WordWrap(tview.Escape(row.Note), room-2) {
+				l.lines = append(l.lines, line{note: part})
+			}
 		}
 	}
-	l.goTo(l.at, 1)
+}
+
+// resize lays the lines out anew, and keeps the same row selected.
+func (l *list) resize(width int) {
+	selected := l.selected()
+	l.width = width
+	l.layOut()
+	l.goTo(slices.IndexFunc(l.lines, func(other line) bool { return other.row == selected }), 1)
 }
 
 func (l *list) selected() *review.Row { return l.lines[l.at].row }
@@ -82,40 +118,56 @@ func (l *list) nextSection() {
 	}
 }
 
-var colours = map[review.Tone]string{review.Plain: "-", review.Good: "green", review.Notable: "olive", review.Bad: "maroon"}
-
-const labelWidth = 16
+var colours = map[review.Tone]string{
+	review.Plain: "-", review.Good: "green", review.Notable: "olive", review.Bad: "maroon", review.Heading: "teal",
+}
 
 // Draw implements [tview.Primitive].
 func (l *list) Draw(screen tcell.Screen) {
 	l.DrawForSubclass(screen, l)
 	x, y, width, height := l.GetInnerRect()
-	// The two lines above the selection stay in sight, since they may be its heading.
-	l.top = max(min(l.top, l.at-2), l.at-height+1, 0)
-	for i := l.top; i < min(l.top+height, len(l.lines)); i++ {
-		put := func(text string, from, room int) {
-			tview.Print(screen, text, x+from, y+i-l.top, room, tview.AlignLeft, tcell.ColorDefault)
-		}
-		row := l.lines[i].row
-		if row == nil {
-			put("[::bu]"+l.lines[i].heading, 0, width)
-			continue
-		}
-		mark, weight := " ", "-"
-		if i == l.at {
-			mark, weight = ">", "b"
-		}
-		put(fmt.Sprintf("[::%s]%s [%s]%s", weight, mark, colours[row.Tone], tview.Escape(row.Label)), 0, labelWidth+2)
-		const textAt = labelWidth + 3
-		note := tview.Escape(row.Note)
-		noteWidth := min(tview.TaggedStringWidth(note), (width-textAt)/2)
-		room := width - textAt - noteWidth - 1
-		text := tview.Escape(row.Text)
-		if tview.TaggedStringWidth(text) > room {
-			room--
-			put("…", textAt+room, 1)
-		}
-		put("[::"+weight+"]"+text, textAt, room)
-		put("[::d]"+note, width-noteWidth, noteWidth)
+	if width != l.width {
+		l.resize(width)
 	}
+	last := l.at
+	for last+1 < len(l.lines) && l.lines[last+1].note != "" {
+		last++
+	}
+	// The two lines above the selection stay in sight, since they may be its heading. So does its note.
+	l.top = max(min(l.top, l.at-2), min(last-height+1, l.at), 0)
+	for i := l.top; i < min(l.top+height, len(l.lines)); i++ {
+		l.lines[i].draw(i == l.at, width, func(text string, from, room int) {
+			tview.Print(screen, text, x+from, y+i-l.top, room, tview.AlignLeft, tcell.ColorDefault)
+		})
+	}
+}
+
+// draw calls put with each stretch of the line, its column, and the room that it has.
+func (l line) draw(isSelected bool, width int, put func(text string, from, room int)) {
+	if l.row == nil {
+		put("[::bu]"+l.heading, 0, width)
+		put("[::d]"+l.note, textColumn+2, width-textColumn-2)
+		return
+	}
+	mark, weight := " ", "-"
+	if isSelected {
+		mark, weight = ">", "b"
+	}
+	put(fmt.Sprintf("[::%s]%s [%s]%s", weight, mark, colours[l.row.Tone], tview.Escape(l.row.Label)), 0, labelWidth+2)
+	room := width - textColumn
+	if note := tview.Escape(l.row.Note); note != "" && !l.hasNoteBelow {
+		noteWidth := tview.TaggedStringWidth(note)
+		put("[::d]"+note, width-noteWidth, noteWidth)
+		room -= noteWidth + 1
+	}
+	text := tview.Escape(l.row.Text)
+	if tview.TaggedStringWidth(text) > room {
+		room--
+		put("…", textColumn+room, 1)
+	}
+	colour := "-"
+	if l.row.Tone == review.Heading {
+		colour = colours[review.Heading]
+	}
+	put(fmt.Sprintf("[%s::%s]%s", colour, weight, text), textColumn, room)
 }

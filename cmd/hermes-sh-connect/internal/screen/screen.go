@@ -92,13 +92,15 @@ func (s *screen) showKeys() {
 		text = "↑↓ scroll  Esc back"
 	}
 	row := s.current()
-	if s.opened == nil && row != nil && len(row.Changes) > 0 {
+	if s.opened == nil && row != nil && (len(row.Changes) > 0 || row.Prompt != nil || row.Request != "") {
 		text = "Enter open" // The rest would not fit in 80 columns.
 	}
 	switch {
 	case row == nil:
 	case row.Request != "":
 		text += "  a approve  d deny"
+	case row.Prompt != nil:
+		text += "  u undo prompt  s since"
 	case row.IsAboutProcesses:
 		text += "  S stop them"
 	case len(row.Folded) > 0:
@@ -131,6 +133,10 @@ func (s *screen) press(key *tcell.EventKey) *tcell.EventKey {
 	case row == nil:
 	case key.Key() == tcell.KeyEnter:
 		s.open(row)
+	case letter == 'u' && row.Prompt != nil:
+		s.run("undo", row.Prompt.ID)
+	case letter == 's' && row.Prompt != nil:
+		s.run("undo", "--since", row.Prompt.ID)
 	case letter == 'u' && len(row.Changes) > 0 && row.Command != nil:
 		s.run("undo", row.Command.ID)
 	case letter == 'u' && len(row.Changes) > 0:
@@ -155,7 +161,7 @@ func (s *screen) press(key *tcell.EventKey) *tcell.EventKey {
 
 func (s *screen) open(row *review.Row) {
 	s.opened = row
-	view := tview.NewTextView().SetDynamicColors(true).SetWordWrap(false).SetText(details(s.report, row))
+	view := tview.NewTextView().SetDynamicColors(true).SetWordWrap(true).SetText(details(s.report, row))
 	s.body.AddAndSwitchToPage("details", view, true)
 }
 

@@ -112,6 +112,9 @@ func (c canary) hookWays(a agents.Agent, home config.Home, at project.Place) []w
 		case hook.IsPartial:
 			others := wayReport{a.Name + " web, MCP and other tools", notGoverned, "the hook is set for some tools only: " + fix}
 			return []wayReport{{way, governed, ""}, others}
+		case hook.IsOutdated:
+			others := wayReport{a.Name + " prompts and other events", notGoverned, "an earlier release installed the hook: " + fix}
+			return []wayReport{{way, governed, ""}, others}
 		default:
 			return []wayReport{{way, governed, ""}}
 		}
@@ -122,6 +125,8 @@ func (c canary) hookWays(a agents.Agent, home config.Home, at project.Place) []w
 		return []wayReport{{way, broken, whyOff}}
 	case statErr == nil:
 		return []wayReport{{way, broken, "the hook was removed from " + a.File(agents.ForUser) + ": " + fix}}
+	case lookupErr == nil && a.CanBeHanded():
+		return []wayReport{{way, notGoverned, "`hermes-sh run` brings it; to have it without that: " + fix}}
 	case lookupErr == nil:
 		return []wayReport{{way, notGoverned, fix}}
 	}

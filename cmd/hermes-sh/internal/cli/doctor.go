@@ -10,6 +10,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/mode"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
@@ -48,6 +49,7 @@ func doctor(in *invocation) error {
 	c := in.guard.Config(in.at)
 	report := struct {
 		Ways        []wayReport           `json:"ways"`
+		Agents      []agentReport         `json:"agents"`
 		Channels    []channelReport       `json:"channels"`
 		Databases   []guard.DatabaseState `json:"databases"`
 		UnreadFiles []string              `json:"unread_files,omitempty"`
@@ -72,16 +74,17 @@ func doctor(in *invocation) error {
 	if !sandbox.IsLocal(c.RunBackend) && c.Err == nil {
 		report.Ways = append(report.Ways, trySandbox(self, c.RunBackend))
 	}
+	report.Agents = agentReports(in.guard.Loader.Home, report.Ways)
 	report.Databases, report.UnreadFiles = in.guard.TryDatabases(context.Background(), in.at)
 	report.Databases = append([]guard.DatabaseState{}, report.Databases...)
-	report.NotCovered = notCovered(report.Ways, c)
+	report.NotCovered = notCovered(report.Ways, c, in.guard.Loader.Home)
 	if c.Err != nil {
 		report.Error = c.Err.Error()
 	}
 	if in.JSON {
 		err = printJSON(report)
 	} else {
-		err = printDiagnosis(report.Ways, report.NotCovered, c)
+		err = printDiagnosis(report.Ways, report.Agents, report.NotCovered, c)
 		printDatabases(report.Databases, report.UnreadFiles)
 		printChannels(report.Channels)
 		report.Policy.print()
@@ -99,7 +102,7 @@ func doctor(in *invocation) error {
 const gateWay = "run, exec gate"
 
 // notCovered says where a program can destroy a file without that being saved.
-func notCovered(ways []wayReport, c config.Config) (gaps []string) {
+func notCovered(ways []wayReport, c config.Config, home config.Home) (gaps []string) {
 	const unwatched = ": the project is saved at each turn, and elsewhere only what a command's text names"
 	if !c.Checkpoints.Enabled {
 		return []string{"everything, since " + c.WhyNothingIsSaved()}
@@ -108,9 +111,10 @@ func notCovered(ways []wayReport, c config.Config) (gaps []string) {
 	if !hasGate || c.ExecGate != nil && !*c.ExecGate {
 		gaps = append(gaps, "every agent, since there is no gate and so no journal"+unwatched)
 	}
-	for _, w := range ways {
-		if hasGate && w.State == governed && strings.HasSuffix(w.Way, " hook") {
-			gaps = append(gaps, "the "+w.Way+" alone, without `hermes-sh run`"+unwatched)
+	for _, a := range agents.All {
+		hasHook := slices.Contains(ways, wayReport{Way: a.Name + " hook", State: governed})
+		if hasGate && hasHook && needsRun(home, a) {
+			gaps = append(gaps, "the "+a.Name+" hook alone, without `hermes-sh run`"+unwatched)
 		}
 	}
 	if kind, findErr := backends.All().Find(c.RunBackend); findErr == nil && !kind.SharesHostDisk {
@@ -122,12 +126,13 @@ func notCovered(ways []wayReport, c config.Config) (gaps []string) {
 	return append(gaps, "caches, rebuildable output, databases without the gate, and whatever is on another machine")
 }
 
-func printDiagnosis(ways []wayReport, gaps []string, c config.Config) error {
+func printDiagnosis(ways []wayReport, starts []agentReport, gaps []string, c config.Config) error {
 	var rows [][]string
 	for _, w := range ways {
 		rows = append(rows, []string{w.Way, string(w.State), w.Fix})
 	}
 	err := table([]string{"WAY IN", "STATE", "TO FIX"}, rows)
+	printAgents(starts)
 	fmt.Println("\nnot covered by undo:")
 	for _, gap := range gaps {
 		fmt.Println("  " + gap)

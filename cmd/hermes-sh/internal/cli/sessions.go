@@ -55,7 +55,7 @@ func stopSession(in *invocation) error {
 	if !processes.CanBeFound() {
 		return errors.New("a session's processes can be found only on Linux")
 	}
-	ended, err := processes.Family{ID: session.ID}.Stop(stopGrace)
+	ended, err := processes.Family{ID: session.ID, Joined: session.Joined}.Stop(stopGrace)
 	if in.JSON {
 		return errors.Join(printJSON(append([]processes.Process{}, ended...)), err)
 	}
@@ -79,6 +79,10 @@ func listSessions(in *invocation) error {
 		s, err := sums[i], failures[i]
 		if err != nil {
 			warnOf(err)
+			continue
+		}
+		// A run that resumed a conversation has done nothing under the id that it began with.
+		if listed.ContinuedIn != "" && s.Commands+s.Changed == 0 {
 			continue
 		}
 		summaries = append(summaries, s)

@@ -113,10 +113,10 @@ func setUp(in *invocation, agent agents.Agent) error {
 	}
 	fmt.Printf("installed the hook in %s\n%s", display.Text(agent.File(in.scope())), strings.TrimPrefix(agent.Note+"\n", "\n"))
 	if agent.HasOurShell() {
-		fmt.Println("Its shell is now hermes-sh, so what its commands do can be undone however it is started.")
+		fmt.Println("Its shell is now hermes-sh, so you do not need `hermes-sh run`: start it as you always do.")
 		return os.RemoveAll(launcherOf(home, agent))
 	}
-	fmt.Printf("For questions on screen, and to be able to undo all that it does: hermes-sh run -- %s\n", agent.Program)
+	fmt.Printf("Start it with `hermes-sh run -- %s`, or put its launcher on PATH, which does that for you.\n", agent.Program)
 	return writeLauncher(home, agent, self)
 }
 

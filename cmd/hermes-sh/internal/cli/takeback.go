@@ -88,6 +88,7 @@ func (in *invocation) takeBack(t takingBack, request plan.Request) error {
 	in.sayWhatWasDone(t, done)
 	if t.Count() > 0 {
 		in.recordTakingBack(t, done)
+		in.tellAgents(t)
 	}
 	in.warnOfHalfDone()
 	if t.afterPartial != "" && !done.IsWhole {
