@@ -78,7 +78,7 @@ func TestTheWalkThrough(t *testing.T) {
 
 func TestTheReadmesInstallation(t *testing.T) {
 	w := parallelWorld(t)
-	line, _, _ := strings.Cut(block(w.doc("README.md"), "", "sh"), "\n")
+	line, _, _ := strings.Cut(block(w.doc("README.md"), "## With your agent", "sh"), "\n")
 	install := exec.Command("sh", "-c", line)
 	install.Dir, install.Env = "..", append(os.Environ(), "GOBIN="+w.root)
 	if out, err := install.CombinedOutput(); err != nil {

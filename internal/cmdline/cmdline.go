@@ -35,6 +35,7 @@ const (
 	Tools       Command = "tools"
 	Sandboxes   Command = "sandboxes"
 	Doctor      Command = "doctor"
+	Demo        Command = "demo"
 	Init        Command = "init"
 	Uninstall   Command = "uninstall"
 	Hook        Command = "hook"

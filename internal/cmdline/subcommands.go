@@ -356,6 +356,17 @@ A disk that container_persistent keeps stays, unless you add --delete.`,
 		},
 	},
 	{
+		name:    Demo,
+		summary: "watch a small night, its review and its undo",
+		help: `Govern a script that plays an agent, show the review, and take its mistake back.
+
+It needs no agent, no settings and no network. It works in a temporary folder
+with a store of its own, and removes both afterwards.`,
+		examples: `  hermes-sh demo`,
+		forms:    []form{{}},
+		define:   func(*pflag.FlagSet, *Options) {},
+	},
+	{
 		name:    Doctor,
 		usage:   "[--json]",
 		summary: "test each way in",

@@ -99,6 +99,7 @@ func (in *invocation) carryOut() error {
 		cmdline.Tools:       tools,
 		cmdline.Sandboxes:   sandboxes,
 		cmdline.Doctor:      doctor,
+		cmdline.Demo:        playDemo,
 		cmdline.Init:        initAgent,
 		cmdline.Uninstall:   uninstall,
 		cmdline.Help:        showHelp,
