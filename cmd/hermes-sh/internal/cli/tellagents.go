@@ -13,7 +13,7 @@ import (
 func (in *invocation) tellAgents(t takingBack) {
 	notice := takenback.Notice{Time: time.Now(), Command: "hermes-sh " + t.text, Subject: t.heading}
 	for _, r := range t.Resources.Restores {
-		notice.Things = append(notice.Things, r.Ref.String())
+		notice.Things = append(notice.Things, r.String())
 	}
 	for _, e := range t.Edits {
 		thing := in.short(e.Path)
