@@ -269,10 +269,10 @@ func TestTheFirstVersionOutlastsTheNight(t *testing.T) {
 	w.hermes("checkpoints", "clear", "--yes").is(0)
 	w.bare("for f in a b c; do head -c 400000 /dev/urandom > $f; done")
 	w.night(w.python("open('c', 'r+').write('more')"), w.python("for f in 'abc': os.remove(f)")).is(0, "the store is full", "1 denied")
-	if changes := w.review().Changes; len(changes) != 3 || changes[2].Saved || !w.exists("c") {
+	if changes := w.review().Changes; len(changes) != 2 || !w.exists("b") || !w.exists("c") {
 		t.Errorf("%+v", changes)
 	}
-	w.hermes("undo", "--session", "--yes").is(1, "cannot bring back c: it was not saved", "made 2 changes")
+	w.hermes("undo", "--session", "--yes").is(0, "made 2 changes")
 }
 
 func TestForgetReachesTheJournal(t *testing.T) {

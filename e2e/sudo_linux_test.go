@@ -31,7 +31,7 @@ func TestSudoWorksBehindTheGate(t *testing.T) {
 	if notes := strings.Join(w.review().NotCovered, "\n"); !strings.Contains(notes, "`sudo rm go.mod` ran unwatched") {
 		t.Error(notes)
 	}
-	w.hermes("undo", "--session", "--yes").is(0)
+	w.hermes("undo", "--session", "--yes").is(1, "ran unwatched")
 	w.holds("notes", "mine")
 	if !w.exists("go.mod") || w.exists("forbidden") {
 		t.Error(w.bare("ls"))

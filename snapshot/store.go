@@ -13,7 +13,7 @@ import (
 type Options struct {
 	// MaxCheckpoints is how many routine checkpoints a project keeps (20).
 	MaxCheckpoints int
-	// MaxBytes is the size of the whole store (500 MiB).
+	// MaxBytes is the size of the whole store (a tenth of the free space, from 500 MiB to 20 GiB).
 	MaxBytes int64
 	// MaxFileBytes is the size of the largest file saved merely for being in
 	// the project (10 MiB). Targets are saved at any size that fits.

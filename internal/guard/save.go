@@ -44,10 +44,16 @@ func (g *Guard) save(m assessed, approved bool) saving {
 		return s
 	}
 	s.taken = &taken
-	for _, u := range taken.Unsaved[:min(len(taken.Unsaved), maxHits)] {
+	// What the session itself has made is no one's loss.
+	own := g.Journal().OwnFiles(g.sessionOf(m.Caller))
+	unsaved := taken.Unsaved
+	for len(unsaved) > 0 && own.Include(unsaved[0].Path) {
+		unsaved = unsaved[1:]
+	}
+	for _, u := range unsaved[:min(len(unsaved), maxHits)] {
 		s.unsaved = append(s.unsaved, fmt.Sprintf("%s cannot be saved: %s", u.Path, u.Reason))
 	}
-	if more := len(taken.Unsaved) - maxHits; more > 0 {
+	if more := len(unsaved) - maxHits; more > 0 {
 		s.unsaved = append(s.unsaved, fmt.Sprintf("and %d more cannot be saved", more))
 	}
 	if taken.PruneDue {

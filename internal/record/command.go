@@ -87,3 +87,6 @@ func (c *Command) LogLine(session, agent string) audit.Record {
 		Checkpoint: c.Checkpoint,
 	}
 }
+
+// HasRun reports whether the command was let through.
+func (c *Command) HasRun() bool { return c.Verdict == audit.Allowed }

@@ -132,9 +132,9 @@ func (p *Plan) restore(at project.Place, text string) (Applied, error) {
 	w.restoreResourcesOfMembers()
 	done.Failed = w.failed
 	done.Made = max(p.Count()-len(w.failed), 0) + w.madeInPart
-	done.IsRecorded = w.unrecorded == nil
 	c.Close()
-	if err := w.finish(journal.Outcome{Made: done.Made, Left: p.left(w.failed)}); err != nil {
+	err = w.finish(journal.Outcome{Made: done.Made, Left: p.left(w.failed)})
+	if done.IsRecorded = err == nil; err != nil {
 		done.Warnings = append(done.Warnings, "this could not all be recorded, so redo may not take it back: "+err.Error())
 	}
 	for root, before := range tips {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ func (p *planner) look(edits []*Edit, entered enteredFolders) {
 		var folder disk.Cursor
 		defer folder.Close()
 		for _, e := range edits[from:to] {
+			if p.misspelt[e.Path] {
+				continue
+			}
 			info, err := folder.Stat(e.Path)
 			info.Identity = p.Session.History.FirstIdentity(info)
 			if mode, wasClosed := entered[e.Path]; wasClosed {
@@ -41,10 +45,14 @@ func (p *planner) compare(e *Edit) {
 		p.compareSaved(e)
 		return
 	}
+	if p.bringsBackTheirVersion(e) {
+		return
+	}
 	e.Action = p.actionFor(e)
 	e.Folder = e.want.Kind == disk.Folder || e.Action == files.Remove && info.Kind == disk.Folder
 	switch {
 	case e.Action == "":
+		p.asWanted[e.Path] = true
 		p.drop(e)
 	case p.Force || !p.isConflict(e):
 	case !e.want.Exists() && p.scope.OutputOf(e.Path) != "" && !p.isAfterSession(info):
@@ -84,7 +92,8 @@ func (p *planner) settleConflict(e *Edit) {
 	if last := e.own.Last(); last.IsSequel && len(e.resumed) == 0 && last.After != nil && e.now.LooksLike(*last.After) {
 		wishFor(h, e, last)
 		if e.Action = p.actionFor(e); e.Action != "" {
-			p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: "someone else changed it while the command ran"})
+			reason := toTheirVersion + "while the command ran"
+			p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
 			return
 		}
 	}
@@ -280,4 +289,36 @@ func (p *planner) loseBeneathLinks() {
 			p.lose(e, errBeneathLink)
 		}
 	}
+}
+
+const toTheirVersion = "goes back only to their version: someone else changed it "
+
+// bringsBackTheirVersion plans the return of a file that someone else changed, and that the commands then
+// deleted. Their version is the newest, and is nowhere else. It reports whether the path is such a one.
+func (p *planner) bringsBackTheirVersion(e *Edit) bool {
+	if e.now.Exists() || !e.wasLeftAs(disk.Absent) || e.want.Kind == disk.Folder {
+		return false
+	}
+	theirs := p.Session.History.Trails[e.Path].AfterLastMeddling(e.own)
+	if theirs == nil || theirs.Before.Kind != disk.File {
+		return false
+	}
+	// A file that was only moved away has not lost their work, and is a conflict where it is now.
+	if _, wasSaved := p.Session.History.ContentBefore(theirs); !wasSaved {
+		return false
+	}
+	wishFor(&p.Session.History, e, theirs)
+	e.Action = files.Restore
+	p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: toTheirVersion + "before it was deleted"})
+	return true
+}
+
+func (p *planner) findMisspelt() {
+	all := slices.Collect(maps.Keys(p.edits))
+	for _, path := range p.Paths {
+		if own := disk.OwnSpelling(path); own != path {
+			all = append(all, own)
+		}
+	}
+	p.misspelt = disk.Misspelt(all)
 }

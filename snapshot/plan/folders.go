@@ -99,11 +99,7 @@ func (p *planner) planFolderTimes() {
 		if e != nil || err == nil && now.Kind == disk.Folder && isOwnTime {
 			p.folderTimes[dir] = modified
 		}
-		if e != nil && e.Action == files.Restore && h.Output[dir] {
-			p.Rebuildable = append(p.Rebuildable, dir)
-		}
 	}
-	slices.Sort(p.Rebuildable)
 	// The undo replaces files where the session only wrote to them. That must not show either.
 	for _, e := range p.Edits {
 		if e.saved != nil {
@@ -120,4 +116,21 @@ func (p *planner) planFolderTimes() {
 			p.folderTimes[dir] = now.Modified
 		}
 	}
+}
+
+// findMissingOutput lists the folders from which the commands deleted rebuildable output.
+func (p *planner) findMissingOutput() {
+	for dir, commands := range p.Session.History.Output {
+		e := p.edits[dir]
+		comesBack := e != nil && e.Action == files.Restore
+		goes := e != nil && e.Action == files.Remove
+		info, _ := disk.Stat(dir) // What cannot be looked at is not named.
+		isChosen := slices.ContainsFunc(commands, p.isChosen) && p.isSelected(dir)
+		// Python compiles its files again by itself.
+		if filepath.Base(dir) != "__pycache__" && (comesBack || isChosen && info.Exists() && !goes) {
+			p.Rebuildable = append(p.Rebuildable, dir)
+		}
+	}
+	slices.Sort(p.Rebuildable)
+	p.Rebuildable = slices.Compact(p.Rebuildable)
 }

@@ -20,7 +20,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	plan.IsDamaged = plan.Session.Damaged > 0
 	plan.undo = plan.describe()
 	plan.isChosen = plan.undo.Choice(plan.Session)
-	plan.Gaps = plan.Session.GapsOf(plan.isChosen)
+	plan.Gaps = plan.findGaps()
 	c, err := plan.store.Contents(plan.Session)
 	if err != nil {
 		return nil, err
@@ -32,6 +32,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 		scope:      journal.NewScope("", string(plan.Session.Project)),
 		unmoved:    map[disk.Identity]string{},
 		conflicted: map[string]bool{},
+		asWanted:   map[string]bool{},
 	}
 	if p.merged, err = plan.Session.MergeResults(); err != nil {
 		return nil, err
@@ -41,6 +42,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	}
 	entered := enterFolders(p.sorted(), func(string) {})
 	defer entered.leave()
+	p.findMisspelt()
 	p.look(p.sorted(), entered)
 	for _, e := range p.sorted() {
 		p.compare(e)
@@ -49,6 +51,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	p.loseBeneathLinks()
 	p.findSources()
 	p.keepDatabasesWhole()
+	p.keepDataFoldersWhole()
 	p.keepRepositoriesWhole()
 	p.keepWhatCannotGoBack()
 	p.dropUnneededFolders()
@@ -58,6 +61,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	p.keepFoldersInUse()
 	p.Edits = p.sorted()
 	p.planFolderTimes()
+	p.findMissingOutput()
 	p.findUsers()
 	return plan, p.planResourcesOfMembers()
 }

@@ -41,3 +41,15 @@ func (p *Plan) commandsAt(path string) (ids []string) {
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
+
+// findGaps says what the plan's commands may have changed unseen.
+func (p *Plan) findGaps() []string {
+	gaps := p.Session.GapsOf(p.isChosen)
+	for _, c := range p.chosenCommands(p.isChosen) {
+		line := p.Session.Command(c.Within)
+		if leftTheGate := c.Unwatched && line != nil && !line.Unwatched; leftTheGate && c.HasRun() {
+			gaps = append(gaps, c.Text+" ran outside the gate")
+		}
+	}
+	return gaps
+}

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -45,7 +44,7 @@ func (w *restorer) place(e *Edit) error {
 	if err := w.store.MayWrite(); err != nil {
 		return err
 	}
-	if err := disk.With(e.Path, func(at disk.Entry) error { return w.describe(at, e.want) }); err != nil {
+	if err := disk.With(e.Path, func(at disk.Entry) error { return w.setMetadata(at, e.want) }); err != nil {
 		return err
 	}
 	if isAnew := isKnownFile && e.source == ""; !isAnew {
@@ -131,13 +130,13 @@ func (w *restorer) placeFile(e *Edit, now journal.Place) error {
 		return err
 	}
 	// The content is written in place, so that all of the file's names get it. It is checked first.
-	if err := w.contents.CopyTo(io.Discard, *e.content); err != nil {
+	if err := w.contents.Check(*e.content); err != nil {
 		return err
 	}
 	if err := w.recorder.Truncate(w.actor(true), now); err != nil {
 		return err
 	}
-	if err := w.recorder.Flush(); err != nil && !w.Force {
+	if err := w.flush(); err != nil {
 		return &journal.UnsavedError{Path: e.Path, Cause: err}
 	}
 	if e.content.Ends != "" && e.content.Whole == nil {
@@ -184,8 +183,8 @@ func copyFile(to disk.Entry, from string) error {
 	return disk.With(from, func(e disk.Entry) error { return journal.CopyEntry(to.Path, e) })
 }
 
-// describe gives a file its owner, extended attributes, mode and time.
-func (w *restorer) describe(at disk.Entry, want files.State) error {
+// setMetadata gives a file its owner, extended attributes, mode and time.
+func (w *restorer) setMetadata(at disk.Entry, want files.State) error {
 	now, err := at.Stat()
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ type Plan struct {
 	// Conflicts are left alone since someone else changed them, and Lost cannot be
 	// brought back.
 	Conflicts, Lost []files.Unsaved
-	// Partly lists what goes back only to someone else's version.
+	// Partly lists what comes back, but not quite as it was. Each reason goes on from its path.
 	Partly []files.Unsaved
 	// CouldMerge says that a conflict is in a file that [Request.Merge] might settle.
 	CouldMerge bool
@@ -101,6 +101,10 @@ type planner struct {
 	// conflicted has the paths of the plan's conflicts.
 	conflicted map[string]bool
 	merged     map[journal.MergeResult]bool
+	// misspelt has the paths at which a file system that ignores case finds only what is another's.
+	misspelt map[string]bool
+	// asWanted has the paths that were found to need no edit.
+	asWanted map[string]bool
 }
 
 func byPath(a, b *Edit) int { return files.ComparePaths(a.Path, b.Path) }
@@ -137,7 +141,7 @@ func (p *planner) conflict(e *Edit, reason string) {
 
 func (p *planner) lose(e *Edit, cause error) {
 	p.Lost = append(p.Lost, files.Unsaved{Path: e.Path, Reason: cause.Error()})
-	p.giveUp(e, e.content == nil)
+	p.giveUp(e, true)
 }
 
 // giveUp drops an edit. With keepsFile, the file that it wanted stays wherever it has been moved to.

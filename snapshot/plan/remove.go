@@ -32,7 +32,7 @@ func (w *restorer) saveAll(edits []*Edit) []*Edit {
 		}
 		return !w.try(e.Path, err)
 	})
-	if err := w.recorder.Flush(); err != nil && !w.Force {
+	if err := w.flush(); err != nil {
 		return slices.DeleteFunc(edits, func(e *Edit) bool { return e.isSaved && !w.try(e.Path, &journal.UnsavedError{Cause: err}) })
 	}
 	for _, e := range edits {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -35,7 +36,7 @@ type restorer struct {
 	failed []files.Unsaved
 	// madeInPart counts the failures that have changed something all the same.
 	madeInPart int
-	// unrecorded is why the undo is not on record at all, and unnoted why some rebirth or merge is not.
+	// unrecorded is why the undo is not on record at all, and unnoted why some part of it is not.
 	unrecorded, unnoted error
 	// canGoOn says that a failure may pass.
 	canGoOn bool
@@ -66,7 +67,9 @@ func (w *restorer) run() {
 		// A file that was only added to is opened now, while it is where the plan found it.
 		return e.content != nil && e.content.Ends != "" && !w.try(e.Path, w.contents.Lack(*e.content))
 	})
-	edits = w.removeSaved(w.saveAll(w.holdAll(edits)))
+	edits = w.holdAll(edits)
+	edits = w.saveAll(edits)
+	edits = w.removeSaved(edits)
 	for _, e := range slices.Backward(edits) {
 		if changesKind := e.Action == files.Revert && e.now.Kind != e.want.Kind; changesKind || e.Action == files.Remove {
 			w.try(e.Path, w.remove(e))
@@ -214,9 +217,19 @@ func (w *restorer) finish(outcome journal.Outcome) error {
 		noteErr = w.recorder.NoteOutcome(outcome)
 	}
 	_, err := w.recorder.Close(false)
-	if err = errors.Join(w.unrecorded, w.unnoted, noteErr, err); w.canGoOn {
+	if err = cmp.Or(w.unrecorded, w.recorder.Shortfall(), w.unnoted, noteErr, err); w.canGoOn {
 		return err
 	}
 	// A redo is all that is left to do of an undo that was stopped.
 	return errors.Join(err, w.store.MarkFinished(w.Session.ID), w.store.MarkFinished(w.id))
+}
+
+// flush makes what has been saved last. With force, a failure only costs the redo.
+func (w *restorer) flush() error {
+	err := w.recorder.Flush()
+	if !w.Force {
+		return err
+	}
+	w.unnoted = cmp.Or(w.unnoted, err)
+	return nil
 }

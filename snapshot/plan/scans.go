@@ -105,6 +105,7 @@ func (p *planner) compareSaved(e *Edit) {
 	e.Action = p.actionForSaved(e)
 	e.Folder = e.want.Kind == disk.Folder || e.Action == files.Remove && e.now.Kind == disk.Folder
 	if e.Action == "" {
+		p.asWanted[e.Path] = true
 		p.drop(e)
 		return
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -15,12 +16,14 @@ import (
 // is nowhere else, or if it has hard links, which must get the old content too.
 func (p *planner) findSources() {
 	var needing []*Edit
+	present := p.presentFiles()
 	for _, e := range p.sorted() {
 		if e.want.Kind != disk.File || e.Action == files.Chmod {
 			continue
 		}
 		if e.content != nil {
-			if err := p.contents.Lack(*e.content); err != nil {
+			e.content.FoundAt(present[e.want.Identity])
+			if err := cmp.Or(p.contents.Lack(*e.content), p.contents.CheckStart(*e.content)); err != nil {
 				p.lose(e, err)
 				continue
 			}
@@ -36,13 +39,14 @@ func (p *planner) findSources() {
 	if len(needing) == 0 {
 		return
 	}
-	found := p.locate(needing)
+	found := p.locate(needing, present)
 	for _, e := range needing {
 		e.source = found[e.want.Identity]
 		if e.now.Identity == e.want.Identity {
 			e.source = e.Path
 		}
 		if e.content != nil {
+			p.noteIfUnlinked(e)
 			continue
 		}
 		info, _ := p.Session.History.Stat(e.source) // One that cannot be looked at has no size.
@@ -56,14 +60,19 @@ func (p *planner) findSources() {
 	}
 }
 
-// locate finds a name for each wanted file that still has one.
-func (p *planner) locate(needing []*Edit) map[disk.Identity]string {
-	found := map[disk.Identity]string{}
+// presentFiles returns a name for each file that is now at the path of some edit.
+func (p *planner) presentFiles() map[disk.Identity]string {
+	present := map[disk.Identity]string{}
 	for _, e := range p.sorted() {
 		if e.now.Kind == disk.File {
-			found[e.now.Identity] = e.Path
+			present[e.now.Identity] = e.Path
 		}
 	}
+	return present
+}
+
+// locate finds a name for each wanted file that still has one. It adds them to those that have been found.
+func (p *planner) locate(needing []*Edit, found map[disk.Identity]string) map[disk.Identity]string {
 	missing := map[disk.Identity]bool{}
 	near := map[string]bool{}
 	for _, e := range needing {
@@ -118,5 +127,13 @@ func (p *planner) search(roots []string, missing map[disk.Identity]bool, found m
 			}
 			return nil
 		})
+	}
+}
+
+// noteIfUnlinked says so if a file comes back as a copy, since its other names cannot be found.
+func (p *planner) noteIfUnlinked(e *Edit) {
+	if e.source == "" && p.Session.History.NamesOf(e.want.Identity) < int(e.want.Names) {
+		const reason = "comes back as a copy: the other names that it had as a hard link cannot be found"
+		p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
 	}
 }

@@ -86,24 +86,35 @@ func (p *planner) laterParts(parts []string) (removals []*Edit) {
 	return removals
 }
 
-// writerOf names a process that has one of some files open for writing, or returns "".
+// writerOf names a process that has one of some files locked or open for writing, or returns "".
 func writerOf(paths []string) string {
 	for _, path := range paths {
-		var isBusy bool
+		var pid int
+		var isLocked, isOpen bool
 		// Where that cannot be told, the plan still warns of each file that is open.
 		_ = disk.With(path, func(e disk.Entry) (err error) {
-			isBusy, err = e.IsBeingWritten()
+			pid, isLocked = e.LockHolder()
+			isOpen, err = e.IsBeingWritten()
 			return err
 		})
-		if !isBusy {
-			continue
+		if isOpen && pid == 0 {
+			info, _ := disk.Stat(path) // It has just been opened.
+			pid = disk.OpenFiles()[info.Identity]
 		}
-		info, _ := disk.Stat(path) // It has just been opened.
-		if pid, isKnown := disk.OpenFiles()[info.Identity]; isKnown {
-			process, _ := procstat.Read(pid)
-			return fmt.Sprintf("process %d (%s)", pid, process.Name)
+		if isLocked || isOpen {
+			return nameOfProcess(pid)
 		}
-		return "some process"
 	}
 	return ""
+}
+
+func nameOfProcess(pid int) string {
+	process, _ := procstat.Read(pid)
+	switch {
+	case pid == 0:
+		return "some process"
+	case process.Name == "":
+		return fmt.Sprint("process ", pid)
+	}
+	return fmt.Sprintf("process %d (%s)", pid, process.Name)
 }

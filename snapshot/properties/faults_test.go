@@ -125,7 +125,7 @@ func TestAStoppedSessionIsUndone(t *testing.T) {
 		if len(w.tree().differences(start)) == 0 {
 			return
 		}
-		// On a full disk, a file that is only opened is let through, and is then said to be lost.
+		// On a full disk, a file that is only added to is let through, and is then said to be lost.
 		if said := w.undo(); len(said) == 0 || !strings.Contains(said[0], "no space left") {
 			w.exactly("the undo", said, start)
 		}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 )
 
 // Limits say how much is kept. A zero field takes the default that [At] gives it.
@@ -42,7 +44,7 @@ type Store struct {
 // At returns the store in a folder. That of hermes-sh itself has its journal beside it, and any other within.
 func At(dir string, limits Limits) Store {
 	limits.MaxCheckpoints = cmp.Or(limits.MaxCheckpoints, 20)
-	limits.MaxBytes = cmp.Or(limits.MaxBytes, 500<<20)
+	limits.MaxBytes = cmp.Or(limits.MaxBytes, DefaultBytes(disk.FreeBytes(dir)))
 	limits.MaxFileBytes = cmp.Or(limits.MaxFileBytes, 10<<20)
 	limits.Retention = cmp.Or(limits.Retention, 7*24*time.Hour)
 	limits.Budget = cmp.Or(limits.Budget, 10*time.Second)
@@ -65,3 +67,7 @@ func (s Store) MayWrite() error {
 	}
 	return s.BeforeWrite()
 }
+
+// DefaultBytes returns the size of a store on a disk with so much free space: a tenth of that, at least
+// 500 MiB and at most 20 GiB.
+func DefaultBytes(free int64) int64 { return min(max(free/10, 500<<20), 20<<30) }

@@ -132,8 +132,13 @@ func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
 		if rules.isRecord(e.from.Path) && rules.isOlder(e.from.Info) && g.timeline.isCommand(e.thread) {
 			e.from.LeftOut = false
 		} else if dir := rules.scope.OutputOf(e.from.Path); rules.saves && dir != "" && !rules.scope.IsCache(dir) {
-			g.warnIfUnwritten(e.thread, g.recorder().NoteOutput(dir))
+			actor := journal.Actor{Command: g.timeline.commandOf(e.thread)}
+			g.warnIfUnwritten(e.thread, g.recorder().NoteOutput(actor, dir))
 		}
+	}
+	// No installer writes into a package's files once they are there, so that is someone's patch.
+	if e.from.LeftOut && e.Op == seccomp.Open && rules.isOlder(e.from.Info) && rules.scope.IsInPackage(e.from.Path) {
+		e.from.LeftOut = false
 	}
 	if e.Op == seccomp.Rename {
 		e.from.IsOutput = rules.scope.IsAmongOutput(e.from.Path)

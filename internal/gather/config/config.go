@@ -33,8 +33,10 @@ type Model struct {
 
 // Checkpoints are the settings of the store.
 type Checkpoints struct {
-	Enabled                                            bool
-	MaxSnapshots, MaxTotalMB, MaxFileMB, RetentionDays float64
+	Enabled                                bool
+	MaxSnapshots, MaxFileMB, RetentionDays float64
+	// MaxTotalMB is zero unless it is set. The store then goes by the free space on its disk.
+	MaxTotalMB float64
 	// RunawayFiles is how many files a command may delete unasked outside the project.
 	RunawayFiles float64
 	// DatabaseMB is the size of the largest dump of a database that is saved.
@@ -131,7 +133,7 @@ func defaults() Config {
 		SlashConfirm:  true,
 		MCPConfirm:    true,
 		Model:         Model{Timeout: 30 * time.Second},
-		Checkpoints:   Checkpoints{Enabled: true, MaxSnapshots: 20, MaxTotalMB: 500, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200, DatabaseMB: 200},
+		Checkpoints:   Checkpoints{Enabled: true, MaxSnapshots: 20, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200, DatabaseMB: 200},
 		Sandbox:       sandbox.Settings{Persist: true, Reap: true, Lifetime: 5 * time.Minute},
 	}
 }

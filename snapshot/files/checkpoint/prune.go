@@ -132,7 +132,8 @@ func (r *repo) choose(all []Checkpoint, w *gitobj.Writer, how Pruning) ([]Checkp
 		if counts[group]++; counts[group] > most && !c.isOpenScan() {
 			continue
 		}
-		if whole[c.ID] = m.keep(c, true, false); !whole[c.ID] && !slim[c.ID] {
+		isInUse := c.isOpenScan() && counts[group] == 1
+		if whole[c.ID] = m.keep(c, true, isInUse); !whole[c.ID] && !slim[c.ID] {
 			slim[c.ID] = m.keep(c, false, i == 0 && how.SparesNewest || c.isOpenScan())
 		}
 	}

@@ -12,7 +12,11 @@ func (s *scanner) leaveOutRebuildable(n *node, path string) {
 		return
 	}
 	repository := gitwork.Root(path)
-	n.omit(func(c *node) bool { return isOutput(c.name) && !s.tracking.Has(repository, paths.Child(path, c.name)) })
+	install := rebuildable.InstallIn(path)
+	n.omit(func(c *node) bool {
+		entry := paths.Child(path, c.name)
+		return isOutput(c.name) && !s.tracking.Has(repository, entry) && !s.isPatched(install, entry)
+	})
 	if len(n.omitted) > 0 {
 		// Partial, so that going back does not make an empty shell of it.
 		n.partial = true
@@ -20,4 +24,9 @@ func (s *scanner) leaveOutRebuildable(n *node, path string) {
 		s.rebuildable = append(s.rebuildable, path)
 		s.mu.Unlock()
 	}
+}
+
+// isPatched looks into a package only if it is a target, since that takes as long as the package is large.
+func (s *scanner) isPatched(install rebuildable.Install, entry string) bool {
+	return s.project == "" && install.IsPatched(entry)
 }

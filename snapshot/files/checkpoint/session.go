@@ -29,7 +29,8 @@ const scansProject = "scans"
 
 const atSessionStart Cause = "session"
 
-// scanShare is the part of the store that one scan may add.
+// scanShare is the part of the store that one scan may add. It may do so even to a store that is full, since
+// older scans give way.
 const scanShare = 4
 
 func scanID(session string) string { return "scan-" + session }
@@ -70,7 +71,7 @@ func (s *Store) ScanProject(ctx context.Context, session, project string) (prune
 		defer t.background.Wait()
 		scanner := s.projectScanner(ctx, project, new(gitwork.Tracking))
 		scanner.withIgnored = true
-		if err := t.saveProject(scanner, cache, min(t.room(), s.MaxBytes/scanShare)); err != nil {
+		if err := t.saveProject(scanner, cache, s.MaxBytes/scanShare); err != nil {
 			return err
 		}
 		t.leaveOutTornDatabases()

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
@@ -263,10 +264,18 @@ func (t *taking) saveTargets() error {
 	root, covered := t.result.root, ""
 	t.result.Targets = t.Targets
 	if t.cause == BeforeCommand {
-		t.result.Targets = withJournals(t.Targets)
+		t.result.Targets = withJournals(withOwnSpellings(t.Targets))
 	}
+	var all []string
+	for _, target := range t.result.Targets {
+		all = append(all, target.Path)
+	}
+	misspelt := disk.Misspelt(all)
 	for i := range t.result.Targets {
 		target := &t.result.Targets[i]
+		if target.Absent = misspelt[target.Path]; target.Absent {
+			continue
+		}
 		if paths.Within(target.Path, covered) {
 			if n, absent, _ := t.lookup(root, target.Path); n != nil || absent {
 				target.Absent = absent
@@ -335,4 +344,18 @@ func (s *Store) Discard(t Taken) error {
 func (s *Store) Has(project, turn string) bool {
 	_, err := os.Lstat(s.refPath(project, newID(project, turn)))
 	return err == nil
+}
+
+// mostRespelt bounds the work of looking at how each target is spelt.
+const mostRespelt = 1000
+
+// withOwnSpellings adds the name that a target has in its folder, where a command gives it in another case.
+func withOwnSpellings(targets []Target) []Target {
+	all := slices.Clone(targets)
+	for _, t := range targets[:min(len(targets), mostRespelt)] {
+		if own := disk.OwnSpelling(t.Path); own != t.Path {
+			all = append(all, Target{Path: own, Deleted: t.Deleted})
+		}
+	}
+	return all
 }

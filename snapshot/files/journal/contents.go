@@ -196,10 +196,15 @@ func (c *Contents) openGrowing(k Content) (f *os.File, err error) {
 		}
 		c.growing[k.at] = f
 	}
-	if ends, err := endsIn(f, k.Size); err != nil || ends != k.Ends {
-		return nil, errRewritten
-	}
 	return f, nil
+}
+
+// CheckStart makes sure that a file which was only added to still starts with the content that it had.
+func (c *Contents) CheckStart(k Content) error {
+	if k.Ends == "" || k.Whole != nil {
+		return nil
+	}
+	return c.copyStart(io.Discard, k)
 }
 
 // CopyTo writes some content. If that proves not to be what was saved, all that has been
@@ -216,6 +221,9 @@ func (c *Contents) CopyTo(w io.Writer, k Content) error {
 	case k.copy == "":
 		id, err := c.idOf(k)
 		return cmp.Or(err, c.db.Copy(w, id))
+	}
+	if err := c.checkUnhashed(k); err != nil {
+		return err
 	}
 	hash := gitobj.NewHash(gitobj.Blob, k.Size)
 	copyVersion := c.copyStored
@@ -249,22 +257,44 @@ func (c *Contents) copyStored(w io.Writer, v version) error {
 }
 
 // copyStart writes the content of a file from before it was added to.
-func (c *Contents) copyStart(w io.Writer, k Content) error {
-	if k.Whole == nil {
-		f, err := c.openGrowing(k)
-		if err == nil {
-			_, err = io.CopyN(w, io.NewSectionReader(f, 0, k.Size), k.Size)
-		}
-		return err
+func (c *Contents) copyStart(w io.Writer, k Content) (err error) {
+	check := digestLike(k.Ends, k.Size)
+	start := &startWriter{to: io.MultiWriter(w, check), left: k.Size}
+	if k.Whole != nil {
+		err = c.CopyTo(start, *k.Whole)
+	} else if f, openErr := c.openGrowing(k); openErr != nil {
+		err = openErr
+	} else {
+		_, err = io.CopyBuffer(start, io.NewSectionReader(f, 0, k.Size), make([]byte, copyBuffer))
 	}
-	start := &startWriter{to: w, size: k.Size}
-	if err := c.CopyTo(start, *k.Whole); err != nil {
-		return err
-	}
-	if start.ends() != k.Ends {
+	if err == nil && (start.left > 0 || check.String() != k.Ends) {
 		return errRewritten
 	}
-	return nil
+	return err
+}
+
+// checkUnhashed finds damage to a staged copy that has no hash.
+func (c *Contents) checkUnhashed(k Content) error {
+	if _, isPacked := c.blobOf(k.copy); k.sum != "" || isPacked {
+		return nil
+	}
+	// A hard link is the very file that was deleted, and any write to it shows in its time.
+	if info, _ := c.staged(k.copy).Stat(); info.Exists() && info.Inode == k.inode && info.Modified != k.modified && k.checksum == "" {
+		return errDamaged
+	}
+	if k.checksum == "" {
+		return nil
+	}
+	f, err := c.openStaged(k.copy)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	checksum, err := checksumOfData(f, k.Size)
+	if err == nil && checksum != k.checksum {
+		return errDamaged
+	}
+	return err
 }
 
 // Fill writes some content into an empty file.
@@ -279,10 +309,8 @@ func (c *Contents) Fill(to *os.File, k Content, sparse bool) error {
 		return errors.Join(c.CopyTo(holes, k), holes.Finish())
 	}
 	defer from.Close()
-	if k.sum != "" {
-		if err := c.CopyTo(io.Discard, k); err != nil {
-			return err
-		}
+	if err := c.Check(k); err != nil {
+		return err
 	}
 	return disk.Copy(to, from, disk.Info{Kind: disk.File, Size: k.Size})
 }
@@ -318,3 +346,14 @@ func (c *Contents) IsAt(path string, k Content) bool {
 
 // ErrMovedAway says that a file whose content is nowhere else cannot be found.
 var ErrMovedAway = errors.New("it was moved, and is no longer where the session left it")
+
+// Check reads some content, and returns why it is not what was saved, or nil.
+func (c *Contents) Check(k Content) error {
+	if k.checksum != "" {
+		return c.checkUnhashed(k)
+	}
+	if k.copy != "" && k.sum == "" && k.Size > largestSparseSum {
+		return errors.Join(c.lackOf(version{Copy: k.copy, Size: k.Size}), c.checkUnhashed(k))
+	}
+	return c.CopyTo(io.Discard, k)
+}

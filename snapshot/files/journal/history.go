@@ -15,10 +15,11 @@ type History struct {
 	Files  map[disk.Identity]*fileHistory
 	// folderTimes has, for each folder, its time before each command changed its entries.
 	folderTimes map[string][]folderTime
-	// Output has the folders from which rebuildable output was deleted.
-	Output map[string]bool
-	// count numbers the records.
+	// Output has the folders from which rebuildable output was deleted, with the commands that did so.
+	Output map[string][]string
+	// count numbers the records, and began is the time of the first.
 	count int
+	began int64
 	// sums has the records that give a copy's hash, by its name.
 	sums map[string]sum
 	// commandsSize is the most that the log of commands is known to have had.
@@ -44,6 +45,8 @@ type Span struct {
 	// MeddledBefore says that someone else changed the path since the span before. With
 	// IsSequel, that was in the course of this command.
 	MeddledBefore, IsSequel bool
+	// isFirst says that it is the first span of its path.
+	isFirst bool
 }
 
 // fileHistory is what happened to one file, under any of its names.
@@ -53,6 +56,8 @@ type fileHistory struct {
 	// seen has each state that it was seen in, once it has had several names.
 	seen     []files.State
 	contents []Content
+	// names are the paths at which it was met, if it had several.
+	names []string
 	// LastSeen is the last path that it was left at.
 	LastSeen string
 }
@@ -63,8 +68,10 @@ type Content struct {
 	number         int
 	copy, unsaved  string
 	Size, modified int64
-	// sum and Ends are as in a record. Either may be empty.
-	sum, Ends string
+	// sum, checksum and Ends are as in a record. Any may be empty.
+	sum, checksum, Ends string
+	// inode is that of the file which was copied.
+	inode uint64
 	// at is where the file was last seen, for one that has only ends.
 	at string
 	// Whole is a later copy that starts with its content, if there is one.
@@ -74,7 +81,7 @@ type Content struct {
 }
 
 // sum is what was found when a copy was hashed.
-type sum struct{ hash, unsaved string }
+type sum struct{ hash, checksum, unsaved string }
 
 type folderTime struct {
 	command        string
@@ -85,10 +92,11 @@ func (h *History) add(r *changeLine) {
 	if h.Trails == nil {
 		*h = History{
 			recreated:   h.recreated,
+			began:       r.Time,
 			Trails:      map[string]Trail{},
 			Files:       map[disk.Identity]*fileHistory{},
 			folderTimes: map[string][]folderTime{},
-			Output:      map[string]bool{},
+			Output:      map[string][]string{},
 			sums:        map[string]sum{},
 		}
 	}
@@ -113,9 +121,9 @@ func (h *History) add(r *changeLine) {
 	case opFolder:
 		h.folderTimes[path] = append(h.folderTimes[path], folderTime{r.Command, r.Time, r.Modified})
 	case opOutput:
-		h.Output[path] = true
+		h.Output[path] = append(h.Output[path], r.Command)
 	case opSum:
-		h.sums[r.Copy] = sum{r.Sum, r.Unsaved}
+		h.sums[r.Copy] = sum{r.Sum, r.Checksum, r.Unsaved}
 	case opClosed:
 		h.commandsSize = max(h.commandsSize, r.Size)
 	}
@@ -130,6 +138,7 @@ func (h *History) addTouch(path string, r *changeLine) {
 		last.After, last.left, last.ended = nil, nil, 0
 	} else {
 		s := &Span{Command: r.Command, Began: h.count, Time: r.Time, Before: r.State, MeddledBefore: meddled, IsSequel: goesOn}
+		s.isFirst = last == nil
 		if goesOn {
 			s.Command = last.Command
 		}
@@ -147,12 +156,16 @@ func (h *History) addTouch(path string, r *changeLine) {
 		h.Files[r.Identity] = f
 	}
 	f.see(r.State)
+	if len(f.seen) > 0 && !slices.Contains(f.names, path) {
+		f.names = append(f.names, path)
+	}
 	if s := h.Trails[path].Last(); len(f.spans) == 0 || f.spans[len(f.spans)-1] != s {
 		f.spans = append(f.spans, s)
 	}
 	if r.Copy != "" || r.Unsaved != "" || r.Ends != "" {
 		f.contents = append(f.contents, Content{
-			number: h.count, copy: r.Copy, unsaved: r.Unsaved, Size: r.Size, modified: r.Modified, sum: r.Sum, Ends: r.Ends, at: path,
+			number: h.count, copy: r.Copy, unsaved: r.Unsaved, Size: r.Size, modified: r.Modified,
+			sum: r.Sum, Ends: r.Ends, at: path, inode: r.Inode,
 		})
 	}
 }
@@ -221,7 +234,7 @@ func (h *History) ContentBefore(s *Span) (k Content, attempted bool) {
 // summed adds to a keep what was found when its copy was hashed.
 func (h *History) summed(k Content) Content {
 	if found, isSummed := h.sums[k.copy]; isSummed {
-		k.sum, k.unsaved = found.hash, found.unsaved
+		k.sum, k.checksum, k.unsaved = found.hash, found.checksum, found.unsaved
 	}
 	return k
 }
@@ -301,3 +314,31 @@ func (t Trail) RunsOf(own Trail) (runs []Trail) {
 	}
 	return runs
 }
+
+// NamesOf counts the paths at which the session met a file that had several names.
+func (h *History) NamesOf(file disk.Identity) int {
+	if f := h.Files[file]; f != nil {
+		return len(f.names)
+	}
+	return 0
+}
+
+// AfterLastMeddling returns the one of some spans that came first to what someone else last left at the
+// path. It returns nil if no one else changed the path between the first and the last of them.
+func (t Trail) AfterLastMeddling(own Trail) (found *Span) {
+	hasBegun, isMeddled := false, false
+	for _, s := range t {
+		isMeddled = isMeddled || hasBegun && s.MeddledBefore
+		if len(own) == 0 || s != own[0] {
+			continue
+		}
+		if isMeddled {
+			found = s
+		}
+		own, hasBegun, isMeddled = own[1:], true, false
+	}
+	return found
+}
+
+// FoundAt says where the file that had this content is now, unless the path is empty.
+func (k *Content) FoundAt(path string) { k.at = cmp.Or(path, k.at) }

@@ -23,7 +23,7 @@ func readCopies(dir string) (copies map[string]Content, damaged int, err error) 
 		k, isKnown := copies[r.Copy]
 		switch {
 		case r.Op == opSum && isKnown:
-			k.sum, k.unsaved = r.Sum, r.Unsaved
+			k.sum, k.checksum, k.unsaved = r.Sum, r.Checksum, r.Unsaved
 			copies[r.Copy] = k
 		case r.Op != opSum && r.Copy != "":
 			copies[r.Copy] = Content{copy: r.Copy, Size: r.Size, sum: r.Sum, at: string(r.Path)}

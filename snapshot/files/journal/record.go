@@ -111,8 +111,10 @@ type changeLine struct {
 	// Sum is the id that git gives the content. Most copies get theirs in a later record.
 	Sum string `json:"sum,omitempty"`
 	// Ends is set in the place of Copy for a large file that was opened only to be added to.
-	// It is a hash of the first and the last bytes that it had.
+	// It is a checksum of the content that it had.
 	Ends string `json:"ends,omitempty"`
+	// Checksum stands in for the Sum of a very large sparse copy.
+	Checksum string `json:"checksum,omitempty"`
 	// IsOutput says that the content can be built or installed again.
 	IsOutput bool `json:"output,omitempty"`
 }

@@ -51,6 +51,11 @@ type Recorder struct {
 	// notYetCopied has the files that were recorded without their content, as for a rename.
 	notYetCopied map[disk.Identity]bool
 
+	ownFiles *OwnFiles
+	// shortfall is the first failure to save that a change went on past, and unwritten the first
+	// failure to write such a change's record.
+	shortfall, unwritten error
+
 	staging staging
 	sealing sealing
 }
@@ -76,6 +81,7 @@ func (s Store) Record(id string, header Header) *Recorder {
 		seed:         maphash.MakeSeed(),
 		seen:         map[uint64]sighting{},
 		name:         NewID(),
+		ownFiles:     s.OwnFiles(id),
 		notYetCopied: map[disk.Identity]bool{},
 		staging:      staging{linked: map[disk.Identity]string{}, copying: map[disk.Identity]chan struct{}{}},
 		sealing:      sealing{open: map[string]*unsealed{}, latest: map[int]lastCall{}},
@@ -115,10 +121,15 @@ func (r *Recorder) open() error {
 	}
 	r.unlock = unlock
 	r.commands = commands
-	if info, err := commands.File.Stat(); err != nil || info.Size() > 0 {
-		return err
+	info, err := commands.File.Stat()
+	if err == nil && info.Size() == 0 {
+		err = commands.Add(event{Version: formatVersion, Time: time.Now().UnixNano(), Header: &r.header})
 	}
-	return commands.Add(event{Version: formatVersion, Time: time.Now().UnixNano(), Header: &r.header})
+	// Without its first line, no one could tell whose changes the session has.
+	if err != nil {
+		r.closeFiles()
+	}
+	return err
 }
 
 // noteCleared says in a session that has begun afresh what it lacks. If that cannot be written,
@@ -269,7 +280,7 @@ func (r *Recorder) Close(stillRunning bool) (unfinished []string, err error) {
 	for identity := range r.staging.linked {
 		err = errors.Join(err, r.separate(identity))
 	}
-	err = errors.Join(err, r.sealing.failure, r.shareCopies(), r.writeLastLines())
+	err = errors.Join(err, r.sealing.failure, r.shareCopies(), r.noteUnwritten(), r.writeLastLines())
 	if r.recreated != nil {
 		err = errors.Join(err, r.recreated.File.Close())
 	}
@@ -334,4 +345,13 @@ func (r *Recorder) Resume(unfinished []string) {
 	for _, path := range unfinished {
 		r.watch(Place{Path: path}, Actor{})
 	}
+}
+
+// noteUnwritten has the session say that some changes went on without a record.
+func (r *Recorder) noteUnwritten() error {
+	if r.unwritten == nil || r.commands == nil {
+		return nil
+	}
+	gap := "some changes could not be recorded: " + r.unwritten.Error()
+	return r.writeEvent(event{Gap: gap})
 }

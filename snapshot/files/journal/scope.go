@@ -23,6 +23,8 @@ type Scope struct {
 	mu       sync.Mutex
 	folders  map[string]folder
 	tracking gitwork.Tracking
+	// patched says of each package that has been looked into whether someone changed it after its install.
+	patched map[string]bool
 }
 
 // folder is what is known of one. It is remembered, since a program that deletes such a
@@ -32,6 +34,7 @@ type folder struct {
 	outputOf string
 	// isOutput tests its entries, unless it is nil.
 	isOutput func(name string) bool
+	install  rebuildable.Install
 }
 
 // homeCaches are the caches, the shell histories and Podman's state in a home folder.
@@ -46,7 +49,7 @@ var podmanState = []string{"/var/lib/containers", "/var/lib/cni", "/run/containe
 
 // NewScope returns the scope of a session, which leaves out more paths besides.
 func NewScope(home, projectRoot string, more ...string) *Scope {
-	s := &Scope{project: projectRoot, folders: map[string]folder{}}
+	s := &Scope{project: projectRoot, folders: map[string]folder{}, patched: map[string]bool{}}
 	s.caches = slices.Concat([]string{"/proc", "/sys", "/dev", "/run/user", "/run/lock", "/var/cache"}, podmanState, more)
 	for _, name := range homeCaches {
 		s.caches = append(s.caches, filepath.Join(cmp.Or(home, "/nonexistent"), name))
@@ -95,10 +98,16 @@ func (s *Scope) outputOf(path string) string {
 	dir, name := filepath.Split(path)
 	dir = cmp.Or(dir[:len(dir)-1], "/")
 	above := s.folder(dir)
-	if above.isOutput != nil && above.isOutput(name) && !s.tracking.Has(gitwork.Root(dir), path) {
-		return dir
+	if above.isOutput == nil || !above.isOutput(name) || s.tracking.Has(gitwork.Root(dir), path) {
+		return above.outputOf
 	}
-	return above.outputOf
+	if _, isKnown := s.patched[path]; !isKnown {
+		s.patched[path] = above.install.IsPatched(path)
+	}
+	if s.patched[path] {
+		return above.outputOf
+	}
+	return dir
 }
 
 const maxFolders = 50_000
@@ -111,6 +120,9 @@ func (s *Scope) folder(dir string) folder {
 	f.outputOf = s.outputOf(dir)
 	if f.outputOf == "" && !paths.Within(s.project, dir) {
 		f.isOutput = rebuildable.In(dir, func(name string) bool { return rebuildable.Holds(dir, name) })
+	}
+	if f.isOutput != nil {
+		f.install = rebuildable.InstallIn(dir)
 	}
 	if len(s.folders) >= maxFolders {
 		clear(s.folders)
@@ -149,4 +161,10 @@ func (s *Scope) Removing(dir string, isMoved bool) {
 
 func (s *Scope) forgetBeneath(dir string) {
 	maps.DeleteFunc(s.folders, func(path string, _ folder) bool { return paths.Beneath(path, dir) })
+}
+
+// IsInPackage reports whether a path is a file of an installed package, outside the caches.
+func (s *Scope) IsInPackage(path string) bool {
+	dir := s.OutputOf(path)
+	return dir != "" && !s.IsCache(path) && rebuildable.IsPackageFile(dir, path)
 }

@@ -273,3 +273,6 @@ func (s *Session) replaceHooks(c *record.Command) {
 		}
 	}
 }
+
+// isBlank reports whether nothing at all could be written to the session's folder, as on a full disk.
+func (s *Session) isBlank() bool { return s.Began.IsZero() && s.Damaged == 0 && !s.HasChanges() }

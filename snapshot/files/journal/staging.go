@@ -32,6 +32,8 @@ type staging struct {
 	unsummed []unsummed
 	// summed are the first of those that have one.
 	summed []packing
+	// buffer is for hashing small copies.
+	buffer []byte
 }
 
 // forget is for a folder that has been cleared.
@@ -44,55 +46,66 @@ func (s *staging) forget() {
 
 var (
 	errTooBig      = errors.New("it is larger than the store")
-	errTooBigToTry = errors.New("it is too large to copy each time that it is opened")
 	errStoreIsFull = errors.New("the store is full of what sessions first changed; " +
 		"raise checkpoints.max_total_size_mb, or run `hermes-sh checkpoints clear`")
 )
 
-// openedShare is the part of the store that one file which is only opened may take.
-const openedShare = 5
+// A file that is only added to is copied if it takes at most so many bytes, and such a part of the store.
+const (
+	largestAppendedCopy = 100 << 20
+	appendedShare       = 5
+)
 
 func (r *Recorder) stagedPath(name string) string { return filepath.Join(r.dir, stagedDir, name) }
 
-// keep puts a file's content in the staging folder, and says so in its record.
-func (r *Recorder) keep(a Actor, p Place, f fate, rec *changeLine) (err error) {
-	if f == appended && r.isTooBigToTry(p) {
-		rec.Ends, err = endsOf(p.Path, p.Size)
-		return err
+// keep saves a file's content, and says so in its record. A file that is only added to needs no copy,
+// since it can be cut back. It gets one all the same while that is cheap.
+func (r *Recorder) keep(a Actor, p Place, d danger, rec *changeLine) (err error) {
+	if d != appended || store.SpaceOf(p.Info) <= min(largestAppendedCopy, r.store.MaxBytes/appendedShare) {
+		if err = r.keepCopy(a, p, d, rec); err == nil || d != appended {
+			return err
+		}
 	}
+	r.unlocked(a, func() { rec.Ends, err = checksumOfStart(p.Path, p.Size) })
+	return err
+}
+
+// keepCopy puts a file's content in the staging folder.
+func (r *Recorder) keepCopy(a Actor, p Place, d danger, rec *changeLine) (err error) {
 	if err := r.openStaging(); err != nil {
 		return err
 	}
 	s := &r.staging
 	s.count++
 	kept := copied{name: fmt.Sprint(r.name, "-", s.count), space: store.SpaceOf(p.Info), isNew: true}
-	if f >= overwritten && p.Size >= largeFile && !p.IsSparse() && s.usage.Bytes+kept.space > r.store.MaxBytes {
+	if p.Size >= largeFile && !p.IsSparse() && s.usage.Bytes+kept.space > r.store.MaxBytes {
 		if shared, isShared := r.shareFile(a, p, kept.name); isShared {
 			rec.Copy, rec.Sum = shared.name, shared.sum
 			return nil
 		}
 	}
-	if err := r.makeRoom(a, p, f); err != nil {
+	if err := r.makeRoom(a, p, d); err != nil {
 		return err
 	}
 	if err := r.store.MayWrite(); err != nil {
 		return err
 	}
 	switch {
-	case f == unnamed && r.link(p, kept.name):
+	case d == unnamed && r.link(p, kept.name):
 		s.linked[p.Identity] = kept.name
 	case p.Size < largeFile:
-		err = disk.With(p.Path, func(e disk.Entry) error { return CopyEntry(r.stagedPath(kept.name), e) })
+		kept.sum, err = r.keepSmall(p, kept.name)
 	default:
 		kept, err = r.keepLarge(a, p, kept)
 	}
-	if err == nil && r.isUndo && s.linked[p.Identity] == "" {
+	// An earlier copy was flushed when it was made, and may have moved into the store since.
+	if err == nil && r.isUndo && kept.isNew && s.linked[p.Identity] == "" {
 		err = syncFile(r.stagedPath(kept.name))
 	}
 	if err != nil {
 		return err
 	}
-	rec.Copy, rec.Sum, rec.IsOutput = kept.name, kept.sum, p.IsOutput && f == unnamed && r.isUndo
+	rec.Copy, rec.Sum, rec.IsOutput = kept.name, kept.sum, p.IsOutput && d == unnamed && r.isUndo
 	if kept.isNew {
 		s.usage.Add(kept.space)
 		s.added.Add(kept.space)
@@ -103,6 +116,21 @@ func (r *Recorder) keep(a Actor, p Place, f fate, rec *changeLine) (err error) {
 		s.noteSum(kept.name, kept.sum)
 	}
 	return nil
+}
+
+// keepSmall copies a file, and returns its hash at once, so that even a recorder which is killed leaves one.
+func (r *Recorder) keepSmall(p Place, name string) (sum string, err error) {
+	path := r.stagedPath(name)
+	if err := disk.With(p.Path, func(e disk.Entry) error { return CopyEntry(path, e) }); err != nil {
+		return "", err
+	}
+	if r.staging.buffer == nil {
+		r.staging.buffer = make([]byte, copyBuffer)
+	}
+	if sum, err = (unsummed{name, p.Info}).sum(path, r.staging.buffer); err != nil {
+		return "", errors.Join(err, os.Remove(path))
+	}
+	return sum, nil
 }
 
 // copied is content that has been put in the staging folder.
@@ -159,19 +187,13 @@ func syncFile(path string) error {
 	return errors.Join(durable.Sync(f), f.Close())
 }
 
-func (r *Recorder) isTooBigToTry(p Place) bool {
-	return store.SpaceOf(p.Info) > r.store.MaxBytes/openedShare
-}
-
-func (r *Recorder) makeRoom(a Actor, p Place, f fate) error {
+func (r *Recorder) makeRoom(a Actor, p Place, d danger) error {
 	s := &r.staging
 	size := store.SpaceOf(p.Info)
 	switch {
 	case size > r.store.MaxBytes:
 		return errTooBig
-	case f < overwritten && r.isTooBigToTry(p):
-		return errTooBigToTry
-	case f != unnamed && p.Size >= largeFile && hasPages(r.dir, p.Identity):
+	case d != unnamed && p.Size >= largeFile && hasPages(r.dir, p.Identity):
 		size = 0 // Most likely, little of it has changed.
 	}
 	fits := func() bool { return s.usage.Bytes+size <= r.store.MaxBytes }
@@ -230,11 +252,12 @@ func CopyEntry(to string, from disk.Entry) error {
 // unstage removes the copy of a record that could not be written. A large one that has a hash
 // stays, since another record or a later version may need it.
 func (r *Recorder) unstage(rec changeLine, of disk.Identity) {
-	if rec.Copy == "" || rec.Sum != "" {
+	if rec.Copy == "" || rec.Sum != "" && rec.Size >= largeFile {
 		return
 	}
 	delete(r.staging.linked, of)
 	r.staging.unsummed = slices.DeleteFunc(r.staging.unsummed, func(u unsummed) bool { return u.name == rec.Copy })
+	r.staging.summed = slices.DeleteFunc(r.staging.summed, func(p packing) bool { return p.Copy == rec.Copy })
 	_ = os.Remove(r.stagedPath(rec.Copy)) // Otherwise the next tidying does.
 }
 

@@ -69,7 +69,7 @@ func (s Store) List() ([]*Session, error) {
 			list[i], err = nil, errors.Join(err, failure)
 		}
 	}
-	list = slices.DeleteFunc(list, func(session *Session) bool { return session == nil })
+	list = slices.DeleteFunc(list, func(session *Session) bool { return session == nil || session.isBlank() })
 	slices.SortFunc(list, func(a, b *Session) int { return b.Active.Compare(a.Active) })
 	return list, err
 }

@@ -1,12 +1,9 @@
 package journal
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +36,7 @@ func (r *Recorder) addSums() error {
 	buffer := make([]byte, min(len(waiting), 1)*copyBuffer)
 	for _, u := range waiting {
 		if u.of.IsSparse() && u.of.Size > largestSparseSum {
+			records = append(records, u.checkSparse(r.stagedPath(u.name)))
 			continue
 		}
 		sum, err := u.sum(r.stagedPath(u.name), buffer)
@@ -61,7 +59,9 @@ func (r *Recorder) addSums() error {
 		return nil
 	}
 	for _, rec := range records {
-		r.staging.noteSum(rec.Copy, rec.Sum)
+		if rec.Sum != "" {
+			r.staging.noteSum(rec.Copy, rec.Sum)
+		}
 	}
 	return r.addRecords(records...)
 }
@@ -87,47 +87,16 @@ func (u unsummed) sum(path string, buffer []byte) (string, error) {
 	return gitobj.ID(hash.Sum(nil)).String(), nil
 }
 
-// endSize is how much of each end of a file stands for all of it, where it is only added to.
-const endSize = 64 << 10
-
-// endsOf returns a hash of the first and the last of so many bytes of a file.
-func endsOf(path string, size int64) (string, error) {
+// checkSparse returns the record of a sparse copy's checksum, which stands in for its hash.
+func (u unsummed) checkSparse(path string) changeLine {
+	rec := changeLine{Op: opSum, Time: time.Now().UnixNano(), Copy: u.name}
 	f, err := disk.Open(path)
+	if err == nil {
+		defer f.Close()
+		rec.Checksum, err = checksumOfData(f, u.of.Size)
+	}
 	if err != nil {
-		return "", err
+		rec.Unsaved = err.Error()
 	}
-	defer f.Close()
-	return endsIn(f, size)
-}
-
-func endsIn(f *os.File, size int64) (string, error) {
-	hash := sha256.New()
-	length := min(size, endSize)
-	for _, start := range []int64{0, size - length} {
-		if _, err := io.CopyN(hash, io.NewSectionReader(f, start, length), length); err != nil {
-			return "", err
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16]), nil
-}
-
-// startWriter passes on only the start of what it is given, and works out the ends of that.
-type startWriter struct {
-	to          io.Writer
-	size, done  int64
-	first, last []byte
-}
-
-func (w *startWriter) Write(p []byte) (int, error) {
-	part := p[:min(int64(len(p)), w.size-w.done)]
-	w.first = append(w.first, part[:min(len(part), endSize-len(w.first))]...)
-	w.last = append(w.last, part[min(int64(len(part)), max(w.size-endSize-w.done, 0)):]...)
-	w.done += int64(len(part))
-	_, err := w.to.Write(part)
-	return len(p), err
-}
-
-func (w *startWriter) ends() string {
-	hash := sha256.Sum256(append(w.first, w.last...))
-	return hex.EncodeToString(hash[:16])
+	return rec
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"hash/maphash"
 	"path/filepath"
@@ -50,29 +51,27 @@ func (e *UnsavedError) Error() string { return e.Path + " cannot be saved: " + e
 
 func (e *UnsavedError) Unwrap() error { return e.Cause }
 
-// fate is what a change does to the content at a path.
-type fate uint8
+// danger is what a change may do to the content at a path.
+type danger uint8
 
 const (
-	stays fate = iota
-	// opened may be written, or may not.
-	opened
-	// appended was opened only to be added to.
+	noDanger danger = iota
+	// appended is for a file that is opened only to be added to.
 	appended
+	// overwritten is for a file that is cut, or opened so that any part of it can be written.
 	overwritten
-	// unnamed is lost because its name goes. Nothing writes to it.
+	// unnamed is for content that is lost because its name goes. Nothing writes to it.
 	unnamed
 )
 
 // Create comes before something is made where nothing is.
-func (r *Recorder) Create(a Actor, p Place) error { return r.change(a, p, stays) }
+func (r *Recorder) Create(a Actor, p Place) error { return r.change(a, p, noDanger) }
 
 // Alter comes before a change of mode, owner, times or extended attributes.
-func (r *Recorder) Alter(a Actor, p Place) error { return r.change(a, p, stays) }
+func (r *Recorder) Alter(a Actor, p Place) error { return r.change(a, p, noDanger) }
 
-// Open comes before a file is opened for writing. If its content cannot be kept, that is
-// recorded, and is no error.
-func (r *Recorder) Open(a Actor, p Place) error { return r.change(a, p, opened) }
+// Open comes before a file is opened for writing.
+func (r *Recorder) Open(a Actor, p Place) error { return r.change(a, p, overwritten) }
 
 // Append is [Recorder.Open] for a file that is opened only to be added to.
 func (r *Recorder) Append(a Actor, p Place) error { return r.change(a, p, appended) }
@@ -83,18 +82,18 @@ func (r *Recorder) Truncate(a Actor, p Place) error { return r.change(a, p, over
 // Delete comes before a name is removed.
 func (r *Recorder) Delete(a Actor, p Place) error { return r.change(a, p, unnamed) }
 
-func (r *Recorder) change(a Actor, p Place, f fate) error {
+func (r *Recorder) change(a Actor, p Place, d danger) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sealing.begin(a)
-	return r.changeEntry(a, p, f)
+	return r.changeEntry(a, p, d)
 }
 
-func (r *Recorder) changeEntry(a Actor, p Place, f fate) error {
-	if f == unnamed || !p.Exists() {
+func (r *Recorder) changeEntry(a Actor, p Place, d danger) error {
+	if d == unnamed || !p.Exists() {
 		r.noteFolder(a, p)
 	}
-	return r.touch(a, p, f)
+	return r.touch(a, p, d)
 }
 
 // Foresee comes before a program that no gate sees may change all at and beneath a place.
@@ -119,16 +118,16 @@ func (r *Recorder) Link(a Actor, from, to Place) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sealing.begin(a)
-	f := stays
+	d := noDanger
 	if to.LeftOut {
-		f = opened // No write through that name will be seen.
+		d = overwritten // No write through that name will be seen.
 	}
 	if from.Exists() {
-		if err := r.touch(a, from, f); err != nil {
+		if err := r.touch(a, from, d); err != nil {
 			return err
 		}
 	}
-	return r.changeEntry(a, to, stays)
+	return r.changeEntry(a, to, noDanger)
 }
 
 // Rename comes before something is moved, or with exchange, before two things swap places.
@@ -153,15 +152,15 @@ func (r *Recorder) move(a Actor, from, to Place) error {
 	if from.LeftOut && to.LeftOut {
 		return nil
 	}
-	f := stays
+	d := noDanger
 	// Among rebuildable output, it may be taken for that later.
 	if to.LeftOut || to.IsOutput && !from.IsOutput {
-		f = overwritten
+		d = overwritten
 	}
-	if err := r.touch(a, from, f); err != nil {
+	if err := r.touch(a, from, d); err != nil {
 		return err
 	}
-	if err := r.touch(a, to, stays); err != nil || from.Kind != disk.Folder {
+	if err := r.touch(a, to, noDanger); err != nil || from.Kind != disk.Folder {
 		return err
 	}
 	names, err := disk.List(from.Path)
@@ -190,57 +189,116 @@ func childOf(folder Place, name string) Place {
 
 // touch records a path once for each command, and keeps a file's content the first time
 // that it is in danger, and again if someone else has changed it since.
-func (r *Recorder) touch(a Actor, p Place, f fate) error {
+func (r *Recorder) touch(a Actor, p Place, d danger) error {
 	if p.LeftOut {
 		return nil
 	}
 	r.awaitCopy(a, p.Identity)
-	if err := r.separateBefore(&p); err != nil && !a.Anyway {
-		return &UnsavedError{Path: p.Path, Cause: err, Destroys: f >= overwritten}
+	if err := r.separateBefore(&p); err != nil {
+		if refusal := r.refuse(a, &UnsavedError{Path: p.Path, Cause: err, Destroys: d >= overwritten}); refusal != nil {
+			return refusal
+		}
 	}
 	if r.changes != nil && !r.isGathering && r.isCleared() {
 		_ = r.openChanges() // That forgets what has been seen. If it fails, so does the record below.
 	}
-	path, command := r.keys(p.Path, a.Command)
-	last := r.seen[path]
-	isFirst := last.command != command
-	isOthersWork := !isFirst && last.left != 0 && last.left != r.stampOf(p.Info)
-	atRisk := p.Kind == disk.File && p.Size > 0 && (isFirst || isOthersWork || r.notYetCopied[p.Identity])
-	destroys := atRisk && f >= overwritten
-	isShared := p.Kind == disk.File && p.Names > 1
-	if isNews := isFirst || atRisk && f != stays || isShared || r.sealing.open[p.Path] == nil; !isNews {
-		r.watch(p, a)
-		return nil
-	}
-	rec := changeLine{Op: opAgain, Path: files.Path(p.Path), State: files.StateOf(p.Path, p.Info)}
-	if isFirst {
-		rec.Op = opBefore
-		rec.Command = a.Command
-		last.hadContent = p.Kind == disk.File
-	}
-	if (isFirst || isOthersWork) && p.Exists() {
-		rec.Attributes = disk.AttributesOf(p.Path)
-	}
-	if atRisk && f != stays {
-		if err := r.keep(a, p, f, &rec); err != nil && destroys && !a.Anyway {
-			return &UnsavedError{Path: p.Path, Cause: err, Destroys: true}
-		} else if err != nil {
-			rec.Unsaved = err.Error()
+	v := r.visitOf(a, p)
+	needsCopy := v.lacksCopy && d != noDanger
+	hasOtherNames := p.Kind == disk.File && p.Names > 1
+	isSealed := r.sealing.open[p.Path] == nil
+	if v.isFirst || needsCopy || hasOtherNames || isSealed {
+		if err := r.recordVisit(a, p, d, v); err != nil {
+			return err
 		}
-	}
-	rec.Time = time.Now().UnixNano()
-	if err := r.addRecords(rec); err != nil && !a.Anyway {
-		r.unstage(rec, p.Identity)
-		return &UnsavedError{Path: p.Path, Cause: err, Destroys: destroys}
-	}
-	r.seen[path] = sighting{command: command, hadContent: last.hadContent}
-	if atRisk && rec.Copy == "" {
-		r.notYetCopied[p.Identity] = true
-	} else if atRisk {
-		delete(r.notYetCopied, p.Identity)
 	}
 	r.watch(p, a)
 	return nil
+}
+
+// visit is how a path stands as a command comes to it.
+type visit struct {
+	// isFirst says that the command has not been there before.
+	isFirst bool
+	// isOthersWork says that it has, and that someone else has changed the path since.
+	isOthersWork bool
+	// lacksCopy says that the path has content which the session has not saved.
+	lacksCopy bool
+}
+
+func (r *Recorder) visitOf(a Actor, p Place) (v visit) {
+	path, command := r.keys(p.Path, a.Command)
+	last := r.seen[path]
+	v.isFirst = last.command != command
+	v.isOthersWork = !v.isFirst && last.left != 0 && last.left != r.stampOf(p.Info)
+	hasContent := p.Kind == disk.File && p.Size > 0
+	v.lacksCopy = hasContent && (v.isFirst || v.isOthersWork || r.notYetCopied[p.Identity])
+	return v
+}
+
+func (r *Recorder) recordVisit(a Actor, p Place, d danger, v visit) error {
+	path, command := r.keys(p.Path, a.Command)
+	hadContent := r.seen[path].hadContent
+	rec := changeLine{Op: opAgain, Path: files.Path(p.Path), State: files.StateOf(p.Path, p.Info)}
+	if v.isFirst {
+		rec.Op, rec.Command = opBefore, a.Command
+		hadContent = p.Kind == disk.File
+	}
+	if (v.isFirst || v.isOthersWork) && p.Exists() {
+		rec.Attributes = disk.AttributesOf(p.Path)
+	}
+	destroys := v.lacksCopy && d >= overwritten
+	if v.lacksCopy && d != noDanger {
+		if err := r.keepOrRefuse(a, p, d, &rec); err != nil {
+			return err
+		}
+	}
+	rec.Time = time.Now().UnixNano()
+	if err := r.addRecords(rec); err != nil {
+		if refusal := r.refuse(a, &UnsavedError{Path: p.Path, Cause: err, Destroys: destroys}); refusal != nil {
+			r.unstage(rec, p.Identity)
+			return refusal
+		}
+		r.unwritten = cmp.Or(r.unwritten, err)
+	}
+	r.seen[path] = sighting{command: command, hadContent: hadContent}
+	if v.lacksCopy && rec.Copy == "" {
+		r.notYetCopied[p.Identity] = true
+	} else if v.lacksCopy {
+		delete(r.notYetCopied, p.Identity)
+	}
+	return nil
+}
+
+// keepOrRefuse keeps a file's content. If that fails, the change goes on only where the session
+// itself has made the file, or where it is to go on anyway.
+func (r *Recorder) keepOrRefuse(a Actor, p Place, d danger, rec *changeLine) error {
+	err := r.keep(a, p, d, rec)
+	if err == nil {
+		return nil
+	}
+	rec.Unsaved = err.Error()
+	if !a.Anyway && !r.isUndo && r.ownFiles.Include(p.Path) {
+		return nil
+	}
+	return r.refuse(a, &UnsavedError{Path: p.Path, Cause: err, Destroys: true})
+}
+
+// refuse returns a failure to save, unless the change goes on anyway. Then [Recorder.Shortfall] has it.
+func (r *Recorder) refuse(a Actor, failure *UnsavedError) error {
+	if !a.Anyway {
+		return failure
+	}
+	if r.shortfall == nil {
+		r.shortfall = failure
+	}
+	return nil
+}
+
+// Shortfall returns why the first change that went on anyway cannot be taken back, or nil if all can.
+func (r *Recorder) Shortfall() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.shortfall
 }
 
 func (r *Recorder) keys(path, command string) (uint64, uint32) {
@@ -280,11 +338,11 @@ func (r *Recorder) noteFolder(a Actor, entry Place) {
 }
 
 // NoteOutput says that rebuildable output is being deleted from a folder.
-func (r *Recorder) NoteOutput(dir string) error {
+func (r *Recorder) NoteOutput(a Actor, dir string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.once(Actor{}, dir+"//") {
+	if !r.once(a, dir+"//") {
 		return nil
 	}
-	return r.addRecords(changeLine{Op: opOutput, Time: time.Now().UnixNano(), Path: files.Path(dir)})
+	return r.addRecords(changeLine{Op: opOutput, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)})
 }

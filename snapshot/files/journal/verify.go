@@ -3,7 +3,6 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -85,7 +84,7 @@ func (s Store) verifyCopies(session *Session) (damaged []files.Unsaved, err erro
 		if dropped[name] || k.unsaved != "" {
 			continue
 		}
-		err := c.CopyTo(io.Discard, k)
+		err := c.Check(k)
 		// Format 1 kept no list of what it dropped, and a delta goes with what it rests on.
 		isDropped := session.version < 2 || isDelta(name) && len(dropped) > 0
 		switch {

@@ -106,7 +106,7 @@ func (in *invocation) sayLimits(w io.Writer, t takingBack) {
 		fmt.Fprintln(w, display.Text(note))
 	}
 	for _, p := range t.Partly {
-		fmt.Fprintf(w, "%s goes back only to their version: %s\n", in.short(p.Path), p.Reason)
+		fmt.Fprintf(w, "%s %s\n", in.short(p.Path), p.Reason)
 	}
 	for _, kept := range t.Kept {
 		fmt.Fprintf(w, "%s stays: %s\n", in.short(kept.Path), kept.Reason)

@@ -5,9 +5,11 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/rebuildable"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
@@ -48,8 +50,8 @@ func (in *invocation) sayLost(w io.Writer, lost []files.Unsaved) {
 
 // sayWhatIsLeft says what the person may still want to do.
 func (in *invocation) sayWhatIsLeft(w io.Writer, t takingBack) {
-	for _, dir := range slices.Compact(t.Rebuildable) {
-		fmt.Fprintf(w, "%s was left out as rebuildable: build or install it again\n", in.short(dir))
+	for _, dir := range t.Rebuildable {
+		fmt.Fprintf(w, "%s was left out as rebuildable: %s\n", in.short(dir), in.wayToRebuild(dir))
 	}
 	if t.Past == nil || len(t.Past.Git) == 0 {
 		return
@@ -154,4 +156,16 @@ func (in *invocation) recordTakingBack(t takingBack, done plan.Applied) {
 	}) {
 		voice.Warn(warning)
 	}
+}
+
+// wayToRebuild says how a folder of rebuildable output gets its files back.
+func (in *invocation) wayToRebuild(dir string) string {
+	command := rebuildable.CommandFor(dir)
+	if command == "" {
+		return "build or install it again"
+	}
+	if above := filepath.Dir(dir); above != in.at.Dir {
+		command = display.Words([]string{"cd", above}) + " && " + command
+	}
+	return "`" + display.Text(command) + "` brings back what is missing there"
 }

@@ -245,3 +245,30 @@ func openByParts(path string) (int, error) {
 	}
 	return fd, err
 }
+
+// FreeBytes returns the space that is left on the disk where a path is, or would be. It is zero if that is not known.
+func FreeBytes(path string) int64 {
+	var st unix.Statfs_t
+	for unix.Statfs(path, &st) != nil {
+		if path == filepath.Dir(path) {
+			return 0
+		}
+		path = filepath.Dir(path)
+	}
+	return int64(st.Bavail) * int64(st.Bsize) //nolint:unconvert // Narrower on macOS.
+}
+
+// LockHolder reports whether another process has a POSIX lock on any part of the file, as databases take them.
+// The id of that process is zero if the system does not tell it.
+func (e Entry) LockHolder() (pid int, isLocked bool) {
+	f, err := e.Open(unix.O_RDONLY)
+	if err != nil {
+		return 0, false
+	}
+	defer f.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	if unix.FcntlFlock(f.Fd(), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK {
+		return 0, false
+	}
+	return max(int(lock.Pid), 0), true
+}

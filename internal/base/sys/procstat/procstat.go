@@ -101,3 +101,9 @@ func Lineage(pid int) iter.Seq[int] {
 		}
 	}
 }
+
+// WorkingFolder describes a process's. It reports false if that cannot be looked at.
+func WorkingFolder(pid int) (os.FileInfo, bool) {
+	info, err := os.Stat("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return info, err == nil
+}
