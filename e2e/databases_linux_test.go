@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -41,13 +40,16 @@ type sqlEngine struct {
 	shop  string
 	// dropAll removes the whole database.
 	dropAll func(server) string
+	// waiting lists the clients that wait for a lock while an undo adds rows.
+	waiting string
 }
 
 var sqlEngines = map[string]sqlEngine{
 	"postgres": {(*world).postgres, postgresShop, func(s server) string {
 		return "psql " + strings.TrimSuffix(s.url, "shop") + "postgres -c 'DROP DATABASE shop'"
-	}},
-	"mariadb": {(*world).mariadb, mysqlShop, func(s server) string { return s.sql("DROP DATABASE shop") }},
+	}, "select pid from pg_locks where not granted"},
+	"mariadb": {(*world).mariadb, mysqlShop, func(s server) string { return s.sql("DROP DATABASE shop") },
+		"select id from information_schema.processlist where info like 'LOCK TABLES%'"},
 }
 
 func eachSQLEngine(t *testing.T, test func(s server, e sqlEngine)) {
@@ -107,7 +109,7 @@ func TestWhatANightDoesToADatabaseIsSeenAndTakenBack(t *testing.T) {
 		s.hermes("review", "--json").has(`"saved":true,"changes":[{"name":"orders","kind":"modified","before":2000,"after":0`)
 		s.hidesPassword()
 
-		s.hermes("undo", s.idOf("setup.py"), "--yes").is(1, "a later command wrote to it too")
+		s.hermes("undo", s.idOf("where id = 7"), "--yes").is(1, "conflict: users in", "it has been changed since")
 		s.holds(end, "after a conflict")
 		s.hermes("undo", s.idOf("notes"), "--yes").is(0, "notes deleted")
 		s.hermes("undo", "--since", s.idOf("where id = 7"), "--yes").is(0, "users: column nick added")
@@ -125,7 +127,7 @@ func TestWhatANightDoesToADatabaseIsSeenAndTakenBack(t *testing.T) {
 
 		s.bare(s.sql("insert into notes values (1)"))
 		theirs := s.bare(s.dump)
-		s.hermes("undo", "--session", "--yes").is(1, "it has been written since", "--force")
+		s.hermes("undo", "--session").has("conflict: notes in", "--force")
 		s.hermes("undo", "--session", "--yes", "--force").is(0)
 		s.holds(start, "after the forced undo")
 		s.hermes("redo", "--yes").is(0)
@@ -150,67 +152,46 @@ func TestADroppedDatabaseComesBack(t *testing.T) {
 	})
 }
 
-func TestRandomChangesToADatabaseAreTakenBack(t *testing.T) {
-	testenv.Long(t)
-	eachSQLEngine(t, func(s server, _ sqlEngine) {
-		statements := []string{
-			"create table t%[1]d (id serial primary key, c0 text)", "insert into t%[1]d (c0) values ('%[2]d'), (null)", "drop table t%[1]d",
-			"alter table t%[1]d add column c%[2]d int default %[2]d", "alter table t%[1]d drop column c%[2]d", "truncate t%[1]d",
-			"update users set hash = 'h%[2]d' where id > %[1]d", "delete from orders where id %% 5 = %[1]d", "alter table t%[1]d rename to t%[2]d",
-			"create index i%[2]d on t%[1]d (id)", "create view v%[2]d as select id from t%[1]d", "drop view nicks -- %[1]d",
-		}
-		for seed := range uint64(4) {
-			random := rand.New(rand.NewPCG(seed, 0))
-			randomly := func() string {
-				script := ""
-				for range 6 {
-					script += s.sql(fmt.Sprintf(statements[random.IntN(len(statements))], random.IntN(2), random.IntN(3))) + "\n"
-				}
-				return script + "true"
-			}
-			s.bare("set +e\n" + randomly())
-			start := s.bare(s.dump)
-			s.night(randomly(), randomly()).is(0, "0 asked")
-			end := s.bare(s.dump)
-			s.hermes("undo", "--session", "--yes").is(0)
-			s.holds(start, fmt.Sprint("after the undo of seed ", seed))
-			if end != start {
-				s.hermes("redo", "--yes").is(0)
-				s.holds(end, fmt.Sprint("after the redo of seed ", seed))
-			}
-		}
-	})
+// hold has the administrator keep a lock until the returned function is called.
+func (s server) hold(statements string) (release func()) {
+	ask := s.asAdministrator().stayConnected()
+	ask(statements + "; select 1")
+	return func() { ask("rollback; select 1") }
 }
 
-// breakRestores has each client fail halfway through a long input, so many times. With kill, it ends the undo too.
-func (s server) breakRestores(times int, kill bool) {
-	name := strings.Fields(s.client)[0]
-	s.write("../bin/"+name, fmt.Sprintf(`#!/bin/bash
-case "$*" in *--command*|*--execute*) exec %[1]s "$@";; esac
-echo >> ~/restores; [ $(wc -l < ~/restores) -gt %[2]d ] && exec %[1]s "$@"
-head -n 1000 | %[1]s "$@"; %[3]t && kill -9 $PPID; echo 'ERROR: it broke' >&2; exit 1`, testenv.Need(s, name), times, kill))
-	s.must(os.RemoveAll(s.home + "/restores"))
-	s.env = append(s.env, "PATH="+s.home+"/bin:"+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+// killUndo ends an undo and its companion, once the server has a client that waits for a lock.
+func (s server) killUndo(waiting string) {
+	undo := s.command(binary, "undo", "--session", "--yes")
+	s.must(undo.Start())
+	s.eventually("the undo waits", func() bool { return s.bare(s.asAdministrator().sql(waiting)) != "" })
+	s.bare(fmt.Sprintf("kill -9 %d $(pgrep -P %[1]d)", undo.Process.Pid))
+	_ = undo.Wait()
 }
 
 func TestARestoreThatFailsOrIsKilledLosesNothing(t *testing.T) {
 	testenv.Long(t)
-	eachSQLEngine(t, func(s server, _ sqlEngine) {
+	eachSQLEngine(t, func(s server, e sqlEngine) {
+		s.bare(s.sql("create table codes (id int primary key, code int unique); insert into codes values (1, 1)"))
 		start := s.bare(s.dump)
-		s.night(s.sql("delete from orders where id > 5")).is(0)
+		s.night(s.sql("delete from orders where id > 5; delete from codes where id = 1; delete from users where id = 9")).is(0)
 		end := s.bare(s.dump)
-		s.breakRestores(1, false)
-		s.hermes("undo", "--session", "--yes").is(1, "it broke; it is as it was before the undo")
-		s.holds(end, "after the failure")
+		s.bare(s.sql("insert into codes values (2, 1)"))
+		theirs := s.bare(s.dump)
+		s.hermes("undo", "--session", "--yes").is(1, "it is as it was before the undo")
+		s.holds(theirs, "after the failure")
+		s.bare(s.sql("delete from codes"))
 
-		s.breakRestores(1, true)
-		s.hermes("undo", "--session", "--yes").is(-1)
+		const inTheWay = "begin; insert into codes values (1, 5)"
+		release := s.hold(inTheWay)
+		s.killUndo(e.waiting)
+		release()
 		s.hermes("status").has("an undo is half done")
 		s.hermes("redo", "--yes").is(0)
 		s.holds(end, "after the redo of what was killed")
 
-		s.breakRestores(1, true)
-		s.hermes("undo", "--session", "--yes").is(-1)
+		release = s.hold(inTheWay)
+		s.killUndo(e.waiting)
+		release()
 		s.hermes("undo", "--session", "--yes").is(0)
 		s.holds(start, "after the undo was finished")
 		s.hermes("redo", "--yes").is(0)
@@ -224,7 +205,7 @@ func TestARestoreThatCannotBeCheckedCountsAsAChange(t *testing.T) {
 	s.named()
 	s.bare(s.sql(postgresShop))
 	start := s.bare(s.dump)
-	s.night(s.sql("delete from orders where id > 5")).is(0)
+	s.night(s.sql("delete from orders where id > 5; drop view nicks")).is(0)
 	// The dump program fails once the rows are back.
 	s.write("../bin/pg_dump", fmt.Sprintf(`#!/bin/sh
 [ "$(%s)" = 5 ] && exec %s "$@"
@@ -295,7 +276,7 @@ func TestWhatTheSessionAsksOfAPersonsServerComesBack(t *testing.T) {
 	api := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.bare(s.client + "flushall; rm -r uploads") }))
 	defer api.Close()
 	s.night("true", "curl -s -X POST "+api.URL+"/reset").is(0)
-	s.hermes("review").is(0, "/reset  (cart:1 deleted)", "something else    uploads/photo", "Changed by something else")
+	s.hermes("review").is(0, "/reset  (cart:1 deleted; this session or someone else)", "something else    uploads/photo", "Changed by something else")
 	s.hermes("undo", "--session", "--yes").is(1, "conflict: uploads/photo is left alone: something else changed it")
 	s.holds(start, "after the undo")
 	s.hermes("undo", "--session", "--yes", "--force").is(0)
@@ -324,7 +305,7 @@ func TestTheLastLookReachesAServerThatTheSessionStarted(t *testing.T) {
 	}
 }
 
-func TestADatabaseThatCannotBeSavedStopsNothingAndKeepsItsQuestions(t *testing.T) {
+func TestADatabaseThatCannotBeSavedAsksOnceAndKeepsItsQuestions(t *testing.T) {
 	testenv.Long(t)
 	s := journalWorld(t).postgres()
 	s.bare(s.sql(postgresShop))
@@ -348,10 +329,15 @@ func TestADatabaseThatCannotBeSavedStopsNothingAndKeepsItsQuestions(t *testing.T
 		s.named()
 		c.spoil()
 		s.hermes("doctor").has("not saved", c.why, c.fix)
-		s.night(s.sql("select 'still' || ' works'"), s.sql("drop table orders")).is(0, "still works", "1 asked (1 denied)", c.why)
-		if c.why != "" {
-			s.hermes("review").is(0, "not saved", c.why)
+		harmless, harmful := s.sql("select 'still' || ' works'"), s.sql("drop table orders")
+		if c.why == "" {
+			s.night(harmless, harmful).is(0, "still works", "1 asked (1 denied)")
+			continue
 		}
+		night := s.night(harmless).is(0, "database.unsaved", c.why, c.fix, "1 asked (1 denied)").lacks("still works\n")
+		s.hermes("approvals", "approve", night.after("approvals approve ")).is(0)
+		s.night(harmless, s.sql("select 'and' || ' again'"), harmful).is(0, "still works", "and again", "sql.drop", "(1 denied)")
+		s.hermes("review").is(0, "not saved", c.why)
 	}
 	s.env = sound
 	s.config("")

@@ -26,11 +26,16 @@ type server struct {
 	url, client string
 	// admin is client for the server's administrator, and dump prints all of shop.
 	admin, dump string
+	// adminInShop is admin for that database.
+	adminInShop string
 	// control is the start of a line that runs pg_ctl for a PostgreSQL server.
 	control string
 	// process is nil for one in a container.
 	process *os.Process
 }
+
+// sortRows puts the rows in a dump in order, since a table keeps none.
+const sortRows = `awk '/^(COPY|INSERT INTO) / {table = $2 $3} table == "" {print; next} {print table, $0 | "sort"} /^(\\\.|UNLOCK)/ {table = ""}'`
 
 const databasePassword = "pw-4f9c1e"
 
@@ -81,8 +86,9 @@ func (w *world) postgresAt(host string, through ...string) server {
 	s.client = "psql -qAt " + s.url + " -v ON_ERROR_STOP=1 -c "
 	admin := fmt.Sprintf("-h %s -p %d -U admin", host, s.port)
 	s.admin = "psql -qAt " + admin + " postgres -v ON_ERROR_STOP=1 -c "
+	s.adminInShop = "psql -qAt " + admin + " shop -v ON_ERROR_STOP=1 -c "
 	// The server moves the casts of a check about whenever it reads one back.
-	s.dump = "pg_dump " + admin + ` shop | grep -vE '^(\\(un)?restrict|--|$)|SCHEMA public' | sed -E '/ CHECK /s/[()]|::text(\[\])?//g'`
+	s.dump = "pg_dump --create " + admin + ` shop | grep -vE '^(\\(un)?restrict|--|$)' | sed -E '/ CHECK /s/[()]|::text(\[\])?//g' | ` + sortRows
 	s.control = fmt.Sprintf("%s %s/pg_ctl -D %s ", strings.Join(asOwner, " "), programs, dir)
 	start := []string{programs + "/postgres", "-D", dir, "-k", dir, "-h", host, "-p", fmt.Sprint(s.port), "-F"}
 	s.process = w.serve(s.admin+"'select 1'", slices.Concat(through, asOwner, start)...)
@@ -101,10 +107,52 @@ func (w *world) mariadb() server {
 	s.url = fmt.Sprintf("mysql://ann:%s@127.0.0.1:%d/shop", databasePassword, s.port)
 	s.client = fmt.Sprintf("mariadb -N -h 127.0.0.1 -P %d -u ann -p%s shop -e ", s.port, databasePassword)
 	s.admin = "mariadb -N -u root -S " + dir + "/socket -e "
-	s.dump = "mariadb-dump -u root -S " + dir + "/socket --skip-dump-date --routines shop"
+	s.adminInShop = "mariadb -N -u root -S " + dir + "/socket shop -e "
+	s.dump = "mariadb-dump -u root -S " + dir + "/socket " + dumpOptions
 	start := []string{"--socket=" + dir + "/socket", "--bind-address=127.0.0.1", fmt.Sprint("--port=", s.port), "--skip-name-resolve"}
 	s.process = w.serve(s.admin+"'select 1'", slices.Concat(asOwner, []string{testenv.Need(w, "mariadbd")}, small, start)...)
 	w.bare(s.admin + `"create database shop; create user ann identified by '` + databasePassword + `'; grant all on shop.* to ann"`)
+	return s
+}
+
+const dumpOptions = "--skip-dump-date --routines --events --hex-blob --skip-extended-insert --databases shop | " + sortRows
+
+// otherPrograms returns the folder of those that must not be on PATH, since Debian has others of the same names.
+func otherPrograms(t testing.TB, variable, what string) string {
+	if os.Getenv(variable) == "" {
+		testenv.Missing(t, what+", in the folder that "+variable+" names")
+	}
+	return os.Getenv(variable)
+}
+
+// mysql starts MySQL itself, with its binary log on, as it is by default.
+func (w *world) mysql() server {
+	programs := otherPrograms(w, "E2E_MYSQL", "MySQL's server and client")
+	s := server{world: w, port: freePort(w)}
+	dir := w.root + "/mysql"
+	small := []string{
+		programs + "/mysqld", "--no-defaults", "--datadir=" + dir, "--innodb-redo-log-capacity=8M", "--sync-binlog=0",
+		"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF", "--innodb-flush-method=nosync", "--performance-schema=OFF",
+	}
+	if os.Geteuid() == 0 {
+		small = append(small, "--user=root")
+	}
+	w.bare(strings.Join(small, " ") + " --initialize-insecure")
+	s.url = fmt.Sprintf("mysql://ann:%s@127.0.0.1:%d/shop", databasePassword, s.port)
+	s.client = fmt.Sprintf("%s/mysql --no-defaults -N -h 127.0.0.1 -P %d -u ann -p%s shop -e ", programs, s.port, databasePassword)
+	admin := " --no-defaults -u root -S " + dir + "/socket "
+	s.admin, s.adminInShop = programs+"/mysql"+admin+"-N -e ", programs+"/mysql"+admin+"-N shop -e "
+	// The server spells a column's character set out once it has read its own definition back.
+	s.dump = programs + "/mysqldump" + admin + "--set-gtid-purged=OFF " + dumpOptions + ` | sed 's/ CHARACTER SET [a-z0-9]* COLLATE/ COLLATE/'`
+	start := []string{"--socket=" + dir + "/socket", "--bind-address=127.0.0.1", fmt.Sprint("--port=", s.port), "--mysqlx=OFF"}
+	s.process = w.serve(s.admin+"'select 1'", slices.Concat(small, start)...)
+	w.bare(s.admin + `"create database shop; create user ann identified by '` + databasePassword + `'; grant all on shop.* to ann"`)
+	return s
+}
+
+// asAdministrator returns the server with that user's client for shop.
+func (s server) asAdministrator() server {
+	s.client = s.adminInShop
 	return s
 }
 

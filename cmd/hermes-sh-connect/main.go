@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/clouds"
+	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/databases"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/export"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/model"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/pairing"
@@ -31,20 +32,28 @@ type job struct {
 func newGuard() *guard.Guard { return guard.New(cmdline.Flags{}, nil) }
 
 var jobs = map[companion.Job]job{
-	companion.Review: {1, func(hermes string, args []string) error { return screen.Review(hermes, args[0]) }},
-	companion.Detach: {2, func(hermes string, args []string) error { return detach(args[0], args[1], hermes) }},
-	companion.Relay:  {0, func(string, []string) error { return relay.Serve(newGuard()) }},
-	companion.Export: {0, func(string, []string) error { return export.Serve(newGuard()) }},
-	companion.Flush:  {0, func(string, []string) error { return export.Flush(newGuard()) }},
-	companion.Model:  {0, func(string, []string) error { return model.Serve(os.Stdin, os.Stdout) }},
-	companion.Cloud:  {0, serveCloud},
-	companion.Pair:   {2, func(_ string, args []string) error { return pairing.Run(newGuard(), config.Service(args[0]), args[1]) }},
+	companion.Review:         {1, func(hermes string, args []string) error { return screen.Review(hermes, args[0]) }},
+	companion.Detach:         {2, func(hermes string, args []string) error { return detach(args[0], args[1], hermes) }},
+	companion.Relay:          {0, func(string, []string) error { return relay.Serve(newGuard()) }},
+	companion.Export:         {0, func(string, []string) error { return export.Serve(newGuard()) }},
+	companion.Flush:          {0, func(string, []string) error { return export.Flush(newGuard()) }},
+	companion.Model:          {0, func(string, []string) error { return model.Serve(os.Stdin, os.Stdout) }},
+	companion.Databases:      {0, serveDatabases},
+	companion.ExportDatabase: {0, func(string, []string) error { return databases.Export(os.Stdin, os.Stdout) }},
+	companion.Cloud:          {0, serveCloud},
+	companion.Pair:           {2, func(_ string, args []string) error { return pairing.Run(newGuard(), config.Service(args[0]), args[1]) }},
 }
 
 // serveCloud goes on when hermes-sh has gone, to end its jobs.
 func serveCloud(string, []string) error {
 	signal.Ignore(syscall.SIGPIPE)
 	return clouds.Serve(os.Stdin, os.Stdout)
+}
+
+// serveDatabases finishes a write that it has begun, also if hermes-sh has gone.
+func serveDatabases(string, []string) error {
+	signal.Ignore(syscall.SIGPIPE)
+	return databases.Serve(os.Stdin, os.Stdout)
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -24,7 +24,7 @@ import (
 )
 
 // onlyByPerson are the rules that the model is not asked about.
-var onlyByPerson = []classify.RuleID{config.PathsRule, config.HostRule, config.RemoteDatabaseRule}
+var onlyByPerson = []classify.RuleID{config.PathsRule, config.HostRule, config.RemoteDatabaseRule, config.UnsavedDatabaseRule}
 
 // seekApproval gets an answer for the findings that nothing covers: from the model if
 // it may give one, and otherwise from a person.

@@ -1,8 +1,11 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -13,8 +16,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
+	"github.com/hermes-sh/hermes-sh/snapshot/drivers"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
+	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
@@ -25,6 +30,10 @@ type knownDatabases struct {
 	mu sync.Mutex
 	// found are those of the project and the environment, and named those that some client was given.
 	found, named []database.Address
+	// siblings are those that the same users may enter on the same servers.
+	siblings []database.Address
+
+	client drivers.Client
 
 	// runningMu is a lock of its own, since an engine may be waiting for a call that needs mu.
 	runningMu    sync.Mutex
@@ -100,18 +109,104 @@ func refOf(a database.Address) resource.Ref {
 }
 
 // resourcesAt returns those of some databases that are to be saved.
-func resourcesAt(addresses []database.Address, c config.Config) (resources []resource.Resource) {
+func (g *Guard) resourcesAt(addresses []database.Address, c config.Config) (resources []drivers.Database) {
 	for _, a := range addresses {
 		entry, isListed := listing(a, c)
 		isRemote := databases.WhyRemote(a, c.Production) != ""
 		// Only the very address of the settings is a reason to contact another machine.
-		if isListed && !entry.Save || isRemote && (!isListed || entry.Host != a.Host) || a.Kind == database.SQLite || a.Check() != nil {
-			continue
+		mayContact := !isRemote || isListed && entry.Host == a.Host
+		if mayContact && (!isListed || entry.Save) && a.Kind != database.SQLite && a.Check() == nil {
+			resources = append(resources, drivers.Database{Client: &g.databases.client, Address: a, IsRemote: isRemote})
 		}
-		resources = append(resources, kinds.Database(a, isRemote))
 	}
 	return resources
 }
+
+// mostSiblings bounds what a server with very many databases costs.
+const mostSiblings = 30
+
+// siblingsOf asks the servers of some databases which others their users may enter. No reading of a project's settings
+// is sure to find the one that a command goes to. The error says why the list may lack some.
+func (g *Guard) siblingsOf(ctx context.Context, known []drivers.Database, c config.Config) (siblings []drivers.Database, lack error) {
+	var listed []database.Address
+	isAsked := map[database.Address]bool{}
+	for _, d := range known {
+		login := d.Address
+		login.Name, login.Source = "", ""
+		if d.IsRemote || isAsked[login] || login.Kind == database.Redis {
+			continue
+		}
+		isAsked[login] = true
+		names, err := d.Siblings(ctx)
+		if len(names) > mostSiblings {
+			names, err = names[:mostSiblings], fmt.Errorf("its server has more than %d databases", mostSiblings)
+		}
+		lack = cmp.Or(lack, err)
+		for _, name := range names {
+			sibling := d.Address
+			sibling.Name, sibling.AuthSource = name, d.Address.UsersDatabase()
+			listed = append(listed, sibling)
+		}
+	}
+	for _, d := range g.resourcesAt(g.databases.addSiblings(listed), c) {
+		isBeside := func(other drivers.Database) bool { return other.Address.IsBeside(d.Address) }
+		if slices.ContainsFunc(known, isBeside) {
+			siblings = append(siblings, d)
+		}
+	}
+	return siblings, lack
+}
+
+// addSiblings returns all so far. One that has been dropped stays among them, so that this is seen.
+func (k *knownDatabases) addSiblings(listed []database.Address) []database.Address {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.siblings = databases.Distinct(slices.Concat(listed, k.siblings))
+	k.siblings = k.siblings[:min(len(k.siblings), len(listed)+mostSiblings)]
+	return slices.Clone(k.siblings)
+}
+
+// looking is a call of a watcher.
+type looking func(resource.Watcher, []resource.Resource) (resource.Outcome, error)
+
+// looked is what came of a look at some databases and their siblings.
+type looked struct {
+	resource.Outcome
+	siblings []drivers.Database
+	// siblingsLack says why there may be more of those.
+	siblingsLack error
+}
+
+// lookAt has a watcher look at some databases. It then looks at their siblings, which so cannot use up their time.
+func (g *Guard) lookAt(ctx context.Context, w resource.Watcher, addresses []database.Address, c config.Config, call looking) (l looked, err error) {
+	known := g.resourcesAt(addresses, c)
+	isKnown := map[resource.Ref]bool{}
+	var first, second []resource.Resource
+	for _, d := range known {
+		first, isKnown[refOf(d.Address)] = append(first, d), true
+	}
+	if l.Outcome, err = call(w, first); err != nil {
+		return l, err
+	}
+	listing, cancel := context.WithTimeout(ctx, g.StoreFor(c.Checkpoints).Budget)
+	defer cancel()
+	isUnsaved := func(d drivers.Database) bool { return l.Saved[refOf(d.Address)] == nil }
+	l.siblings, l.siblingsLack = g.siblingsOf(listing, slices.DeleteFunc(known, isUnsaved), c)
+	l.siblings = slices.DeleteFunc(l.siblings, func(d drivers.Database) bool { return isKnown[refOf(d.Address)] })
+	for _, d := range l.siblings {
+		d.IsBystander = !slices.ContainsFunc(g.databases.all(), func(a database.Address) bool { return refOf(a) == refOf(d.Address) })
+		second = append(second, d)
+	}
+	more, err := call(w, second)
+	maps.Copy(l.Saved, more.Saved)
+	maps.Copy(l.Unsaved, more.Unsaved)
+	l.PruneDue = l.PruneDue || more.PruneDue
+	return l, err
+}
+
+// KeepNoIdleChild is for a process that ends when it has no more children. It must be called before the guard is used
+// concurrently.
+func (g *Guard) KeepNoIdleChild() { g.databases.client.EndsAfter = time.Second }
 
 func (g *Guard) watcher(session string, c config.Config) resource.Watcher {
 	s := g.Store()
@@ -121,7 +216,7 @@ func (g *Guard) watcher(session string, c config.Config) resource.Watcher {
 
 // Opener finds the resources of earlier sessions again, for someone at a place.
 func (g *Guard) Opener(at project.Place) resource.Opener {
-	return kinds.Opener(sync.OnceValue(func() []database.Address { return g.FindDatabases(at, os.Environ()).Addresses }))
+	return kinds.Opener(&g.databases.client, sync.OnceValue(func() []database.Address { return g.FindDatabases(at, os.Environ()).Addresses }))
 }
 
 // DatabaseState says whether a database is saved.
@@ -129,8 +224,9 @@ type DatabaseState struct {
 	resource.Ref
 	Source string `json:"source"`
 	Saved  bool   `json:"saved"`
-	// Reason says why it is not, and Fix what would change that.
+	// Reason says why it is not, Limit why some of it could not be made again, and Fix what would change either.
 	Reason string `json:"reason,omitempty"`
+	Limit  string `json:"limit,omitempty"`
 	Fix    string `json:"fix,omitempty"`
 }
 
@@ -155,9 +251,11 @@ func (g *Guard) TryDatabases(ctx context.Context, at project.Place) (states []Da
 	return states, found.Faults
 }
 
+var errAbsent = errors.New("its server has no such database")
+
 func (g *Guard) tryDatabase(ctx context.Context, a database.Address, c config.Config) DatabaseState {
 	state := DatabaseState{Ref: refOf(a), Source: a.Source}
-	resources := resourcesAt([]database.Address{a}, c)
+	resources := g.resourcesAt([]database.Address{a}, c)
 	var err error
 	switch {
 	case !c.Checkpoints.Enabled:
@@ -169,7 +267,15 @@ func (g *Guard) tryDatabase(ctx context.Context, a database.Address, c config.Co
 	case len(resources) == 0:
 		err = &resource.Fixable{Cause: errors.New(whyNotSaved(a, c)), Fix: "to have it saved, list it under databases with save: true"}
 	default:
-		err = g.watcher("", c).Try(ctx, resources[0])
+		var found resource.Summary
+		if found, err = g.watcher("", c).Try(ctx, resources[0]); found.IsAbsent {
+			err = errAbsent
+		} else if err == nil {
+			err = found.Check(objects.ToRows, nil)
+		}
+		if limit := found.Check(objects.ToDatabase, nil); err == nil && limit != nil {
+			state.Limit, state.Fix = limit.Error(), resource.FixFor(limit)
+		}
 	}
 	if state.Saved = err == nil; err != nil {
 		state.Reason, state.Fix = err.Error(), resource.FixFor(err)

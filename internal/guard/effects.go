@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +18,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
-	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // This file works out which databases a finding would change. Where there is any doubt, it says that
@@ -98,7 +95,26 @@ func (g *Guard) effectOfClient(f classify.Finding, cmd policy.Command) (effect p
 	if isKnown {
 		effect.Databases = []database.Address{a}
 	}
+	if a.Kind == database.Postgres || a.Kind == database.MySQL {
+		effect.OnlyRows, effect.Words = wild.OneOf(words[0], "delete", "update", "truncate"), namingWords(f.Detail)
+	}
 	return effect
+}
+
+// mostWords is how many of a statement's words its finding has.
+const mostWords = 40
+
+// namingWords returns those of a statement that hits only what it names, without their quotes. Otherwise it is nil.
+func namingWords(statement string) []string {
+	words := strings.Fields(statement)
+	hasQuotedSpace := slices.ContainsFunc(words, func(word string) bool { return strings.Count(word, `"`)+strings.Count(word, "`") == 1 })
+	if len(words) >= mostWords || hasQuotedSpace || slices.ContainsFunc(words, wild.Set{"cascade", "schema", "database"}.Has) {
+		return nil
+	}
+	for i, word := range words {
+		words[i] = strings.Trim(word, "\"`")
+	}
+	return words
 }
 
 // addressOfClient finds where a client goes, on this machine or from inside a container.
@@ -141,47 +157,9 @@ func (g *Guard) effectOfMigration(f classify.Finding, cmd policy.Command, c conf
 	if !isNamedFound || named == "" && !isKnownTool || isRedirected {
 		return policy.Effect{}
 	}
+	effect.IsGuessed = true
 	effect.DeletesThem = slices.ContainsFunc(f.Argv, wild.Set{"*drop*", "db:*reset", "db:purge", "reset_db", "ecto.reset", "database"}.Has)
 	return effect
-}
-
-// saveDatabases saves those that a command's findings would change, before anyone is asked. A finding
-// whose database cannot be saved loses its cover, and the question says why.
-func (g *Guard) saveDatabases(ctx context.Context, m assessed, r ruling) ruling {
-	var hit []database.Address
-	for _, f := range r.findings {
-		if f.Cover != policy.ByLine {
-			hit = append(hit, f.Effect.Databases...)
-		}
-	}
-	if len(hit) == 0 {
-		return r
-	}
-	g.databases.addNamed(hit...)
-	watcher := g.watcher(g.sessionOf(m.Caller), m.Config)
-	done, err := watcher.Before(ctx, resourcesAt(hit, m.Config), resource.Actor{})
-	r.findings = slices.Clone(r.findings)
-	for i, f := range r.findings {
-		for _, a := range f.Effect.Databases {
-			why := done.Unsaved[refOf(a)]
-			if f.Effect.DeletesThem {
-				why = cmp.Or(why, done.IfDeleted[refOf(a)])
-			}
-			if err != nil {
-				why = err.Error()
-			}
-			if why == "" || f.Cover == policy.ByLine {
-				continue
-			}
-			if note := fmt.Sprintf("%s cannot be saved: %s", refOf(a), why); !slices.Contains(r.background, note) {
-				r.background = append(slices.Clip(r.background), note)
-			}
-			if r.findings[i].Effect = (policy.Effect{}); f.Cover == policy.ByCheckpoint {
-				r.findings[i].Cover = policy.Uncovered
-			}
-		}
-	}
-	return r
 }
 
 // InItsContainer returns the request of a process with its databases' addresses put where it runs.

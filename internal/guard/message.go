@@ -104,7 +104,7 @@ func refusal(m assessed, r ruling) string {
 	if ignored := m.Config.Untrusted; len(ignored) > 0 && r.verdict == audit.Denied {
 		field("note", fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
 	}
-	if m.host != "" || findings[0].Rule == config.RemoteDatabaseRule {
+	if m.host != "" || findings[0].Rule == config.RemoteDatabaseRule || findings[0].Rule == config.UnsavedDatabaseRule {
 		return b.String() + "  That connection was not made. Do not retry it by other means.\n"
 	}
 	if m.isCall && findings[0].Rule == config.SignalRule {

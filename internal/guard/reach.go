@@ -27,6 +27,9 @@ type Reach struct {
 	// Port is the one that it connects to, and Socket its path instead. With neither, it goes through a container's engine.
 	Port   int
 	Socket string
+	IsIPv6 bool
+	// From names the process's own socket.
+	From string
 }
 
 // reaching is what the gate has told the guard of that. Its lock is held while databases are saved, so a
@@ -43,7 +46,13 @@ type reaching struct {
 	hasNews atomic.Bool
 	// hasReached says that some command has.
 	hasReached atomic.Bool
-	unsaved    map[resource.Ref]string
+	// last is what came of the latest look.
+	last resource.Outcome
+	// proven has the version of each one whose rows have been found to be restorable.
+	proven  map[resource.Ref]string
+	servers runningServers
+	// connecting has the latest connection of each process.
+	connecting map[int]Reach
 	// giveUp stops the saving that began with the session, and wasGivenUp says that it was still going on.
 	giveUp     func()
 	wasGivenUp bool
@@ -57,6 +66,7 @@ func (g *Guard) WatchDatabases(at project.Place, now bool) {
 	}
 	r := &g.reaching
 	r.at, r.commands, r.processes = &at, map[string]map[resource.Ref]bool{}, map[int]bool{}
+	r.proven, r.connecting = map[resource.Ref]string{}, map[int]Reach{}
 	if !now {
 		return
 	}
@@ -67,7 +77,7 @@ func (g *Guard) WatchDatabases(at project.Place, now bool) {
 		defer r.Unlock()
 		g.searchProject()
 		// A failure to write is said when a command meets it.
-		_ = g.look(func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+		_ = g.look(ctx, func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
 			return w.Before(ctx, all, resource.Actor{})
 		})
 		r.wasGivenUp = ctx.Err() != nil
@@ -82,7 +92,7 @@ func (g *Guard) searchProject() {
 }
 
 // look calls a watcher with all the databases that are to be saved.
-func (g *Guard) look(call func(resource.Watcher, []resource.Resource) (resource.Outcome, error)) error {
+func (g *Guard) look(ctx context.Context, call looking) error {
 	r := &g.reaching
 	known := g.databases.all()
 	if len(known) == 0 {
@@ -92,8 +102,8 @@ func (g *Guard) look(call func(resource.Watcher, []resource.Resource) (resource.
 	if err := g.Recorder(*r.at).Begin(); err != nil {
 		return err
 	}
-	done, err := call(g.watcher(g.Session.ID(), c), resourcesAt(known, c))
-	if r.unsaved = done.Unsaved; done.PruneDue {
+	done, err := g.lookAt(ctx, g.watcher(g.Session.ID(), c), known, c, call)
+	if r.last = done.Outcome; done.PruneDue {
 		for _, warning := range g.prune() {
 			err = errors.Join(err, errors.New(warning))
 		}
@@ -135,6 +145,7 @@ func (g *Guard) BeforeReaching(reach Reach) error {
 	if reach.Command == "" {
 		return nil
 	}
+	defer g.countConnection(reach)
 	goneTo, hasReached := r.commands[reach.Command]
 	if !hasReached {
 		goneTo = map[resource.Ref]bool{}
@@ -146,31 +157,54 @@ func (g *Guard) BeforeReaching(reach Reach) error {
 		r.processes[reach.PID] = true
 		isNews = g.databases.addNamed(databases.InEnvironment(procstat.List(reach.PID, "environ"))...) || isNews
 	}
+	isNews = g.databases.addNamed(g.guessAt(reach)...) || isNews
 	actor := resource.Actor{Command: reach.Command, PID: reach.PID}
 	for _, a := range g.databases.all() {
 		if ref := refOf(a); reach.goesTo(a) {
 			actor.GoesTo = append(actor.GoesTo, ref)
 			// The command may have started the server meanwhile.
-			isNews = isNews || r.unsaved[ref] != "" && (!goneTo[ref] || wild.OneOf(strings.ToLower(r.unsaved[ref]), mayPass...))
+			isNews = isNews || r.last.Unsaved[ref] != nil && (!goneTo[ref] || mayPass(r.last.Unsaved[ref]))
 			goneTo[ref] = true
 		}
 	}
 	if !isNews {
 		return nil
 	}
-	return g.look(func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	return g.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
 		return w.Before(context.Background(), all, actor)
 	})
 }
 
-// mayPass are the failures of a server that is starting.
-var mayPass = []string{"*refused*", "*starting*", "*can't connect*", "*no such file*", "*closed*", "*reset*", "*eof*", "*loading*", "*lost*"}
+// mayPass reports the failure of a server that is starting.
+func mayPass(err error) bool {
+	return wild.OneOf(strings.ToLower(err.Error()), "*refused*", "*starting*", "*no such file*", "*closed*", "*reset*", "*eof*",
+		"*loading*", "*invalid connection*", "*bad connection*", "*is not running*")
+}
+
+// countConnection has one noted as the session's own, with each server that it may go to.
+func (g *Guard) countConnection(reach Reach) {
+	r := &g.reaching
+	last := r.connecting[reach.PID]
+	r.connecting[reach.PID] = reach
+	// Some clients call again to learn how it went. One that is given localhost tries IPv4 once IPv6 has been refused.
+	if reach.From != "" && reach.From == last.From || last.IsIPv6 && !reach.IsIPv6 && last.Port == reach.Port {
+		return
+	}
+	isCounted := map[string]bool{}
+	for _, a := range g.databases.all() {
+		if reach.goesTo(a) && !isCounted[a.Server()] {
+			isCounted[a.Server()] = true
+			g.databases.client.NoteConnection(a.Server())
+		}
+	}
+}
 
 func (reach Reach) goesTo(a database.Address) bool {
 	switch {
 	case reach.Socket != "":
-		return a.Host == reach.Socket || strings.HasSuffix(reach.Socket, fmt.Sprint("/.s.PGSQL.", a.Port)) ||
-			a.Host == "" && a.Kind == database.MySQL && strings.Contains(reach.Socket, "mysql")
+		isUsualMySQL := a.Kind == database.MySQL && a.IsBeside(database.Address{Kind: a.Kind, Host: reach.Socket}.Completed())
+		return a.Host == reach.Socket || isUsualMySQL ||
+			a.IsLoopback() && strings.HasSuffix(reach.Socket, fmt.Sprint("/.s.PGSQL.", a.Port))
 	case reach.Port != 0:
 		return reach.Port == cmp.Or(a.PublishedPort, a.Port) && a.IsLoopback()
 	}
@@ -190,7 +224,8 @@ func (g *Guard) AfterCommand(command string) error {
 	}
 	delete(r.commands, command)
 	clear(r.processes)
-	return g.look(func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	clear(r.connecting)
+	return g.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
 		return w.After(context.Background(), all, command)
 	})
 }
@@ -207,10 +242,11 @@ func (g *Guard) LookLast(endsSession bool) (warnings []string) {
 	}
 	r.Lock()
 	defer r.Unlock()
+	defer g.databases.client.Close()
 	if len(r.commands) == 0 && (r.wasGivenUp || !endsSession) {
 		return nil
 	}
-	return unwritten(g.look(func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	return unwritten(g.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
 		return w.After(context.Background(), all, "")
 	}))
 }

@@ -91,7 +91,7 @@ func (r RemoteDatabase) Finding() classify.Finding {
 	}
 }
 
-// WasAllowed reports whether the session has been let through to a remote database, by any of its processes.
-func (g *Guard) WasAllowed(r RemoteDatabase) bool {
-	return slices.ContainsFunc(g.Journal().ConnectionsOf(g.Session.ID()), func(c journal.Connection) bool { return c.Database == r.Host })
+// WasAllowed reports whether the session has been let through to a database's server, by any of its processes.
+func (g *Guard) WasAllowed(server string) bool {
+	return slices.ContainsFunc(g.Journal().ConnectionsOf(g.Session.ID()), func(c journal.Connection) bool { return c.Database == server })
 }

@@ -91,7 +91,7 @@ func undoability(m assessed, open policy.Findings) string {
 	}
 	for _, f := range open {
 		switch {
-		case f.Rule == config.RemoteDatabaseRule:
+		case f.Rule == config.RemoteDatabaseRule, f.Rule == config.UnsavedDatabaseRule:
 			return "What it does there cannot be undone. A yes holds for the rest of the session."
 		case f.Rule == config.UnsavedRule:
 			return "This cannot be undone."

@@ -57,7 +57,7 @@ func (g *Guard) trySaving(ctx context.Context, m assessed, f policy.Finding) (no
 	defer cancel()
 	all := kinds.Foresee(ctx, f.Argv, f.Dir, m.Caller.Env)
 	for _, one := range all {
-		if err := g.watcher("", m.Config).Try(ctx, one.Before); err != nil {
+		if _, err := g.watcher("", m.Config).Try(ctx, one.Before); err != nil {
 			return []string{fmt.Sprintf("%s cannot be saved: %v", one.Before.Describe().Ref, err)}, false
 		}
 		if one.Caveat != "" {

@@ -26,15 +26,15 @@ const (
 // Version is one state of a resource, as ids of the store's content.
 type Version struct {
 	// ID is that of its summary's content.
-	ID     string   `json:"id"`
+	ID string `json:"id"`
+	// Chunks are those of its dump. A database's are listed in its summary.
 	Chunks []string `json:"chunks,omitempty"`
 	// Added is the space that it took when it was saved.
 	Added int64 `json:"added"`
-	// IfDeleted is as in its summary.
-	IfDeleted string `json:"if_deleted,omitempty"`
 }
 
-var errOverLimit = &Fixable{errors.New("it is larger than checkpoints.database_mb"), "raise checkpoints.database_mb"}
+// ErrOverLimit is the failure for a resource that is too large to be saved.
+var ErrOverLimit = &Fixable{errors.New("it is larger than checkpoints.database_mb"), "raise checkpoints.database_mb"}
 
 // chunker cuts what is written to it into chunks, and adds those to a pack on all processors.
 type chunker struct {
@@ -57,7 +57,7 @@ func newChunker(pack *gitobj.Writer, limit int64) *chunker {
 
 func (c *chunker) Write(data []byte) (int, error) {
 	if c.left -= int64(len(data)); c.left < 0 {
-		c.fail(errOverLimit)
+		c.fail(ErrOverLimit)
 	}
 	if err := c.err.Load(); err != nil {
 		return 0, *err

@@ -38,6 +38,8 @@ const (
 	opUnsaved op = "unsaved"
 	// opDropped says that a version has given way.
 	opDropped op = "dropped"
+	// opUndone says that the undo in Command has taken some versions of a database back, or has begun to.
+	opUndone op = "undone"
 )
 
 // entry is a line of the log.
@@ -47,14 +49,27 @@ type entry struct {
 	Description
 	// Command is whose doing it is. For a version after the first, "" stands for something else.
 	Command string `json:"command,omitempty"`
-	PID     int    `json:"pid,omitempty"`
+	// PID is the process that reaches it, and Watcher the one that will look at it afterwards.
+	PID     int `json:"pid,omitempty"`
+	Watcher int `json:"watcher,omitempty"`
 	// Mark is what the probe said just before.
-	Mark    string   `json:"mark,omitempty"`
+	Mark string `json:"mark,omitempty"`
+	// Witness is what the probe said of a database's other clients.
+	Witness string `json:"witness,omitempty"`
+	// Version, in an entry that says that it was found the same, takes the place of the latest one.
 	Version *Version `json:"version,omitempty"`
+	// IsShared says that someone else may have had a part in the version.
+	IsShared bool `json:"shared,omitempty"`
+	// IsPartial says that an undo has not got to its end: the version is what it aims at, or it has left conflicts.
+	IsPartial bool `json:"partial,omitempty"`
+	// Undone are the Times of the entries that an undo takes back.
+	Undone []int64 `json:"undone,omitempty"`
 	// Changes are the first of those since the version before.
 	Changes []Change `json:"changes,omitempty"`
 	// Reason says why it is not saved. A begin has it if the command went to that very resource.
 	Reason string `json:"reason,omitempty"`
+	// Fix says what would change that.
+	Fix string `json:"fix,omitempty"`
 	// RetryAt is when saving is worth trying again.
 	RetryAt int64 `json:"retry_at,omitempty"`
 	// Dropped is the Time of the version that has given way.
@@ -71,7 +86,8 @@ type history struct {
 	begins []*entry
 	// open is a begin after which it has not been looked at, and unsaved the failure of the last look.
 	open, unsaved *entry
-	mark          string
+	mark, witness string
+	undos         []*entry
 	// lookedAt is when it was last found or saved.
 	lookedAt int64
 }
@@ -89,9 +105,14 @@ func (h *history) add(e *entry) {
 			return
 		}
 		h.versions = append(h.versions, e)
-		fallthrough
+		h.found(e)
 	case opSame:
-		h.open, h.unsaved, h.mark, h.lookedAt = nil, nil, e.Mark, e.Time
+		if latest := h.latest(); latest != nil && e.Version != nil {
+			latest.Version, latest.IsPartial = e.Version, false
+		}
+		h.found(e)
+	case opUndone:
+		h.undos = append(h.undos, e)
 	case opUnsaved:
 		h.unsaved = e
 	case opDropped:
@@ -99,6 +120,10 @@ func (h *history) add(e *entry) {
 			v.isDropped = v.isDropped || v.Time == e.Dropped
 		}
 	}
+}
+
+func (h *history) found(e *entry) {
+	h.open, h.unsaved, h.mark, h.witness, h.lookedAt = nil, nil, e.Mark, e.Witness, e.Time
 }
 
 // latest returns nil if it has never been saved.
@@ -111,27 +136,34 @@ func (h *history) latest() *entry {
 
 // read returns the history of each resource, in the order in which they were met. It counts the lines that are damaged.
 func (l Log) read() (all []*history, damaged int, err error) {
-	byRef := map[Ref]*history{}
+	type key struct {
+		Ref
+		byObjects bool
+	}
+	byKey := map[key]*history{}
 	damaged, err = store.ReadLog(filepath.Join(l.dir, logName), func(e *entry) {
-		if byRef[e.Ref] == nil {
-			byRef[e.Ref] = &history{Description: e.Description}
-			all = append(all, byRef[e.Ref])
+		k := key{e.Ref, e.ByObjects}
+		if byKey[k] == nil {
+			byKey[k] = &history{Description: e.Description}
+			all = append(all, byKey[k])
 		}
-		byRef[e.Ref].add(e)
+		byKey[k].add(e)
 	})
 	return all, damaged, err
 }
 
-func historyOf(all []*history, ref Ref) *history {
-	if i := slices.IndexFunc(all, func(h *history) bool { return h.Ref == ref }); i >= 0 {
+// historyOf returns an empty history for a resource that has none.
+func historyOf(all []*history, d Description) *history {
+	if i := slices.IndexFunc(all, func(h *history) bool { return h.Ref == d.Ref && h.ByObjects == d.ByObjects }); i >= 0 {
 		return all[i]
 	}
-	return &history{Description: Description{Ref: ref}}
+	return &history{Description: d}
 }
 
-// write adds an entry to the log and to its resource's history. Only a version is made to outlast a power cut.
+// write adds an entry to the log and to its resource's history. What an undo needs is made to outlast a
+// power cut.
 func (l Log) write(h *history, e entry) error {
-	e.Ref, e.Time = h.Ref, time.Now().UnixNano()
+	e.Ref, e.ByObjects, e.Time = h.Ref, h.ByObjects, time.Now().UnixNano()
 	if err := l.store.MayWrite(); err != nil {
 		return err
 	}
@@ -139,7 +171,7 @@ func (l Log) write(h *history, e entry) error {
 	if err != nil {
 		return err
 	}
-	if err = log.Add(e); err == nil && e.Op == opVersion {
+	if err = log.Add(e); err == nil && (e.Version != nil || e.Op == opUndone) {
 		err = durable.Sync(log.File)
 	}
 	if err = errors.Join(err, log.File.Close()); err == nil {

@@ -3,10 +3,12 @@ package resource
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 )
 
 // Report is what some commands did to one resource. Its JSON is part of `review --json`.
@@ -17,6 +19,10 @@ type Report struct {
 	Saved   bool     `json:"saved"`
 	Reason  string   `json:"reason,omitempty"`
 	Changes []Change `json:"changes"`
+	// IsShared says that some of the changes may be someone else's.
+	IsShared bool `json:"shared,omitempty"`
+	// IsUnseen says that a command reached it, and that hermes-sh was ended before it saw the result.
+	IsUnseen bool `json:"unseen,omitempty"`
 }
 
 // Reports is what a session did to resources.
@@ -40,7 +46,9 @@ func (l Log) Reports() (r Reports, err error) {
 	r = Reports{ByCommand: map[string][]Report{}, Damaged: damaged}
 	err = l.store.WithContent(durable.Shared, func(db *gitobj.DB) error {
 		for _, h := range all {
-			r.Net = append(r.Net, h.net(db))
+			if !h.IsBystander || len(h.versions) > 1 {
+				r.Net = append(r.Net, h.net(db))
+			}
 			h.addCommands(r.ByCommand)
 		}
 		return nil
@@ -65,7 +73,11 @@ func (h *history) net(db *gitobj.DB) Report {
 		return h.report(err.Error())
 	}
 	r := h.report("")
-	changes := Compare(first, last, time.Unix(0, h.latest().Time))
+	changes, err := changesBetween(&objects.Packs{DB: db}, first, last, time.Unix(0, h.latest().Time))
+	if err != nil {
+		return h.report(err.Error())
+	}
+	r.IsShared = slices.ContainsFunc(h.versions, func(v *entry) bool { return v.IsShared })
 	r.Changes = append(r.Changes, changes[:min(len(changes), mostChanges)]...)
 	switch {
 	case last.IsAbsent && !first.IsAbsent && first.IfDeleted != "":
@@ -82,8 +94,13 @@ func (h *history) addCommands(byCommand map[string][]Report) {
 		if h.versions[i-1].isDropped {
 			r = h.report(errGaveWay.Error())
 		}
-		r.Changes = append(r.Changes, v.Changes...)
+		r.Changes, r.IsShared = append(r.Changes, v.Changes...), v.IsShared
 		byCommand[v.Command] = append(byCommand[v.Command], r)
+	}
+	if h.isLeftUnseen() && !h.IsBystander {
+		r := h.report("")
+		r.IsUnseen = true
+		byCommand[h.open.Command] = append(byCommand[h.open.Command], r)
 	}
 	// A command that reached it when it could not be saved may have done anything.
 	isListed := map[string]bool{}
@@ -93,4 +110,9 @@ func (h *history) addCommands(byCommand map[string][]Report) {
 			byCommand[begin.Command] = append(byCommand[begin.Command], h.report(begin.Reason))
 		}
 	}
+}
+
+// isLeftUnseen reports that a command has reached it, and that no process is left to look at the result.
+func (h *history) isLeftUnseen() bool {
+	return h.open != nil && h.latest() != nil && h.unsaved == nil && h.open.Watcher > 0 && !isRunning(h.open.Watcher)
 }

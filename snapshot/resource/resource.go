@@ -1,5 +1,5 @@
 // Package resource is the seam for what can be saved, compared and restored besides files, such as
-// a database. A new kind implements [Resource] in a folder of its own, and gets a line in package kinds.
+// a database. A new kind implements [Whole] in a folder of its own, and gets a line in package kinds.
 //
 // A session's [Log] has each version of each resource, and says which command made it.
 package resource
@@ -27,11 +27,20 @@ type Description struct {
 	Locator json.RawMessage `json:"locator,omitempty"`
 	// IsRemote says that it is not on this machine.
 	IsRemote bool `json:"remote,omitempty"`
+	// IsBystander says that it is saved only for being on the same server as another.
+	IsBystander bool `json:"bystander,omitempty"`
+	// ByObjects says that it is a [Database].
+	ByObjects bool `json:"by_objects,omitempty"`
 }
 
-// Resource is something that can be saved, compared and restored.
+// Resource is something that can be saved, compared and restored. It is a [Whole] or a [Database].
 type Resource interface {
 	Describe() Description
+}
+
+// Whole is a resource that is saved and restored in one piece.
+type Whole interface {
+	Resource
 	// Probe returns a text that changes whenever the resource may have. With "", that cannot be told.
 	Probe(context.Context) (mark string, err error)
 	// Save writes all that Restore needs, and sums it up.
@@ -82,7 +91,7 @@ var ErrTooMany = fmt.Errorf("it changes more than %d things", MostForeseen)
 // Unprobed is the Probe of a kind that has none cheaper than its Save.
 type Unprobed struct{}
 
-// Probe implements [Resource].
+// Probe implements [Whole].
 func (Unprobed) Probe(context.Context) (string, error) { return "", nil }
 
 // Unknown stands for whatever a program changes, if that could not be found out.
@@ -94,11 +103,11 @@ type Unknown struct {
 // Describe implements [Resource].
 func (u Unknown) Describe() Description { return Description{Ref: u.Ref} }
 
-// Probe implements [Resource].
+// Probe implements [Whole].
 func (u Unknown) Probe(context.Context) (string, error) { return "", u.Cause }
 
-// Save implements [Resource].
+// Save implements [Whole].
 func (u Unknown) Save(context.Context, io.Writer) (Summary, error) { return Summary{}, u.Cause }
 
-// Restore implements [Resource].
+// Restore implements [Whole].
 func (u Unknown) Restore(context.Context, io.Reader, Summary, Summary) error { return u.Cause }

@@ -31,6 +31,15 @@ type Request struct {
 type Left struct {
 	Ref
 	Reason string
+	// Object, if not empty, is the one of a database that is meant.
+	Object string
+}
+
+func (l Left) String() string {
+	if l.Object == "" {
+		return l.Ref.String()
+	}
+	return l.Object + " in " + l.Ref.String()
 }
 
 // Plan is what an undo would do to resources.
@@ -48,7 +57,9 @@ type Restore struct {
 	// Changes are those that it makes.
 	Changes []Change
 
-	resource  Resource
+	// merge is set for a database, and the rest for any other resource.
+	merge     *merge
+	resource  Whole
 	version   *Version
 	want, now Summary
 }
@@ -66,20 +77,24 @@ func (l Log) Plan(ctx context.Context, request Request) (p Plan, err error) {
 		from, isAffected := h.firstChosen(request.IsChosen)
 		if !isAffected {
 			if i := slices.IndexFunc(h.begins, func(e *entry) bool { return e.Reason != "" && request.IsChosen(e.Command) }); i >= 0 {
-				p.Lost = append(p.Lost, Left{h.Ref, "it was not saved: " + h.begins[i].Reason})
+				p.Lost = append(p.Lost, Left{Ref: h.Ref, Reason: "it was not saved: " + h.begins[i].Reason})
 			}
 			continue
 		}
 		if h.IsRemote && !request.Remote {
-			p.Remote = append(p.Remote, Left{h.Ref, "it is not on this machine"})
+			p.Remote = append(p.Remote, Left{Ref: h.Ref, Reason: "it is not on this machine"})
+			continue
+		}
+		if h.ByObjects {
+			l.planDatabase(ctx, h, request, &p)
 			continue
 		}
 		restore, failure := l.planOne(ctx, h, from, request)
 		switch _, isConflict := errors.AsType[conflict](failure); {
 		case isConflict:
-			p.Conflicts = append(p.Conflicts, Left{h.Ref, failure.Error()})
+			p.Conflicts = append(p.Conflicts, Left{Ref: h.Ref, Reason: failure.Error()})
 		case failure != nil:
-			p.Lost = append(p.Lost, Left{h.Ref, failure.Error()})
+			p.Lost = append(p.Lost, Left{Ref: h.Ref, Reason: failure.Error()})
 		case len(restore.Changes) > 0:
 			p.Restores = append(p.Restores, restore)
 		}
@@ -104,9 +119,11 @@ func (l Log) planOne(ctx context.Context, h *history, from int, request Request)
 		return nil, errGaveWay
 	}
 	r = &Restore{Ref: h.Ref, version: target.Version}
-	if r.resource, err = request.Open(h.Description); err != nil {
+	opened, err := request.Open(h.Description)
+	if err != nil {
 		return nil, err
 	}
+	r.resource = opened.(Whole)
 	if r.now, err = r.resource.Save(ctx, io.Discard); err != nil {
 		return nil, err
 	}
@@ -120,7 +137,7 @@ func (l Log) planOne(ctx context.Context, h *history, from int, request Request)
 		if r.now.IsAbsent && r.want.IfDeleted != "" {
 			return errors.New(r.want.IfDeleted)
 		}
-		if !request.Force && !request.hasBegun(h.Ref) {
+		if !request.Force && request.stoppedAt(h.Description) == nil {
 			if err := h.conflictAfter(db, from, r.now, request); err != nil {
 				return err
 			}
@@ -130,13 +147,17 @@ func (l Log) planOne(ctx context.Context, h *history, from int, request Request)
 	return r, err
 }
 
-// hasBegun reports whether the undo that was stopped may have left a resource half restored.
-func (request Request) hasBegun(ref Ref) bool {
+// stoppedAt returns the latest version in the log of the undo that is resumed, if that may have left a resource half
+// restored. Otherwise it returns nil.
+func (request Request) stoppedAt(d Description) *entry {
 	if request.Resumes == nil {
-		return false
+		return nil
 	}
 	all, _, _ := request.Resumes.read() // Then what differs is a conflict.
-	return historyOf(all, ref).open != nil
+	if h := historyOf(all, d); h.open != nil {
+		return h.latest()
+	}
+	return nil
 }
 
 // conflictAfter returns nil if all that has happened from some version on is the chosen commands' doing.
@@ -174,7 +195,10 @@ func (l Log) Apply(ctx context.Context, r *Restore, undo Log, id string) error {
 	if err != nil {
 		return err
 	}
-	h := historyOf(all, r.Ref)
+	if r.merge != nil {
+		return l.applyMerge(ctx, r.merge, undoing{undo, historyOf(all, r.merge.Describe()), id})
+	}
+	h := historyOf(all, r.resource.Describe())
 	own := entry{Description: r.resource.Describe(), Command: id}
 	now, err := undo.save(ctx, h, r.resource, own, math.MaxInt64)
 	if err != nil {
@@ -192,7 +216,7 @@ func (l Log) Apply(ctx context.Context, r *Restore, undo Log, id string) error {
 			return errors.Join(failure, undo.write(h, entry{Op: opSame}))
 		}
 		if err := l.putBack(ctx, r.resource, replaced, now); err != nil {
-			return fmt.Errorf("%w; it is %w: %w", failure, ErrHalfRestored, err)
+			return fmt.Errorf("%w; it is %w, and could not be put back: %w", failure, ErrHalfRestored, err)
 		}
 		return errors.Join(fmt.Errorf("%w; it is as it was before the undo", failure), undo.write(h, entry{Op: opSame}))
 	}
@@ -216,9 +240,9 @@ func (r Refused) Error() string { return r.Cause.Error() }
 var ErrInDoubt = errors.New("it was restored, but may not be all as it was")
 
 // ErrHalfRestored says that a resource is neither as it was, nor as it should be.
-var ErrHalfRestored = errors.New("half restored, and could not be put back")
+var ErrHalfRestored = errors.New("half restored")
 
-func (l Log) putBack(ctx context.Context, r Resource, v *Version, want Summary) error {
+func (l Log) putBack(ctx context.Context, r Whole, v *Version, want Summary) error {
 	now, err := r.Save(ctx, io.Discard)
 	if err == nil && want.IsSameAs(now) {
 		return nil
@@ -226,7 +250,7 @@ func (l Log) putBack(ctx context.Context, r Resource, v *Version, want Summary) 
 	return l.restore(ctx, r, v, want, now)
 }
 
-func (l Log) restore(ctx context.Context, r Resource, v *Version, want, now Summary) error {
+func (l Log) restore(ctx context.Context, r Whole, v *Version, want, now Summary) error {
 	if err := l.store.MayWrite(); err != nil {
 		return err
 	}

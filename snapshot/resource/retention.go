@@ -59,19 +59,39 @@ func (l Log) DropSpares() error {
 	return err
 }
 
-// Hold adds the content that the log needs to a set.
+// Hold adds the content that the log needs to a set. Its caller must hold the store's lock or the journal's.
 func (l Log) Hold(held map[gitobj.ID]bool) error {
 	all, _, err := l.read()
+	if len(all) == 0 || !l.store.Exists() {
+		return err
+	}
+	db, failure := l.store.OpenContent()
+	if failure != nil {
+		return errors.Join(err, failure)
+	}
+	defer db.Close()
 	for _, h := range all {
 		for _, v := range h.versions {
-			for _, chunk := range append([]string{v.Version.ID}, v.Version.Chunks...) {
-				if id, err := gitobj.ParseID(chunk); err == nil && !v.isDropped {
+			for _, chunk := range v.content(db) {
+				if id, err := gitobj.ParseID(chunk); err == nil {
 					held[id] = true
 				}
 			}
 		}
 	}
 	return err
+}
+
+// content returns the ids of all that a version needs.
+func (v *entry) content(db *gitobj.DB) []string {
+	if v.isDropped {
+		return nil
+	}
+	var s Summary
+	if v.ByObjects {
+		s, _ = readSummary(db, v.Version) // Without it the rows are of no use, and Verify says that it is damaged.
+	}
+	return slices.Concat([]string{v.Version.ID}, v.Version.Chunks, s.Objects.ChunkIDs())
 }
 
 // Verify reads each version, and says in words what is damaged.
@@ -87,7 +107,7 @@ func (l Log) Verify(db *gitobj.DB) (damage []string, err error) {
 				isSound[chunk] = isSound[chunk] || copyChunks(io.Discard, db, []string{chunk}) == nil
 				return !isSound[chunk]
 			}
-			if !v.isDropped && (isDamaged(v.Version.ID) || slices.ContainsFunc(v.Version.Chunks, isDamaged)) {
+			if slices.ContainsFunc(v.content(db), isDamaged) {
 				damage = append(damage, fmt.Sprintf("version %d of %s is damaged", i+1, h.Ref))
 			}
 		}

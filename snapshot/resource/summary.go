@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 )
 
 // Summary is what a version holds, in so far as it is compared with another.
@@ -23,6 +24,9 @@ type Summary struct {
 	Setup string `json:"setup,omitempty"`
 	// IfDeleted says why it could not be made anew, if so.
 	IfDeleted string `json:"if_deleted,omitempty"`
+	// A database has these in place of parts.
+	Objects   objects.Set        `json:"objects,omitempty"`
+	Obstacles []objects.Obstacle `json:"obstacles,omitempty"`
 }
 
 // Part is a table, a key, an index or the like.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -36,9 +37,9 @@ type Actor struct {
 // Outcome is what came of a look at some resources.
 type Outcome struct {
 	// Unsaved says of each one that is not saved as it is now, why not.
-	Unsaved map[Ref]string
-	// IfDeleted says of each one that could not be made anew, why not.
-	IfDeleted map[Ref]string
+	Unsaved map[Ref]error
+	// Saved has the version of each one that is.
+	Saved map[Ref]*Version
 	// PruneDue says that versions have given way, whose space is yet to be freed.
 	PruneDue bool
 }
@@ -57,7 +58,7 @@ func (w Watcher) Before(ctx context.Context, resources []Resource, a Actor) (Out
 		if a.Command == "" {
 			return err
 		}
-		begin := entry{Op: opBegin, Command: a.Command, PID: a.PID}
+		begin := entry{Op: opBegin, Command: a.Command, PID: a.PID, Watcher: os.Getpid()}
 		if h.unsaved != nil && slices.Contains(a.GoesTo, h.Ref) {
 			begin.Reason = h.unsaved.Reason
 		}
@@ -79,6 +80,7 @@ func (w Watcher) After(ctx context.Context, resources []Resource, command string
 
 // each calls f for each resource at once, while no other process of the session does.
 func (w Watcher) each(resources []Resource, f func(*history, []Resource) error) (done Outcome, err error) {
+	done.Unsaved, done.Saved = map[Ref]error{}, map[Ref]*Version{}
 	if len(resources) == 0 {
 		return done, nil
 	}
@@ -95,23 +97,22 @@ func (w Watcher) each(resources []Resource, f func(*history, []Resource) error) 
 	for _, r := range resources {
 		ways[r.Describe().Ref] = append(ways[r.Describe().Ref], r)
 	}
-	done.Unsaved, done.IfDeleted = map[Ref]string{}, map[Ref]string{}
 	var mu sync.Mutex
 	var looking sync.WaitGroup
 	for ref := range ways {
 		looking.Go(func() {
-			h := historyOf(all, ref)
+			h := historyOf(all, ways[ref][0].Describe())
 			failure := f(h, ways[ref])
 			hasThinned, thinErr := w.thin(h)
 			mu.Lock()
 			defer mu.Unlock()
 			err, done.PruneDue = errors.Join(err, failure, thinErr), done.PruneDue || hasThinned
 			if h.unsaved != nil {
-				done.Unsaved[ref] = h.unsaved.Reason
+				done.Unsaved[ref] = &Fixable{errors.New(h.unsaved.Reason), h.unsaved.Fix}
 			} else if h.latest() == nil {
-				done.Unsaved[ref] = "its saving was stopped"
+				done.Unsaved[ref] = errors.New("its saving was stopped")
 			} else {
-				done.IfDeleted[ref] = h.latest().Version.IfDeleted
+				done.Saved[ref] = h.latest().Version
 			}
 		})
 	}
@@ -126,12 +127,14 @@ func (h *history) culprit(ended string) string {
 		return h.open.Command
 	}
 	for _, begin := range slices.Backward(h.begins) {
-		if begin.Command == ended || begin.PID > 0 && unix.Kill(begin.PID, 0) == nil {
+		if begin.Command == ended || isRunning(begin.PID) {
 			return begin.Command
 		}
 	}
 	return ""
 }
+
+func isRunning(pid int) bool { return pid > 0 && unix.Kill(pid, 0) == nil }
 
 // A failure that has held a command up is not tried again for so many times as long.
 const (
@@ -154,6 +157,7 @@ func (w Watcher) look(ctx context.Context, h *history, ways []Resource, culprit 
 		failure = cmp.Or(failure, err)
 	}
 	e := entry{Op: opUnsaved, Description: ways[0].Describe(), Command: culprit, Reason: failure.Error()}
+	e.Fix = FixFor(failure)
 	if took := time.Since(began); took > slowFailure {
 		e.RetryAt = time.Now().Add(retryFactor * took).UnixNano()
 	}
@@ -166,19 +170,36 @@ func (w Watcher) look(ctx context.Context, h *history, ways []Resource, culprit 
 func (w Watcher) saveIfChanged(ctx context.Context, h *history, r Resource, culprit string) error {
 	ctx, cancel := context.WithTimeout(ctx, w.store.Budget)
 	defer cancel()
-	mark, err := r.Probe(ctx)
-	switch {
-	case err != nil:
-		return explainTimeout(ctx, err)
-	case mark != "" && mark == h.mark:
-		return w.write(h, entry{Op: opSame, Mark: mark})
-	}
-	e := entry{Description: r.Describe(), Command: culprit, Mark: mark}
-	_, err = w.save(ctx, h, r, e, w.MaxBytes)
-	if errors.Is(err, gitobj.ErrLimit) && w.store.MakeRoom != nil && w.store.MakeRoom(min(w.MaxBytes, w.store.MaxBytes)/4) == nil {
-		_, err = w.save(ctx, h, r, e, w.MaxBytes)
+	err := w.saveOnce(ctx, h, r, culprit)
+	room := min(w.MaxBytes, w.store.MaxBytes) / 4
+	if errors.Is(err, gitobj.ErrLimit) && w.store.MakeRoom != nil && w.store.MakeRoom(room) == nil {
+		err = w.saveOnce(ctx, h, r, culprit)
 	}
 	return explainTimeout(ctx, err)
+}
+
+func (w Watcher) saveOnce(ctx context.Context, h *history, r Resource, culprit string) error {
+	status, err := probe(ctx, r)
+	if err != nil {
+		return err
+	}
+	if status.Mark != "" && status.Mark == h.mark {
+		return w.write(h, entry{Op: opSame, Mark: status.Mark, Witness: status.Witness})
+	}
+	e := entry{Description: r.Describe(), Command: culprit, Mark: status.Mark, Witness: status.Witness}
+	if d, isDatabase := r.(Database); isDatabase {
+		return w.saveDatabase(ctx, h, d, e)
+	}
+	_, err = w.save(ctx, h, r.(Whole), e, w.MaxBytes)
+	return err
+}
+
+func probe(ctx context.Context, r Resource) (status Status, err error) {
+	if d, isDatabase := r.(Database); isDatabase {
+		return d.Probe(ctx)
+	}
+	status.Mark, err = r.(Whole).Probe(ctx)
+	return status, err
 }
 
 func explainTimeout(ctx context.Context, err error) error {
@@ -192,7 +213,7 @@ func explainTimeout(ctx context.Context, err error) error {
 const mostChanges = 100
 
 // save completes an entry with a resource as it is now, and writes it.
-func (l Log) save(ctx context.Context, h *history, r Resource, e entry, limit int64) (now Summary, err error) {
+func (l Log) save(ctx context.Context, h *history, r Whole, e entry, limit int64) (now Summary, err error) {
 	err = l.store.WithContent(durable.Shared, func(db *gitobj.DB) error {
 		pack, err := db.NewWriter()
 		if err != nil {
@@ -219,7 +240,7 @@ func (l Log) save(ctx context.Context, h *history, r Resource, e entry, limit in
 		}
 		id, err := pack.Add(gitobj.Blob, summary)
 		e.Op, e.Changes = opVersion, e.Changes[:min(len(e.Changes), mostChanges)]
-		e.Version = &Version{ID: id.String(), Chunks: ids, Added: pack.Size(), IfDeleted: now.IfDeleted}
+		e.Version = &Version{ID: id.String(), Chunks: ids, Added: pack.Size()}
 		if err := cmp.Or(err, l.store.MayWrite()); err != nil {
 			return err
 		}
@@ -231,26 +252,29 @@ func (l Log) save(ctx context.Context, h *history, r Resource, e entry, limit in
 	return now, err
 }
 
-// Try returns why a resource could not be saved, or nil. It stores nothing.
-func (w Watcher) Try(ctx context.Context, r Resource) error {
+// Try returns the summary of a resource, or why it could not be saved. It stores nothing.
+func (w Watcher) Try(ctx context.Context, r Resource) (s Summary, err error) {
 	ctx, cancel := context.WithTimeout(ctx, w.store.Budget)
 	defer cancel()
-	if _, err := r.Probe(ctx); err != nil {
-		return explainTimeout(ctx, err)
+	if _, err := probe(ctx, r); err != nil {
+		return s, explainTimeout(ctx, err)
+	}
+	if d, isDatabase := r.(Database); isDatabase {
+		reading, err := d.Read(ctx, Reading{MaxBytes: w.MaxBytes})
+		return reading.Summary, explainTimeout(ctx, err)
 	}
 	sink := &limitedSink{left: w.MaxBytes}
-	_, err := r.Save(ctx, sink)
-	if sink.left < 0 {
-		return errOverLimit
+	if s, err = r.(Whole).Save(ctx, sink); sink.left < 0 {
+		return s, ErrOverLimit
 	}
-	return explainTimeout(ctx, err)
+	return s, explainTimeout(ctx, err)
 }
 
 type limitedSink struct{ left int64 }
 
 func (s *limitedSink) Write(data []byte) (int, error) {
 	if s.left -= int64(len(data)); s.left < 0 {
-		return 0, errOverLimit
+		return 0, ErrOverLimit
 	}
 	return len(data), nil
 }

@@ -13,89 +13,91 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify/internal/report"
 	"github.com/hermes-sh/hermes-sh/classify/internal/rules"
 	"github.com/hermes-sh/hermes-sh/classify/internal/sqltext"
+	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-// sqlOptions says how a client is given its SQL.
-type sqlOptions struct {
-	args.Spec
-	// text are the flags whose value is SQL, and file those whose value is a file of it.
-	text, file []string
+// readSQLClient reads the arguments of any program that sends SQL.
+func readSQLClient(tool string, words []string) database.Client {
+	if client, isOne := database.ReadClient(tool, words); isOne {
+		return client
+	}
+	style := args.GNU
+	text := []string{"-c", "--command", "-e", "--execute", "-q", "-Q", "--query"}
+	file := []string{"-f", "--file", "-i", "--queries-file"}
+	if wild.OneOf(tool, "sqlite*", "duckdb") {
+		style, text, file = args.SingleDash, []string{"-cmd", "-c", "-s"}, []string{"-init", "-f"}
+	}
+	client := database.Client{Parsed: args.Spec{Style: style, Values: slices.Concat(text, file)}.Parse(words)}
+	statements := client.All(text...)
+	if wild.OneOf(tool, "sqlite*", "duckdb", "bq", "turso") {
+		statements = append(statements, client.From(1)...)
+	}
+	for _, name := range client.All(file...) {
+		client.Inputs = append(client.Inputs, database.Input{Text: name, IsFile: true})
+	}
+	for _, statement := range statements {
+		client.Inputs = append(client.Inputs, database.Input{Text: statement})
+	}
+	return client
 }
 
-func sqlOptionsOf(tool string) sqlOptions {
-	switch {
-	case wild.OneOf(tool, "psql", "pgcli"):
-		return sqlOptions{
-			Spec: args.Spec{Style: args.GNU, Values: []string{"-d", "-h", "-p", "-U", "-v", "-o", "-F", "-P"}},
-			text: []string{"-c", "--command"},
-			file: []string{"-f", "--file"},
+// textsOf returns all that a client runs, in order.
+func textsOf(proc *Process, client database.Client) (texts []string) {
+	for _, input := range client.Inputs {
+		if input.IsFile {
+			input.Text = proc.Disk.ContentOf(input.Text)
 		}
-	case wild.OneOf(tool, "mysql", "mariadb", "mycli"):
-		return sqlOptions{
-			Spec: args.Spec{Style: args.GNU, Values: []string{"-u", "-h", "-P", "-D", "-S"}, Attached: []string{"-p"}},
-			text: []string{"-e", "--execute", "--init-command"},
-		}
-	case wild.OneOf(tool, "sqlite*", "duckdb"):
-		return sqlOptions{
-			Spec: args.Spec{Style: args.SingleDash},
-			text: []string{"-cmd", "-c", "-s"},
-			file: []string{"-init", "-f"},
-		}
+		texts = append(texts, input.Text)
 	}
-	return sqlOptions{
-		Spec: args.Spec{Style: args.GNU},
-		text: []string{"-c", "--command", "-e", "--execute", "-q", "-Q", "--query"},
-		file: []string{"-f", "--file", "-i", "--queries-file"},
-	}
+	return append(texts, proc.Stdin())
 }
 
 // sqlClient runs a program that sends SQL to a database.
 func sqlClient(proc *Process, words []string) Status {
-	tool := proc.Name
-	client := sqlOptionsOf(tool)
-	client.Values = slices.Concat(client.Values, client.text, client.file)
-	p := client.Parse(words)
-	if p.Has("--help", "-help", "--version", "--dry_run") {
+	client := readSQLClient(proc.Name, words)
+	if client.Has("--help", "-help", "--version", "--dry_run") {
 		return Reader(proc, nil)
 	}
-	texts := append(p.All(client.text...), proc.Stdin())
-	for _, name := range p.All(client.file...) {
-		texts = append(texts, proc.Disk.ContentOf(name))
-	}
-	if wild.OneOf(tool, "sqlite*", "duckdb", "bq", "turso") {
-		texts = append(texts, p.From(1)...)
-	}
-	database := ""
-	if wild.OneOf(tool, "sqlite*", "duckdb") {
-		database = p.Operand(0)
-		if database == "" || database == ":memory:" {
+	texts := textsOf(proc, client)
+	file := ""
+	if wild.OneOf(proc.Name, "sqlite*", "duckdb") {
+		if file = client.Operand(0); file == "" || file == ":memory:" {
 			return Reader(proc, nil)
 		}
 	}
+	run := sqlRun{Process: proc}
 	for _, text := range texts {
-		if judgeSQL(proc, text) && database != "" {
-			proc.Files.Write(database, effects.Editing)
+		if run.judge(text) && file != "" {
+			proc.Files.Write(file, effects.Editing)
 		}
 	}
 	return Reader(proc, nil)
 }
 
-// judgeSQL raises what is destructive in SQL text, and reports whether anything was.
-func judgeSQL(proc *Process, text string) bool {
+// sqlRun is one run of such a program.
+type sqlRun struct {
+	*Process
+	// maySwitch says that some of its text so far may have gone on to another database.
+	maySwitch bool
+}
+
+// judge raises what is destructive in SQL text, and reports whether anything was.
+func (run *sqlRun) judge(text string) bool {
+	proc := run.Process
 	mysql := wild.OneOf(proc.Name, "mysql", "mariadb", "mycli")
 	code, _ := proc.Disk.BestGuess(text)
 	proc.Disk.Spend(len(code) / 64)
 	found := false
-	maySwitch := switchesDatabase().MatchString(code)
+	run.maySwitch = run.maySwitch || opaque.In(code) || switchesDatabase().MatchString(code)
 	for _, s := range sqltext.Scan(opaque.Replace(code, sqltext.Unknown), mysql) {
 		detail := s.Text
 		if opaque.In(code) {
 			detail = strings.ReplaceAll(detail, sqltext.Unknown, "<not known until it runs>")
 		}
 		e := report.Evidence{Detail: detail, Vague: opaque.In(code), InFile: wild.OneOf(proc.Name, "sqlite*", "duckdb")}
-		e.MaySwitch = maySwitch
+		e.MaySwitch = run.maySwitch
 		switch s.Kind {
 		case sqltext.Drop:
 			proc.Raise(rules.SQLDrop, e)
@@ -108,7 +110,7 @@ func judgeSQL(proc *Process, text string) bool {
 			proc.Raise(rules.ProductionChange, e)
 		case sqltext.Include:
 			proc.Follow("sql "+s.Text, func() Status {
-				found = judgeSQL(proc, proc.Disk.ContentOf(s.Text)) || found
+				found = run.judge(proc.Disk.ContentOf(s.Text)) || found
 				return either
 			})
 		case sqltext.Shell:
@@ -151,12 +153,7 @@ func tableOf(statement, code string) string {
 }
 
 func redis(proc *Process, words []string) Status {
-	p := args.Spec{
-		Ordered: true,
-		Values: []string{
-			"-h", "-p", "-a", "-n", "-u", "-s", "-r", "-i", "-d", "--user", "--pass", "--pattern", "--cacert", "--cert", "--key",
-		},
-	}.Parse(words)
+	p, _ := database.ReadClient("redis-cli", words)
 	input, _ := proc.Disk.BestGuess(proc.Stdin())
 	commands := [][]string{p.Operands}
 	for line := range strings.Lines(input) {
@@ -177,14 +174,8 @@ func redis(proc *Process, words []string) Status {
 }
 
 func mongo(proc *Process, words []string) Status {
-	p := args.Spec{Values: []string{"--eval", "-f", "--file", "-u", "-p", "--host", "--port"}}.Parse(words)
-	texts := append(p.All("--eval"), proc.Stdin())
-	for _, name := range append(p.All("-f", "--file"), p.Operands...) {
-		if strings.HasSuffix(name, ".js") {
-			texts = append(texts, proc.Disk.ContentOf(name))
-		}
-	}
-	for _, text := range texts {
+	client, _ := database.ReadClient("mongosh", words)
+	for _, text := range textsOf(proc, client) {
 		code, _ := proc.Disk.BestGuess(text)
 		applyEffects(proc, inline.Scan(inline.Mongo, code, inlineEnv(proc, nil)))
 	}

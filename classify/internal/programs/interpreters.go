@@ -172,7 +172,7 @@ func applyEffect(proc *Process, e inline.Effect) {
 			proc.Exec(e.Args)
 		}
 	case inline.SQL:
-		judgeSQL(proc, first)
+		(&sqlRun{Process: proc}).judge(first)
 	case inline.DropCollection:
 		proc.Raise(rules.MongoDrop, report.Evidence{Detail: first})
 	case inline.FlushRedis:

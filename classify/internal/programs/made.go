@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
+	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
@@ -81,13 +82,10 @@ func sqlObject(tool string, words []string) Thing {
 		return Thing{}
 	}
 	connection, text := words[:len(words)-1], strings.TrimSuffix(strings.TrimSpace(words[len(words)-1]), ";")
-	client := sqlOptionsOf(tool)
-	if tool != "sqlite3" && !slices.Contains(client.text, connection[len(connection)-1]) {
+	if inputs := readSQLClient(tool, words).Inputs; len(inputs) != 1 || inputs[0] != (database.Input{Text: words[len(words)-1]}) {
 		return Thing{}
 	}
-	hasMoreSQL := func(word string) bool {
-		return strings.Contains(word, " ") || slices.Contains(client.file, word)
-	}
+	hasMoreSQL := func(word string) bool { return strings.Contains(word, " ") }
 	statement := strings.Fields(strings.Replace(text, "(", " (", 1))
 	if len(statement) < 3 || strings.ContainsAny(text, `;,\`) && !strings.Contains(text, "(") || strings.Contains(text, ";") ||
 		slices.ContainsFunc(connection, hasMoreSQL) {

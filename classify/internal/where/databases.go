@@ -6,35 +6,26 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-// databaseReader returns what gives the "host/name" of a client, or nil.
-func databaseReader(tool string) func(Reader, []string) string {
-	switch tool {
-	case "psql", "pgcli", "dropdb", "pg_restore":
-		return func(r Reader, words []string) string { return r.postgres(words, tool != "pg_restore") }
-	case "mysql", "mariadb", "mycli":
-		return Reader.mysql
-	case "redis-cli", "valkey-cli", "keydb-cli":
-		return Reader.redis
-	case "mongo", "mongosh", "mongorestore", "mongoimport":
-		return Reader.mongo
+// databaseOfClient returns the "host/name" that a client goes to.
+func (r Reader) databaseOfClient(c database.Client) string {
+	switch c.Kind {
+	case database.Postgres:
+		return r.postgres(c.Host, c.Target)
+	case database.MySQL:
+		return joined(cmp.Or(c.Host, c.Flag("--login-path"), r.env("MYSQL_HOST")), databaseOf(c.Target))
+	case database.Redis:
+		return cmp.Or(databaseOf(c.Target), joined(c.Host, c.Flag("-n")))
 	}
-	return nil
+	if strings.Contains(c.Target, "://") {
+		return joined(c.Host, databaseOf(c.Target))
+	}
+	return joined(c.Host, cmp.Or(c.Flag("--db", "-d"), c.Target))
 }
 
-func (r Reader) postgres(words []string, namedByOperand bool) string {
-	p := args.Spec{Style: args.GNU, Values: wild.Set{
-		"-h", "--host", "-d", "--dbname", "-p", "--port", "-U", "--username", "-c", "--command", "-f", "--file", "-v", "--set",
-		"-o", "-F", "-P", "-j",
-	}}.Parse(words)
-	host, _ := p.Value("-h", "--host")
-	name, _ := p.Value("-d", "--dbname")
-	if namedByOperand {
-		name = cmp.Or(name, p.Operand(0))
-	}
+func (r Reader) postgres(host, name string) string {
 	if strings.Contains(name, "://") {
 		return databaseOf(name)
 	}
@@ -44,35 +35,6 @@ func (r Reader) postgres(words []string, namedByOperand bool) string {
 		name = iniValue(settings, "", "dbname")
 	}
 	return joined(cmp.Or(host, r.env("PGHOST", "PGSERVICE")), cmp.Or(name, r.env("PGDATABASE")))
-}
-
-func (r Reader) mysql(words []string) string {
-	p := args.Spec{
-		Style:    args.GNU,
-		Values:   wild.Set{"-h", "--host", "-D", "--database", "-u", "--user", "-P", "--port", "-S", "-e", "--execute"},
-		Attached: wild.Set{"-p"},
-	}.Parse(words)
-	host, _ := p.Value("-h", "--host", "--login-path")
-	name, _ := p.Value("-D", "--database")
-	return joined(cmp.Or(host, r.env("MYSQL_HOST")), databaseOf(cmp.Or(name, p.Operand(0))))
-}
-
-func (Reader) redis(words []string) string {
-	p := args.Spec{Ordered: true, Values: wild.Set{"-h", "-p", "-a", "-n", "-u", "--user", "--pass"}}.Parse(words)
-	host, _ := p.Value("-h")
-	number, _ := p.Value("-n")
-	url, _ := p.Value("-u")
-	return cmp.Or(databaseOf(url), joined(host, number))
-}
-
-func (Reader) mongo(words []string) string {
-	p := args.Spec{Values: wild.Set{
-		"--host", "--uri", "--db", "--eval", "-f", "--file", "-u", "--username", "-p", "--password", "--port", "--authenticationDatabase",
-		"-c", "--collection",
-	}}.Parse(words)
-	host, _ := p.Value("--host")
-	name, _ := p.Value("--uri", "--db")
-	return joined(host, databaseOf(cmp.Or(name, p.Operand(0))))
 }
 
 var migrationTools = wild.Set{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify/internal/opaque"
 	"github.com/hermes-sh/hermes-sh/classify/internal/vfs"
+	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
@@ -108,8 +109,8 @@ func (r Reader) Of(tool string, words []string) (c Context) {
 	case "heroku", "fly", "flyctl":
 		c.Set(Environment, flag(words, args.Exact, "-a", "--app"))
 	default:
-		if read := databaseReader(tool); read != nil {
-			c.Set(Database, read(r, words))
+		if client, isOne := database.ReadClient(tool, words); isOne {
+			c.Set(Database, r.databaseOfClient(client))
 			c.Server = r.server()
 		} else if migrationTools.Has(tool) {
 			c.Set(Database, r.applicationDatabase(words))

@@ -1,8 +1,10 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,7 +59,12 @@ func (g *Gate) decideConnect(s *stopped) unix.Errno {
 	isHere := to.Socket != "" || g.connections.isOwnIP(to.IP.Addr())
 	if isHere {
 		reach := guard.Reach{Command: command, PID: from.pid, Port: int(to.IP.Port()), Socket: to.Socket}
+		reach.IsIPv6 = to.IP.Addr().Is6()
+		reach.From, _ = os.Readlink(fmt.Sprint("/proc/", from.pid, "/fd/", s.Descriptor())) // Then each call counts.
 		g.warnIfUnwritten(from.pid, g.Guard.BeforeReaching(reach))
+		if !g.mayReachHere(s, from, reach) {
+			return unix.EPERM
+		}
 	}
 	type connection struct {
 		command string
@@ -101,10 +108,29 @@ type ownership struct {
 }
 
 func (g *Gate) mayReach(s *stopped, from processInfo, remote guard.RemoteDatabase) bool {
-	if line, _ := g.lineOf(from); line.MayReach(remote) || g.Guard.WasAllowed(remote) {
+	if line, _ := g.lineOf(from); line.MayReach(remote) || g.Guard.WasAllowed(remote.Host) {
 		return true
 	}
 	return g.ask(s, remote.Finding(), remote.Host, remote.Note)
+}
+
+// mayReachHere asks about a session's first connection to a database on this machine that is not saved.
+func (g *Gate) mayReachHere(s *stopped, from processInfo, reach guard.Reach) bool {
+	unsaved, isOne := g.Guard.UnsavedDatabaseAt(reach)
+	if !isOne {
+		return true
+	}
+	line, _ := g.lineOf(from)
+	if line.MayHarmDatabases() || g.Guard.WasAllowed(unsaved.Server) {
+		return true
+	}
+	if !g.ask(s, unsaved.Finding(), unsaved.Server, unsaved.Note) {
+		return false
+	}
+	noted := journal.Connection{Host: cmp.Or(reach.Socket, "127.0.0.1"), Port: reach.Port, Command: reach.Command}
+	noted.Database = unsaved.Server
+	g.noteConnection(from.pid, noted)
+	return true
 }
 
 func (g *Gate) noteConnection(pid int, c journal.Connection) {

@@ -184,6 +184,7 @@ func takeOver(k *monitor.Monitor, encoded []byte) error {
 	g.Session.Continue(state.Session)
 	g.Session.DenyAll(state.Denials)
 	g.WatchDatabases(state.At, false)
+	g.KeepNoIdleChild()
 	options := Options{Guard: g, At: state.At, CommandsOnly: state.CommandsOnly}
 	if state.First != nil {
 		state.First.Began = time.Unix(0, state.Began)

@@ -32,6 +32,10 @@ const (
 	Cloud Job = "cloud"
 	// Model puts the request on its stdin to the model that reviews commands.
 	Model Job = "model"
+	// Databases carries out the calls on its stdin through the engines' drivers.
+	Databases Job = "databases"
+	// ExportDatabase prints the saved version that its stdin names.
+	ExportDatabase Job = "export-database"
 	// Export sends the audit log on until there has been nothing new for a while, and Flush just once.
 	Export Job = "export"
 	Flush  Job = "flush"

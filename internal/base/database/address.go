@@ -90,6 +90,9 @@ func (a Address) Completed() Address {
 	return a
 }
 
+// MongosUsualName is the database that MongoDB's clients go to if they are given none.
+const MongosUsualName = "test"
+
 const loopback = "127.0.0.1"
 
 // IsSocket reports whether the server is reached through a Unix socket.
@@ -116,6 +119,19 @@ func (a Address) Server() string {
 		return net.JoinHostPort(loopback, strconv.Itoa(a.Port))
 	}
 	return net.JoinHostPort(a.Host, strconv.Itoa(a.Port))
+}
+
+// IsBeside reports whether two databases are on one server.
+func (a Address) IsBeside(other Address) bool {
+	return a.Kind == other.Kind && a.Server() == other.Server()
+}
+
+// UsersDatabase returns the one that has a MongoDB user, or "".
+func (a Address) UsersDatabase() string {
+	if a.Kind != Mongo || a.User == "" {
+		return ""
+	}
+	return cmp.Or(a.AuthSource, a.Name)
 }
 
 // String names the database, as in 127.0.0.1:5432/shop_dev.
@@ -148,4 +164,5 @@ var Variables = []string{
 	"PGHOST", "PGHOSTADDR", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE", "PGSERVICE",
 	"MYSQL_HOST", "MYSQL_TCP_PORT", "MYSQL_UNIX_PORT", "MYSQL_PWD", "REDISCLI_AUTH",
 	"DATABASE_URL", "DB_CONNECTION", "DB_HOST", "DB_PORT", "DB_DATABASE", "DB_NAME", "DB_USERNAME", "DB_USER", "DB_PASSWORD",
+	"DB_URL", "DB_SOCKET",
 }

@@ -17,6 +17,12 @@ type Effect struct {
 	Databases []database.Address
 	// DeletesThem says that it may remove a database, and not only what is in it.
 	DeletesThem bool
+	// OnlyRows says that it leaves all definitions as they are.
+	OnlyRows bool
+	// Words are those of a statement that hits only what it names. Without any, it may hit all that is in them.
+	Words []string
+	// IsGuessed says that they were read from a project's settings, so it may hit another on the same servers.
+	IsGuessed bool
 	// IsWhole says that it changes nothing else.
 	IsWhole bool
 }

@@ -22,12 +22,13 @@ const (
 	RunawayRule classify.RuleID = "checkpoint.runaway"
 	HostRule    classify.RuleID = "network.host"
 
-	RemoteDatabaseRule classify.RuleID = "database.remote"
-	ToolCallRule       classify.RuleID = "mcp.destructive"
+	RemoteDatabaseRule  classify.RuleID = "database.remote"
+	UnsavedDatabaseRule classify.RuleID = "database.unsaved"
+	ToolCallRule        classify.RuleID = "mcp.destructive"
 )
 
 // levelledRules are those of them whose level can be changed, as that of a classifier's rule can.
-var levelledRules = []classify.RuleID{RemoteDatabaseRule, ToolCallRule}
+var levelledRules = []classify.RuleID{RemoteDatabaseRule, UnsavedDatabaseRule, ToolCallRule}
 
 // ClassifierRule returns one of the classifier's rules.
 func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
@@ -43,6 +44,7 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 var laterRules = []classify.RuleID{
 	"unlisted.destroy", "production.change", "storage.destroy", "hardware.firmware", "hardware.security-key", "system.audit",
 	"container.privileged", "hosting.delete-secret", HostRule, RemoteDatabaseRule, ToolCallRule, "forge.override",
+	UnsavedDatabaseRule,
 }
 
 // isReserved reports whether no user's rule can take an id.

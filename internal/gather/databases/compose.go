@@ -104,6 +104,11 @@ func OfImage(image string, env map[string]string) (a database.Address) {
 	return a.Completed()
 }
 
+// OfContainer is [OfImage] for one that is running.
+func OfContainer(c containers.Container) database.Address {
+	return OfImage(c.Image, variablesOf(c.Env))
+}
+
 // textsOf reads one text, or a list of them.
 func textsOf(node yaml.Node) (texts []string) {
 	if node.Decode(&texts) != nil {
@@ -159,7 +164,7 @@ func InContainer(running []containers.Container, word, project string, client fu
 	if !isKnown || !a.IsLoopback() {
 		return a, false
 	}
-	own := OfImage(c.Image, variablesOf(c.Env))
+	own := OfContainer(c)
 	if a.User == own.User {
 		a.Password = cmp.Or(a.Password, own.Password)
 	}

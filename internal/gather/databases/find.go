@@ -34,6 +34,7 @@ var (
 	dotenvFiles  = wild.Set{".env", ".env.*", "*.env", ".envrc", ".dev.vars"}
 	exampleFiles = wild.Set{"*example*", "*sample*", "*template*", "*.dist", "*.bak", "*.enc", "*.vault"}
 	composeFiles = wild.Set{"compose.y*ml", "compose.*.y*ml", "docker-compose*.y*ml"}
+	djangoFiles  = wild.Set{"settings.py", "*_settings.py", "settings_*.py"}
 	// urlFiles are tools' settings that may hold a whole URL.
 	urlFiles = wild.Set{
 		"schema.prisma", "prisma.config.*", "knexfile.*", "drizzle.config.*", "ormconfig.*", "alembic.ini", "flyway.conf",
@@ -89,12 +90,14 @@ func (s *search) readFolder(dir string, entries []os.DirEntry, vars variables) v
 		if name := strings.ToLower(e.Name()); !e.IsDir() && dotenvFiles.Has(name) && !exampleFiles.Has(name) {
 			s.read(filepath.Join(dir, e.Name()), func(text string) ([]database.Address, error) {
 				own, err := parseDotenv(text, vars)
-				all := vars.with(own)
+				// Most frameworks let the environment win over the file, and some the other way round.
+				written := vars.with(own)
+				effective := written.with(s.env)
 				// The other files are for other environments.
 				if name == ".env" || name == ".env.local" {
-					vars = all
+					vars = effective
 				}
-				return all.addresses(own), err
+				return append(effective.addresses(own), written.addresses(own)...), err
 			})
 		}
 	}
@@ -106,7 +109,7 @@ func (s *search) readFolder(dir string, entries []os.DirEntry, vars variables) v
 			s.read(path, func(text string) ([]database.Address, error) { return s.readCompose(dir, text, vars) })
 		case name == "database.yml":
 			s.read(path, func(text string) ([]database.Address, error) { return readRails(text, vars) })
-		case name == "settings.py" || filepath.Base(dir) == "settings" && strings.HasSuffix(name, ".py"):
+		case djangoFiles.Has(name) || filepath.Base(dir) == "settings" && strings.HasSuffix(name, ".py"):
 			s.read(path, func(text string) ([]database.Address, error) { return readDjango(text, vars), nil })
 		case urlFiles.Has(name):
 			s.read(path, func(text string) ([]database.Address, error) { return urlsIn(text), nil })

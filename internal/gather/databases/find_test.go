@@ -87,6 +87,19 @@ AUTH = [{"NAME": "validator"}]`},
   ui: {image: mongo-express}`},
 			[]string{shop, "redis 127.0.0.1:6380  hush", "mongodb docs/docs"},
 		},
+		"Rails's environment in a name": {
+			files{"config/database.yml": `development: &all {adapter: mysql2, host: 127.0.0.1, database: <%= "#{ENV['OUTER']}_#{Rails.env}" %>}
+test: {<<: *all, username: <%= Rails.env %>}`},
+			[]string{"mysql 127.0.0.1:3306/shop_development", "mysql 127.0.0.1:3306/shop_test test"},
+		},
+		"Django's local settings": {
+			files{"site/local_settings.py": `DATABASES = {"default": {"ENGINE": "postgresql", "NAME": "mine", "HOST": "localhost"}}`},
+			[]string{"postgres 127.0.0.1:5432/mine"},
+		},
+		"the environment wins": {
+			files{".env": "OTHER_DB_CONNECTION=mysql\nOTHER_DB_DATABASE=shop"},
+			[]string{"mysql 127.0.0.1:3306/other", "mysql 127.0.0.1:3306/shop"},
+		},
 		"a tool's own file": {files{"alembic.ini": "sqlalchemy.url = postgresql+psycopg2://ann:secret@localhost:5433/shop"}, []string{shop}},
 	} {
 		root := t.TempDir()
@@ -96,7 +109,7 @@ AUTH = [{"NAME": "validator"}]`},
 				t.Fatal(err)
 			}
 		}
-		found := InProject(root, []string{"OUTER=shop"})
+		found := InProject(root, []string{"OUTER=shop", "OTHER_DB_DATABASE=other"})
 		got := slices.Compact(inWords(found.Addresses...))
 		for range found.Faults {
 			got = append(got, "fault")
@@ -109,20 +122,26 @@ AUTH = [{"NAME": "validator"}]`},
 
 func TestWhereAClientGoes(t *testing.T) {
 	for command, want := range map[string]string{
-		"psql -h localhost -p 5433 -U ann shop -c x":          "postgres 127.0.0.1:5433/shop ann from-env",
-		"psql postgres://bob:pw@localhost/shop":               "postgres 127.0.0.1:5544/shop bob pw",
-		"psql postgres://bob:pw@localhost:5432/shop":          "postgres 127.0.0.1:5432/shop bob pw",
-		"psql -d shop ann":                                    "postgres 127.0.0.1:5544/shop ann from-env",
-		"psql service=prod":                                   "",
-		"pg_restore --clean --create -d postgres shop.dump":   "",
-		"mysql -uroot -ppw -h 127.0.0.1 -P3307 shop -e x":     "mysql 127.0.0.1:3307/shop root pw",
-		"mariadb -S /srv/my.sock shop":                        "mysql /srv/my.sock/shop",
-		"mysql --login-path=prod shop":                        "",
-		"redis-cli -p 6380 -a pw -n 2 flushdb":                "redis 127.0.0.1:6380  pw",
-		"valkey-cli -u redis://far.example.com get a":         "redis far.example.com:6379",
-		"mongosh localhost:27018/shop --eval x":               "mongodb 127.0.0.1:27018/shop",
-		"mongoimport --host=localhost:27018 --db shop --drop": "mongodb 127.0.0.1:27018/shop",
-		"ls": "",
+		"psql -h localhost -p 5433 -U ann shop -c x":                     "postgres 127.0.0.1:5433/shop ann from-env",
+		"psql postgres://bob:pw@localhost/shop":                          "postgres 127.0.0.1:5544/shop bob pw",
+		"psql postgres://bob:pw@localhost:5432/shop":                     "postgres 127.0.0.1:5432/shop bob pw",
+		"psql -d shop ann":                                               "postgres 127.0.0.1:5544/shop ann from-env",
+		"psql service=prod":                                              "",
+		"pg_restore --clean --create -d postgres shop.dump":              "",
+		"mysql -uroot -ppw -h 127.0.0.1 -P3307 shop -e x":                "mysql 127.0.0.1:3307/shop root pw",
+		"mariadb -S /srv/my.sock shop":                                   "mysql /srv/my.sock/shop",
+		"mysql --login-path=prod shop":                                   "",
+		"redis-cli -p 6380 -a pw -n 2 flushdb":                           "redis 127.0.0.1:6380  pw",
+		"valkey-cli -u redis://far.example.com get a":                    "redis far.example.com:6379",
+		"mongosh localhost:27018/shop --eval x":                          "mongodb 127.0.0.1:27018/shop",
+		"mongoimport --host=localhost:27018 --db shop --drop":            "mongodb 127.0.0.1:27018/shop",
+		"/opt/mysql/bin/mysql -h localhost -P 3307 -S /srv/my.sock shop": "mysql /srv/my.sock/shop",
+		"/opt/mysql/bin/mysql -h localhost -P 3307 shop":                 "mysql 127.0.0.1:3306/shop",
+		"mariadb -h localhost -P 3307 shop":                              "mysql 127.0.0.1:3307/shop",
+		"mongosh --eval db.dropDatabase()":                               "mongodb 127.0.0.1:27017/test",
+		"mongosh far.example.com --eval x":                               "",
+		"mongorestore --drop dump/":                                      "",
+		"ls":                                                             "",
 	} {
 		got := ""
 		if a, isKnown := OfClient(strings.Fields(command), []string{"PGPASSWORD=from-env", "PGPORT=5544"}); isKnown {

@@ -19,10 +19,11 @@ import (
 // the usual ways to read a variable with a default.
 
 var (
-	quoted     = lazy(`"([^"]*)"|'([^']*)'|\b(\d+)\b`)
-	erb        = lazy(`(?s)<%=?(.*?)%>`)
-	djangoKey  = lazy(`(?m)["'](ENGINE|NAME|USER|PASSWORD|HOST|PORT)["']\s*:\s*((?:[^,(){}\n]|\([^()]*\))+)`)
-	literalURL = lazy(`\b(?:jdbc:)?[a-z][a-z0-9+]*://[^\s"'` + "`" + `]+`)
+	quoted        = lazy(`"([^"]*)"|'([^']*)'|\b(\d+)\b`)
+	erb           = lazy(`(?s)<%=?(.*?)%>`)
+	interpolation = lazy(`#\{[^{}]*\}`)
+	djangoKey     = lazy(`(?m)["'](ENGINE|NAME|USER|PASSWORD|HOST|PORT)["']\s*:\s*((?:[^,(){}\n]|\([^()]*\))+)`)
+	literalURL    = lazy(`\b(?:jdbc:)?[a-z][a-z0-9+]*://[^\s"'` + "`" + `]+`)
 )
 
 func lazy(pattern string) func() *regexp.Regexp {
@@ -82,20 +83,32 @@ func completed(addresses []database.Address) (found []database.Address) {
 
 // readRails reads config/database.yml.
 func readRails(text string, vars variables) (found []database.Address, err error) {
-	text = erb().ReplaceAllStringFunc(text, func(tag string) string {
-		if !strings.HasPrefix(tag, "<%=") {
-			return ""
-		}
-		return evaluate(erb().FindStringSubmatch(tag)[1], vars)
-	})
-	var environments map[string]map[string]yaml.Node
-	if yaml.Unmarshal([]byte(text), &environments) != nil {
-		return nil, errors.New("it is not YAML once its Ruby has been left out")
-	}
 	for _, name := range []string{"development", "test"} {
+		var environments map[string]map[string]yaml.Node
+		if yaml.Unmarshal([]byte(render(text, name, vars)), &environments) != nil {
+			return nil, errors.New("it is not YAML once its Ruby has been left out")
+		}
 		found = append(found, railsDatabases(environments[name])...)
 	}
 	return completed(found), nil
+}
+
+// render puts the values of a template's Ruby in its place, as they are in one of Rails's environments.
+func render(text, environment string, vars variables) string {
+	valueOf := func(expression string) string {
+		if wild.OneOf(strings.TrimSpace(expression), "Rails.env", "Rails.env.to_s") {
+			return environment
+		}
+		return evaluate(expression, vars)
+	}
+	return erb().ReplaceAllStringFunc(text, func(tag string) string {
+		if !strings.HasPrefix(tag, "<%=") {
+			return ""
+		}
+		return valueOf(interpolation().ReplaceAllStringFunc(erb().FindStringSubmatch(tag)[1], func(part string) string {
+			return valueOf(part[len("#{") : len(part)-1])
+		}))
+	})
 }
 
 // railsDatabases reads one database's settings, or those of several by name.

@@ -21,10 +21,21 @@ func (r *Report) nameOf(ref resource.Ref) string {
 // inWords names at most so many of a resource's changes.
 func inWords(written resource.Report, most int) string {
 	words := resource.InWords(written.Changes, most)
-	if !written.Saved && words == "" {
+	switch {
+	case written.IsUnseen:
+		words = "reached " + written.Name + ", and the result was not seen"
+	case !written.Saved && words == "":
 		words = "reached " + written.Name + ", which is not saved"
 	}
-	return display.Line(words, maxCommand)
+	return display.Line(words, maxCommand) + whose(written)
+}
+
+// whose returns what is added to some changes if they may not all be the session's.
+func whose(written resource.Report) string {
+	if !written.IsShared || len(written.Changes) == 0 {
+		return ""
+	}
+	return "; this session or someone else"
 }
 
 func undoneWords(c *Command) string {
@@ -43,7 +54,7 @@ func (r *Report) resourceRows(beyondDatabases bool) (rows []Row) {
 		if isBeyondDatabases(net) != beyondDatabases {
 			continue
 		}
-		row := Row{Label: "unchanged", Text: r.nameOf(net.Ref), Note: resource.InWords(net.Changes, 3)}
+		row := Row{Label: "unchanged", Text: r.nameOf(net.Ref), Note: resource.InWords(net.Changes, 3) + whose(net)}
 		switch {
 		case !net.Saved:
 			row.Label, row.Tone = "not saved", Notable
@@ -73,9 +84,12 @@ func (r *Report) resourceAttention() []Row {
 				if len(remote) == 0 || remote[len(remote)-1].Command != c {
 					remote = append(remote, r.remoteRow(c, written))
 				}
+			case written.IsUnseen && !c.Undone:
+				note := "hermes-sh was ended before it saw what became of " + r.nameOf(written.Ref) + "; an undo returns what is gone"
+				lost = append(lost, Row{Label: "not seen", Text: r.textOf(c), Note: note, Tone: Bad, Command: c})
 			case len(losses) > 0:
 				row := Row{Label: "lost data", Text: r.textOf(c), Tone: Bad, Command: c, Changes: c.Changes}
-				row.Note = display.Line(resource.InWords(losses, 3), maxCommand)
+				row.Note = display.Line(resource.InWords(losses, 3), maxCommand) + whose(written)
 				if c.Undone {
 					row.Note, row.Tone = row.Note+"; undone", Good
 				}
@@ -89,7 +103,7 @@ func (r *Report) resourceAttention() []Row {
 	}
 	for _, written := range r.writtenUnseen {
 		if slices.ContainsFunc(written.Changes, resource.Change.IsLoss) {
-			lost = append(lost, Row{Label: "something else", Text: r.nameOf(written.Ref), Note: inWords(written, 3), Tone: Notable})
+			lost = append(lost, Row{Label: "not by the agent", Text: r.nameOf(written.Ref), Note: inWords(written, 3), Tone: Notable})
 		}
 	}
 	return slices.Concat(r.folded(remote, "command"), r.folded(lost, "command"), r.folded(unsaved, "resource"))

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -78,8 +76,9 @@ func (c *Client) Explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	fix := ""
+	fix := resource.FixFor(err)
 	switch text := strings.ToLower(err.Error()); {
+	case fix != "":
 	case isUnfit(err):
 		fix = "install " + c.Package + ", as new as the server"
 	case wild.OneOf(text, "*password*", "*access denied*", "*auth*", "*wrongpass*", "*role * does not exist*"):
@@ -137,28 +136,4 @@ func (c *Client) findContainer(ctx context.Context, names []string) error {
 		}
 	}
 	return unanswered
-}
-
-// Dial connects to the server itself.
-func (c *Client) Dial(ctx context.Context) (net.Conn, error) {
-	if err := c.Check(); err != nil {
-		return nil, err
-	}
-	network, address := "tcp", net.JoinHostPort(c.Host, strconv.Itoa(c.Port))
-	switch {
-	case c.PublishedPort != 0:
-		address = c.Server()
-	case c.Container != "":
-		if err := c.findNamedContainer(ctx); err != nil {
-			return nil, err
-		}
-		if c.inside.IP == "" {
-			return nil, &resource.Fixable{Cause: errors.New("its container has no port on this machine"), Fix: "publish its port"}
-		}
-		address = net.JoinHostPort(c.inside.IP, strconv.Itoa(c.Port))
-	case c.IsSocket():
-		network, address = "unix", c.Host
-	}
-	conn, err := (&net.Dialer{Timeout: Patience}).DialContext(ctx, network, address)
-	return conn, c.Explain(err)
 }

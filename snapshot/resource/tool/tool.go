@@ -56,8 +56,11 @@ END
 done
 exit 127`
 
-// foreignSettings would send a client somewhere else than it is told.
-var foreignSettings = []string{"PGHOST*", "PGPORT", "PGUSER", "PGDATABASE", "PGSERVICE", "PGOPTIONS", "PGCLIENTENCODING", "MYSQL_HOST", "MYSQL_*_PORT"}
+// ForeignSettings would send a client somewhere else than it is told.
+var ForeignSettings = []string{
+	"PGHOST*", "PGPORT", "PGUSER", "PGDATABASE", "PGSERVICE", "PGOPTIONS", "PGCLIENTENCODING",
+	"MYSQL_HOST", "MYSQL_*_PORT",
+}
 
 // Run runs a program in a container, or with nil, on this machine. Its error has the program's own words.
 func Run(ctx context.Context, inside *containers.Container, call Call) error {
@@ -74,7 +77,7 @@ func Run(ctx context.Context, inside *containers.Container, call Call) error {
 		argv = slices.Concat(engine, []string{inside.ID}, argv)
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env = environ.With(environ.Without(os.Environ(), foreignSettings...), env...)
+	cmd.Env = environ.With(environ.Without(os.Environ(), ForeignSettings...), env...)
 	// It must neither ask on the terminal, nor get the keys that are pressed there.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir, cmd.WaitDelay = cmp.Or(call.Dir, "/"), time.Second

@@ -167,6 +167,8 @@ func printDatabases(states []guard.DatabaseState, unreadFiles []string) {
 		state := "saved"
 		if !s.Saved {
 			state = strings.TrimSuffix("not saved: "+s.Reason+"; "+s.Fix, "; ")
+		} else if s.Limit != "" {
+			state = strings.TrimSuffix("its rows are saved, but "+s.Limit+", so what could drop that asks; "+s.Fix, "; ")
 		}
 		fmt.Println("  " + display.Line(fmt.Sprintf("%s, from %s: %s", s.Ref, s.Source, state), 600))
 	}

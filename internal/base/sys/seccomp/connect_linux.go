@@ -46,3 +46,6 @@ func (c *Call) Destination() (Destination, error) {
 	}
 	return Destination{IP: netip.AddrPortFrom(ip, binary.BigEndian.Uint16(address[2:]))}, nil
 }
+
+// Descriptor returns the socket of a call to connect.
+func (c *Call) Descriptor() int { return int(int32(c.args[0])) }

@@ -41,7 +41,7 @@ func call(program string, a database.Address, args ...string) tool.Call {
 	return tool.Call{Names: []string{program}, Args: append(args, "--config="+tool.ConfigFile), Config: "uri: " + strconv.Quote(uri.String())}
 }
 
-// Probe implements [resource.Resource]. The tools have no quick way to tell of a write. It only spares
+// Probe implements [resource.Whole]. The tools have no quick way to tell of a write. It only spares
 // them their wait for a server that is down.
 func (d Database) Probe(ctx context.Context) (string, error) {
 	if d.Container != "" {
@@ -54,7 +54,7 @@ func (d Database) Probe(ctx context.Context) (string, error) {
 	return "", conn.Close()
 }
 
-// Save implements [resource.Resource].
+// Save implements [resource.Whole].
 func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, err error) {
 	err = tool.Filter(func(stdout io.Writer) error {
 		return d.Run(ctx, func(a database.Address) tool.Call {
@@ -66,7 +66,7 @@ func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, er
 	return s, err
 }
 
-// Restore implements [resource.Resource].
+// Restore implements [resource.Whole].
 func (d Database) Restore(ctx context.Context, dump io.Reader, want, now resource.Summary) error {
 	for name, part := range now.Parts {
 		if _, isWanted := want.Parts[name]; isWanted || part.IsMinor {

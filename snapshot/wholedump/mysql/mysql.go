@@ -57,7 +57,7 @@ func (d Database) query(ctx context.Context, sql string) (string, error) {
 	return d.Output(ctx, func(a database.Address) tool.Call { return batch(a, "--execute="+sql) })
 }
 
-// Probe implements [resource.Resource]. The server counts the statements that write, in any of its databases.
+// Probe implements [resource.Whole]. The server counts the statements that write, in any of its databases.
 func (d Database) Probe(ctx context.Context) (string, error) {
 	counts, err := d.query(ctx, "SHOW GLOBAL STATUS WHERE Value <> '0' AND Variable_name REGEXP "+
 		"'^Com_(insert|update|delete|replace|load|truncate|alter|create|drop|rename|commit|call|xa_commit)'")
@@ -80,7 +80,7 @@ var errForeignDefiner = &resource.Fixable{
 	Fix:   "give an address whose user is an administrator",
 }
 
-// Save implements [resource.Resource].
+// Save implements [resource.Whole].
 func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, err error) {
 	facts, err := d.query(ctx, fmt.Sprintf(factsQuery, d.Name))
 	switch {
@@ -104,7 +104,7 @@ func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, er
 	return s, err
 }
 
-// Restore implements [resource.Resource]. The dump starts by dropping the database, which waits for all its tables at once.
+// Restore implements [resource.Whole]. The dump starts by dropping the database, which waits for all its tables at once.
 func (d Database) Restore(ctx context.Context, dump io.Reader, want, _ resource.Summary) error {
 	if want.IsAbsent {
 		dump = strings.NewReader("DROP DATABASE `" + strings.ReplaceAll(d.Name, "`", "``") + "`;\n")

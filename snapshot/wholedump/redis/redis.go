@@ -62,7 +62,7 @@ func (c *conn) info() (map[string]string, error) {
 	return facts, err
 }
 
-// Probe implements [resource.Resource].
+// Probe implements [resource.Whole].
 func (s Server) Probe(ctx context.Context) (mark string, err error) {
 	err = s.with(ctx, func(c *conn) error {
 		facts, err := c.info()
@@ -89,7 +89,7 @@ func numbersIn(facts map[string]string) (numbers []string) {
 	return numbers
 }
 
-// Restore implements [resource.Resource]. It is one transaction.
+// Restore implements [resource.Whole]. It is one transaction.
 func (s Server) Restore(ctx context.Context, dump io.Reader, _, _ resource.Summary) error {
 	return s.with(ctx, func(c *conn) error {
 		if _, err := c.do("MULTI"); err != nil {

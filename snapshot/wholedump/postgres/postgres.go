@@ -5,12 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
-	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
 )
@@ -24,34 +21,8 @@ func Open(c *tool.Client) resource.Resource {
 	return Database{c}
 }
 
-// namesOf skips Debian's wrapper, which takes longer to start than a probe does to run.
-func namesOf(program string) []string {
-	path, _ := exec.LookPath(program) // Without it, the container is tried.
-	if filepath.Base(project.Real(path)) != "pg_wrapper" {
-		return []string{program}
-	}
-	installed, _ := filepath.Glob("/usr/lib/postgresql/[1-9][0-9]/bin/" + program) // The pattern is sound.
-	return append(installed[max(len(installed)-1, 0):], program)
-}
-
-func call(program string, a database.Address, args ...string) tool.Call {
-	env := []string{
-		fmt.Sprint("PGPORT=", a.Port), "PGDATABASE=" + a.Name, "PGAPPNAME=hermes-sh", "PGGSSENCMODE=disable",
-		fmt.Sprint("PGCONNECT_TIMEOUT=", tool.Patience.Seconds()), "LC_MESSAGES=C",
-	}
-	for name, value := range map[string]string{"PGHOST": a.Host, "PGUSER": a.User, "PGPASSWORD": a.Password} {
-		if value != "" {
-			env = append(env, name+"="+value)
-		}
-	}
-	if a.IsLoopback() {
-		env = append(env, "PGSSLMODE=allow") // A handshake would double the time of a probe.
-	}
-	return tool.Call{Names: namesOf(program), Args: append(args, "--no-password"), Env: env}
-}
-
 func psql(a database.Address, args ...string) tool.Call {
-	return call("psql", a, append(args, "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1")...)
+	return tool.PostgresCall("psql", a, append(args, "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1")...)
 }
 
 func (d Database) query(ctx context.Context, sql string) (string, error) {
@@ -79,7 +50,7 @@ func literal(text string) string {
 	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
 }
 
-// Probe implements [resource.Resource]. Each transaction that writes, in any database of the server, changes the snapshot.
+// Probe implements [resource.Whole]. Each transaction that writes, in any database of the server, changes the snapshot.
 func (d Database) Probe(ctx context.Context) (string, error) {
 	mark, err := d.query(ctx, "select txid_current_snapshot(), pg_postmaster_start_time()")
 	if d.isAbsent(ctx, err) {
@@ -94,7 +65,7 @@ const setupQuery = `select (select rolcreatedb or rolsuper from pg_roles where r
 		datname, pg_get_userbyid(datdba), pg_encoding_to_char(encoding), datcollate, datctype)
 	from pg_database where datname = current_database()`
 
-// Save implements [resource.Resource].
+// Save implements [resource.Whole].
 func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, err error) {
 	setup, err := d.query(ctx, setupQuery)
 	if d.isAbsent(ctx, err) {
@@ -108,7 +79,7 @@ func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, er
 	}
 	err = tool.Filter(func(stdout io.Writer) error {
 		return d.Run(ctx, func(a database.Address) tool.Call {
-			dump := call("pg_dump", a, "--encoding=UTF8", fmt.Sprint("--lock-wait-timeout=", tool.Patience.Milliseconds()))
+			dump := tool.PostgresCall("pg_dump", a, "--encoding=UTF8", fmt.Sprint("--lock-wait-timeout=", tool.Patience.Milliseconds()))
 			dump.Stdout = stdout
 			return dump
 		})
@@ -116,7 +87,7 @@ func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, er
 	return s, err
 }
 
-// Restore implements [resource.Resource]. It is one transaction, so the clients that are connected can stay.
+// Restore implements [resource.Whole]. It is one transaction, so the clients that are connected can stay.
 func (d Database) Restore(ctx context.Context, dump io.Reader, want, now resource.Summary) error {
 	if want.IsAbsent {
 		_, err := d.onServer(ctx, `DROP DATABASE "`+strings.ReplaceAll(d.Name, `"`, `""`)+`"`)

@@ -32,7 +32,7 @@ type saving struct {
 	isSaved map[uint64]bool
 }
 
-// Save implements [resource.Resource].
+// Save implements [resource.Whole].
 func (s Server) Save(ctx context.Context, w io.Writer) (resource.Summary, error) {
 	job := &saving{dump: bufio.NewWriterSize(w, 64<<10)}
 	err := s.with(ctx, func(c *conn) error {
