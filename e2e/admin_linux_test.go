@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -82,7 +83,9 @@ func TestNoWayLoosensThePolicy(t *testing.T) {
 		holds(settings, "hermes-sh", "--cron")
 		modeHolds("hermes-sh", "--cron")
 	}
-	m.hermes("checkpoints", "status", "--json").has(`"max_bytes":524288000`)
+	if size, _ := strconv.Atoi(strings.Split(m.hermes("checkpoints", "status", "--json").after(`"max_bytes":`), ",")[0]); size < 500<<20 {
+		t.Errorf("the store has shrunk to %d bytes", size)
+	}
 	m.config("")
 	m.write(".hermesrc", loose)
 	m.hermes("trust").is(0)

@@ -321,15 +321,12 @@ func TestWithoutAGateEachTurnIsSaved(t *testing.T) {
 	}
 	hook(fmt.Sprintf(`"tool_name":"Write","tool_input":{"file_path":%q,"content":"new"}`, w.path("written")))
 	w.write("written", "new")
-	w.hermes("undo", "--session", "--yes").is(1, "restore  go.mod", "remove   written", "conflict: victim is left alone", "not covered")
-	// What that undo replaced is the damage, so a rollback passes it over.
+	w.hermes("undo", "--session", "--yes").is(0, "restore  go.mod", "remove   written", "restore  victim/file", "not covered")
+	w.bare("rm -r victim")
 	w.hermes("rollback", "--yes").is(0)
 	if !w.exists("go.mod") || w.exists("written") {
 		t.Error("the rollback brought the damage back")
 	}
-	w.victimIs(true)
-	w.bare("rm -r victim")
-	w.hermes("undo", "--session", "--yes", "--force").is(0)
 	w.victimIs(true)
 }
 

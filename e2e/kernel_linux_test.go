@@ -23,7 +23,7 @@ func TestAGateThatCannotStartDoesNotCountAsOne(t *testing.T) {
 	seccomp := map[string]string{"amd64": "317", "arm64": "277"}[runtime.GOARCH]
 	w.feed("", "/usr/bin/python3", "-c", holdsListener, seccomp, "hermes-sh", "-c", w.python("shutil.rmtree('victim')")).is(0)
 	w.victimIs(false)
-	w.hermes("review").is(0, "ran unwatched")
+	w.hermes("review").is(0, "ran with no gate")
 	w.hermes("rollback", "--yes").is(0)
 	w.victimIs(true)
 	w.feed("", "/usr/bin/python3", "-c", holdsListener, seccomp, "hermes-sh", "run", "--", "true").is(0, "WSL2")

@@ -179,7 +179,7 @@ func (w *world) ignoringCase() {
 
 func TestAChangeOfCaseIsTakenBackWhereCaseIsIgnored(t *testing.T) {
 	testenv.Long(t) // It mounts a file system.
-	for _, form := range []string{"rollback"} {
+	for _, form := range []string{"rollback", "undo"} {
 		t.Run(form, func(t *testing.T) {
 			w := journalWorld(t)
 			w.ignoringCase()
@@ -187,8 +187,9 @@ func TestAChangeOfCaseIsTakenBackWhereCaseIsIgnored(t *testing.T) {
 			w.write("Parts/a", "a")
 			const listing = "find . | sort; cat Button.tsx Parts/a go.mod"
 			before := w.bare(listing)
-			const renames = "mv Button.tsx x; mv x button.tsx; mv Parts y; mv y parts; echo new > GO.MOD"
+			const renames = "mv Button.tsx x; mv x button.tsx; mv Parts y; mv y parts; echo new > GO.MOD; sleep 1.1"
 			w.feed("", "env", "AI_AGENT=1", "hermes-sh", "-c", renames).is(0)
+			w.bare("sleep 1.1") // The kernel remembers for a second what FUSE has said of a name.
 			w.hermes(form, "--yes").is(0)
 			if after := w.bare(listing); after != before {
 				t.Errorf("got %s, want %s", after, before)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -39,6 +40,7 @@ func TestATurnThatIsOnlyPartlyUndoneIsTriedAgain(t *testing.T) {
 			t.Fatal("the turn counts as undone")
 		}
 	}
+	w.hermes("review").has("partly undone")
 	w.hermes("undo", "--yes", "--force").is(0)
 	w.hermes("undo", "--yes").is(0)
 	w.holds("earlier", "earlier")
@@ -67,4 +69,25 @@ func TestCommandsThatShareATurnGoBackTogether(t *testing.T) {
 func (w *world) tellHook(fields string) result {
 	w.Helper()
 	return w.feed(fmt.Sprintf(`{"session_id":"s","cwd":%q,%s}`, w.dir, fields), "hermes-sh", "hook", "claude-code").is(0)
+}
+
+func TestAPromptIsATurn(t *testing.T) {
+	w := journalWorld(t)
+	prompt := func(text string, lines ...string) {
+		w.tellHook(fmt.Sprintf(`"hook_event_name":"UserPromptSubmit","prompt":%q`, text))
+		for _, line := range lines {
+			w.feed("", "env", "CLAUDECODE=1", "hermes-sh", "-c", line).is(0)
+		}
+	}
+	prompt("make one", "touch one")
+	prompt("make two", "touch two", "touch too")
+	prompt("make three", "touch three")
+	prompt("only look", "ls; mkdir -p ~/.claude/todos; date > ~/.claude/todos/list")
+	third := strings.TrimSuffix(w.hermes("undo").is(1, "make three").after("prompt "), ",")
+	w.hermes("undo", third, "--yes").is(0, "make three", "made 1 change")
+	second := strings.TrimSuffix(w.hermes("undo", "--yes").is(0, "make two", "made 2 changes").after("prompt "), ",")
+	w.hermes("redo", "--yes").is(0)
+	w.hermes("redo", "--yes").is(0)
+	w.hermes("undo", "--since", second, "--yes").is(0, "made 3 changes")
+	w.holds("one", "")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -25,8 +26,8 @@ type agentProcess struct {
 	link    caller.Link
 }
 
-func findAgentProcess(g *guard.Guard, platform string) agentProcess {
-	pid, name := caller.AgentProcess()
+func findAgentProcess(g *guard.Guard, platform string, way audit.Way) agentProcess {
+	pid, name := caller.AgentProcess(way)
 	session := journal.IDOf(platform + name)
 	return agentProcess{pid, session, caller.Link(agents.NoteFile(g.Loader.Home, "process-"+session))}
 }

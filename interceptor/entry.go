@@ -123,7 +123,7 @@ func (e *entry) joinSession() {
 	case from.Session != "":
 		// It is that of the machine that sent the command.
 	case from.Platform != "" || from.IsAgent:
-		process := findAgentProcess(e.guard, string(from.Platform))
+		process := findAgentProcess(e.guard, string(from.Platform), from.Way)
 		from.AgentProcess = process.pid
 		from.Session = cmp.Or(process.link.Read().Session, process.session)
 		if from.Gated {

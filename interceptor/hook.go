@@ -88,6 +88,10 @@ type hookCall struct {
 func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 	switch {
 	case !c.needsVerdict:
+	case c.IsOver:
+		end := guard.Submission{End: &guard.End{Text: c.Text}}
+		// Nothing can be refused any more.
+		return guard.Verdict{Allowed: true, Message: session.JudgeFor(g, c.situation).Decide(end).Message}
 	case c.onlyTells:
 		return c.tell(g)
 	case c.EndsSession:
@@ -98,16 +102,10 @@ func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 		if hadOne && !c.situation.Config.Quiet {
 			sayFarewell(c.situation.Caller)
 		}
-	case c.IsOver && c.IsShell:
-	case c.IsOver:
-		if err := g.AfterEdit(c.situation, c.Text); err != nil {
-			voice.Warn("how the edit left its files could not be recorded: " + err.Error())
-		}
 	case c.StartsTurn:
 		v := c.tell(g)
-		for _, warning := range g.StartTurn(c.situation) {
-			voice.Warn(warning)
-		}
+		voice.WarnOfAll(g.Settle(c.situation.Caller.Session, c.situation.At))
+		voice.WarnOfAll(g.StartTurn(c.situation))
 		return v
 	default:
 		return session.JudgeFor(g, c.situation).Decide(guard.Submission{Text: c.Text, Tool: c.Tool, Language: c.Language})
@@ -145,14 +143,14 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	isNoCall := call.StartsTurn || call.IsOver || call.EndsSession
 	isUngoverned := call.Text == "" && call.Tool.Sets() == nil && !call.StartsTurn && !call.EndsSession
 	onlyTells := (call.IsShell || isNoCall) && probe.Gated() || isNoCall && caller.UnderRun()
-	if isUngoverned || onlyTells && (call.IsOver || !caller.UnderRun()) {
+	if isUngoverned || onlyTells && (call.IsOver && probe.Gated() || !caller.UnderRun()) {
 		return hookCall{Call: call}, nil
 	}
 	from := caller.OfThisProcess(audit.Hook, g.Flags)
 	from.Platform = toolset.Platform(call.Sender.Name)
 	from.IsAgent = true
 	from.Turn = call.Turn
-	process := findAgentProcess(g, call.Sender.Name)
+	process := findAgentProcess(g, call.Sender.Name, audit.Hook)
 	isAlone := !caller.UnderRun() && !probe.Gated()
 	from.AgentProcess = process.pid
 	from.Conversation = call.Session
@@ -161,7 +159,7 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 		from.AboveAgent = slices.DeleteFunc(slices.Collect(procstat.Lineage(process.pid)), func(pid int) bool { return pid == process.pid })
 	}
 	from.CanAsk = call.CanAsk
-	from.CallsAfterEdits = isAlone && call.Text != "" && !call.IsShell && call.Sender.CallsAfterEdits()
+	from.ShellFollows = call.IsShell && call.Sender.RunsOurShell()
 	from.Dir = call.Dir
 	from.DirUnknown = call.DirUnknown
 	from.Deadline = deadline

@@ -180,12 +180,17 @@ func (s *standIn) once() int {
 	} else if err != nil {
 		return voice.Fail(err)
 	}
-	v := s.judge(strings.Join(append(s.shell.Call.Prelude, text), "\n"))
+	s.Caller.TellsEnd = !s.isDebugged
+	judge := session.JudgeFor(s.guard, s.Situation)
+	v := judge.Decide(guard.Submission{Text: strings.Join(append(s.shell.Call.Prelude, text), "\n")})
+	say(v)
 	switch {
 	case !v.Allowed:
 		return voice.Refused
 	case s.needsOwnGate():
 		return s.supervise(s.shell.Command(), supervision{gating: session.Gating{Wanted: true, RootPasses: true, First: v.Line}})
+	case v.WantsEnd && s.Caller.TellsEnd:
+		return s.runScanned(judge, v.Command)
 	}
 	return s.becomeShell()
 }

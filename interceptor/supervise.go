@@ -143,6 +143,7 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 		}
 		running.Child.Relay.Overlay = how.isRun
 	}
+	tellEnd := e.scanProgram(cmd, how)
 	if err := running.Start(cmd, how.gating); err != nil {
 		return 0, err
 	}
@@ -153,6 +154,7 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 		go how.started(running)
 	}
 	ended := running.Wait(launch.Unchanged, how.isRun || !e.Caller.IsAgent)
+	tellEnd(ended)
 	e.hasSurvivors = running.HasSurvivors()
 	return ended, nil
 }

@@ -56,7 +56,7 @@ func (s *Store) PlanUndo(h History, n int) (*Plan, error) { return s.PlanUndoOf(
 
 // PlanUndoOf works out how to take back what some commands hit, and nothing else.
 func (s *Store) PlanUndoOf(h History, u Undoing) (*Plan, error) {
-	past, err := s.checkpoints.PastOf(h.forEngine(), checkpoint.Undoing(u))
+	past, err := s.checkpoints.PastOf(h.forEngine(), checkpoint.Undoing{Steps: u.Steps, Turns: u.Turns, Only: u.Only, Ended: u.Ended, Force: u.Force})
 	if err != nil {
 		return nil, err
 	}

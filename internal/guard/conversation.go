@@ -22,8 +22,9 @@ type Submission struct {
 	Tool toolset.Tool
 	// Language is that of the text, if it is one that cannot be read.
 	Language string
-	// News, if not nil, comes in the place of a text.
+	// News or End, if not nil, comes in the place of a text.
 	News *News
+	End  *End
 }
 
 // Conversation decides the texts of one caller, in order. It remembers what each does
@@ -77,6 +78,9 @@ func (c *Conversation) Assess(s Submission) Assessment {
 func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) Verdict {
 	if s.News != nil {
 		return c.guard.hear(c.situation, *s.News)
+	}
+	if s.End != nil {
+		return Verdict{Allowed: true, Message: noteLines(c.guard.EndCommand(c.situation, *s.End))}
 	}
 	req, next := c.read(s)
 	req.Within = within

@@ -26,6 +26,9 @@ type Verdict struct {
 	Question string `json:"-"`
 	// ForModel, if not empty, is a line that the agent's hook adds to the prompt.
 	ForModel string `json:"-"`
+	// WantsEnd says that the command is scanned, so that its [End] should be told. Command is then its id.
+	WantsEnd bool   `json:"-"`
+	Command  string `json:"-"`
 	// Line remembers what was approved, for the commands that this one starts.
 	Line *Line `json:"-"`
 }
@@ -99,15 +102,19 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	}
 	// What was approved with its line has been recorded with it too.
 	if len(a.Findings.With(policy.ByLine)) == len(a.Findings) && !a.Checkpoint {
+		v = Verdict{Allowed: true, Line: line, Command: line.ID}
 		if req.Within == nil && !req.Incidental && (line.ID != "" || a.Config.Audit.AllCommands) {
 			m.shown = g.shownOf(a, sent.inner)
 			c := g.recordOf(m, r)
-			r.warnings = append(r.warnings, g.note(m, c)...)
+			var scanWarnings []string
+			v.WantsEnd, scanWarnings = g.beginScan(m, nil, &c)
+			r.warnings = slices.Concat(r.warnings, scanWarnings, g.note(m, c))
 			if a.Config.Audit.AllCommands {
 				r.warnings = append(r.warnings, g.log(m, c)...)
 			}
 		}
-		return Verdict{Allowed: true, Line: line, Message: noteLines(r.warnings)}
+		v.Message = noteLines(r.warnings)
+		return v
 	}
 	m.shown = g.shownOf(a, sent.inner)
 	if req.Within != nil && g.sessionOf(a.Caller) != "" {
@@ -115,11 +122,17 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 		m.within = req.Within.ID
 	}
 	r = g.settle(ctx, m, r)
-	c := g.recordOf(m, r)
-	if r.verdict == audit.Allowed && g.beforeEdit(m) {
-		c.Unwatched = false
+	// A command that is part of no session is a small one of its own, if it destroys something.
+	if r.taken != nil && g.sessionOf(m.Caller) == "" && isScannable(m) {
+		m.Caller.Session, m.id = g.loneSession(), journal.NewID()
 	}
-	r.warnings = slices.Concat(r.warnings, g.log(m, c), g.note(m, c))
+	c := g.recordOf(m, r)
+	var isScanned bool
+	var scanWarnings []string
+	if r.verdict == audit.Allowed {
+		isScanned, scanWarnings = g.beginScan(m, r.taken, &c)
+	}
+	r.warnings = slices.Concat(r.warnings, scanWarnings, g.log(m, c), g.note(m, c))
 	if r.verdict != audit.Allowed {
 		return Verdict{Message: refusal(m, r) + noteLines(r.warnings)}
 	}
@@ -129,7 +142,10 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	if !a.Config.Quiet && !isInsideLine {
 		said = slices.Concat(said, g.coverNotes(m, r), r.notes)
 	}
-	return Verdict{Allowed: true, Line: line.with(m, r), Message: noteLines(said), Question: r.handedOver}
+	return Verdict{
+		Allowed: true, Line: line.with(m, r), Message: noteLines(said), Question: r.handedOver,
+		WantsEnd: isScanned, Command: cmp.Or(m.within, m.id),
+	}
 }
 
 // mayMend reports whether a shell goes on, in manual mode, so that a broken file can be mended.

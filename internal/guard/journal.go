@@ -22,7 +22,11 @@ func (g *Guard) Journal() journal.Store { return journal.In(g.Store()) }
 func (g *Guard) sessionOf(from caller.Caller) string { return cmp.Or(from.Session, g.Session.ID()) }
 
 func (g *Guard) headerOf(from caller.Caller, at project.Place) journal.Header {
-	return journal.Header{Agent: string(cmp.Or(g.Platform, from.Platform)), Project: files.Path(at.Project)}
+	return journal.Header{
+		Agent:   string(cmp.Or(g.Platform, from.Platform)),
+		Project: files.Path(at.Project),
+		IsLone:  from.Session == g.loneSession(),
+	}
 }
 
 // Recorder returns that of the guard's own session, which began at a place.
@@ -63,10 +67,11 @@ func (g *Guard) CloseJournal(e Ending) (unfinished, warnings []string) {
 	}
 	var err error
 	if e.EndsSession {
+		warnings = g.Settle(r.ID(), project.Place{})
 		err = r.Ended("", e.Status)
 	}
 	unfinished, failure := r.Close(e.StillRunning)
-	warnings = append(unwritten(cmp.Or(err, failure)), g.endScan(r, e.EndsSession)...)
+	warnings = slices.Concat(warnings, unwritten(cmp.Or(err, failure)), g.endScan(r, e.EndsSession))
 	if r.TidyDue() {
 		warnings = append(warnings, g.prune()...)
 	}

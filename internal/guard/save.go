@@ -3,7 +3,11 @@ package guard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -33,6 +37,10 @@ func (g *Guard) save(m assessed, approved bool) saving {
 	req.Project = m.At.Project
 	req.Turn = m.turn
 	req.Approved = approved
+	req.ListsFound = isScannable(m)
+	if m.Tool.Name != "" {
+		req.Targets = withMissingFolders(req.Targets)
+	}
 	if !m.Caller.Watched {
 		req.Session = g.sessionOf(m.Caller) // Otherwise the journal has its first versions.
 	}
@@ -168,4 +176,19 @@ func (g *Guard) discard(s saving) (warnings []string) {
 		return []string{"an unused checkpoint stays until it ages out: " + err.Error()}
 	}
 	return nil
+}
+
+// withMissingFolders adds the folders that a file tool makes for its targets.
+func withMissingFolders(targets []checkpoint.Target) []checkpoint.Target {
+	for _, target := range slices.Clone(targets) {
+		for dir := filepath.Dir(target.Path); isMissing(dir); dir = filepath.Dir(dir) {
+			targets = append(targets, checkpoint.Target{Path: dir})
+		}
+	}
+	return targets
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }

@@ -53,6 +53,8 @@ type Command struct {
 	Host string `json:"host,omitempty"`
 	// Unwatched says that no gate saw its system calls.
 	Unwatched bool `json:"unwatched,omitempty"`
+	// IsSurveyed says that its project was scanned before and after it instead.
+	IsSurveyed bool `json:"scanned,omitempty"`
 	// Status is nil when it cannot be known.
 	Status *int `json:"-"`
 

@@ -33,7 +33,7 @@ func StateOf(path string, info disk.Info) State {
 			s.Target = Path(target)
 			return err
 		})
-	case info.Kind == disk.File && strings.HasSuffix(path, "/index") && strings.Contains(path, "/.git/"):
+	case info.Kind == disk.File && IsGitIndex(path):
 		if f, err := disk.Open(path); err == nil {
 			index, _ := io.ReadAll(f)
 			f.Close()
@@ -106,6 +106,8 @@ type Saved struct {
 	State
 	// Sum is the id of a file's content in the store.
 	Sum string
+	// Unsaved says why a file has no Sum, if its content was in danger.
+	Unsaved string
 	// Time is that of the scan, in nanoseconds since 1970.
 	Time int64
 	// HasDetail says that the state has the modification time and the extended attributes too.
@@ -116,3 +118,11 @@ type Saved struct {
 
 // UnseenEndGrace is how long a command whose end no one saw is taken to have gone on writing.
 const UnseenEndGrace = time.Minute
+
+// IsGitIndex reports whether a path is where git keeps what has been staged.
+func IsGitIndex(path string) bool {
+	return strings.HasSuffix(path, "/index") && strings.Contains(path, "/.git/")
+}
+
+// Difference is a path as two scans found it.
+type Difference struct{ Before, After Saved }

@@ -8,6 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/scanner"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -39,8 +40,11 @@ func Forget(s store.Store, path string) (done Removed, err error) {
 		if done.Sessions, err = t.Purge(path, secret); err != nil {
 			return err
 		}
+		if err := scanner.In(s).DropSurveys(); err != nil {
+			return err
+		}
 		delete(secret, gitobj.Sum(gitobj.Blob, nil))
-		purged, err := checkpoints.Purge(secret, sessions.Held)
+		purged, err := checkpoints.Purge(secret, heldIn(s))
 		done.Checkpoints, done.FreedBytes = purged.Checkpoints, purged.FreedBytes
 		return err
 	})
@@ -49,15 +53,26 @@ func Forget(s store.Store, path string) (done Removed, err error) {
 
 // Repair saves all that is sound of a damaged store.
 func Repair(s store.Store) (done checkpoint.Repaired, err error) {
-	err = journal.In(s).Exclusively(func(t *journal.Tidier) (err error) {
-		done, err = checkpoint.In(s).Repair(t.Held)
+	err = journal.In(s).Exclusively(func(*journal.Tidier) (err error) {
+		done, err = checkpoint.In(s).Repair(heldIn(s))
 		return err
 	})
 	return done, err
 }
 
 // Clear deletes all that is in a store. A session that is running goes on afresh.
-func Clear(s store.Store) error { return errors.Join(journal.In(s).Clear(), checkpoint.In(s).Clear()) }
+func Clear(s store.Store) error {
+	return errors.Join(scanner.In(s).DropSurveys(), scanner.In(s).DropIdle(0), journal.In(s).Clear(), checkpoint.In(s).Clear())
+}
+
+// heldIn returns the function that marks the content which anything but a checkpoint needs.
+func heldIn(s store.Store) checkpoint.Held {
+	return func() (map[gitobj.ID]bool, error) {
+		held, err := journal.In(s).Held()
+		scanner.In(s).Hold(held)
+		return held, err
+	}
+}
 
 // Verified is what [Verify] has read.
 type Verified struct {

@@ -3,9 +3,11 @@ package keep
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/scanner"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -24,10 +26,13 @@ func prune(s store.Store, room int64, isThorough bool) (done Removed, err error)
 	err = journal.In(s).Exclusively(func(t *journal.Tidier) (err error) {
 		before := s.Bytes()
 		p := pruner{Tidier: t, limit: max(s.MaxBytes-room, 0)}
-		p.how = checkpoint.Pruning{SparesNewest: room == 0, IsThorough: isThorough, Held: t.Held}
+		p.how = checkpoint.Pruning{SparesNewest: room == 0, IsThorough: isThorough, Held: heldIn(s)}
 		done.Sessions, err = t.AgeOut()
 		// On a full disk packing fails, and the rest matters all the more.
-		err = errors.Join(err, t.Pack(), p.pruneCheckpoints(math.MaxInt64))
+		err = errors.Join(err, t.Pack(), scanner.In(s).DropIdle(surveyLasts), p.pruneCheckpoints(math.MaxInt64))
+		if p.excess() > 0 {
+			err = errors.Join(err, scanner.In(s).DropIdle(0), p.pruneCheckpoints(math.MaxInt64))
+		}
 		if p.excess() > 0 {
 			err = errors.Join(err, p.dropSpares())
 		}
@@ -73,3 +78,6 @@ func (p *pruner) dropSpares() error {
 	}
 	return err
 }
+
+// surveyLasts is how long a project's latest survey is kept, to make its next one quick.
+const surveyLasts = 24 * time.Hour

@@ -54,7 +54,10 @@ func (p *planner) compare(e *Edit) {
 	case e.Action == "":
 		p.asWanted[e.Path] = true
 		p.drop(e)
-	case p.Force || !p.isConflict(e):
+	case p.Force:
+	case e.isInDoubt() && e.Action != files.Restore:
+		p.conflict(e, "this command or someone else changed it")
+	case !p.isConflict(e):
 	case !e.want.Exists() && p.scope.OutputOf(e.Path) != "" && !p.isAfterSession(info):
 		// It became rebuildable output after it was made, and was no longer followed.
 	default:
@@ -153,6 +156,9 @@ func (p *planner) isConflict(e *Edit) bool {
 	isStale := func(t journal.Trail, now files.State) bool {
 		if t.Last().After != nil {
 			return !h.Explains(t, now)
+		}
+		if t.Last().IsScanned {
+			return t.Last().IsTooOldFor(now)
 		}
 		return time.Unix(0, now.Changed).After(p.Session.Active.Add(files.UnseenEndGrace)) && !p.Session.IsLive()
 	}
@@ -273,7 +279,7 @@ func (p *planner) loseBeneathLinks() {
 	known := map[string]bool{"/": false}
 	var isBlocked func(dir string) bool
 	isBlocked = func(dir string) bool {
-		if _, isKnown := known[dir]; !isKnown {
+		if _, isKnown := known[dir]; !isKnown && !p.misspelt[dir] {
 			info, _ := disk.Stat(dir) // What cannot be looked at fails when it is restored.
 			isInTheWay := info.Exists() && info.Kind != disk.Folder && p.edits[dir] == nil
 			known[dir] = isInTheWay || !info.Exists() && isBlocked(filepath.Dir(dir))
@@ -321,4 +327,9 @@ func (p *planner) findMisspelt() {
 		}
 	}
 	p.misspelt = disk.Misspelt(all)
+}
+
+// isInDoubt reports whether some of the changes that the edit takes back may be someone else's.
+func (e *Edit) isInDoubt() bool {
+	return slices.ContainsFunc(e.own, func(s *journal.Span) bool { return s.IsInDoubt })
 }

@@ -25,7 +25,9 @@ func (p *planner) keepDataFoldersWhole() {
 			folders[dir] = true
 		}
 	}
-	isOrWasThere := func(path string) bool { return p.edits[path] != nil || existsNow(path) }
+	isOrWasThere := func(path string) bool {
+		return p.edits[path] != nil || !p.misspelt[filepath.Dir(path)] && existsNow(path)
+	}
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
 		for _, s := range servers {
 			if s.isKnownBy(dir, isOrWasThere) {

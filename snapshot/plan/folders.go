@@ -94,9 +94,7 @@ func (p *planner) planFolderTimes() {
 		if isChosen := len(p.Paths) == 0 || e != nil; !wasFolder || !isChosen {
 			continue
 		}
-		now, err := disk.Stat(dir)
-		isOwnTime := now.Modified <= seen || h.Trails[dir].Last().LeftWithTime(now.Modified)
-		if e != nil || err == nil && now.Kind == disk.Folder && isOwnTime {
+		if e != nil || p.hasOwnTime(dir, seen) {
 			p.folderTimes[dir] = modified
 		}
 	}
@@ -133,4 +131,11 @@ func (p *planner) findMissingOutput() {
 	}
 	slices.Sort(p.Rebuildable)
 	p.Rebuildable = slices.Compact(p.Rebuildable)
+}
+
+// hasOwnTime reports whether a folder's time is what the commands made it, who last looked at it at some time.
+func (p *planner) hasOwnTime(dir string, lastSeen int64) bool {
+	now, err := disk.Stat(dir)
+	isOwnTime := now.Modified <= lastSeen || p.Session.History.Trails[dir].Last().LeftWithTime(now.Modified)
+	return err == nil && now.Kind == disk.Folder && isOwnTime
 }

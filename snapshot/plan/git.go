@@ -120,3 +120,13 @@ func (p *planner) keepRepositoriesWhole() {
 		}
 	}
 }
+
+// dropNeedlessGitCommands leaves out the way back for a repository whose own files go back.
+func (p *planner) dropNeedlessGitCommands() {
+	if p.Past == nil {
+		return
+	}
+	p.Past.Git = slices.DeleteFunc(p.Past.Git, func(argv []string) bool {
+		return slices.ContainsFunc(p.repositories, func(root string) bool { return slices.Contains(argv, root) })
+	})
+}

@@ -62,6 +62,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	p.Edits = p.sorted()
 	p.planFolderTimes()
 	p.findMissingOutput()
+	p.dropNeedlessGitCommands()
 	p.findUsers()
 	return plan, p.planResourcesOfMembers()
 }
@@ -77,7 +78,7 @@ func (p *planner) gather() error {
 	if err := p.gatherScans(); err != nil {
 		return err
 	}
-	if len(p.Paths) > 0 && len(p.edits) == 0 && p.Past == nil {
+	if len(p.Paths) > 0 && len(p.edits) == 0 && (p.Past == nil || p.Past.IsRecorded()) {
 		return fmt.Errorf("a change at %s: %w", strings.Join(p.Paths, ", "), journal.ErrNotFound)
 	}
 	stopped := p.store.HalfDone()

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,6 +59,9 @@ func (p *planner) pastOfUnwatched(checkpoints *checkpoint.Store) (*checkpoint.Pa
 	for _, c := range p.chosenCommands(p.isChosen) {
 		if c.Unwatched && c.Checkpoint != "" {
 			undoing.Steps = append(undoing.Steps, c.Checkpoint)
+			if p.Session.History.Knows(cmp.Or(c.Within, c.ID)) {
+				undoing.Recorded = append(undoing.Recorded, c.Checkpoint)
+			}
 		}
 	}
 	if undone := p.Session.Undo; undone != nil && undone.Saved != "" {
@@ -69,7 +74,11 @@ func (p *planner) pastOfUnwatched(checkpoints *checkpoint.Store) (*checkpoint.Pa
 	if err != nil {
 		return nil, err
 	}
-	return checkpoints.PastOf(history, undoing)
+	past, err := checkpoints.PastOf(history, undoing)
+	if errors.Is(err, checkpoint.ErrNotFound) && len(undoing.Recorded) == len(undoing.Steps) {
+		return nil, nil
+	}
+	return past, err
 }
 
 // wishForPast adds an edit for each path of a past. Where there is one already, overrules decides.

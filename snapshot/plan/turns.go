@@ -148,18 +148,25 @@ func (s *turnSearch) addSession(listed *journal.Session) error {
 		if c == line {
 			turn.members = append(turn.members, member{session, c.ID})
 		}
+		isThis := func(id string) bool { return id == c.ID }
 		isWork := func(change journal.Change) bool { return !s.IsNoise(c, change) }
 		hasChanged := slices.ContainsFunc(changes[c.ID], isWork) || len(resources.ByCommand[c.ID]) > 0
-		if s.isHere(line) && (hasChanged || s.isKnownOnlyByItsText(c)) {
+		hasGap := len(session.GapsOf(isThis)) > 0 && !c.IsHousekeeping
+		mayHaveChanged := c.Unwatched && (s.isKnownOnlyByItsText(session, c) || hasGap)
+		if s.isHere(line) && (hasChanged || mayHaveChanged) {
 			turn.noteChange(session, line)
 		}
 	}
 	return nil
 }
 
-// isKnownOnlyByItsText reports whether all that is known of a command's changes is in its checkpoint.
-func (s *turnSearch) isKnownOnlyByItsText(c *record.Command) bool {
-	return c.Unwatched && !c.IsHousekeeping && s.steps[c.Checkpoint].HitsAnything()
+// isKnownOnlyByItsText reports whether a command's checkpoint knows of changes that its session does not.
+func (s *turnSearch) isKnownOnlyByItsText(session *journal.Session, c *record.Command) bool {
+	step := s.steps[c.Checkpoint]
+	if session.History.Knows(cmp.Or(c.Within, c.ID)) {
+		return step.HitsRepository() && !c.IsSurveyed
+	}
+	return step.HitsAnything()
 }
 
 func (s *turnSearch) turnOf(line *record.Command) *Turn {

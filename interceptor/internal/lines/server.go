@@ -41,6 +41,8 @@ type Server struct {
 	out *os.File
 	// early is a message that arrived in place of an answer.
 	early []string
+	// scanned is the situation of the line that is running, if its end is to be told.
+	scanned *guard.Situation
 }
 
 // Open makes the hook's pipes, in a session that has a terminal. It holds both ends of
@@ -119,6 +121,12 @@ func (l *Server) noteEnd(line *guard.Line, status string) {
 		// If this fails, so did the line's own entry, which was said.
 		_ = l.Recorder().Ended(line.ID, number)
 	}
+	if scanned := l.scanned; scanned != nil && line != nil {
+		l.scanned = nil
+		for _, warning := range l.Guard.EndCommand(*scanned, guard.End{Command: line.ID}) {
+			l.Child.Relay.Say("hermes-sh: warning: " + warning)
+		}
+	}
 }
 
 // followTo moves this process to the shell's folder. Terminals open a new pane in the
@@ -160,11 +168,12 @@ func (l *Server) answer(t typedLine) reply {
 		return r
 	}
 	situation := l.Guard.SituationOf(caller.Caller{
-		Process: l.Child.PID,
-		Way:     audit.Interactive,
-		Watched: l.Watches(),
-		Dir:     t.dir,
-		Sandbox: l.Sandbox(),
+		Process:  l.Child.PID,
+		Way:      audit.Interactive,
+		Watched:  l.Watches(),
+		TellsEnd: true,
+		Dir:      t.dir,
+		Sandbox:  l.Sandbox(),
 		Shell: caller.Shell{
 			Dialect: l.dialect(),
 			Args:    append([]string{string(l.shell)}, t.params...),
@@ -180,6 +189,9 @@ func (l *Server) answer(t typedLine) reply {
 		return stop(v.Message, voice.Refused)
 	}
 	l.Running.Store(v.Line)
+	if v.WantsEnd {
+		l.scanned = &situation
+	}
 	return l.nestedShells(result, reply{verb: "run", text: v.Message})
 }
 

@@ -75,7 +75,10 @@ func (c *client) Decide(s guard.Submission) guard.Verdict {
 	if r.Line != nil {
 		r.Line.Began = time.Now() // Only its seconds travel.
 	}
-	return guard.Verdict{Allowed: r.Allowed, Message: r.Message, ForModel: r.ForModel, Line: r.Line}
+	return guard.Verdict{
+		Allowed: r.Allowed, Message: r.Message, ForModel: r.ForModel, Line: r.Line,
+		WantsEnd: r.WantsEnd, Command: r.Command,
+	}
 }
 
 // terminalName returns the device of a terminal on a standard descriptor, or

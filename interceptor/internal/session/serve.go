@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/mode"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wire"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
@@ -45,6 +46,8 @@ type reply struct {
 	Allowed  bool
 	Message  string
 	ForModel string
+	WantsEnd bool
+	Command  string
 	// Line is for a client that goes on to open a gate of its own.
 	Line *guard.Line
 }
@@ -120,6 +123,13 @@ func (s *Supervisor) converse(conn net.Conn) {
 	}
 	conversation := s.Guard.Converse(situation)
 	var running *guard.Line
+	// unended is a command whose end the client has yet to tell of. If it is killed, that is its end.
+	var unended string
+	defer func() {
+		if unended != "" {
+			voice.Say(conversation.Decide(context.Background(), guard.Submission{End: &guard.End{Command: unended}}, nil).Message)
+		}
+	}()
 	for next := range submissions {
 		// An agent that was started at a person's prompt sends lines of its own.
 		within := s.Running.Load()
@@ -135,6 +145,10 @@ func (s *Supervisor) converse(conn net.Conn) {
 			s.gate.Editing(v.Line)
 		}
 		r := reply{Allowed: v.Allowed, Message: v.Message + warning, ForModel: v.ForModel}
+		r.WantsEnd, r.Command = v.WantsEnd, v.Command
+		if unended = ""; v.WantsEnd && from.TellsEnd {
+			unended = v.Command
+		}
 		if hasOwnGate && from.Way != audit.Stdin {
 			r.Line = v.Line
 		}

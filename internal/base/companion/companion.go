@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 )
 
 // Name is the program's. It lies beside hermes-sh.
@@ -46,7 +48,7 @@ var ErrMissing = errors.New(Name + " is not beside hermes-sh; install both, with
 
 // Command returns the companion's process for a job.
 func Command(job Job, args ...string) (*exec.Cmd, error) {
-	self, err := os.Executable()
+	self, err := procstat.Executable()
 	if err != nil {
 		return nil, err
 	}

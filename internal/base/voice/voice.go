@@ -46,3 +46,10 @@ func Refuse(message string) int {
 
 // Fail prints a [Failure], and returns [Refused].
 func Fail(cause error) int { return Refuse(Failure(cause)) }
+
+// WarnOfAll is [Warn] for each of some warnings.
+func WarnOfAll(warnings []string) {
+	for _, warning := range warnings {
+		Warn(warning)
+	}
+}

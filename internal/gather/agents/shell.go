@@ -3,7 +3,6 @@ package agents
 import (
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 )
@@ -45,10 +44,5 @@ func (a Agent) HasOurShell() bool {
 	return a.shellVar != "" && isShellLink(env.first(a.shellVar))
 }
 
-// CallsAfterEdits reports whether the agent's settings call the hook after its file tools too.
-func (a Agent) CallsAfterEdits() bool {
-	hooks, isJSON := a.format.(jsonHooks)
-	return isJSON && a.afterEvent != "" && slices.ContainsFunc([]Scope{ForUser, ForEveryone}, func(scope Scope) bool {
-		return hooks.findFor(a, a.File(scope), a.afterEvent).Command != ""
-	})
-}
+// RunsOurShell reports whether the agent that has started this process sends its commands to hermes-sh as its shell.
+func (a Agent) RunsOurShell() bool { return a.shellVar != "" && isShellLink(os.Getenv(a.shellVar)) }

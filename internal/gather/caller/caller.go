@@ -40,8 +40,10 @@ type Caller struct {
 	Gated bool
 	// Watched says that the gate also saves what they change.
 	Watched bool
-	// CallsAfterEdits says that its hook is called after a file tool too.
-	CallsAfterEdits bool
+	// TellsEnd says that it waits for each command, and tells of its end when the verdict wants that.
+	TellsEnd bool
+	// ShellFollows says that it is an agent's hook, and that the agent's shell will send the same command.
+	ShellFollows bool
 	// CanAsk says that it has a prompt of its own, where a person can be asked.
 	CanAsk bool
 

@@ -21,6 +21,8 @@ const (
 	SessionVar = "HERMES_SH_SESSION"
 	// SessionIDVar has the session's id, so that what it started can be told later.
 	SessionIDVar = "HERMES_SH_SESSION_ID"
+	// CommandVar has the id of the command that is being scanned, so that the shells which it starts are not.
+	CommandVar = "HERMES_SH_COMMAND"
 	// RunVar is set as well when the session governs a program, not a person.
 	RunVar = "HERMES_SH_RUN"
 )
@@ -64,12 +66,14 @@ func OfThisProcess(way audit.Way, flags cmdline.Flags) Caller {
 
 // AgentProcess returns the process that started this one, and a name that no later one has.
 // It looks past the programs that only pass a command on.
-func AgentProcess() (pid int, name string) {
+func AgentProcess(way audit.Way) (pid int, name string) {
 	pid = os.Getppid()
 	for {
 		stat, known := procstat.Read(pid)
 		argv := procstat.List(pid, "cmdline")
 		runsHook := len(argv) >= 3 && agents.IsHook(argv[len(argv)-1], func(string) bool { return true })
+		// Where arguments are not told, such a shell is known by having the hook's payload as its input too.
+		runsHook = runsHook || way == audit.Hook && argv == nil && procstat.SharesInput(pid)
 		if !known || !runsHook && !wild.OneOf(stat.Name, "env", "timeout", "nice", "nohup", "setsid") {
 			return pid, fmt.Sprint(pid, " ", stat.Started)
 		}

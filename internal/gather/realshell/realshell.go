@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/smallfile"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
@@ -45,7 +46,7 @@ func IsReadable(kind string) bool { return IsPOSIX(kind) || kind == "zsh" || kin
 
 // Self returns the path of this program.
 var Self = sync.OnceValue(func() string {
-	path, _ := os.Executable()
+	path, _ := procstat.Executable()
 	return path
 })
 

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -11,9 +12,12 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
-// addForeseen gives the commands that no gate saw the targets of their checkpoints.
+// addForeseen gives the commands of which the journal knows no path the targets of their checkpoints.
 func (r *Report) addForeseen(checkpoints func() (checkpoint.History, error)) error {
-	if !slices.ContainsFunc(r.Commands, func(c *Command) bool { return c.Unwatched && c.Checkpoint != "" }) {
+	isOnlyForeseen := func(c *Command) bool {
+		return c.Unwatched && c.Checkpoint != "" && !r.session.History.Knows(cmp.Or(c.Within, c.ID))
+	}
+	if !slices.ContainsFunc(r.Commands, isOnlyForeseen) {
 		return nil
 	}
 	history, err := checkpoints()
@@ -24,7 +28,7 @@ func (r *Report) addForeseen(checkpoints func() (checkpoint.History, error)) err
 		}
 	}
 	for _, c := range r.Commands {
-		if !c.Unwatched {
+		if !isOnlyForeseen(c) {
 			continue
 		}
 		step := steps[c.Checkpoint]

@@ -93,6 +93,8 @@ type Command struct {
 
 	// Undone says that an undo has taken back what it did.
 	Undone bool `json:"undone,omitempty"`
+	// IsPartlyUndone says that an undo has left some of it.
+	IsPartlyUndone bool `json:"partly_undone,omitempty"`
 	// Undoable says how much of what it did the store can still take back, and Why gives the
 	// reason where that is not all. Both are empty if it changed nothing.
 	Undoable Undoable `json:"undoable,omitempty"`
@@ -119,7 +121,7 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := timelineOf(session, changes, resources, sources, journal.Undone(session, sessions.Undos()))
+	r := timelineOf(session, changes, resources, sources, journal.Standings(session, sessions.Undos()))
 	r.addSQLite()
 	for _, request := range sources.Waiting.List() {
 		if request.Session == session.ID {
@@ -136,7 +138,7 @@ func Of(session *journal.Session, sources Sources) (*Report, error) {
 }
 
 // timelineOf reports what the journal alone knows of a session.
-func timelineOf(session *journal.Session, changes journal.Changes, resources resource.Reports, sources Sources, undone map[string]bool) *Report {
+func timelineOf(session *journal.Session, changes journal.Changes, resources resource.Reports, sources Sources, standings map[string]journal.Standing) *Report {
 	r := &Report{
 		Session:       session.ID,
 		Agent:         session.Agent,
@@ -148,7 +150,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		Commits:       []Commit{},
 		Unheard:       slices.Compact(slices.Clone(session.Unheard)),
 		Changes:       outsideGit(changes.Net),
-		NotCovered:    NotCovered(session, ""),
+		NotCovered:    NotCovered(session, journal.EveryCommand),
 		Resources:     resources.Net,
 		Connections:   session.Connections,
 		writtenUnseen: resources.ByCommand[""],
@@ -190,7 +192,10 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		entry := &Command{Command: *c, Line: c.Text, Time: c.Time, Dir: string(c.Dir), Status: c.Status, Changes: own, Resources: written}
 		entry.Project = "" // The report has it.
 		entry.IsHousekeeping = isOwnBusiness && isRoutine && !slices.ContainsFunc(own, r.isUsers)
-		entry.Undone = len(own)+len(written) > 0 && (undone[c.ID] || undone[""])
+		if len(own)+len(written) > 0 {
+			entry.Undone = standings[c.ID] == journal.WhollyUndone
+			entry.IsPartlyUndone = standings[c.ID] == journal.PartlyUndone
+		}
 		r.Commands = append(r.Commands, entry)
 	}
 	return r
@@ -217,30 +222,33 @@ func outsideGit(changes []journal.Change) []journal.Change {
 	})
 }
 
-// NotCovered says what the journal could not see of a command, or with "", of a session.
-func NotCovered(session *journal.Session, command string) (notes []string) {
-	unwatched := 0
+// NotCovered says what the journal could not see of some of a session's commands.
+func NotCovered(session *journal.Session, isChosen journal.Choice) (notes []string) {
+	var surveyed, takenAtTheirWord int
 	for _, c := range session.Commands {
 		switch {
-		case !c.Unwatched || c.Verdict != audit.Allowed || command != "" && c.ID != command && c.Within != command:
+		case !c.Unwatched || !c.HasRun() || !isChosen(cmp.Or(c.Within, c.ID)):
 		case c.Within != "" && !session.Command(c.Within).IsUnwatched():
 			notes = append(notes, fmt.Sprintf("`%s` ran unwatched: only what its text names was saved", display.Line(c.Text, 80)))
-		case c.Within == "":
-			unwatched++
+		case c.Within != "":
+		case c.IsSurveyed:
+			surveyed++
+		default:
+			takenAtTheirWord++
 		}
 	}
-	if unwatched > 0 {
-		notes = append(notes, display.Count(unwatched, "command")+" ran unwatched, with no gate: what their text names was saved, "+
-			"and what their programs did besides is not covered")
+	if surveyed > 0 {
+		notes = append(notes, display.Count(surveyed, "command")+" ran with no gate: the project was scanned, "+
+			"but what programs did outside it is not covered")
 	}
-	if unwatched > 0 && session.Agent != "" {
-		notes = append(notes, "the project was saved at the start of each turn; `hermes-sh checkpoints list` has the ids for rollback")
+	if takenAtTheirWord > 0 {
+		notes = append(notes, display.Count(takenAtTheirWord, "command")+" ran unwatched: the files that were named "+
+			"were saved, but what programs did besides is not covered")
 	}
 	if session.Damaged > 0 {
 		notes = append(notes, fmt.Sprintf("the session's journal is damaged in %s, so some changes may be missing",
 			display.Count(session.Damaged, "place")))
 	}
-	isChosen := journal.Undo{Command: command}.Choice(session)
 	return slices.Concat(notes, session.GapsOf(isChosen), session.Remarks)
 }
 

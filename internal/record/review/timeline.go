@@ -106,6 +106,8 @@ func (r *Report) commandRow(c *Command) Row {
 	}
 	if c.Undone {
 		notes = append(notes, undoneWords(c))
+	} else if c.IsPartlyUndone {
+		notes = append(notes, "partly undone")
 	}
 	for _, written := range c.Resources {
 		notes = append(notes, inWords(written, 2))

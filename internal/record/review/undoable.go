@@ -38,7 +38,7 @@ func undoabilityOf(c *Command) (_ Undoable, why string) {
 		return "", ""
 	case c.Elsewhere:
 		why = "it changes a server, a service or another machine"
-	case c.Unwatched && why == "":
+	case c.Unwatched && !c.IsSurveyed && why == "":
 		why = "no gate watched it, so only what its text names was saved"
 	case len(c.Changes)+len(c.Resources) == 0:
 		return "", ""

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/url"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 )
 
@@ -21,21 +19,14 @@ type detail struct {
 }
 
 func noteDetail(path string, n *node) {
-	info, err := disk.StatAt(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
-	if err != nil {
-		return // Then its content cannot be read either, which is reported.
-	}
+	info := n.info
 	n.detail = &detail{Modified: info.Modified, Sparse: info.IsSparse(), Attributes: disk.AttributesOf(path)}
 	if info.Kind == disk.File && info.Names > 1 {
 		n.detail.Linked = info.Identity
 	}
 }
 
-// detailMark pads a note to six words. The first release tells notes apart by their
-// number of words, and passes over one with so many.
-const detailMark = "detail of the target"
-
 func (d *detail) note(name string) string {
 	text, _ := json.Marshal(d) // Its fields all can be.
-	return fmt.Sprintf("%s %s %s\n", detailMark, url.PathEscape(string(text)), url.PathEscape(name))
+	return fmt.Sprintf("detail %s %s\n", url.PathEscape(string(text)), url.PathEscape(name))
 }

@@ -54,7 +54,7 @@ func (d *differences) isSame(path string, was *node, now disk.Info) bool {
 	if d.buffer == nil {
 		d.buffer = make([]byte, bufferSize)
 	}
-	id, err := contentID(job{path, &node{kind: was.kind, stamp: stamp{size: now.Size}}}, d.buffer)
+	id, err := contentID(job{path, &node{kind: was.kind, info: now}}, d.buffer)
 	return err == nil && id == was.id
 }
 

@@ -34,6 +34,8 @@ type Past struct {
 	// Undone are the checkpoints that then become inactive.
 	Undone []string
 
+	// recorded is as in [Undoing].
+	recorded []string
 	// chosen are the steps that are taken back, oldest first, and later are those that stay. Both are empty
 	// if nothing counts as a conflict. ended is as in [Undoing].
 	chosen, later []Step
@@ -98,6 +100,8 @@ type Undoing struct {
 	// Steps are their ids. Without any, it is the last so many active Turns.
 	Steps []string
 	Turns int
+	// Recorded are those among them whose paths a session has on record. Only the rest of what they know is recalled.
+	Recorded []string
 	// Only, if not empty, limits it to what lies within these absolute paths.
 	Only []string
 	// Ended, if not zero, is when they were over. What has changed since is a conflict,
@@ -114,7 +118,7 @@ func (s *Store) PastOf(h History, u Undoing) (_ *Past, err error) {
 			return nil, err
 		}
 	}
-	past := &Past{Cause: BeforeUndo}
+	past := &Past{Cause: BeforeUndo, recorded: u.Recorded}
 	var steps, others []Step
 	for _, c := range h {
 		before := len(steps)
@@ -198,3 +202,9 @@ func (past *Past) isWrittenLongAfter(path string, now disk.Info) bool {
 	}
 	return false
 }
+
+// IsRecorded reports whether a session has the paths of some of the steps on record.
+func (past *Past) IsRecorded() bool { return len(past.recorded) > 0 }
+
+// HitsRepository reports whether the step's command may change some branch, index or stash.
+func (step Step) HitsRepository() bool { return len(step.git) > 0 }

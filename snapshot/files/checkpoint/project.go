@@ -33,7 +33,7 @@ func (s *Store) projectScanner(ctx context.Context, project string, tracked *git
 // saveProject adds the files that a scanner finds, unless they take too long or more than some room.
 func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	tooBig := cache + ".too-big"
-	if info, err := os.Stat(tooBig); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
+	if isRecentlyMarked(tooBig) {
 		return projectLeftOut{errTooSlow}
 	}
 	began, size := time.Now(), t.w.Size()
@@ -64,7 +64,8 @@ func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	}
 	// Reading a few files again next time costs less than rewriting a large cache.
 	if len(jobs)*20 > len(scanner.listings) || read > 1<<20 || len(scanner.cache) != len(scanner.listings) {
-		t.background.Go(func() { writeCache(cache, scanner.listings, began) })
+		// Losing the cache costs only time.
+		t.background.Go(func() { _ = writeCache(cache, encodeCache(scanner.listings, began)) })
 	}
 	n.omitFailed()
 	root := newRoot()
@@ -72,4 +73,10 @@ func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	root.overlay(t.result.root)
 	t.result.root, t.result.Whole = root, true
 	return nil
+}
+
+// isRecentlyMarked reports whether a file has been written within the last day.
+func isRecentlyMarked(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) < 24*time.Hour
 }

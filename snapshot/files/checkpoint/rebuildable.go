@@ -15,7 +15,8 @@ func (s *scanner) leaveOutRebuildable(n *node, path string) {
 	install := rebuildable.InstallIn(path)
 	n.omit(func(c *node) bool {
 		entry := paths.Child(path, c.name)
-		return isOutput(c.name) && !s.tracking.Has(repository, entry) && !s.isPatched(install, entry)
+		c.isOutput = isOutput(c.name) && !s.tracking.Has(repository, entry) && !s.isPatched(install, entry)
+		return c.isOutput
 	})
 	if len(n.omitted) > 0 {
 		// Partial, so that going back does not make an empty shell of it.
@@ -26,7 +27,11 @@ func (s *scanner) leaveOutRebuildable(n *node, path string) {
 	}
 }
 
-// isPatched looks into a package only if it is a target, since that takes as long as the package is large.
+// isPatched seldom looks into a package, since that takes as long as the package is large.
 func (s *scanner) isPatched(install rebuildable.Install, entry string) bool {
-	return s.project == "" && install.IsPatched(entry)
+	if s.project == "" || s.isFirstSurvey {
+		return install.IsPatched(entry)
+	}
+	_, wasLookedInto := s.cache[entry]
+	return s.isSurvey && wasLookedInto
 }

@@ -40,6 +40,9 @@ func (s *Store) recall(past *Past, steps []Step, only []string) error {
 		for i, step := range steps {
 			past.Steps = append(past.Steps, step.ID)
 			p.time = step.Time.UnixNano()
+			if slices.Contains(past.recorded, step.ID) {
+				step.Targets, step.Unsaved = nil, nil
+			}
 			err := p.learn(step, i == 0 && step.Whole && past.Cause == BeforeRollback)
 			if errors.Is(err, gitobj.ErrDamaged) {
 				past.Lost = append(past.Lost, files.Unsaved{Path: step.Dir,
@@ -49,6 +52,9 @@ func (s *Store) recall(past *Past, steps []Step, only []string) error {
 			}
 		}
 		for _, path := range only {
+			if past.IsRecorded() {
+				break // The session may know the path.
+			}
 			if err := p.noteNotHeld(path); err != nil {
 				return err
 			}

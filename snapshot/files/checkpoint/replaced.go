@@ -20,7 +20,12 @@ func (s *Store) SaveReplaced(past *Past, targets []Target) (id string, err error
 }
 
 // MarkFinished says that all has been replaced which such a checkpoint saved.
-func (s *Store) MarkFinished(id string) error { return s.setMark(unfinished, id, false) }
+func (s *Store) MarkFinished(id string) error {
+	if id == "" {
+		return nil
+	}
+	return s.setMark(unfinished, id, false)
+}
 
 // TookBack reports whether the step holds what was replaced when a checkpoint's turn was undone, wholly or in part.
 func (step Step) TookBack(checkpoint string) bool { return slices.Contains(step.undid, checkpoint) }

@@ -33,7 +33,7 @@ func jobsOf(n *node, path string) (jobs []job, bytes int64) {
 			here = paths.Child(dir, n.name)
 		}
 		if n.kind != folder {
-			jobs, bytes = append(jobs, job{here, n}), bytes+n.stamp.size
+			jobs, bytes = append(jobs, job{here, n}), bytes+n.info.Size
 		}
 		for _, c := range n.children {
 			visit(here, c)
@@ -139,7 +139,7 @@ func readContent(j job, buf []byte, small func([]byte) error, large func(gitobj.
 	} else if err != nil {
 		return err
 	}
-	size := max(j.node.stamp.size, int64(n))
+	size := max(j.node.info.Size, int64(n))
 	h := gitobj.NewHash(gitobj.Blob, size)
 	h.Write(buf)
 	if rest, err := io.CopyBuffer(h, io.LimitReader(descriptor(fd), size-int64(n)), buf); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -20,36 +21,31 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
-// stamp is what changes whenever a file does.
-type stamp struct {
-	inode              uint64
-	size, mtime, ctime int64
-}
-
-func describe(dirFD int, name string) (n node, device uint64, err error) {
-	var st unix.Stat_t
-	if err := unix.Fstatat(dirFD, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		return n, 0, err
+func describe(dirFD int, name string) (node, error) {
+	info, err := disk.StatAt(dirFD, name, unix.AT_SYMLINK_NOFOLLOW)
+	if err != nil {
+		return node{}, err
 	}
-	n = node{
-		name: name, kind: special, perm: uint32(st.Mode) & 0o7777, uid: st.Uid, gid: st.Gid, //nolint:unconvert // Narrower on macOS.
-		stamp: stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()},
-	}
-	switch st.Mode & unix.S_IFMT {
-	case unix.S_IFREG:
+	n := node{name: name, kind: special, perm: info.Mode, uid: info.UID, gid: info.GID, info: info}
+	switch info.Kind {
+	case disk.File:
 		n.kind = file
-	case unix.S_IFDIR:
+	case disk.Folder:
 		n.kind = folder
-	case unix.S_IFLNK:
+	case disk.Link:
 		n.kind, n.perm = link, 0o755
 	}
-	return n, uint64(st.Dev), nil //nolint:unconvert // Narrower on macOS.
+	return n, nil
 }
 
-func lstat(path string) (node, error) {
-	n, _, err := describe(unix.AT_FDCWD, path)
-	return n, err
+// isUnchanged reports whether nothing has happened to a file between two looks at it.
+func isUnchanged(was, now disk.Info) bool {
+	// A file system may give out a file's space later.
+	was.Used = now.Used
+	return was == now
 }
+
+func lstat(path string) (node, error) { return describe(unix.AT_FDCWD, path) }
 
 func isAbsent(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) }
 
@@ -68,6 +64,9 @@ type scanner struct {
 	maxBytes int64
 	// withIgnored keeps the ignored files all the same.
 	withIgnored bool
+	// isSurvey also keeps large files, .git and the repositories within. With isFirstSurvey, it looks
+	// into installed packages for those that someone has patched.
+	isSurvey, isFirstSurvey bool
 	// ctx ends the scan.
 	ctx      context.Context
 	tracking *gitwork.Tracking
@@ -87,11 +86,11 @@ type scanner struct {
 }
 
 func (s *scanner) scan(path string) (*node, error) {
-	n, device, err := describe(unix.AT_FDCWD, path)
+	n, err := lstat(path)
 	if err != nil || n.kind != folder {
 		return &n, err
 	}
-	s.device, s.workers = device, newWorkers()
+	s.device, s.workers = n.info.Device, newWorkers()
 	var rules ignore.Rules
 	if s.followsIgnoreRules() {
 		config, _ := os.UserHomeDir()
@@ -118,7 +117,8 @@ func withFile(rules ignore.Rules, dir, path string) ignore.Rules {
 // list reads a folder's entries into n.
 func (s *scanner) list(n *node, path string) error {
 	cached, access := s.cache[path], unix.O_RDONLY
-	if cached.stamp == n.stamp {
+	isAsCached := cached.self.holdsFor(n.info)
+	if isAsCached {
 		access = disk.SearchOnly
 	}
 	fd, err := unix.Open(path, access|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -128,7 +128,7 @@ func (s *scanner) list(n *node, path string) error {
 	defer unix.Close(fd)
 	earlier := names(cached.names)
 	all := earlier
-	if cached.stamp != n.stamp {
+	if !isAsCached {
 		if all, err = readNames(fd); err != nil {
 			return err
 		}
@@ -136,18 +136,21 @@ func (s *scanner) list(n *node, path string) error {
 	nodes := make([]node, len(all))
 	n.children = make([]*node, 0, len(all))
 	for i, name := range all {
-		c, device, err := describe(fd, name)
+		c, err := describe(fd, name)
 		switch {
 		case isAbsent(err) || name == files.TempName:
 			nodes[i].name = name
 			continue
 		case err != nil:
 			c = node{name: name, failure: err}
-		case s.project != "" && device != s.device && c.kind == folder:
+		case s.project != "" && c.info.Device != s.device && c.kind == folder:
 			c.kind = special
 		case c.kind != folder:
-			if id, ok := cached.idOf(earlier, i, &c); ok && s.db.Has(id) {
-				c.id = id
+			if was, isKnown := cached.find(earlier, i, name); isKnown && was.holdsFor(c.info) {
+				c.isGivenUp = was.isGivenUp
+				if s.db.Has(was.id) {
+					c.id = was.id
+				}
 			}
 		}
 		nodes[i] = c
@@ -155,7 +158,7 @@ func (s *scanner) list(n *node, path string) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.listings = append(s.listings, listing{path, n.stamp, nodes})
+	s.listings = append(s.listings, listing{path, n.info, nodes})
 	return nil
 }
 
@@ -183,8 +186,9 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 		return
 	}
 	s.entries.Add(int64(len(n.children)))
-	if s.project != "" && path != s.project && n.child(".git") != nil {
+	if s.project != "" && path != s.project && s.isAnotherProject(n, path) {
 		n.children, n.partial = nil, true
+		s.unlist(path)
 		return
 	}
 	if s.followsIgnoreRules() && n.child(".gitignore") != nil {
@@ -196,16 +200,16 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 	isIgnored := func(c *node) bool { return ignored || rules.Ignores(path, c.name, c.kind == folder) }
 	if s.withIgnored {
 		// A socket comes and goes with its program, and is no loss.
-		n.children = slices.DeleteFunc(n.children, func(c *node) bool { return c.kind == special && c.stamp.size == 0 })
+		n.children = slices.DeleteFunc(n.children, func(c *node) bool { return c.kind == special && c.info.Size == 0 })
 	}
 	n.omit(func(c *node) bool {
 		switch {
 		case c.kind == special, c.kind == folder && s.isStore(paths.Child(path, c.name)):
 			return true
-		case s.project == "":
+		case s.project == "" || s.isSurvey:
 			return false
 		}
-		isLarge := c.kind == file && c.stamp.size > s.maxBytes
+		isLarge := c.kind == file && c.info.Size > s.maxBytes
 		return c.name == ".git" || isLarge || isIgnored(c) && !s.tracking.Has(s.project, paths.Child(path, c.name))
 	})
 	for _, c := range n.children {
@@ -216,3 +220,29 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 }
 
 func (s *scanner) isStore(path string) bool { return path == s.store.Dir || path == s.store.JournalDir }
+
+// isAnotherProject reports whether a folder is a repository of its own. For a survey, only a linked
+// worktree is, since other sessions work in those.
+func (s *scanner) isAnotherProject(n *node, path string) bool {
+	git := n.child(".git")
+	if git == nil || !s.isSurvey {
+		return git != nil
+	}
+	if git.kind != file {
+		return false
+	}
+	pointer, _ := os.ReadFile(path + "/.git") // Then it counts as a part of this project.
+	return strings.Contains(string(pointer), "/worktrees/")
+}
+
+// unlist forgets the entries of a folder that is left out.
+func (s *scanner) unlist(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, l := range slices.Backward(s.listings) {
+		if l.path == path {
+			s.listings = slices.Delete(s.listings, i, i+1)
+			return
+		}
+	}
+}

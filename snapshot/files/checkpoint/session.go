@@ -101,7 +101,7 @@ func (t *taking) leaveOutTornDatabases() {
 			if c.kind != file || main == c.name && !databaseNames.Has(c.name) || strings.HasSuffix(c.name, "-shm") {
 				continue
 			}
-			if now, err := lstat(paths.Child(dir, c.name)); err != nil || now.stamp != c.stamp {
+			if now, err := lstat(paths.Child(dir, c.name)); err != nil || !isUnchanged(c.info, now.info) {
 				torn[main] = true
 			}
 		}

@@ -40,6 +40,8 @@ type Request struct {
 	// Approved says that a person agreed to the command, so that its checkpoint
 	// may give way when the store is full.
 	Approved bool
+	// ListsFound has the result's Found filled in.
+	ListsFound bool
 }
 
 // Taken is the result of [Store.Take].
@@ -50,6 +52,9 @@ type Taken struct {
 	// PruneDue says that the store is past a limit, and should
 	// be pruned when no one is waiting for it.
 	PruneDue bool
+
+	// Found has how each path was at and beneath the targets, with each folder before what is in it.
+	Found []files.Saved
 
 	project string
 	root    *node
@@ -65,6 +70,8 @@ type taking struct {
 	w        *gitobj.Writer
 	tracking *gitwork.Tracking
 	result   Taken
+	// found has what was scanned at and beneath the targets, if that is to be listed.
+	found []job
 	// background is the writing of the cache, beside that of the trees.
 	background sync.WaitGroup
 	// short is the size of the targets, if they found no room.
@@ -115,7 +122,7 @@ func (t *taking) attempt(r *repo) error {
 		id = newID(t.Project, "")
 	}
 	ref := r.refPath(t.Project, id)
-	t.repo, t.tracking, t.short = r, new(gitwork.Tracking), 0
+	t.repo, t.tracking, t.short, t.found = r, new(gitwork.Tracking), 0, nil
 	t.result = Taken{project: t.Project, root: newRoot(), Step: Step{
 		ID: id, Time: time.Now(), Cause: t.cause, Command: t.Command, Dir: t.Dir, Approved: t.Approved, undid: t.undid,
 		Session: t.Session,
@@ -166,6 +173,9 @@ func (t *taking) finish(id string, parent gitobj.ID) error {
 		return err
 	}
 	t.result.PruneDue = t.pruneDue(t.Project)
+	for _, found := range t.found {
+		t.result.Found = append(t.result.Found, t.savedFromDisk(found.path, found.node))
+	}
 	return nil
 }
 
@@ -245,7 +255,7 @@ func (t *taking) scanTarget(target *Target) *node {
 			err = errTooBig
 		}
 		n.walk(target.Path, func(_ string, c *node) {
-			if c.kind == file && c.stamp.size > t.MaxBytes {
+			if c.kind == file && c.info.Size > t.MaxBytes {
 				c.failure = errTooBig
 			}
 		})
@@ -287,6 +297,9 @@ func (t *taking) saveTargets() error {
 				covered = target.Path
 			}
 		}
+	}
+	if t.ListsFound {
+		t.listFound()
 	}
 	jobs, total := jobsOf(root, "/")
 	t.w.SetLimit(t.room())

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 )
@@ -23,7 +24,7 @@ import (
 //	partial              the folder has other entries that were not looked at
 //	omit NAME            NAME was there, and was not saved
 //	mode PERM UID GID NAME   where that is not git's mode and the store's owner
-//	detail of the target JSON NAME   its time, holes, hard links and extended attributes
+//	detail JSON NAME     its time, holes, hard links and extended attributes
 //
 // A name that git would object to, or that starts with a percent sign, is
 // stored percent-encoded between two percent signs.
@@ -56,9 +57,11 @@ type node struct {
 	children []*node
 	omitted  []string
 
-	// stamp and failure are set only on a node that was scanned from disk.
-	stamp   stamp
+	// The rest is set only on a node that was scanned from disk.
+	info    disk.Info
 	failure error
+	// isOutput marks rebuildable output, and isGivenUp a file that there was no room or time to save.
+	isOutput, isGivenUp bool
 }
 
 func (n *node) search(name string) (int, bool) {
@@ -329,8 +332,10 @@ func (r *repo) open(n *node) error {
 			n.partial = true
 		case len(f) == 2:
 			n.omitted = append(n.omitted, unescape(f[1]))
-		case len(f) == 6 && n.child(unescape(f[5])) != nil:
-			if json.Unmarshal([]byte(unescape(f[4])), &n.child(unescape(f[5])).detail) != nil {
+		case len(f) > 2 && f[0] == "detail" && n.child(unescape(f[len(f)-1])) != nil:
+			// Earlier releases wrote more words before these two.
+			text, name := f[len(f)-2], f[len(f)-1]
+			if json.Unmarshal([]byte(unescape(text)), &n.child(unescape(name)).detail) != nil {
 				return fmt.Errorf("%w: tree %s has the note %q", gitobj.ErrDamaged, n.id, line)
 			}
 		case len(f) == 5 && n.child(unescape(f[4])) != nil:

@@ -157,7 +157,10 @@ func (c *Contents) Lack(k Content) error {
 		_, err := c.openGrowing(k)
 		return err
 	case k.copy == "":
-		return nil // A scan has saved it, and has just read its size.
+		if id, err := gitobj.ParseID(k.sum); err != nil || !c.db.Has(id) {
+			return errDropped
+		}
+		return nil
 	}
 	return c.lackOf(version{Copy: k.copy, Size: k.Size})
 }

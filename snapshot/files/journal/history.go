@@ -17,6 +17,8 @@ type History struct {
 	folderTimes map[string][]folderTime
 	// Output has the folders from which rebuildable output was deleted, with the commands that did so.
 	Output map[string][]string
+	// commands has those that have some span.
+	commands map[string]bool
 	// count numbers the records, and began is the time of the first.
 	count int
 	began int64
@@ -45,6 +47,10 @@ type Span struct {
 	// MeddledBefore says that someone else changed the path since the span before. With
 	// IsSequel, that was in the course of this command.
 	MeddledBefore, IsSequel bool
+	// IsScanned and IsInDoubt are as in its first record.
+	IsScanned, IsInDoubt bool
+	// isUnlisted says that it began with a folder whose entries are not known.
+	isUnlisted bool
 	// isFirst says that it is the first span of its path.
 	isFirst bool
 }
@@ -93,6 +99,7 @@ func (h *History) add(r *changeLine) {
 		*h = History{
 			recreated:   h.recreated,
 			began:       r.Time,
+			commands:    map[string]bool{},
 			Trails:      map[string]Trail{},
 			Files:       map[disk.Identity]*fileHistory{},
 			folderTimes: map[string][]folderTime{},
@@ -132,13 +139,15 @@ func (h *History) add(r *changeLine) {
 func (h *History) addTouch(path string, r *changeLine) {
 	t := h.Trails[path]
 	last := t.Last()
-	meddled := last != nil && last.After != nil && !h.Explains(t, r.State)
+	meddled := last != nil && (last.After != nil || last.IsTooOldFor(r.State)) && !h.Explains(t, r.State)
 	goesOn := r.Op == opAgain && last != nil
 	if goesOn && !meddled {
 		last.After, last.left, last.ended = nil, nil, 0
 	} else {
 		s := &Span{Command: r.Command, Began: h.count, Time: r.Time, Before: r.State, MeddledBefore: meddled, IsSequel: goesOn}
-		s.isFirst = last == nil
+		s.isFirst, s.IsScanned, s.IsInDoubt = last == nil, r.IsScanned, r.IsInDoubt
+		s.isUnlisted = r.Kind == disk.Folder && r.Unsaved != ""
+		h.commands[s.Command] = true
 		if goesOn {
 			s.Command = last.Command
 		}
@@ -162,7 +171,7 @@ func (h *History) addTouch(path string, r *changeLine) {
 	if s := h.Trails[path].Last(); len(f.spans) == 0 || f.spans[len(f.spans)-1] != s {
 		f.spans = append(f.spans, s)
 	}
-	if r.Copy != "" || r.Unsaved != "" || r.Ends != "" {
+	if r.Copy != "" || r.Sum != "" || r.Unsaved != "" || r.Ends != "" {
 		f.contents = append(f.contents, Content{
 			number: h.count, copy: r.Copy, unsaved: r.Unsaved, Size: r.Size, modified: r.Modified,
 			sum: r.Sum, Ends: r.Ends, at: path, inode: r.Inode,
@@ -342,3 +351,11 @@ func (t Trail) AfterLastMeddling(own Trail) (found *Span) {
 
 // FoundAt says where the file that had this content is now, unless the path is empty.
 func (k *Content) FoundAt(path string) { k.at = cmp.Or(path, k.at) }
+
+// Knows reports whether a command has any path on record.
+func (h *History) Knows(command string) bool { return h.commands[command] }
+
+// IsTooOldFor reports whether a state came too late to be the work of a scanned command whose end no one saw.
+func (s *Span) IsTooOldFor(state files.State) bool {
+	return s.IsScanned && s.After == nil && state.Kind != disk.Folder && state.Changed > s.Time+int64(files.UnseenEndGrace)
+}

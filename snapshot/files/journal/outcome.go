@@ -60,15 +60,6 @@ func Standings(session *Session, undos []*Session) map[string]Standing {
 	return standings
 }
 
-// Undone returns the commands of a session that stand wholly taken back.
-func Undone(session *Session, undos []*Session) map[string]bool {
-	undone := map[string]bool{}
-	for id, standing := range Standings(session, undos) {
-		undone[id] = standing == WhollyUndone
-	}
-	return undone
-}
-
 // standingOf returns how far an undo took back one of its commands.
 func (s *Session) standingOf(command string) Standing {
 	switch {

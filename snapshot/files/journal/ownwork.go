@@ -40,7 +40,7 @@ func (s Store) IsKnownWork(session *Session) func(path string, now disk.Info) bo
 // accountsFor reports whether the session left a path so, or changed its file under another name.
 func (h *History) accountsFor(path string, now files.State) bool {
 	if t := h.Trails[path]; len(t) > 0 {
-		return t.Last().After == nil || h.Explains(t, now)
+		return t.Last().After == nil && !t.Last().IsTooOldFor(now) || h.Explains(t, now)
 	}
 	return now.Kind == disk.File && h.Files[now.Identity] != nil
 }

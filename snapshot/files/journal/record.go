@@ -12,6 +12,8 @@ type Header struct {
 	// Agent is empty for a person's shell.
 	Agent   string     `json:"agent,omitempty"`
 	Project files.Path `json:"project,omitempty"`
+	// IsLone says that the session is one command, which was part of no other.
+	IsLone bool `json:"lone,omitempty"`
 	// Undo is set when the session is one undo, redo or the like.
 	Undo *Undo `json:"undo,omitempty"`
 }
@@ -60,6 +62,8 @@ type event struct {
 	Remark string `json:"remark,omitempty"`
 	// Gap says in words what the session's journal cannot cover.
 	Gap string `json:"gap,omitempty"`
+	// GapOf is the command that the gap is about, unless that is the latest.
+	GapOf string `json:"gap_of,omitempty"`
 	// Written may come with any of them, or alone.
 	Written *written `json:"written,omitempty"`
 }
@@ -115,6 +119,10 @@ type changeLine struct {
 	Ends string `json:"ends,omitempty"`
 	// Checksum stands in for the Sum of a very large sparse copy.
 	Checksum string `json:"checksum,omitempty"`
+	// IsScanned says that a scan found the state, and no gate.
+	IsScanned bool `json:"scanned,omitempty"`
+	// IsInDoubt says that the change may be someone else's, since it was not made while the command alone was at work.
+	IsInDoubt bool `json:"in_doubt,omitempty"`
 	// IsOutput says that the content can be built or installed again.
 	IsOutput bool `json:"output,omitempty"`
 }

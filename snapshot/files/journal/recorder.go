@@ -197,6 +197,11 @@ func (r *Recorder) Note(c record.Command) error { return r.addEvent(event{Comman
 // NoteGap says in words something that the session's journal cannot cover.
 func (r *Recorder) NoteGap(text string) error { return r.addEvent(event{Gap: text}) }
 
+// NoteGapOf is [Recorder.NoteGap] for a command that may not be the latest.
+func (r *Recorder) NoteGapOf(command, text string) error {
+	return r.addEvent(event{Gap: text, GapOf: command})
+}
+
 // NoteRemark says in words something that a review will lack, though no undo does.
 func (r *Recorder) NoteRemark(text string) error { return r.addEvent(event{Remark: text}) }
 

@@ -52,7 +52,7 @@ type Session struct {
 // Gap is something that a session's journal cannot cover.
 type Gap struct {
 	Text string
-	// Command is the one that had last begun by then, if any had.
+	// Command is the one that it is about. Unless that was said, it is the last that had begun by then.
 	Command string
 }
 
@@ -109,13 +109,12 @@ func (s *Session) add(e *event) {
 	case e.Remark != "" && !slices.Contains(s.Remarks, e.Remark):
 		s.Remarks = append(s.Remarks, e.Remark)
 	case e.Gap != "":
-		s.addGap(e.Gap)
+		s.addGap(Gap{e.Gap, e.GapOf})
 	}
 }
 
-func (s *Session) addGap(text string) {
-	gap := Gap{Text: text}
-	if len(s.Commands) > 0 {
+func (s *Session) addGap(gap Gap) {
+	if gap.Command == "" && len(s.Commands) > 0 {
 		last := s.Commands[len(s.Commands)-1]
 		gap.Command = cmp.Or(last.Within, last.ID)
 	}

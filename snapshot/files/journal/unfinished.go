@@ -120,7 +120,7 @@ func (s *Session) AddProgressOf(stopped *Session) error {
 	// Its copies are in another folder, and are what a redo needs.
 	_, err := readChanges(stopped.dir, func(r *changeLine) {
 		if r.Op == opBefore || r.Op == opAgain || r.Op == opAfter {
-			r.Copy, r.Unsaved = "", ""
+			r.Copy, r.Sum, r.Unsaved, r.Ends = "", "", "", ""
 			s.History.add(r)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh/internal/demo"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 )
@@ -16,7 +17,7 @@ func playDemo(*invocation) error {
 	if caller.UnderRun() || probe.Gated() {
 		return errors.New("the demo needs a session of its own, and this shell is in one already; start it from another terminal")
 	}
-	self, err := os.Executable()
+	self, err := procstat.Executable()
 	if err != nil {
 		return err
 	}

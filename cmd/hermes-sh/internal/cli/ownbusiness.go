@@ -31,7 +31,7 @@ func (o ownBusiness) includes(c *record.Command, change journal.Change) bool {
 	switch {
 	case paths.Within(change.Path, o.project):
 		return c.IsHousekeeping && strings.Contains(change.Path, "/.git/")
-	case o.isAgentsState(change.Path) || c.IsHousekeeping:
+	case o.isAgentsState(change.Path):
 		return true
 	case project.IsScratch(change.Path, o.project, o.home):
 		// A temporary file counts only if a command has named it, and destroyed what it held.

@@ -99,7 +99,7 @@ func (in *invocation) sayLimits(w io.Writer, t takingBack) {
 	if t.Past != nil && t.Past.TargetsOnly && len(in.Paths) == 0 {
 		fmt.Fprintln(w, "this checkpoint holds only what commands were seen to hit, and not the project's other files")
 	}
-	if t.Past != nil && in.Merge {
+	if t.Past != nil && len(t.Past.Paths) > 0 && in.Merge {
 		fmt.Fprintln(w, "--merge has no effect on what comes from a checkpoint; only the journal knows how a command left a file")
 	}
 	for _, note := range t.notes {

@@ -46,7 +46,7 @@ func (in *invocation) redoSession(id string) error {
 	}
 	t := takingBack{heading: fmt.Sprintf("redo of the %s made %s", what, display.Ago(session.Began)), text: "redo"}
 	if session.Damaged > 0 {
-		t.notes = review.NotCovered(session, "")
+		t.notes = review.NotCovered(session, journal.EveryCommand)
 	}
 	return in.takeBack(t, plan.Request{Session: session, IsRedo: true})
 }

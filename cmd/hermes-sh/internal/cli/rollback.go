@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/plan"
@@ -24,6 +26,7 @@ func (in *invocation) store() store.Store {
 func (in *invocation) checkpoints() *checkpoint.Store { return checkpoint.In(in.store()) }
 
 func rollback(in *invocation) error {
+	voice.WarnOfAll(in.guard.Settle("", in.at))
 	checkpoints := in.checkpoints()
 	id := cmp.Or(in.Operand(0), "1")
 	history, err := checkpoints.All()
@@ -58,25 +61,24 @@ func rollback(in *invocation) error {
 	return in.showDiff(t)
 }
 
-// latestBeforeDamage returns the newest checkpoint, unless that holds what an undo replaced, which is
-// the very damage. Then it is the one from before all that was undone.
+// latestBeforeDamage returns the newest checkpoint, unless an undo has just been made. Then it is the one from
+// before all that was undone, since the later ones hold the very damage.
 func latestBeforeDamage(history checkpoint.History) checkpoint.Checkpoint {
-	latest := history[0]
-	if latest.Steps[0].Cause != checkpoint.BeforeUndo {
-		return latest
+	newest := history[0]
+	isUndone := func(c checkpoint.Checkpoint) bool { return c.Inactive || newest.Steps[0].TookBack(c.ID) }
+	isOtherwise := func(c checkpoint.Checkpoint) bool { return c.Steps[0].Cause != checkpoint.BeforeCommand }
+	ofCommands := slices.DeleteFunc(slices.Clone(history), isOtherwise)
+	if newest.Steps[0].Cause == checkpoint.BeforeRollback || len(ofCommands) == 0 {
+		return newest
 	}
-	for _, c := range history[1:] {
-		switch {
-		case c.Steps[0].Cause != checkpoint.BeforeCommand:
-		case c.Inactive || history[0].Steps[0].TookBack(c.ID):
-			latest = c
-		case latest.ID == history[0].ID:
-			return c
-		default:
-			return latest
+	chosen := ofCommands[0]
+	for _, c := range ofCommands {
+		if !isUndone(c) {
+			break
 		}
+		chosen = c
 	}
-	return latest
+	return chosen
 }
 
 func heading(past *checkpoint.Past) string {

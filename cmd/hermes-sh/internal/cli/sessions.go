@@ -9,6 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
+	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
@@ -17,24 +18,32 @@ import (
 
 // sessions returns all that can be read, and warns of the others.
 func (in *invocation) sessions() []*journal.Session {
+	voice.WarnOfAll(in.guard.Settle("", in.at))
 	all, err := in.guard.Journal().List()
 	warnOf(err)
 	return all
 }
 
 // latestSession returns the one of this project that is latest by some time, or nil. One
-// whose time is zero does not count.
-func (in *invocation) latestSession(timeOf func(*journal.Session) time.Time) (latest *journal.Session) {
-	var at time.Time
-	for _, s := range in.sessions() {
-		if s.Undo != nil || !s.Concerns(in.at) {
-			continue
+// whose time is zero does not count, and a lone command does only where there is no other session.
+func (in *invocation) latestSession(timeOf func(*journal.Session) time.Time) *journal.Session {
+	here := slices.DeleteFunc(in.sessions(), func(s *journal.Session) bool { return s.Undo != nil || !s.Concerns(in.at) })
+	latestOf := func(isLone bool) (latest *journal.Session) {
+		var at time.Time
+		for _, s := range here {
+			if s.IsLone != isLone {
+				continue
+			}
+			if last := timeOf(s); last.After(at) {
+				latest, at = s, last
+			}
 		}
-		if last := timeOf(s); last.After(at) {
-			latest, at = s, last
-		}
+		return latest
 	}
-	return latest
+	if latest := latestOf(false); latest != nil {
+		return latest
+	}
+	return latestOf(true)
 }
 
 func sessions(in *invocation) error {
@@ -110,6 +119,7 @@ func (in *invocation) sessionID(id string, timeOf func(*journal.Session) time.Ti
 
 func (in *invocation) loadSession(id string, timeOf func(*journal.Session) time.Time) (*journal.Session, error) {
 	if id != cmdline.Latest {
+		voice.WarnOfAll(in.guard.Settle(id, in.at))
 		return in.guard.Journal().Load(id)
 	}
 	latest := in.latestSession(timeOf)

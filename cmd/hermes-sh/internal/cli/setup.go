@@ -13,13 +13,14 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 )
 
 // stablePath prefers the name on PATH, which outlives an upgrade, to the file it leads to.
 func stablePath() (string, error) {
-	self, err := os.Executable()
+	self, err := procstat.Executable()
 	if onPath, lookupErr := exec.LookPath("hermes-sh"); lookupErr == nil && project.Real(onPath) == project.Real(self) {
 		return onPath, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 )
@@ -54,7 +55,7 @@ func storeStatus(in *invocation) error {
 
 func prune(in *invocation) error {
 	if in.Background {
-		self, err := os.Executable()
+		self, err := procstat.Executable()
 		cmd := exec.Command(self, "checkpoints", "prune", "--quick")
 		cmd.Args[0] = "hermes-sh"
 		return errors.Join(err, cmd.Start())

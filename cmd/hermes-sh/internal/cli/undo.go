@@ -116,15 +116,11 @@ func sessionOfPrompt(sessions []*journal.Session, id string) string {
 }
 
 // notesOnCommands says what an undo of a request's commands cannot know.
-func notesOnCommands(request plan.Request) (notes []string) {
-	for _, id := range request.Commands {
-		for _, note := range notesOn(request.Session, id) {
-			if !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
+func notesOnCommands(request plan.Request) []string {
+	if request.Session == nil {
+		return nil
 	}
-	return notes
+	return notesOn(request.Session, journal.Undo{Commands: request.Commands}.Choice(request.Session))
 }
 
 // undoCommand takes back one command of a session, or one step of a checkpoint.
@@ -147,17 +143,17 @@ func (in *invocation) undoCommand(id string) error {
 		c = cmp.Or(sessions[i].Command(c.Within), c)
 	}
 	t.heading = headingOf("command", c.ID, c.Time, c.Text)
-	switch isInJournal := !c.Unwatched && c.Within == ""; {
-	case !isInJournal && c.Checkpoint == "":
-		return fmt.Errorf("nothing was saved for command %s: no gate watched it, and its text names nothing that it destroys", id)
-	case !isInJournal:
-		return in.undoStep(t, c.Checkpoint, sessions[i].Ended)
-	}
 	session, err := in.guard.Journal().Load(sessions[i].ID)
 	if err != nil {
 		return err
 	}
-	t.notes = notesOn(session, c.ID)
+	switch isInJournal := c.Within == "" && (!c.Unwatched || c.IsSurveyed || session.History.Knows(c.ID)); {
+	case !isInJournal && c.Checkpoint == "":
+		return fmt.Errorf("nothing was saved for command %s: no gate watched it, and its text names nothing that it destroys", id)
+	case !isInJournal:
+		return in.undoStep(t, c.Checkpoint, session.Ended)
+	}
+	t.notes = notesOn(session, journal.Undo{Command: c.ID}.Choice(session))
 	return in.takeBack(t, plan.Request{Session: session, Command: c.ID, IsRedo: session.Undo != nil})
 }
 
@@ -176,12 +172,12 @@ func (in *invocation) undoStep(t takingBack, id string, ended time.Time) error {
 	return in.takeBack(t, plan.Request{Past: past})
 }
 
-// notesOn says what an undo of a command, or with "", of a whole session cannot know.
-func notesOn(session *journal.Session, command string) (notes []string) {
+// notesOn says what an undo of some of a session's commands cannot know.
+func notesOn(session *journal.Session, isChosen journal.Choice) (notes []string) {
 	if session.IsLive() && session.Ended.IsZero() && session.Agent != "" {
 		notes = append(notes, "this session is still running, and may change these files again")
 	}
-	return append(notes, review.NotCovered(session, command)...)
+	return append(notes, review.NotCovered(session, isChosen)...)
 }
 
 func (in *invocation) undoSession(id string) error {
@@ -192,7 +188,7 @@ func (in *invocation) undoSession(id string) error {
 	t := takingBack{
 		heading: fmt.Sprintf("session %s of %s, begun %s", session.ID, review.Who(session), display.Ago(session.Began)),
 		text:    "undo --session " + session.ID,
-		notes:   notesOn(session, ""),
+		notes:   notesOn(session, journal.EveryCommand),
 	}
 	return in.takeBack(t, plan.Request{Session: session, IsRedo: session.Undo != nil})
 }
@@ -216,7 +212,7 @@ func (in *invocation) undoSince(id string) error {
 	return in.takeBack(takingBack{
 		heading: fmt.Sprintf("session %s from command %s on, %s: %s", session.ID, c.ID, display.Ago(c.Time), display.Line(c.Text, 200)),
 		text:    "undo --since " + c.ID,
-		notes:   notesOn(session, ""),
+		notes:   notesOn(session, journal.EveryCommand),
 	}, plan.Request{Session: session, Command: c.ID, Since: true})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/companion"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 )
@@ -63,7 +64,7 @@ func uninstall(in *invocation) (err error) {
 
 func (in *invocation) sayWhatIsLeftToDo() error {
 	home := in.guard.Loader.Home
-	self, err := os.Executable()
+	self, err := procstat.Executable()
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package procstat
 
 import (
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -54,4 +56,20 @@ func Arguments(pid int, name string) []string {
 		return []string{name}
 	}
 	return argv
+}
+
+// splitArguments reads what macOS tells of how a process was started: the number of its arguments, the path
+// of its program, some padding, the arguments and then the environment, each ended by a zero byte.
+func splitArguments(data []byte) (arguments, environment []string) {
+	if len(data) < 4 {
+		return nil, nil
+	}
+	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	count := min(int(binary.NativeEndian.Uint32(data)), len(words))
+	arguments, environment = words[:count], words[count:]
+	if end := slices.Index(environment, ""); end >= 0 {
+		environment = environment[:end]
+	}
+	return arguments, environment
 }
