@@ -207,3 +207,34 @@ func TestARealAgentsAccidentIsUndoneWithoutTheGate(t *testing.T) {
 		})
 	}
 }
+
+func TestADatabaseIsSavedAndProbedWithoutTheGate(t *testing.T) {
+	s := journalWorld(t).postgres().named()
+	s.bare(s.sql("create table orders (id int primary key, state text); insert into orders values (1, 'open'), (2, 'open')"))
+	before := s.bare(s.dump)
+	s.withoutGate()
+	for name, send := range gatelessWays {
+		// Only a process that waits for the command can tell that no other client has been at work.
+		statement := "delete from orders where id = 1"
+		if name == "its shell" {
+			statement += "; update orders set state = 'lost'"
+		}
+		send(s.world, s.python(fmt.Sprintf("subprocess.check_call(%q, shell=True)", s.sql(statement))))
+		s.hermes("undo", "--yes").is(0, "orders")
+		s.holds(before, "after the undo of what came by "+name)
+	}
+}
+
+func TestAPushHasAWayBackWithoutTheGate(t *testing.T) {
+	w := journalWorld(t)
+	w.bare(`git init -q --bare -b main ../remote.git; git init -q -b main; git commit -q --allow-empty -m one
+		git remote add origin ../remote.git; git push -qu origin main; git commit -q --allow-empty -m two`)
+	const refs = "git -C ../remote.git for-each-ref"
+	before := w.bare(refs)
+	w.withoutGate().asAgent("git push -q").is(0)
+	w.hermes("review").is(0, "changed remote").lacks("cannot be undone")
+	w.hermes("undo", "--session", "--remote", "--yes").is(0)
+	if after := w.bare(refs); after != before {
+		t.Errorf("the remote has %s, want %s", after, before)
+	}
+}

@@ -53,7 +53,8 @@ func (e *entry) scanProgram(cmd *exec.Cmd, how supervision) (tellEnd func(syscal
 	voice.WarnOfAll(warnings)
 	return func(ended syscall.WaitStatus) {
 		if id != "" {
-			voice.WarnOfAll(e.guard.EndCommand(e.Situation, guard.End{Command: id, Status: new(launch.StatusOf(ended))}))
+			end := guard.End{Command: id, Status: new(launch.StatusOf(ended))}
+			voice.WarnOfAll(e.guard.EndCommand(guard.Request{Situation: e.Situation}, end))
 		}
 	}
 }

@@ -80,7 +80,12 @@ func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) V
 		return c.guard.hear(c.situation, *s.News)
 	}
 	if s.End != nil {
-		return Verdict{Allowed: true, Message: noteLines(c.guard.EndCommand(c.situation, *s.End))}
+		ended := Request{Situation: c.situation}
+		if s.End.Text != "" {
+			// The databases that its clients name are known only from its text.
+			ended, _ = c.read(Submission{Text: s.End.Text})
+		}
+		return Verdict{Allowed: true, Message: noteLines(c.guard.EndCommand(ended, *s.End))}
 	}
 	req, next := c.read(s)
 	req.Within = within

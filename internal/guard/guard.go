@@ -50,6 +50,8 @@ type Guard struct {
 	databases knownDatabases
 	reaching  reaching
 	agent     runsAgent
+	// resourceWatches has a *resourceWatch for each command that this process waits for, by its id.
+	resourceWatches sync.Map
 	// scan is nil unless this process has begun one.
 	scan *firstScan
 	// hasWarned says that its failure has been said.

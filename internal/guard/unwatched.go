@@ -14,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/scanner"
+	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
 )
 
 // This file has the scanner watch the commands that no gate does.
@@ -63,11 +64,16 @@ func (g *Guard) beginScan(m assessed, taken *checkpoint.Taken, c *record.Command
 	if m.Caller.TellsEnd {
 		next.Waiter = os.Getpid()
 	}
+	if c.IsSurveyed = next.IsSurveyed; c.IsSurveyed && m.Caller.Sandbox == nil {
+		var hasWayBack bool
+		hasWayBack, warnings = g.beginResources(next, m)
+		isSaved := func(argv []string, _ string) bool { return kinds.HasWayBack(argv) }
+		c.HasWayBack = c.Elsewhere && hasWayBack && !g.actsElsewhere(m, m.Findings, isSaved)
+	}
 	err := scans.Begin(next, taken)
-	c.IsSurveyed = next.IsSurveyed
 	// A file tool's text says exactly what it changes.
 	c.Unwatched = c.Unwatched && (!c.IsEdit || m.Result.UnknownChanges || err != nil)
-	return true, g.afterScan(scans, err)
+	return true, append(warnings, g.afterScan(scans, err)...)
 }
 
 func (g *Guard) afterScan(scans *scanner.Scanner, err error) (warnings []string) {
@@ -86,27 +92,30 @@ type End struct {
 }
 
 // EndCommand records what a command that no gate watched has changed, and returns warnings.
-func (g *Guard) EndCommand(s Situation, end End) (warnings []string) {
+// The request has the command's situation, and its result if that is at hand.
+func (g *Guard) EndCommand(req Request, end End) (warnings []string) {
+	s := req.Situation
 	session := cmp.Or(g.sessionOf(s.Caller), g.loneSession())
 	scans := scanner.In(g.StoreFor(s.Config.Checkpoints))
-	_, err := scans.End(session, cmp.Or(end.Command, journal.IDOf(end.Text)))
+	ended, err := scans.End(session, cmp.Or(end.Command, journal.IDOf(end.Text)))
+	warnings = g.endResources(ended, req)
 	if end.Status != nil {
 		recorder := g.Journal().Record(session, g.headerOf(s.Caller, s.At))
 		endErr := recorder.Ended(end.Command, *end.Status)
 		_, closeErr := recorder.Close(false)
 		err = errors.Join(err, endErr, closeErr)
 	}
-	return g.afterScan(scans, err)
+	return append(warnings, g.afterScan(scans, err)...)
 }
 
 // Settle records what the commands of a session have changed whose end no one is going to tell of.
 // With "", it does so for all the commands that ran at a place.
 func (g *Guard) Settle(session string, at project.Place) (warnings []string) {
 	scans := scanner.In(g.StoreFor(g.Config(at).Checkpoints))
-	_, err := scans.Settle(func(c scanner.Command) bool {
+	ended, err := scans.Settle(func(c scanner.Command) bool {
 		return c.Session == session || session == "" && (c.Project == "" || at.IsIn(string(c.Project)))
 	})
-	return g.afterScan(scans, err)
+	return append(g.endResources(ended, Request{}), g.afterScan(scans, err)...)
 }
 
 // BeginProgram makes one command of a run's program, where that is no known agent and has no gate.

@@ -23,13 +23,14 @@ func PruneQuickly(s store.Store) (Removed, error) { return prune(s, 0, false) }
 
 // prune also tries to leave room for so many bytes.
 func prune(s store.Store, room int64, isThorough bool) (done Removed, err error) {
+	before := s.Bytes()
+	// On a full disk packing fails, and the rest matters all the more.
+	packErr := journal.In(s).Pack()
 	err = journal.In(s).Exclusively(func(t *journal.Tidier) (err error) {
-		before := s.Bytes()
 		p := pruner{Tidier: t, limit: max(s.MaxBytes-room, 0)}
 		p.how = checkpoint.Pruning{SparesNewest: room == 0, IsThorough: isThorough, Held: heldIn(s)}
 		done.Sessions, err = t.AgeOut()
-		// On a full disk packing fails, and the rest matters all the more.
-		err = errors.Join(err, t.Pack(), scanner.In(s).DropIdle(surveyLasts), p.pruneCheckpoints(math.MaxInt64))
+		err = errors.Join(err, scanner.In(s).DropIdle(surveyLasts), p.pruneCheckpoints(math.MaxInt64))
 		if p.excess() > 0 {
 			err = errors.Join(err, scanner.In(s).DropIdle(0), p.pruneCheckpoints(math.MaxInt64))
 		}
@@ -43,7 +44,7 @@ func prune(s store.Store, room int64, isThorough bool) (done Removed, err error)
 		done.FreedBytes = max(before-s.Bytes(), 0)
 		return err
 	})
-	return done, err
+	return done, errors.Join(packErr, err)
 }
 
 type pruner struct {

@@ -123,7 +123,7 @@ func (l *Server) noteEnd(line *guard.Line, status string) {
 	}
 	if scanned := l.scanned; scanned != nil && line != nil {
 		l.scanned = nil
-		for _, warning := range l.Guard.EndCommand(*scanned, guard.End{Command: line.ID}) {
+		for _, warning := range l.Guard.EndCommand(guard.Request{Situation: *scanned}, guard.End{Command: line.ID}) {
 			l.Child.Relay.Say("hermes-sh: warning: " + warning)
 		}
 	}

@@ -90,7 +90,8 @@ func (s Store) contentsOf(dir string) (c *Contents, err error) {
 func (c *Contents) open(dir string) error {
 	packed, err := readPacked(dir)
 	maps.Copy(c.packed, packed)
-	return errors.Join(err, c.db.ReadAlso(filepath.Join(dir, oldPacksDir)))
+	// Some of them may have been packed since the store was opened.
+	return errors.Join(err, c.db.Refresh(), c.db.ReadAlso(filepath.Join(dir, oldPacksDir)))
 }
 
 // readPacked returns the id of each of a session's copies that has been packed.

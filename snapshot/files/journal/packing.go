@@ -32,12 +32,57 @@ func readCopies(dir string) (copies map[string]Content, damaged int, err error) 
 	return copies, damaged, err
 }
 
-// Pack compresses the logs, and moves the copies that are at rest into the store's content.
-func (t *Tidier) Pack() (err error) {
-	for _, dir := range t.dirs {
-		err = errors.Join(err, t.moveOldPacks(dir), t.packStaged(dir), compressChanges(dir))
+// Pack compresses the logs, and moves the copies that are at rest into the store's content. That can take
+// long, so it goes on beside whoever reads the store.
+func (s Store) Pack() error {
+	ids, err := s.ids()
+	if len(ids) == 0 {
+		return err
 	}
-	return err
+	unlock, err := durable.LockPatiently(filepath.Join(s.JournalDir, packingLock), func(int) {})
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var packed []string
+	err = s.locked(durable.Shared, func() (err error) {
+		for _, id := range ids {
+			staged, failure := s.packStaged(s.folderOf(id))
+			packed, err = append(packed, staged...), errors.Join(err, failure)
+		}
+		return err
+	})
+	// Once those who were reading have left, no one looks for the staged copies any more.
+	failure := s.locked(durable.Exclusive, func() (err error) {
+		for _, id := range ids {
+			err = errors.Join(err, s.moveOldPacks(s.folderOf(id)))
+		}
+		return err
+	})
+	if failure != nil {
+		return errors.Join(err, failure)
+	}
+	for _, path := range packed {
+		err = errors.Join(err, os.RemoveAll(path))
+	}
+	return errors.Join(err, s.locked(durable.Shared, func() (err error) {
+		for _, id := range ids {
+			err = errors.Join(err, compressChanges(s.folderOf(id)))
+		}
+		return err
+	}))
+}
+
+// packingLock is held by whoever packs.
+const packingLock = "packing"
+
+func (s Store) locked(mode durable.Mode, f func() error) error {
+	unlock, err := s.lock(mode)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return f()
 }
 
 // addContent makes what add gives to a writer last, and then calls note while no one can remove it.
@@ -57,13 +102,13 @@ func (s Store) addContent(add func(*gitobj.Writer) error, note func() error) err
 	})
 }
 
-func (t *Tidier) moveOldPacks(dir string) error {
+func (s Store) moveOldPacks(dir string) error {
 	old := filepath.Join(dir, oldPacksDir)
 	packs, _ := os.ReadDir(old) // Only a session of format 1 has any.
 	if len(packs) == 0 {
 		return nil
 	}
-	return t.addContent(func(w *gitobj.Writer) (err error) {
+	return s.addContent(func(w *gitobj.Writer) (err error) {
 		for _, e := range packs {
 			if base, isPack := strings.CutSuffix(e.Name(), ".pack"); isPack {
 				err = errors.Join(err, w.Salvage(filepath.Join(old, base)))
@@ -73,19 +118,20 @@ func (t *Tidier) moveOldPacks(dir string) error {
 	}, func() error { return os.RemoveAll(old) })
 }
 
-func (t *Tidier) packStaged(dir string) error {
+// packStaged adds a session's copies to the store's content. It returns the paths of those that are no longer needed.
+func (s Store) packStaged(dir string) (needless []string, err error) {
 	waiting, _ := os.ReadDir(filepath.Join(dir, stagedDir)) // Most sessions have no such folder.
 	if len(waiting) == 0 {
-		return nil
+		return nil, nil
 	}
 	isLive := hasWriter(dir)
 	copies, damaged, err := readCopies(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c, err := t.contentsOf(dir)
+	c, err := s.contentsOf(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer c.Close()
 	var ready []Content
@@ -95,7 +141,7 @@ func (t *Tidier) packStaged(dir string) error {
 		switch {
 		case !isNamed && !isLive && damaged == 0 && info.Size < largeFile && !isDelta(e.Name()):
 			// A recorder was killed before it could write the record. A delta may rest on a large one all the same.
-			err = errors.Join(err, os.Remove(c.staged(e.Name()).Path))
+			needless = append(needless, c.staged(e.Name()).Path)
 		case !isNamed || statErr != nil || info.Size < k.Size || isDelta(k.copy):
 		case info.IsSparse() || info.Names > 1 && isLive:
 		// One that is damaged stays as it is, to be found by whoever needs it.
@@ -104,10 +150,10 @@ func (t *Tidier) packStaged(dir string) error {
 		}
 	}
 	if len(ready) == 0 {
-		return err
+		return needless, nil
 	}
 	var packed []packing
-	return errors.Join(err, t.addContent(func(w *gitobj.Writer) error {
+	err = s.addContent(func(w *gitobj.Writer) error {
 		for _, k := range ready {
 			id, err := c.packOne(w, k)
 			if err != nil {
@@ -116,7 +162,14 @@ func (t *Tidier) packStaged(dir string) error {
 			packed = append(packed, packing{k.copy, id.String()})
 		}
 		return nil
-	}, func() error { return notePacked(dir, packed) }))
+	}, func() error { return store.AddToLog(filepath.Join(dir, packedLog), packed...) })
+	if err != nil {
+		return needless, err
+	}
+	for _, k := range ready {
+		needless = append(needless, c.staged(k.copy).Path)
+	}
+	return needless, nil
 }
 
 func (c *Contents) packOne(w *gitobj.Writer, k Content) (gitobj.ID, error) {
