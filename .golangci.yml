@@ -59,11 +59,16 @@ linters:
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/snapshot
-            - github.com/hermes-sh/hermes-sh/internal/record
             - github.com/hermes-sh/hermes-sh/internal/base
+        undo-rules:
+          list-mode: strict
+          files: ["${base-path}/snapshot/plan/rules/*.go", "!$test"]
+          # They are a pure function, so they get the types of a state and nothing that reads a disk or a clock.
+          allow:
+            - github.com/hermes-sh/hermes-sh/snapshot/files$
         vocabulary:
           list-mode: lax
-          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/cmdline/**", "${base-path}/internal/base/{answers,companion,guarded,mode,project,toolset,voice}/**", "!$test"]
+          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/cmdline/**", "${base-path}/internal/base/{answers,companion,guarded,mode,project,toolset,verdict,voice}/**", "!$test"]
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/internal/base/answers

@@ -209,19 +209,19 @@ func TestARealAgentsAccidentIsUndoneWithoutTheGate(t *testing.T) {
 }
 
 func TestADatabaseIsSavedAndProbedWithoutTheGate(t *testing.T) {
-	s := journalWorld(t).postgres().named()
-	s.bare(s.sql("create table orders (id int primary key, state text); insert into orders values (1, 'open'), (2, 'open')"))
-	before := s.bare(s.dump)
-	s.withoutGate()
+	t.Parallel()
 	for name, send := range gatelessWays {
-		// Only a process that waits for the command can tell that no other client has been at work.
-		statement := "delete from orders where id = 1"
-		if name == "its shell" {
-			statement += "; update orders set state = 'lost'"
-		}
-		send(s.world, s.python(fmt.Sprintf("subprocess.check_call(%q, shell=True)", s.sql(statement))))
-		s.hermes("undo", "--yes").is(0, "orders")
-		s.holds(before, "after the undo of what came by "+name)
+		t.Run(name, func(t *testing.T) {
+			s := journalWorld(t).postgres().named()
+			s.bare(s.sql("create table orders (id int primary key, state text); insert into orders values (1, 'open'), (2, 'open')"))
+			before := s.bare(s.dump)
+			program := func(sql string) string { return s.python(fmt.Sprintf("subprocess.check_call(%q, shell=True)", s.sql(sql))) }
+			send(s.withoutGate(), program("delete from orders where id = 1"), "ls", program("drop table orders"))
+			s.hermes("undo", "--yes").is(0, "orders")
+			s.feed("", "sh", "-c", s.sql("select 'rows ' || count(*) from orders")).is(0, "rows 1")
+			s.hermes("undo", "--session", "--yes").is(0)
+			s.holds(before, "after the undo")
+		})
 	}
 }
 

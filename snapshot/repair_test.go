@@ -79,7 +79,8 @@ func TestANewCheckpointDoesNotRelyOnARottenCopy(t *testing.T) {
 
 func TestAllRefsLost(t *testing.T) {
 	var warnings []string
-	w := newWorld(t, snapshot.Options{Warn: func(message string) { warnings = append(warnings, message) }})
+	w := newWorld(t, snapshot.Options{})
+	w.store.Warn = func(message string) { warnings = append(warnings, message) }
 	w.write("f", "content")
 	taken := w.remove("f")
 	w.must(os.RemoveAll(w.storeDir + "/store/refs"))

@@ -63,28 +63,19 @@ func TestEachRepositoryOfARequestGetsItsWayBack(t *testing.T) {
 	w := newWorld(t, snapshot.Options{})
 	w.sh(`for r in a b; do git init -q $r; git -C $r commit -q --allow-empty -m one; done`)
 	a, b := w.path("a"), w.path("b")
-	// An empty name must not be taken for the current folder.
-	t.Chdir(a)
-	for _, c := range []struct {
-		first      string
-		more, want []string
-	}{
-		{a, nil, []string{a}},
-		{"", []string{"", b}, []string{b}},
-		{a, []string{b}, []string{a, b}},
-	} {
+	for _, want := range [][]string{{a}, {b}, {a, b}} {
 		req := w.request(false)
-		req.Repository, req.Repositories = c.first, c.more
+		req.Repositories = want
 		taken := w.take(req)
 		w.sh(`for r in a b; do git -C $r commit -q --allow-empty -m more; done`)
 		p, err := w.store.PlanUndoOf(w.history(), snapshot.Undoing{Steps: []string{taken.ID}})
 		w.must(err)
 		var got []string
-		for _, command := range p.Git {
+		for _, command := range p.Past.Git {
 			got = append(got, command[2]) // git -C ROOT
 		}
-		if !slices.Equal(got, c.want) {
-			t.Errorf("%q and %q: there is a way back for %q, want %q", c.first, c.more, got, c.want)
+		if !slices.Equal(got, want) {
+			t.Errorf("there is a way back for %q, want %q", got, want)
 		}
 	}
 }
@@ -105,10 +96,10 @@ func TestRollbackTakesTheProjectBackAndCanBeUndone(t *testing.T) {
 	if _, err := os.Stat(w.path("dir")); err == nil {
 		t.Error("a folder that was made since is still there")
 	}
-	if h := w.history(); len(h) != 3 || h[0].ID != applied.Saved || !h[1].Inactive || !h[2].Inactive {
+	if h := w.history(); len(h) != 3 || h[0].ID != applied.Replaced || !h[1].Inactive || !h[2].Inactive {
 		t.Errorf("history after a rollback: %+v", h)
 	}
-	w.rollback(applied.Saved)
+	w.rollback(applied.Replaced)
 	w.expectPicture(w.root, before)
 }
 

@@ -54,9 +54,9 @@ type farQuestion struct {
 	ApprovedElsewhere bool
 }
 
-// farRequest has one of its fields. Their names on the wire are those that released far sides send.
+// farRequest has one of its fields.
 type farRequest struct {
-	Question *farQuestion `cbor:"Plea"`
+	Question *farQuestion
 	Record   *audit.Record
 }
 

@@ -91,10 +91,10 @@ func (g *Guard) note(m assessed, c record.Command) (warnings []string) {
 		return nil
 	}
 	if m.Caller.Session == "" {
-		return g.warnOnce(unwritten(g.Recorder(m.At).Note(c)))
+		return g.warnOnce(unwritten(g.Recorder(m.At).Note(c.Entry())))
 	}
 	recorder := g.Journal().Record(m.Caller.Session, g.headerOf(m.Caller, m.At))
-	err := recorder.Note(c)
+	err := recorder.Note(c.Entry())
 	_, failure := recorder.Close(false)
 	warnings = unwritten(cmp.Or(err, failure))
 	if !m.Caller.Watched && recorder.TidyDue() {

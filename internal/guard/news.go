@@ -12,7 +12,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/record/takenback"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -136,7 +135,7 @@ const longestPrompt = 300
 // notePrompt begins a turn. It returns what the model should be told of the undos since the last one.
 func (g *Guard) notePrompt(s Situation, text string) (forModel string, err error) {
 	session := g.sessionOf(s.Caller)
-	prompt := record.Prompt{
+	prompt := journal.Prompt{
 		ID:   cmp.Or(promptIDOf(s.Caller), journal.NewID()),
 		Text: display.Start(strings.Join(strings.Fields(audit.Text(text)), " "), longestPrompt),
 	}

@@ -79,7 +79,7 @@ func (g *Guard) TimedOut(s Situation, text string, cause error) Verdict {
 
 // recordOf returns the record of a command that has been decided.
 func (g *Guard) recordOf(m assessed, r ruling) record.Command {
-	c := record.Command{
+	entry := journal.Command{
 		ID:             m.id,
 		Within:         m.within,
 		Prompt:         m.sent.Prompt,
@@ -93,15 +93,18 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 		AtHook:         m.Caller.Way == audit.Hook && m.Tool.Name == "",
 		Verdict:        r.verdict,
 		By:             r.decider(),
-		Rules:          r.findings.Rules(),
 		Reason:         audit.Text(r.reason),
 		Unwatched:      !m.Caller.Watched && m.host == "" && (!m.Tool.MCP || r.taken != nil),
 		Host:           m.host,
 		Request:        r.request,
 		Elsewhere:      g.actsElsewhere(m, r.findings, func([]string, string) bool { return false }),
-		Way:            m.Caller.Way,
-		Who:            r.who,
-		Background:     audit.Text(strings.Join(r.background, "; ")),
+	}
+	c := record.Command{
+		Command:    entry,
+		Rules:      r.findings.Rules(),
+		Way:        m.Caller.Way,
+		Who:        r.who,
+		Background: audit.Text(strings.Join(r.background, "; ")),
 	}
 	c.HasWayBack = c.Elsewhere && !g.actsElsewhere(m, r.findings, func(argv []string, dir string) bool { return hasWayBack(m, argv, dir) })
 	if m.Caller.Turn != "" {
@@ -115,11 +118,11 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 		c.Concern = audit.Text(r.findings[0].Reason)
 	}
 	for _, f := range r.findings[:min(len(r.findings), maxRecordedFindings)] {
-		entry := entryOf(f)
+		finding := entryOf(f)
 		if m.Tool.Name != "" {
-			entry.Command = c.Text
+			finding.Command = c.Text
 		}
-		c.Findings = append(c.Findings, entry)
+		c.Findings = append(c.Findings, finding)
 	}
 	if r.taken != nil {
 		c.Checkpoint = r.taken.ID

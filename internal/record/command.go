@@ -3,71 +3,23 @@ package record
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
-	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
-// Command is a command, and what became of it. Its JSON is an entry of a session's timeline.
+// Command is the journal's entry for a command, with what only the audit log keeps of it.
 type Command struct {
-	ID string `json:"id"`
-	// Within is the command that started this one, whose changes include this one's.
-	Within  string     `json:"within,omitempty"`
-	Time    time.Time  `json:"-"`
-	Text    string     `json:"text"`
-	Dir     files.Path `json:"dir,omitempty"`
-	Project files.Path `json:"project,omitempty"`
-	// Prompt is the id of the prompt that it answers, if the agent's hook has told of any.
-	Prompt string `json:"prompt,omitempty"`
-	// Turn is shared by the commands of one turn, if the agent names its turns.
-	Turn string `json:"turn,omitempty"`
-	// Subagent is the kind of subagent that sent it. It is empty for the agent itself.
-	Subagent string `json:"subagent,omitempty"`
-	// IsEdit marks what an agent did with its own file tools.
-	IsEdit bool `json:"edit,omitempty"`
-	// AtHook marks a shell's command as the agent's hook saw it.
-	AtHook bool `json:"at_hook,omitempty"`
-	// MCP is set for a call to a tool of such a server.
-	MCP *toolset.MCPCall `json:"mcp,omitempty"`
-	// Whole is the text with the agent's wrapper, where Text lacks that.
-	Whole string `json:"whole,omitempty"`
-	// IsHousekeeping marks what an agent ran for itself.
-	IsHousekeeping bool `json:"housekeeping,omitempty"`
-
-	Verdict    audit.Verdict     `json:"verdict"`
-	By         audit.Decider     `json:"by,omitempty"`
-	Rules      []classify.RuleID `json:"rules,omitempty"`
-	Reason     string            `json:"reason,omitempty"`
-	Checkpoint string            `json:"checkpoint,omitempty"`
-	// Concern is the reason of its first finding, and Request the id of its open question.
-	Concern string `json:"concern,omitempty"`
-	Request string `json:"request,omitempty"`
-	// Elsewhere says that it changes a server, a service or another machine.
-	Elsewhere bool `json:"elsewhere,omitempty"`
-	// HasWayBack says that all such changes are of the kinds that the session tries to save.
-	HasWayBack bool `json:"way_back,omitempty"`
-	// Host marks a connection from a sandbox, and is its target.
-	Host string `json:"host,omitempty"`
-	// Unwatched says that no gate saw its system calls.
-	Unwatched bool `json:"unwatched,omitempty"`
-	// IsSurveyed says that its project was scanned before and after it instead.
-	IsSurveyed bool `json:"scanned,omitempty"`
-	// Status is nil when it cannot be known.
-	Status *int `json:"-"`
-
-	// The rest is only for the log. Who is the person who answered, if a channel knows them.
-	Way      audit.Way       `json:"-"`
-	Who      string          `json:"-"`
-	Findings []audit.Finding `json:"-"`
+	journal.Command
+	Rules []classify.RuleID
+	// Who is the person who answered, if a channel knows them.
+	Way      audit.Way
+	Who      string
+	Findings []audit.Finding
 	// Background is what the person was told besides the findings.
-	Background string `json:"-"`
+	Background string
 }
-
-// IsUnwatched is false for a command that is nil.
-func (c *Command) IsUnwatched() bool { return c != nil && c.Unwatched }
 
 // LogLine returns the command as the audit log has it.
 func (c *Command) LogLine(session, agent string) audit.Record {
@@ -90,5 +42,11 @@ func (c *Command) LogLine(session, agent string) audit.Record {
 	}
 }
 
-// HasRun reports whether the command was let through.
-func (c *Command) HasRun() bool { return c.Verdict == audit.Allowed }
+// Entry returns the command as the journal stores it.
+func (c *Command) Entry() journal.Command {
+	entry := c.Command
+	for _, rule := range c.Rules {
+		entry.Rules = append(entry.Rules, string(rule))
+	}
+	return entry
+}

@@ -126,3 +126,15 @@ func IsGitIndex(path string) bool {
 
 // Difference is a path as two scans found it.
 type Difference struct{ Before, After Saved }
+
+// IsFile reports whether the state is that of a regular file.
+func (s State) IsFile() bool { return s.Kind == disk.File }
+
+// IsFolder reports whether the state is that of a folder.
+func (s State) IsFolder() bool { return s.Kind == disk.Folder }
+
+// IsLink reports whether the state is that of a symbolic link.
+func (s State) IsLink() bool { return s.Kind == disk.Link }
+
+// CanBeMade is false for a socket or a device, which only its own program can make again.
+func (s State) CanBeMade() bool { return s.Kind != disk.Socket && s.Kind != disk.Device }

@@ -35,7 +35,7 @@ func prune(s store.Store, room int64, isThorough bool) (done Removed, err error)
 			err = errors.Join(err, scanner.In(s).DropIdle(0), p.pruneCheckpoints(math.MaxInt64))
 		}
 		if p.excess() > 0 {
-			err = errors.Join(err, p.dropSpares())
+			err = errors.Join(err, p.dropMiddleVersions())
 		}
 		if p.excess() > 0 {
 			err = errors.Join(err, p.pruneCheckpoints(p.limit-s.JournalBytes()))
@@ -65,17 +65,17 @@ func (p *pruner) pruneCheckpoints(bytes int64) error {
 	return err
 }
 
-// dropSpares may take several rounds, since content that something else needs too frees nothing.
-func (p *pruner) dropSpares() error {
+// dropMiddleVersions may take several rounds, since content that something else needs too frees nothing.
+func (p *pruner) dropMiddleVersions() error {
 	p.how.IsThorough = true
-	spares, err := p.Spares()
-	for excess := p.excess(); excess > 0 && len(spares) > 0; excess = p.excess() {
+	middle, err := p.MiddleVersions()
+	for excess := p.excess(); excess > 0 && len(middle) > 0; excess = p.excess() {
 		n := 0
-		for ; excess > 0 && n < len(spares); n++ {
-			excess -= spares[n].Bytes
+		for ; excess > 0 && n < len(middle); n++ {
+			excess -= middle[n].Bytes
 		}
-		err = errors.Join(err, p.Drop(spares[:n]), p.pruneCheckpoints(math.MaxInt64))
-		spares = spares[n:]
+		err = errors.Join(err, p.Drop(middle[:n]), p.pruneCheckpoints(math.MaxInt64))
+		middle = middle[n:]
 	}
 	return err
 }

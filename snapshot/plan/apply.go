@@ -10,8 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
-	"github.com/hermes-sh/hermes-sh/internal/record"
-	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/internal/base/verdict"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -121,8 +120,8 @@ func (p *Plan) restore(at project.Place, text string) (Applied, error) {
 	for _, root := range p.repositories {
 		tips[root], _ = gitwork.Tips(root) // The repository may be what is missing.
 	}
-	w.unrecorded = w.recorder.Note(record.Command{
-		ID: done.ID, Text: text, Dir: files.Path(at.Dir), Project: files.Path(at.Project), Verdict: audit.Allowed,
+	w.unrecorded = w.recorder.Note(journal.Command{
+		ID: done.ID, Text: text, Dir: files.Path(at.Dir), Project: files.Path(at.Project), Verdict: verdict.Allowed,
 	})
 	if w.unrecorded == nil {
 		w.unrecorded = s.MarkUnfinished(done.ID)

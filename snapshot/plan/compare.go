@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan/rules"
 )
 
 // look finds how the paths of some sorted edits are now, on all processors.
@@ -36,49 +38,79 @@ func (p *planner) look(edits []*Edit, entered enteredFolders) {
 
 // compare settles what to do at a path that has been looked at.
 func (p *planner) compare(e *Edit) {
-	info := e.now.Info
 	if e.lookErr != nil {
 		p.lose(e, e.lookErr)
-		return
-	}
-	if e.saved != nil {
-		p.compareSaved(e)
 		return
 	}
 	if p.bringsBackTheirVersion(e) {
 		return
 	}
-	e.Action = p.actionFor(e)
-	e.Folder = e.want.Kind == disk.Folder || e.Action == files.Remove && info.Kind == disk.Folder
+	d := p.decide(e)
+	e.Action = d.Action
+	e.Folder = e.want.IsFolder() || e.Action == files.Remove && e.now.IsFolder()
 	switch {
-	case e.Action == "":
+	case d.Action == "":
 		p.asWanted[e.Path] = true
 		p.drop(e)
-	case p.Force:
-	case e.isInDoubt() && e.Action != files.Restore:
-		p.conflict(e, "this command or someone else changed it")
-	case !p.isConflict(e):
-	case !e.want.Exists() && p.scope.OutputOf(e.Path) != "" && !p.isAfterSession(info):
-		// It became rebuildable output after it was made, and was no longer followed.
+	case d.Conflict == "":
+		e.completeWantedState()
+	case p.hasBecomeOutput(e):
+	case d.MayMerge:
+		p.settleConflict(e, d.Conflict)
 	default:
-		p.settleConflict(e)
+		p.conflict(e, d.Conflict)
 	}
 }
 
-// settleConflict takes back as much of a path as leaves everyone else's work.
-func (p *planner) settleConflict(e *Edit) {
-	h := &p.Session.History
-	reason := "it has been changed since"
-	switch {
-	case !e.now.Exists():
-		p.conflict(e, "it has been deleted since")
-		return
-	case e.wasMovedHere:
-		p.conflict(e, "someone else changed it before it was moved here")
-		return
-	case e.meddled:
-		reason = "someone else changed it meanwhile"
+// decide gathers what the rules need to know of a path, and asks them.
+func (p *planner) decide(e *Edit) rules.Decision {
+	path := rules.Path{
+		Wanted: e.want, Present: e.now, IsFromCheckpoint: e.saved != nil, IsOnlyAbove: e.isAbove(), Recorded: p.recordedAt(e),
 	}
+	if e.want.Exists() && e.want.Kind == e.now.Kind {
+		path.HasWantedContent = e.want.IsFile() && p.holdsContent(e)
+		path.HasWantedAttributes = e.saved != nil || disk.AttributesOf(e.Path).Equal(e.want.Attributes)
+	}
+	return rules.Decide(path, rules.Options{Force: p.Force, CanChown: os.Geteuid() == 0})
+}
+
+// recordedAt returns what the record says of other people's work at an edit's path.
+func (p *planner) recordedAt(e *Edit) rules.Recorded {
+	// What a stopped undo found there counts, and then whether anyone has come after it.
+	found := e.now
+	if len(e.resumed) > 0 {
+		found = e.resumed[0].Before
+	}
+	if e.saved != nil {
+		return rules.Recorded{LaterWork: e.conflictAt(e.Path, found.Info)}
+	}
+	return rules.Recorded{
+		IsUnexplained:      !p.explains(e.own, found) || len(e.resumed) > 0 && !p.explains(e.resumed, e.now),
+		IsChangedMeanwhile: e.isChangedMeanwhile,
+		WasMovedHere:       e.wasMovedHere,
+		IsInDoubt:          slices.ContainsFunc(e.own, func(s *journal.Span) bool { return s.IsInDoubt }),
+	}
+}
+
+// explains reports whether some spans account for a state. Where the last of them was never sealed, that goes by time.
+func (p *planner) explains(t journal.Trail, now files.State) bool {
+	switch last := t.Last(); {
+	case last.After != nil:
+		return p.Session.History.Explains(t, now)
+	case last.IsScanned:
+		return !last.IsTooOldFor(now)
+	}
+	return !time.Unix(0, now.Changed).After(p.Session.Active.Add(files.UnseenEndGrace)) || p.Session.IsLive()
+}
+
+// hasBecomeOutput reports whether a path became rebuildable output after the session made it, and so was no longer followed.
+func (p *planner) hasBecomeOutput(e *Edit) bool {
+	return e.saved == nil && !e.want.Exists() && p.scope.OutputOf(e.Path) != "" && !p.isAfterSession(e.now.Info)
+}
+
+// settleConflict takes back as much of a path as leaves everyone else's work.
+func (p *planner) settleConflict(e *Edit, reason string) {
+	h := &p.Session.History
 	if e.isSessionsOwn = p.isSessionsOwn(e); e.isSessionsOwn || p.Merge {
 		err := p.merge(e)
 		if err == nil {
@@ -92,9 +124,9 @@ func (p *planner) settleConflict(e *Edit) {
 		p.CouldMerge = true
 	}
 	// A command that came back to the file has overwritten their version, which is nowhere else.
-	if last := e.own.Last(); last.IsSequel && len(e.resumed) == 0 && last.After != nil && e.now.LooksLike(*last.After) {
-		wishFor(h, e, last)
-		if e.Action = p.actionFor(e); e.Action != "" {
+	if last := e.own.Last(); last.IsSameCommand && len(e.resumed) == 0 && last.After != nil && e.now.LooksLike(*last.After) {
+		wantStartOf(h, e, last)
+		if e.Action = p.decide(e).Action; e.Action != "" {
 			reason := toTheirVersion + "while the command ran"
 			p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
 			return
@@ -108,29 +140,6 @@ func (p *planner) isAfterSession(info disk.Info) bool {
 	return info.Kind != disk.Folder && info.Changed > p.Session.Active.UnixNano() && !p.Session.IsLive()
 }
 
-// actionFor returns "" if the path is as it should be.
-func (p *planner) actionFor(e *Edit) files.Action {
-	switch {
-	case !e.want.Exists() && !e.now.Exists():
-		return ""
-	case !e.want.Exists():
-		return files.Remove
-	case e.want.Kind == disk.Socket || e.want.Kind == disk.Device:
-		return "" // Only the program that made one can make it again.
-	case !e.now.Exists():
-		return files.Restore
-	case e.want.Kind != e.now.Kind || e.want.Target != e.now.Target || e.want.Kind == disk.File && !p.holdsContent(e):
-		return files.Revert
-	case e.want.Staged != "":
-		return ""
-	}
-	sameTime := e.want.Kind == disk.Folder || e.want.Modified == e.now.Modified
-	if sameTime && e.now.LooksLike(e.want) && disk.AttributesOf(e.Path).Equal(e.want.Attributes) {
-		return ""
-	}
-	return files.Chmod
-}
-
 // holdsContent reports whether the file that is there need not be replaced.
 func (p *planner) holdsContent(e *Edit) bool {
 	isSameFile := e.now.Identity == e.want.Identity
@@ -139,6 +148,8 @@ func (p *planner) holdsContent(e *Edit) bool {
 		return e.want.Staged == e.now.Staged
 	case e.want.Size != e.now.Size:
 		return false
+	case e.saved != nil:
+		return p.contents.IsAt(e.Path, *e.content) // A checkpoint goes by content alone.
 	case e.content == nil:
 		return isSameFile
 	case p.contents.Lack(*e.content) != nil:
@@ -149,24 +160,6 @@ func (p *planner) holdsContent(e *Edit) bool {
 	// Another file will do, as when a person has put it back, unless the session knows it.
 	isStranger := e.want.Names == 1 && e.now.Names == 1 && p.Session.History.Files[e.now.Identity] == nil
 	return (isSameFile || isStranger) && p.contents.IsAt(e.Path, *e.content)
-}
-
-func (p *planner) isConflict(e *Edit) bool {
-	h := &p.Session.History
-	isStale := func(t journal.Trail, now files.State) bool {
-		if t.Last().After != nil {
-			return !h.Explains(t, now)
-		}
-		if t.Last().IsScanned {
-			return t.Last().IsTooOldFor(now)
-		}
-		return time.Unix(0, now.Changed).After(p.Session.Active.Add(files.UnseenEndGrace)) && !p.Session.IsLive()
-	}
-	// What a stopped undo found there counts, and then whether anyone has come after it.
-	if len(e.resumed) > 0 {
-		return e.meddled || isStale(e.own, e.resumed[0].Before) || isStale(e.resumed, e.now)
-	}
-	return e.meddled || isStale(e.own, e.now)
 }
 
 // keepWhatCannotGoBack leaves a moved file where it is, if it cannot go back to its old path.
@@ -302,10 +295,10 @@ const toTheirVersion = "goes back only to their version: someone else changed it
 // bringsBackTheirVersion plans the return of a file that someone else changed, and that the commands then
 // deleted. Their version is the newest, and is nowhere else. It reports whether the path is such a one.
 func (p *planner) bringsBackTheirVersion(e *Edit) bool {
-	if e.now.Exists() || !e.wasLeftAs(disk.Absent) || e.want.Kind == disk.Folder {
+	if e.saved != nil || e.now.Exists() || !e.wasLeftAs(disk.Absent) || e.want.Kind == disk.Folder {
 		return false
 	}
-	theirs := p.Session.History.Trails[e.Path].AfterLastMeddling(e.own)
+	theirs := p.Session.History.Trails[e.Path].AfterOthersLastChange(e.own)
 	if theirs == nil || theirs.Before.Kind != disk.File {
 		return false
 	}
@@ -313,7 +306,7 @@ func (p *planner) bringsBackTheirVersion(e *Edit) bool {
 	if _, wasSaved := p.Session.History.ContentBefore(theirs); !wasSaved {
 		return false
 	}
-	wishFor(&p.Session.History, e, theirs)
+	wantStartOf(&p.Session.History, e, theirs)
 	e.Action = files.Restore
 	p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: toTheirVersion + "before it was deleted"})
 	return true
@@ -327,9 +320,4 @@ func (p *planner) findMisspelt() {
 		}
 	}
 	p.misspelt = disk.Misspelt(all)
-}
-
-// isInDoubt reports whether some of the changes that the edit takes back may be someone else's.
-func (e *Edit) isInDoubt() bool {
-	return slices.ContainsFunc(e.own, func(s *journal.Span) bool { return s.IsInDoubt })
 }

@@ -69,7 +69,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 
 // gather finds each path that may need an edit, and how it should be.
 func (p *planner) gather() error {
-	p.edits = wishes(&p.Session.History, p.isChosen)
+	p.edits = wantedStates(&p.Session.History, p.isChosen)
 	if p.LeavesAlone != nil {
 		maps.DeleteFunc(p.edits, func(path string, _ *Edit) bool { return p.LeavesAlone(path) })
 	}

@@ -75,9 +75,9 @@ func (p *planner) isSessionsOwn(e *Edit) bool {
 	h := &p.Session.History
 	t := h.Trails[e.Path]
 	later := t[slices.Index(t, e.own[0])+1:]
-	isMeddled := func(s *journal.Span) bool { return s.MeddledBefore || s.IsInDoubt }
+	isOthers := func(s *journal.Span) bool { return s.ChangedByOthers || s.IsInDoubt }
 	isKnown := t.Last().After == nil && !t.Last().IsTooOldFor(e.now) || h.Explains(t, e.now) || p.merged[journal.MergeResultOf(e.Path, e.now)]
-	return isKnown && !slices.ContainsFunc(later, isMeddled)
+	return isKnown && !slices.ContainsFunc(later, isOthers)
 }
 
 // noteMerges lets a later undo of the same session know what this one's merges leave.

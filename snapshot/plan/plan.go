@@ -64,9 +64,10 @@ type Edit struct {
 	// resumed is what an undo that was stopped has done there.
 	resumed journal.Trail
 	// own is what the selected commands did there.
-	own     journal.Trail
-	meddled bool
-	// wasMovedHere says that the meddling was at another path, from which the file came.
+	own journal.Trail
+	// isChangedMeanwhile says that someone else changed the path between the first and the last of those.
+	isChangedMeanwhile bool
+	// wasMovedHere says that their change was at another path, from which the file came.
 	wasMovedHere bool
 	// isSessionsOwn says that no one but the session has changed the file since. It is set only for a merge.
 	isSessionsOwn bool

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -44,8 +43,8 @@ type Request struct {
 func (r Request) isSelected(path string) bool { return len(r.Paths) == 0 || withinAny(path, r.Paths) }
 
 // chosenCommands returns those that are meant, with what they started.
-func (p *Plan) chosenCommands(isChosen journal.Choice) []*record.Command {
-	return slices.DeleteFunc(slices.Clone(p.Session.Commands), func(c *record.Command) bool {
+func (p *Plan) chosenCommands(isChosen journal.Choice) []*journal.Command {
+	return slices.DeleteFunc(slices.Clone(p.Session.Commands), func(c *journal.Command) bool {
 		return !isChosen(c.ID) && !isChosen(c.Within)
 	})
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -28,7 +27,7 @@ func (p *planner) gatherScans() (err error) {
 	}
 	if p.Past != nil {
 		isEarlier := func(known *Edit, saved *files.Saved) bool { return saved.Time < known.own[0].Time }
-		p.wishForPast(p.Past, p.Past.ConflictAt, isEarlier)
+		p.wantPast(p.Past, p.Past.ConflictAt, isEarlier)
 	}
 	if p.Command != "" || len(p.Commands) > 0 || p.Session.ID == "" || p.Session.Undo != nil {
 		return nil
@@ -49,7 +48,7 @@ func (p *planner) gatherScans() (err error) {
 		reason = ""
 	}
 	isEarlier := func(known *Edit, _ *files.Saved) bool { return p.Force && known.saved != nil }
-	p.wishForPast(past, func(string, disk.Info) string { return reason }, isEarlier)
+	p.wantPast(past, func(string, disk.Info) string { return reason }, isEarlier)
 	return nil
 }
 
@@ -81,8 +80,8 @@ func (p *planner) pastOfUnwatched(checkpoints *checkpoint.Store) (*checkpoint.Pa
 	return past, err
 }
 
-// wishForPast adds an edit for each path of a past. Where there is one already, overrules decides.
-func (p *planner) wishForPast(past *checkpoint.Past, conflictAt func(string, disk.Info) string, overrules func(*Edit, *files.Saved) bool) {
+// wantPast adds an edit for each path of a past. Where there is one already, overrules decides.
+func (p *planner) wantPast(past *checkpoint.Past, conflictAt func(string, disk.Info) string, overrules func(*Edit, *files.Saved) bool) {
 	for _, lost := range past.Lost {
 		if p.edits[lost.Path] == nil && (past == p.Past || p.isSelected(lost.Path)) {
 			p.Lost = append(p.Lost, lost)
@@ -109,27 +108,12 @@ func (p *planner) wishForPast(past *checkpoint.Past, conflictAt func(string, dis
 
 func (e *Edit) isAbove() bool { return e.saved != nil && e.saved.IsAbove }
 
-// compareSaved settles what to do at a path that a scan knows.
-func (p *planner) compareSaved(e *Edit) {
-	e.Action = p.actionForSaved(e)
-	e.Folder = e.want.Kind == disk.Folder || e.Action == files.Remove && e.now.Kind == disk.Folder
-	if e.Action == "" {
-		p.asWanted[e.Path] = true
-		p.drop(e)
+// completeWantedState fills in what a checkpoint did not note of a path.
+func (e *Edit) completeWantedState() {
+	if e.saved == nil || e.saved.HasDetail && e.Action != files.Chmod {
 		return
 	}
-	now := e.now
-	if len(e.resumed) > 0 {
-		now = e.resumed[0].Before // What a stopped undo found there counts.
-	}
-	if reason := e.conflictAt(e.Path, now.Info); reason != "" && !e.isAbove() {
-		p.conflict(e, reason)
-		return
-	}
-	if e.saved.HasDetail && e.Action != files.Chmod {
-		return
-	}
-	// What the scan did not note stays as it is. New content must get a new time, or no build would notice it.
+	// New content must get a new time, or no build would notice it.
 	e.want.Modified = time.Now().UnixNano()
 	if e.Action == files.Chmod {
 		e.want.Modified = e.now.Modified
@@ -137,29 +121,6 @@ func (p *planner) compareSaved(e *Edit) {
 	if e.now.Kind == e.want.Kind {
 		e.want.Attributes = disk.AttributesOf(e.Path)
 	}
-}
-
-// actionForSaved goes by content, and not by times. It returns "" if the path is as it should be.
-func (p *planner) actionForSaved(e *Edit) files.Action {
-	want, now := e.want, e.now
-	switch {
-	case !now.Exists() && !want.Exists(), now.Exists() && e.isAbove():
-		return ""
-	case !now.Exists():
-		return files.Restore
-	case !want.Exists():
-		return files.Remove
-	case want.Kind != now.Kind || want.Target != now.Target:
-		return files.Revert
-	case want.Kind == disk.File && (want.Size != now.Size || !p.contents.IsAt(e.Path, *e.content)):
-		return files.Revert
-	case want.Kind != disk.Link && want.Mode != now.Mode:
-		return files.Chmod
-	// Only root can give a file away.
-	case os.Geteuid() == 0 && (want.UID != now.UID || want.GID != now.GID):
-		return files.Chmod
-	}
-	return ""
 }
 
 // emptyScannedFolders plans the removal of all that is in a folder where a scan found none.

@@ -7,20 +7,20 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
-// wishes returns how each path that some commands changed was before them.
-func wishes(h *journal.History, isChosen journal.Choice) map[string]*Edit {
+// wantedStates returns how each path that some commands changed was before them.
+func wantedStates(h *journal.History, isChosen journal.Choice) map[string]*Edit {
 	edits := make(map[string]*Edit, len(h.Trails))
 	// A file with several names was as the first of them to be touched says.
 	first := map[disk.Identity]*journal.Span{}
 	for path, t := range h.Trails {
-		own, meddled := t.Of(isChosen)
+		own, isChanged := t.Of(isChosen)
 		if len(own) == 0 {
 			own = openedDatabase(h, path, isChosen)
 		}
 		if len(own) == 0 {
 			continue
 		}
-		edits[path] = &Edit{Path: path, own: own, meddled: meddled}
+		edits[path] = &Edit{Path: path, own: own, isChangedMeanwhile: isChanged}
 		if was := own[0].Before; was.Kind == disk.File && (first[was.Identity] == nil || own[0].Began < first[was.Identity].Began) {
 			first[was.Identity] = own[0]
 		}
@@ -30,31 +30,31 @@ func wishes(h *journal.History, isChosen journal.Choice) map[string]*Edit {
 		if earliest := first[from.Before.Identity]; earliest != nil && (earliest.Before.Born != 0 || earliest.Before.Names > 1) {
 			from = earliest
 		}
-		wishFor(h, e, from)
+		wantStartOf(h, e, from)
 	}
-	followMeddledFiles(edits)
+	followFilesOfOthers(edits)
 	return edits
 }
 
-// followMeddledFiles marks the path that a file was moved to after someone else had changed it.
-func followMeddledFiles(edits map[string]*Edit) {
-	meddled := map[disk.Identity]bool{}
+// followFilesOfOthers marks the path that a file was moved to after someone else had changed it.
+func followFilesOfOthers(edits map[string]*Edit) {
+	isOthers := map[disk.Identity]bool{}
 	for _, e := range edits {
 		for _, s := range e.own[1:] {
-			if s.MeddledBefore && s.Before.Kind == disk.File {
-				meddled[s.Before.Identity] = true
+			if s.ChangedByOthers && s.Before.Kind == disk.File {
+				isOthers[s.Before.Identity] = true
 			}
 		}
 	}
 	for _, e := range edits {
-		if after := e.own.Last().After; after != nil && meddled[after.Identity] && !e.meddled {
-			e.meddled, e.wasMovedHere = true, true
+		if after := e.own.Last().After; after != nil && isOthers[after.Identity] && !e.isChangedMeanwhile {
+			e.isChangedMeanwhile, e.wasMovedHere = true, true
 		}
 	}
 }
 
-// wishFor has an edit go back to how a span began.
-func wishFor(h *journal.History, e *Edit, from *journal.Span) {
+// wantStartOf has an edit go back to how a span began.
+func wantStartOf(h *journal.History, e *Edit, from *journal.Span) {
 	e.want, e.content = from.Before, nil
 	if e.want.Kind != disk.File {
 		return

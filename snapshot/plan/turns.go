@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
@@ -45,7 +44,7 @@ type Picker struct {
 	// Sessions are those of [journal.Store.List].
 	Sessions []*journal.Session
 	// IsNoise accepts a change that no one would ask to have undone, such as one to an agent's own state.
-	IsNoise func(c *record.Command, change journal.Change) bool
+	IsNoise func(c *journal.Command, change journal.Change) bool
 }
 
 // ErrTooFewTurns says that fewer turns can be undone than were asked for.
@@ -119,7 +118,7 @@ func (s *turnSearch) addCheckpoints(history checkpoint.History) {
 }
 
 // isHere reports whether a command ran in the worktree, or with no project, hit something in it.
-func (s *turnSearch) isHere(c *record.Command) bool {
+func (s *turnSearch) isHere(c *journal.Command) bool {
 	_, hasStepHere := s.steps[c.Checkpoint]
 	return hasStepHere || s.At.IsIn(string(c.Project)) || c.Project == "" && string(c.Dir) == s.At.Dir
 }
@@ -161,7 +160,7 @@ func (s *turnSearch) addSession(listed *journal.Session) error {
 }
 
 // isKnownOnlyByItsText reports whether a command's checkpoint knows of changes that its session does not.
-func (s *turnSearch) isKnownOnlyByItsText(session *journal.Session, c *record.Command) bool {
+func (s *turnSearch) isKnownOnlyByItsText(session *journal.Session, c *journal.Command) bool {
 	step := s.steps[c.Checkpoint]
 	if session.History.Knows(cmp.Or(c.Within, c.ID)) {
 		return step.HitsRepository() && !c.IsSurveyed
@@ -169,7 +168,7 @@ func (s *turnSearch) isKnownOnlyByItsText(session *journal.Session, c *record.Co
 	return step.HitsAnything()
 }
 
-func (s *turnSearch) turnOf(line *record.Command) *Turn {
+func (s *turnSearch) turnOf(line *journal.Command) *Turn {
 	key := cmp.Or(line.Prompt, line.Turn, line.ID)
 	if s.turns[key] == nil {
 		s.turns[key] = &Turn{}
@@ -178,7 +177,7 @@ func (s *turnSearch) turnOf(line *record.Command) *Turn {
 }
 
 // noteChange says that one of the turn's commands has changed something.
-func (t *Turn) noteChange(session *journal.Session, c *record.Command) {
+func (t *Turn) noteChange(session *journal.Session, c *journal.Command) {
 	if c.Time.After(t.lastChange) {
 		t.lastChange = c.Time
 	}

@@ -19,6 +19,7 @@ import (
 var works = map[string]func(w *world) (said []string){
 	"save":       func(w *world) []string { w.session(faultyCommands); return nil },
 	"undo":       (*world).undo,
+	"turn":       func(w *world) []string { return w.undoTurns(1) },
 	"redo":       (*world).redo,
 	"rollback":   (*world).rollback,
 	"checkpoint": func(w *world) []string { return []string{fmt.Sprint(w.checkpoint())} },
@@ -74,7 +75,7 @@ func killAt(w *world, work string, seed uint64, nth int64) bool {
 func fillAt(w *world, work string, _ uint64, nth int64) bool {
 	var left atomic.Int64
 	left.Store(nth)
-	if work == "undo" || work == "redo" {
+	if work == "undo" || work == "turn" || work == "redo" {
 		left.Add(1)
 	}
 	if work == "rollback" {
@@ -195,6 +196,7 @@ func TestDamageIsNeverPassedOn(t *testing.T) {
 			seeds(t, 2*faultySeeds, func(t *testing.T, seed uint64) {
 				for nth, isLast := 0, false; !isLast; nth++ {
 					w := newWorld(t, seed)
+					w.isScanned = seed%3 == 2
 					trees := w.session(faultyCommands)
 					if isPacked := seed%2 == 1; isPacked {
 						_, err := keep.Prune(w.store.Store)

@@ -1,6 +1,7 @@
 package properties_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,9 +15,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/scanner"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
@@ -48,6 +49,10 @@ type world struct {
 	random    *rand.Rand
 	// made counts names and contents, so that no two are the same.
 	made int
+	// sessionID is the one that commands go to.
+	sessionID string
+	// isScanned has them watched by the scanner, and not by a gate.
+	isScanned bool
 }
 
 const night = "night"
@@ -63,7 +68,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 
 func worldAt(t *testing.T, root string, seed uint64) *world {
 	return &world{
-		T: t, root: root, dir: root + "/files", random: rand.New(rand.NewPCG(seed, 1)),
+		T: t, sessionID: night, root: root, dir: root + "/files", random: rand.New(rand.NewPCG(seed, 1)),
 		store: journal.In(keep.Open(root+"/store", store.Limits{})),
 	}
 }
@@ -145,11 +150,41 @@ type command struct {
 }
 
 func (w *world) run(id string, do func(c command)) {
-	r := w.store.Record(night, journal.Header{Project: files.Path(w.dir)})
-	if r.Note(record.Command{ID: id}) == nil {
-		do(command{w, r, journal.Actor{Command: id, Thread: os.Getpid()}})
+	header := journal.Header{Project: files.Path(w.dir)}
+	r := w.store.Record(w.sessionID, header)
+	defer func() { _, _ = r.Close(false) }() // Some tests make this fail.
+	if r.Note(journal.Command{ID: id, Project: header.Project, Unwatched: w.isScanned, IsSurveyed: w.isScanned}) != nil {
+		return
 	}
-	_, _ = r.Close(false) // Some tests make this fail.
+	actor := journal.Actor{Command: id, Thread: os.Getpid()}
+	if !w.isScanned {
+		do(command{w, r, actor})
+		return
+	}
+	scans := scanner.In(w.store.Store)
+	w.must(scans.Begin(scanner.Command{Session: w.sessionID, Header: header, ID: id, Project: header.Project, IsSurveyed: true}, nil))
+	// The calls are told to a store that no one reads.
+	unseen := journal.In(keep.Open(w.root+"/unseen", store.Limits{})).Record(id, header)
+	do(command{w, unseen, actor})
+	_, err := unseen.Close(false)
+	_, endErr := scans.End(w.sessionID, id)
+	w.must(errors.Join(err, endErr))
+}
+
+// watchers says of each way to learn of a change whether it is the scanner.
+var watchers = map[string]bool{"gate": false, "scanner": true}
+
+// eachWatcher runs a test with n seeds, with the gate and without it.
+func eachWatcher(t *testing.T, n uint64, test func(w *world)) {
+	for name, isScanned := range watchers {
+		t.Run(name, func(t *testing.T) {
+			seeds(t, n, func(t *testing.T, seed uint64) {
+				w := newWorld(t, seed)
+				w.isScanned = isScanned
+				test(w)
+			})
+		})
+	}
 }
 
 func (c command) write(path string, content []byte) {
@@ -303,8 +338,7 @@ func seeds(t *testing.T, n uint64, test func(t *testing.T, seed uint64)) {
 }
 
 func TestAnyRestOfASessionGoesBackAndForth(t *testing.T) {
-	seeds(t, 40, func(t *testing.T, seed uint64) {
-		w := newWorld(t, seed)
+	eachWatcher(t, 24, func(w *world) {
 		trees := w.session(5)
 		from := w.random.IntN(5)
 		since := plan.Request{Command: commandID(from), Since: true}
@@ -315,9 +349,8 @@ func TestAnyRestOfASessionGoesBackAndForth(t *testing.T) {
 }
 
 func TestAPersonsEditsOutlastAnUndo(t *testing.T) {
-	test := func(t *testing.T, seed uint64) {
-		w := newWorld(t, seed)
-		start := w.tree()
+	test := func(w *world) {
+		t, start := w.T, w.tree()
 		for i := range 4 {
 			w.run(commandID(i), func(c command) { c.changeSomething(); c.changeSomething() })
 			path := w.pick("-")
@@ -342,6 +375,6 @@ func TestAPersonsEditsOutlastAnUndo(t *testing.T) {
 		}
 		w.exactly("the redo", w.redo(), end)
 	}
-	seeds(t, 100, test)
-	t.Run("swapped with a file that cannot go back", func(t *testing.T) { test(t, 1135) })
+	eachWatcher(t, 60, test)
+	t.Run("swapped with a file that cannot go back", func(t *testing.T) { test(newWorld(t, 1135)) })
 }

@@ -11,17 +11,17 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 )
 
-// Limits say how much is kept. A zero field takes the default that [At] gives it.
+// Limits say how much is kept. A zero field takes the default in its comment.
 type Limits struct {
-	// MaxCheckpoints is how many routine checkpoints a project keeps.
+	// MaxCheckpoints is how many routine checkpoints a project keeps (20).
 	MaxCheckpoints int
-	// MaxBytes is the size of the whole store, with the journal.
+	// MaxBytes is the size of the whole store, with the journal (see [DefaultBytes]).
 	MaxBytes int64
-	// MaxFileBytes is the size of the largest file that is saved merely for being in the project.
+	// MaxFileBytes is the size of the largest file that is saved merely for being in the project (10 MiB).
 	MaxFileBytes int64
-	// Retention is how long a checkpoint or a session is kept.
+	// Retention is how long a checkpoint or a session is kept (7 days).
 	Retention time.Duration
-	// Budget is the time that saving a project may take.
+	// Budget is the time that saving a project may take (10 s).
 	Budget time.Duration
 }
 

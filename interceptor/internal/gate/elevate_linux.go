@@ -17,7 +17,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -36,7 +35,7 @@ type elevation struct {
 	monitor.Elevation
 	// hasExecuted says that the caller's exec of hermes-sh has come.
 	hasExecuted bool
-	entry       record.Command
+	entry       journal.Command
 	targets     []classify.Change
 }
 

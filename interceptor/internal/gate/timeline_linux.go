@@ -23,7 +23,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -155,8 +154,8 @@ func (t *timeline) editing() *guard.Line {
 	return t.edits
 }
 
-func (t *timeline) commandAt(id string, at project.Place) record.Command {
-	return record.Command{
+func (t *timeline) commandAt(id string, at project.Place) journal.Command {
+	return journal.Command{
 		ID:        id,
 		Dir:       files.Path(at.Dir),
 		Project:   files.Path(at.Project),
@@ -201,7 +200,7 @@ func (t *timeline) noteProgram(e *execEvent) {
 	t.note(e, p.process, journal.NewID())
 }
 
-func (t *timeline) programAt(id string, e *execEvent) record.Command {
+func (t *timeline) programAt(id string, e *execEvent) journal.Command {
 	c := t.commandAt(id, e.situation.At)
 	c.Text = audit.Text(display.Words(slices.Concat([]string{e.name()}, e.argv[1:])))
 	c.Elsewhere = toolset.ActsElsewhere(e.argv)

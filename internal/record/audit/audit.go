@@ -11,20 +11,21 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/base/verdict"
 )
 
 // Verdict is what became of a command.
-type Verdict string
+type Verdict = verdict.Verdict
 
 // The verdicts.
 const (
-	Allowed Verdict = "allowed"
-	Denied  Verdict = "denied"
-	Blocked Verdict = "blocked"
+	Allowed = verdict.Allowed
+	Denied  = verdict.Denied
+	Blocked = verdict.Blocked
 )
 
 // Decider is who or what gave a verdict.
-type Decider string
+type Decider = verdict.Decider
 
 // The deciders.
 const (

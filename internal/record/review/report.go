@@ -11,7 +11,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/prompt"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
@@ -29,9 +28,9 @@ type Report struct {
 	// End is zero while the session is running.
 	End time.Time `json:"end,omitzero"`
 	// Prompts are what the person asked, where the agent's hook has told of that.
-	Prompts  []record.Prompt `json:"prompts"`
-	Commands []*Command      `json:"commands"`
-	Commits  []Commit        `json:"commits"`
+	Prompts  []journal.Prompt `json:"prompts"`
+	Commands []*Command       `json:"commands"`
+	Commits  []Commit         `json:"commits"`
 	// Changes is the net effect.
 	Changes []journal.Change `json:"changes"`
 	// AgentsFiles are those that the agent made for itself. They are not among the changes.
@@ -83,7 +82,7 @@ type Host struct {
 
 // Command is an entry of the timeline: a command's record, and what the store says of it now.
 type Command struct {
-	record.Command
+	journal.Command
 	// These stand in for fields of the record, as `review --json` has them.
 	Line   string    `json:"command"`
 	NoText struct{}  `json:"text,omitzero"`
@@ -145,7 +144,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		Project:       string(session.Project),
 		Start:         session.Began,
 		End:           session.Ended,
-		Prompts:       append([]record.Prompt{}, session.Prompts...),
+		Prompts:       append([]journal.Prompt{}, session.Prompts...),
 		Commands:      []*Command{},
 		Commits:       []Commit{},
 		Unheard:       slices.Compact(slices.Clone(session.Unheard)),
@@ -206,7 +205,7 @@ func (r *Report) FindProcesses() {
 	r.Processes = processes.Family{ID: r.Session, Joined: r.session.Joined}.Running()
 }
 
-func addsTo(c, line *record.Command) bool {
+func addsTo(c, line *journal.Command) bool {
 	isAsked := c.By != audit.ByRule && c.By != audit.ByCheckpoint
 	return c.Verdict != audit.Allowed || isAsked || c.Unwatched || c.Elsewhere && !line.Elsewhere
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -37,7 +36,7 @@ type Row struct {
 	Command *Command
 	Request string
 	// Prompt is set instead for the row that the commands of a prompt come after.
-	Prompt *record.Prompt
+	Prompt *journal.Prompt
 	// Changes are those that it stands for, and Path holds them all.
 	Changes []journal.Change
 	Path    string

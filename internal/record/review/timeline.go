@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -37,7 +36,7 @@ func (r *Report) timeline() []Row {
 	return append(rows, Row{Label: "housekeeping", Text: text, Folded: own})
 }
 
-func promptRow(prompt *record.Prompt, commands []*Command) Row {
+func promptRow(prompt *journal.Prompt, commands []*Command) Row {
 	row := Row{Label: "prompt " + prompt.ID, Text: display.Line(prompt.Text, maxCommand), Tone: Heading, Prompt: prompt}
 	isUndone := func(c *Command) bool { return c.Undone }
 	stands := func(c *Command) bool { return !c.Undone && !c.IsHousekeeping && c.Undoable != "" }

@@ -16,7 +16,7 @@ import (
 
 const (
 	// ServeFlag makes hermes-sh the far side. Its number changes when two versions cannot work together.
-	ServeFlag = "--far-side=1"
+	ServeFlag = "--far-side=2"
 	// greeting is the far side's first line. Start-up files may print others before it.
 	greeting = "hermes-sh serves\n"
 	// NearVar names the socket through which a far hermes-sh reaches the near one.

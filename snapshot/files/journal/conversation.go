@@ -3,14 +3,12 @@ package journal
 import (
 	"slices"
 	"time"
-
-	"github.com/hermes-sh/hermes-sh/internal/record"
 )
 
 // Conversation is what the agent's hook has told of a session.
 type Conversation struct {
 	// Prompts are oldest first.
-	Prompts []record.Prompt
+	Prompts []Prompt
 	// Unheard has a sentence for each run in which the agent's hook was not called.
 	Unheard []string
 	// ContinuedIn is the session that this one's run went on with, once its agent had resumed a conversation.
@@ -32,13 +30,13 @@ type HookNews struct {
 }
 
 // NotePrompt begins a turn.
-func (r *Recorder) NotePrompt(p record.Prompt) error { return r.addEvent(event{Prompt: &p}) }
+func (r *Recorder) NotePrompt(p Prompt) error { return r.addEvent(event{Prompt: &p}) }
 
 // NoteHook adds what is known of the agent's hook.
 func (r *Recorder) NoteHook(news HookNews) error { return r.addEvent(event{Hook: &news}) }
 
 // Prompt finds a prompt by its id, or returns nil.
-func (c *Conversation) Prompt(id string) *record.Prompt {
+func (c *Conversation) Prompt(id string) *Prompt {
 	for i := range slices.Backward(c.Prompts) {
 		if c.Prompts[i].ID == id {
 			return &c.Prompts[i]
@@ -47,7 +45,7 @@ func (c *Conversation) Prompt(id string) *record.Prompt {
 	return nil
 }
 
-func (s *Session) addPrompt(p record.Prompt) {
+func (s *Session) addPrompt(p Prompt) {
 	// An agent that has two of our hooks tells of each prompt twice.
 	if s.Prompt(p.ID) != nil {
 		return
@@ -75,7 +73,7 @@ func (s *Session) addHookNews(news HookNews) {
 
 // promptOf returns the id of the prompt that a new entry belongs to. Unless the hook has named one,
 // that is the prompt of the command which it corrects or is part of, or else the latest.
-func (s *Session) promptOf(c *record.Command) string {
+func (s *Session) promptOf(c *Command) string {
 	switch {
 	case c.Prompt != "" && s.Prompt(c.Prompt) != nil:
 		return c.Prompt

@@ -44,9 +44,9 @@ type Span struct {
 	After *files.State
 	// left is the copy of the content that it left, if one was made.
 	left *Content
-	// MeddledBefore says that someone else changed the path since the span before. With
-	// IsSequel, that was in the course of this command.
-	MeddledBefore, IsSequel bool
+	// ChangedByOthers says that someone else changed the path since the span before. With
+	// IsSameCommand, that was in the course of this command.
+	ChangedByOthers, IsSameCommand bool
 	// IsScanned and IsInDoubt are as in its first record.
 	IsScanned, IsInDoubt bool
 	// isUnlisted says that it began with a folder whose entries are not known.
@@ -139,12 +139,12 @@ func (h *History) add(r *changeLine) {
 func (h *History) addTouch(path string, r *changeLine) {
 	t := h.Trails[path]
 	last := t.Last()
-	meddled := last != nil && (last.After != nil || last.IsTooOldFor(r.State)) && !h.Explains(t, r.State)
+	isOthers := last != nil && (last.After != nil || last.IsTooOldFor(r.State)) && !h.Explains(t, r.State)
 	goesOn := r.Op == opAgain && last != nil
-	if goesOn && !meddled {
+	if goesOn && !isOthers {
 		last.After, last.left, last.ended = nil, nil, 0
 	} else {
-		s := &Span{Command: r.Command, Began: h.count, Time: r.Time, Before: r.State, MeddledBefore: meddled, IsSequel: goesOn}
+		s := &Span{Command: r.Command, Began: h.count, Time: r.Time, Before: r.State, ChangedByOthers: isOthers, IsSameCommand: goesOn}
 		s.isFirst, s.IsScanned, s.IsInDoubt = last == nil, r.IsScanned, r.IsInDoubt
 		s.isUnlisted = r.Kind == disk.Folder && r.Unsaved != ""
 		h.commands[s.Command] = true
@@ -270,21 +270,21 @@ func EveryCommand(string) bool { return true }
 
 // Of returns the spans of some commands that changed something. It reports whether anyone else
 // changed the path between the first and the last of them.
-func (t Trail) Of(isChosen Choice) (own Trail, meddled bool) {
+func (t Trail) Of(isChosen Choice) (own Trail, isOthers bool) {
 	between := false
 	for _, s := range t {
-		between = between || s.MeddledBefore
+		between = between || s.ChangedByOthers
 		switch {
 		case s.isIdle():
 		case !isChosen(s.Command):
 			between = true
 		default:
-			meddled = meddled || between && len(own) > 0
+			isOthers = isOthers || between && len(own) > 0
 			between = false
 			own = append(own, s)
 		}
 	}
-	return own, meddled
+	return own, isOthers
 }
 
 func (s *Span) LeftWithTime(modified int64) bool {
@@ -312,12 +312,12 @@ func (t Trail) RunsOf(own Trail) (runs []Trail) {
 	for _, s := range t {
 		switch {
 		case len(own) > 0 && s == own[0]:
-			if own = own[1:]; isBroken || s.MeddledBefore {
+			if own = own[1:]; isBroken || s.ChangedByOthers {
 				runs = append(runs, nil)
 			}
 			runs[len(runs)-1] = append(runs[len(runs)-1], s)
 			isBroken = false
-		case !s.isIdle() || s.MeddledBefore:
+		case !s.isIdle() || s.ChangedByOthers:
 			isBroken = true
 		}
 	}
@@ -332,19 +332,19 @@ func (h *History) NamesOf(file disk.Identity) int {
 	return 0
 }
 
-// AfterLastMeddling returns the one of some spans that came first to what someone else last left at the
+// AfterOthersLastChange returns the one of some spans that came first to what someone else last left at the
 // path. It returns nil if no one else changed the path between the first and the last of them.
-func (t Trail) AfterLastMeddling(own Trail) (found *Span) {
-	hasBegun, isMeddled := false, false
+func (t Trail) AfterOthersLastChange(own Trail) (found *Span) {
+	hasBegun, isOthers := false, false
 	for _, s := range t {
-		isMeddled = isMeddled || hasBegun && s.MeddledBefore
+		isOthers = isOthers || hasBegun && s.ChangedByOthers
 		if len(own) == 0 || s != own[0] {
 			continue
 		}
-		if isMeddled {
+		if isOthers {
 			found = s
 		}
-		own, hasBegun, isMeddled = own[1:], true, false
+		own, hasBegun, isOthers = own[1:], true, false
 	}
 	return found
 }

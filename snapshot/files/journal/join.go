@@ -3,8 +3,6 @@ package journal
 import (
 	"cmp"
 	"slices"
-
-	"github.com/hermes-sh/hermes-sh/internal/record"
 )
 
 // Join makes one session of several, as if all their commands had been its own. They must have been
@@ -16,7 +14,7 @@ func Join(parts []*Session) (*Session, error) {
 	first := parts[0]
 	joined := &Session{
 		ID: first.ID, Header: first.Header, Began: first.Began, Active: first.Active, Ended: first.Ended,
-		dir: first.dir, byID: map[string]*record.Command{}, folderOfCopy: map[string]string{},
+		dir: first.dir, byID: map[string]*Command{}, folderOfCopy: map[string]string{},
 	}
 	var lines []changeLine
 	for _, part := range parts {
@@ -29,7 +27,7 @@ func Join(parts []*Session) (*Session, error) {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(joined.Commands, func(a, b *record.Command) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(joined.Commands, func(a, b *Command) int { return a.Time.Compare(b.Time) })
 	slices.SortStableFunc(lines, func(a, b changeLine) int { return cmp.Compare(a.Time, b.Time) })
 	joined.History.recreated = joined.Parts[0].History.recreated
 	for i := range lines {

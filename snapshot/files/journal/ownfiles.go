@@ -57,7 +57,7 @@ func (h *History) hasMade(path string, now files.State) bool {
 	}
 	// A file that was moved here is older than the path, or was first met at another.
 	isOlder := now.Born != 0 && now.Born < h.began-fileTick
-	wasOthers := func(s *Span) bool { return s.MeddledBefore || s.isFirst && s.Before.Identity == now.Identity }
+	wasOthers := func(s *Span) bool { return s.ChangedByOthers || s.isFirst && s.Before.Identity == now.Identity }
 	if f := h.Files[now.Identity]; f != nil && slices.ContainsFunc(f.spans, wasOthers) {
 		return false
 	}

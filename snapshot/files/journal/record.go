@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
@@ -49,15 +48,15 @@ type Undo struct {
 
 // event is a line of a session's log of commands. One of its pointers is set.
 type event struct {
-	Version    int             `json:"v,omitempty"`
-	Time       int64           `json:"time"`
-	Header     *Header         `json:"session,omitempty"`
-	Command    *record.Command `json:"command,omitempty"`
-	Prompt     *record.Prompt  `json:"prompt,omitempty"`
-	Hook       *HookNews       `json:"hook,omitempty"`
-	Ending     *ending         `json:"ended,omitempty"`
-	Connection *Connection     `json:"connection,omitempty"`
-	Outcome    *Outcome        `json:"outcome,omitempty"`
+	Version    int         `json:"v,omitempty"`
+	Time       int64       `json:"time"`
+	Header     *Header     `json:"session,omitempty"`
+	Command    *Command    `json:"command,omitempty"`
+	Prompt     *Prompt     `json:"prompt,omitempty"`
+	Hook       *HookNews   `json:"hook,omitempty"`
+	Ending     *ending     `json:"ended,omitempty"`
+	Connection *Connection `json:"connection,omitempty"`
+	Outcome    *Outcome    `json:"outcome,omitempty"`
 	// Remark says in words what a review lacks, where that does not limit an undo.
 	Remark string `json:"remark,omitempty"`
 	// Gap says in words what the session's journal cannot cover.

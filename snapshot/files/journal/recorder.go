@@ -13,7 +13,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -192,7 +191,7 @@ func (r *Recorder) Begin() error {
 }
 
 // Note adds a command to the timeline, or corrects its entry.
-func (r *Recorder) Note(c record.Command) error { return r.addEvent(event{Command: &c}) }
+func (r *Recorder) Note(c Command) error { return r.addEvent(event{Command: &c}) }
 
 // NoteGap says in words something that the session's journal cannot cover.
 func (r *Recorder) NoteGap(text string) error { return r.addEvent(event{Gap: text}) }

@@ -11,8 +11,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
-	"github.com/hermes-sh/hermes-sh/internal/record"
-	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
@@ -25,7 +23,7 @@ type Session struct {
 	// Active is the time of its last record. Ended is zero unless its end was recorded.
 	Began, Active, Ended time.Time
 	// Commands is its timeline, oldest first.
-	Commands    []*record.Command
+	Commands    []*Command
 	Connections []Connection
 	Conversation
 	// Gaps says in words what its journal cannot cover.
@@ -43,7 +41,7 @@ type Session struct {
 	// written has the number of records that each recorder has vouched for.
 	written map[string]int
 	dir     string
-	byID    map[string]*record.Command
+	byID    map[string]*Command
 	History History
 	// folderOfCopy has the folder of each copy, in a session that has parts.
 	folderOfCopy map[string]string
@@ -57,7 +55,7 @@ type Gap struct {
 }
 
 func (s Store) readTimeline(id string) (*Session, error) {
-	session := &Session{ID: id, dir: s.folderOf(id), byID: map[string]*record.Command{}, written: map[string]int{}}
+	session := &Session{ID: id, dir: s.folderOf(id), byID: map[string]*Command{}, written: map[string]int{}}
 	var err error
 	session.Damaged, err = store.ReadLog(filepath.Join(session.dir, commandsLog), func(e *event) {
 		session.version = max(session.version, e.Version)
@@ -134,7 +132,7 @@ func (s *Session) GapsOf(isChosen Choice) (texts []string) {
 }
 
 // addCommand lets a later entry for a command correct the earlier one.
-func (s *Session) addCommand(c *record.Command) {
+func (s *Session) addCommand(c *Command) {
 	c.Prompt = s.promptOf(c)
 	if earlier := s.byID[c.ID]; earlier != nil {
 		c.Time = earlier.Time
@@ -152,11 +150,11 @@ func (s *Session) addCommand(c *record.Command) {
 }
 
 // Command finds a command by its id or by its checkpoint's, or returns nil.
-func (s *Session) Command(id string) *record.Command {
+func (s *Session) Command(id string) *Command {
 	if c := s.byID[id]; c != nil || id == "" {
 		return c
 	}
-	if i := slices.IndexFunc(s.Commands, func(c *record.Command) bool { return c.Checkpoint == id }); i >= 0 {
+	if i := slices.IndexFunc(s.Commands, func(c *Command) bool { return c.Checkpoint == id }); i >= 0 {
 		return s.Commands[i]
 	}
 	return nil
@@ -216,7 +214,7 @@ func (s *Session) Concerns(at project.Place) bool {
 	if slices.ContainsFunc(s.Projects(), at.IsIn) {
 		return true
 	}
-	return slices.ContainsFunc(s.Commands, func(c *record.Command) bool { return c.Project == "" && string(c.Dir) == at.Dir })
+	return slices.ContainsFunc(s.Commands, func(c *Command) bool { return c.Project == "" && string(c.Dir) == at.Dir })
 }
 
 // HasChanges reports whether a gate recorded some change in the session.
@@ -260,12 +258,12 @@ func (s Store) Has(id string) bool {
 const hookWindow = 30
 
 // replaceHooks has a shell's entry take the place of the one that the agent's hook made of the same command.
-func (s *Session) replaceHooks(c *record.Command) {
+func (s *Session) replaceHooks(c *Command) {
 	if c.AtHook || c.Within != "" {
 		return
 	}
 	for i := len(s.Commands) - 1; i >= max(len(s.Commands)-hookWindow, 0); i-- {
-		if earlier := s.Commands[i]; earlier.AtHook && earlier.Verdict == audit.Allowed && earlier.Text == c.Text {
+		if earlier := s.Commands[i]; earlier.AtHook && earlier.HasRun() && earlier.Text == c.Text {
 			s.byID[earlier.ID] = c
 			s.Commands = slices.Delete(s.Commands, i, i+1)
 			return

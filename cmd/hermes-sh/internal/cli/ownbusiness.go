@@ -7,7 +7,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
-	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -26,7 +25,7 @@ func (o ownBusiness) isAgentsState(path string) bool {
 	return !paths.Within(path, o.project) && o.agents.HoldState(path)
 }
 
-func (o ownBusiness) includes(c *record.Command, change journal.Change) bool {
+func (o ownBusiness) includes(c *journal.Command, change journal.Change) bool {
 	isByAgentItself := c.IsHousekeeping || c.IsEdit && c.Checkpoint == ""
 	switch {
 	case paths.Within(change.Path, o.project):

@@ -18,17 +18,17 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
-// Spare is the copies of one path in one session that undoing the whole session does not need.
+// MiddleVersions is the copies of one path in one session that undoing the whole session does not need.
 // Without any, it is the versions in between of that session's resources.
-type Spare struct {
+type MiddleVersions struct {
 	dir    string
 	copies []string
 	// Bytes is about what dropping them frees.
 	Bytes int64
 }
 
-// Spares returns those of all the sessions, the one that frees most first.
-func (t *Tidier) Spares() (spares []*Spare, err error) {
+// MiddleVersions returns those of all the sessions, the one that frees most first.
+func (t *Tidier) MiddleVersions() (middle []*MiddleVersions, err error) {
 	db, err := t.OpenContent()
 	if err != nil {
 		return nil, err
@@ -36,19 +36,19 @@ func (t *Tidier) Spares() (spares []*Spare, err error) {
 	defer db.Close()
 	costs := db.Costs()
 	for _, dir := range t.dirs {
-		found, failure := sparesIn(dir, costs)
+		found, failure := middleVersionsIn(dir, costs)
 		bytes, resourcesErr := resource.LogIn(t.Store.Store, dir).SpareBytes()
 		if bytes > 0 {
-			found = append(found, &Spare{dir: dir, Bytes: bytes})
+			found = append(found, &MiddleVersions{dir: dir, Bytes: bytes})
 		}
-		spares = append(spares, found...)
+		middle = append(middle, found...)
 		err = errors.Join(err, failure, resourcesErr)
 	}
-	slices.SortStableFunc(spares, func(a, b *Spare) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	return spares, err
+	slices.SortStableFunc(middle, func(a, b *MiddleVersions) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	return middle, err
 }
 
-func sparesIn(dir string, costs map[gitobj.ID]int64) ([]*Spare, error) {
+func middleVersionsIn(dir string, costs map[gitobj.ID]int64) ([]*MiddleVersions, error) {
 	seed := maphash.MakeSeed()
 	seen := map[uint64]bool{}
 	// notYetCopied has the files whose first state was recorded without their content.
@@ -79,9 +79,9 @@ func sparesIn(dir string, costs map[gitobj.ID]int64) ([]*Spare, error) {
 	keepBases(dir, isFirst)
 	dropped, err := readDropped(dir)
 	packed, failure := readPacked(dir)
-	var spares []*Spare
+	var middle []*MiddleVersions
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		s := &Spare{dir: dir}
+		s := &MiddleVersions{dir: dir}
 		for _, name := range byPath[path] {
 			if isFirst[name] || dropped[name] {
 				continue
@@ -91,16 +91,16 @@ func sparesIn(dir string, costs map[gitobj.ID]int64) ([]*Spare, error) {
 			s.Bytes += store.SpaceOf(staged) + costs[packed[name]]
 		}
 		if len(s.copies) > 0 {
-			spares = append(spares, s)
+			middle = append(middle, s)
 		}
 	}
-	return spares, errors.Join(err, failure)
+	return middle, errors.Join(err, failure)
 }
 
-// Drop lets go of spares. What was packed of them is freed when the checkpoints are next pruned.
-func (t *Tidier) Drop(spares []*Spare) (err error) {
+// Drop lets go of versions in between. What was packed of them is freed when the checkpoints are next pruned.
+func (t *Tidier) Drop(middle []*MiddleVersions) (err error) {
 	unwanted := map[string][]string{}
-	for _, s := range spares {
+	for _, s := range middle {
 		if len(s.copies) == 0 {
 			err = errors.Join(err, resource.LogIn(t.Store.Store, s.dir).DropSpares())
 			continue
