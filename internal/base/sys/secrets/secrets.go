@@ -1,4 +1,5 @@
-// Package secrets hides credentials in text that is logged or sent for review.
+// Package secrets finds credentials in text, and hides them. [Mask] goes by patterns, for what is logged.
+// A [Finder] goes by known values and by the forms of vendors' tokens, for what must be exact.
 package secrets
 
 import (
@@ -26,7 +27,8 @@ var patterns = sync.OnceValue(func() (list []*regexp.Regexp) {
 		`(?i)(` + sensitive + `\w*\\?["']: *\\?["'])[^"'\\]+`,
 		`(?i)(--[a-z-]*` + sensitive + ` +)` + value,
 		`(?i)((?:password|identified by) +)'[^']*'`,
-		`(\b(?:mysql\w*|mariadb\S*) (?:[^;&|\n]* )?-p|\bsshpass +-p *|\b(?:redis|valkey|keydb)-cli (?:[^;&|\n]* )?-a +|\blogin (?:[^;&|\n]* )?-p +)` + value,
+		`(\b(?:mysql\w*|mariadb\S*) (?:[^;&|\n]* )?-p|\bsshpass +-p *|\b(?:redis|valkey|keydb)-cli (?:[^;&|\n]* )?(?:-a|--pass) +|\bmongo\w* (?:[^;&|\n]* )?-p *|\blogin (?:[^;&|\n]* )?-p +)` + value,
+		`(?i)(\b(?:configure|config|secrets?|variable|env) +(?:set|put|add) +(?:-\S+ +)*\S*` + sensitive + `\S* +(?:-b +|--body +)?)` + value,
 		`(\bcurl (?:[^;&|\n]* )?(?:-u *|--user +)["']?[^\s:]+:)[^\s'"$]+`,
 		`()\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|` +
 			`(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|npm_\w{30,}|hf_\w{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`,
@@ -52,7 +54,7 @@ func mayHoldSecret(text string) bool {
 // hints are the words without which no pattern matches.
 var hints = []string{
 	"pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "bearer", "identified",
-	"mysql", "mariadb", "-cli", "login", "curl", "://", "eyj",
+	"mysql", "mariadb", "mongo", "-cli", "login", "curl", "://", "eyj",
 }
 
 // Mask replaces what looks like a password, token or key with asterisks.
@@ -60,6 +62,7 @@ func Mask(text string) string {
 	if !mayHoldSecret(text) {
 		return text
 	}
+	text = byFormAlone().Replace(text, func(Secret) string { return "***" })
 	text = inURL().ReplaceAllString(text, "${1}***@")
 	for _, p := range patterns() {
 		text = p.ReplaceAllString(text, "${1}***")
@@ -86,9 +89,5 @@ var secretWords = []string{"KEY", "KEYS", "PASS", "PAT", "AUTH", "DSN", "COOKIE"
 // InVariable reports whether a NAME=value entry looks like a credential, by either part.
 func InVariable(entry string) bool {
 	name, value, _ := strings.Cut(entry, "=")
-	name = strings.ToUpper(name)
-	isInName := func(part string) bool { return strings.Contains(name, part) }
-	return slices.ContainsFunc([]string{"SECRET", "TOKEN", "PASSW", "PASSPHRASE", "_PWD", "APIKEY", "CREDENTIAL", "WEBHOOK"}, isInName) ||
-		slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return slices.Contains(secretWords, word) }) ||
-		Mask(value) != value
+	return IsNameOfOne(name) || Mask(value) != value
 }
