@@ -40,4 +40,6 @@ type MCPUse struct {
 	// Destroys says that its name or its action does, and SQL has the statements that it is given.
 	Destroys bool
 	SQL      string
+	// Texts has all the texts among its arguments, whole, to be searched for secrets.
+	Texts string
 }

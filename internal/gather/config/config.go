@@ -77,6 +77,7 @@ type Config struct {
 	Checkpoints   Checkpoints
 	// Databases add to those that are found, or overrule them.
 	Databases []Database
+	Secrets   Secrets
 	Quiet     bool
 	Shell     string
 	// ExecGate is nil when no file has set it.
@@ -134,7 +135,7 @@ func defaults() Config {
 		MCPConfirm:    true,
 		Model:         Model{Timeout: 30 * time.Second},
 		Checkpoints:   Checkpoints{Enabled: true, MaxSnapshots: 20, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200, DatabaseMB: 200},
-		Sandbox:       sandbox.Settings{Persist: true, Reap: true, Lifetime: 5 * time.Minute},
+		Sandbox:       sandbox.Settings{ScrubEnv: true, Persist: true, Reap: true, Lifetime: 5 * time.Minute},
 	}
 }
 

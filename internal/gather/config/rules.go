@@ -25,10 +25,13 @@ const (
 	RemoteDatabaseRule  classify.RuleID = "database.remote"
 	UnsavedDatabaseRule classify.RuleID = "database.unsaved"
 	ToolCallRule        classify.RuleID = "mcp.destructive"
+
+	PublishRule classify.RuleID = "secret.publish"
+	MaskRule    classify.RuleID = "secret.mask"
 )
 
 // levelledRules are those of them whose level can be changed, as that of a classifier's rule can.
-var levelledRules = []classify.RuleID{RemoteDatabaseRule, UnsavedDatabaseRule, ToolCallRule}
+var levelledRules = []classify.RuleID{PublishRule, MaskRule, RemoteDatabaseRule, UnsavedDatabaseRule, ToolCallRule}
 
 // ClassifierRule returns one of the classifier's rules.
 func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
@@ -44,7 +47,7 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 var laterRules = []classify.RuleID{
 	"unlisted.destroy", "production.change", "storage.destroy", "hardware.firmware", "hardware.security-key", "system.audit",
 	"container.privileged", "hosting.delete-secret", HostRule, RemoteDatabaseRule, ToolCallRule, "forge.override",
-	UnsavedDatabaseRule,
+	UnsavedDatabaseRule, PublishRule, MaskRule,
 }
 
 // isReserved reports whether no user's rule can take an id.
@@ -90,3 +93,6 @@ func applyLevels(c *Config, v value) error {
 
 // SignalRule is the classifier's rule that the gate raises too, for a signal that it sees being sent.
 const SignalRule classify.RuleID = "proc.kill-other"
+
+// SendRule is the classifier's rule that the gate raises too, for a connection after a key store was read.
+const SendRule classify.RuleID = "secret.send"

@@ -107,7 +107,7 @@ var settings = slices.Concat([]setting{
 		c.ExecGate = new(bool)
 		return v.boolean(c.ExecGate)
 	}, nil},
-}, sandboxSettings, auditSettings)
+}, sandboxSettings, auditSettings, secretSettings)
 
 // applyCronMode takes Hermes Agent's words too. Whether its yes and off approve depends on
 // their quotes, so here they deny.

@@ -26,20 +26,30 @@ func Root(dir string) string {
 	}
 }
 
-// run returns git's output. The caller's GIT_* variables could point it at
+// command returns git for a folder. The caller's GIT_* variables could point it at
 // another repository, and a repository's settings name programs: its fsmonitor, and
 // the transport that would fetch a missing object.
-func run(dir string, args ...string) (string, error) {
+func command(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=false", "-C", dir}, args...)...)
 	cmd.Env = append(environ.Without(os.Environ(), "GIT_*"), "GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=")
+	return cmd
+}
+
+// run returns git's output.
+func run(dir string, args ...string) (string, error) {
+	cmd := command(dir, args...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		reason, _, _ := strings.Cut(stderr.String(), "\n")
-		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], dir, err, reason)
+		return "", failure(args[0], dir, err, &stderr)
 	}
 	return string(out), nil
+}
+
+func failure(subcommand, dir string, err error, stderr *bytes.Buffer) error {
+	reason, _, _ := strings.Cut(stderr.String(), "\n")
+	return fmt.Errorf("git %s in %s: %w: %s", subcommand, dir, err, reason)
 }
 
 func fields(out string) []string {

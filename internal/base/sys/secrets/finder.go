@@ -27,6 +27,14 @@ func (s Secret) Mask() string {
 	return fmt.Sprintf("%s%s #%.2x]", MaskStart, s.Name, sha256.Sum256([]byte(s.Value)))
 }
 
+// Description names it to a person.
+func (s Secret) Description() string {
+	if s.Source == "" || s.Source == s.Name {
+		return s.Name
+	}
+	return s.Name + " from " + s.Source
+}
+
 // HasMask reports whether a text has what [Secret.Mask] returns.
 func HasMask(text string) bool { return strings.Contains(text, MaskStart) && masks().MatchString(text) }
 

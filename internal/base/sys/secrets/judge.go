@@ -150,3 +150,12 @@ func isEveryday(value string) bool {
 	}
 	return true
 }
+
+// MayHoldOne is a quick test of a command's text. It spares the search for the user's secrets where no word could be one.
+func MayHoldOne(text string) bool {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'=:@`, r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		isPath := strings.HasPrefix(word, "/") || strings.Contains(word, "/") && strings.Contains(word, ".")
+		return len(word) >= shortest && !isPath && looksGenerated(word)
+	})
+}

@@ -1,0 +1,168 @@
+package keystores
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
+)
+
+// Places say where to look.
+type Places struct {
+	Home string
+	At   project.Place
+	Env  []string
+	// Files are more that hold secrets, from the project's root.
+	Files []string
+	// Show has the names of the variables that a model may see.
+	Show []string
+}
+
+// Known are the secrets that were found.
+type Known struct {
+	Secrets []secrets.Secret
+	// Shown are the values that a model may see.
+	Shown []string
+	// Unread says which files could not be read, and why.
+	Unread []error
+}
+
+// ForModel returns a finder of what is kept from a model.
+func (k Known) ForModel() *secrets.Finder { return secrets.NewFinder(k.Secrets, k.Shown) }
+
+// ForOthers returns a finder of what is kept from everyone else, which is all of it.
+func (k Known) ForOthers() *secrets.Finder { return secrets.NewFinder(k.Secrets, nil) }
+
+// Find reads all the places. A value that is in several has the name that it was first found under.
+func Find(p Places) Known {
+	f := finding{Places: p, isListed: map[string]bool{}}
+	for _, file := range envFilesAt(p.At) {
+		f.readFile(file, true, settingsIn)
+	}
+	for _, entry := range p.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		f.add("the environment", "$"+name, setting{name, value})
+	}
+	for _, file := range ListedFiles(p) {
+		f.readFile(file, false, settingsOrWhole)
+	}
+	for _, store := range In(p.Home) {
+		f.readFile(store.Path, false, readerOf(store.Path))
+	}
+	return f.Known
+}
+
+// ListedFiles returns the paths of the files that the settings name, and of those that frameworks keep in a project.
+func ListedFiles(p Places) (files []string) {
+	for _, name := range slices.Concat(p.Files, []string{".npmrc", "config/master.key"}) {
+		if inHome, isInHome := strings.CutPrefix(name, "~/"); isInHome {
+			name = filepath.Join(p.Home, inHome)
+		} else if !filepath.IsAbs(name) {
+			name = filepath.Join(p.At.Scope(), name)
+		}
+		if matches, _ := filepath.Glob(name); len(matches) > 0 {
+			files = append(files, matches...)
+		} else if isFile(name) {
+			files = append(files, name) // A folder's name may look like a pattern.
+		}
+	}
+	return files
+}
+
+type finding struct {
+	Places
+	Known
+	isListed map[string]bool
+}
+
+func (f *finding) readFile(path string, hasVariables bool, read func(text string) []setting) {
+	text, err := readUnnoticed(path)
+	if err != nil {
+		f.Unread = append(f.Unread, fmt.Errorf("%s: %w", f.short(path), err))
+		return
+	}
+	source := f.short(path)
+	for _, s := range read(text) {
+		if hasVariables && s.name != keyLine {
+			f.add(source, "$"+s.name, s)
+		} else {
+			f.add(source, source, s)
+		}
+	}
+}
+
+func (f *finding) add(source, name string, s setting) {
+	if slices.Contains(f.Show, s.name) {
+		f.Shown = append(f.Shown, s.value)
+		return
+	}
+	for _, value := range s.secrets() {
+		if !f.isListed[value] {
+			f.isListed[value] = true
+			f.Secrets = append(f.Secrets, secrets.Secret{Name: name, Source: source, Value: value})
+		}
+	}
+}
+
+// short returns a path as its owner would write it, with nothing in it that would end a mask or a quoted text.
+func (f *finding) short(path string) string {
+	if paths.Beneath(path, f.At.Scope()) && f.At.Scope() != f.Home {
+		path = path[len(f.At.Scope())+1:]
+	} else if paths.Beneath(path, f.Home) {
+		path = "~" + path[len(f.Home):]
+	}
+	return strings.NewReplacer("]", "", `"`, "", `\`, "").Replace(display.Line(path, 200))
+}
+
+// IsEnvFile reports a file of a project's variables. One that only shows which there are is none.
+func IsEnvFile(name string) bool {
+	name = strings.ToLower(name)
+	isTemplate := wild.OneOf(name, "*example*", "*sample*", "*template*", "*.dist", "*.schema", "*.d.ts")
+	return wild.OneOf(name, ".env", ".env.*", ".env-*", ".env_*", ".envrc", "*.env", ".dev.vars") && !isTemplate
+}
+
+const (
+	// mostFolders and deepest bound the search for a project's .env files, which each command that prints pays for.
+	mostFolders = 200
+	deepest     = 2
+)
+
+var skippedFolders = wild.Set{".*", "node_modules", "vendor", "venv", "dist", "build", "target", "testdata", "fixtures"}
+
+// envFilesAt looks in the working folder, and from the project's root down.
+func envFilesAt(at project.Place) (files []string) {
+	level := slices.Compact([]string{at.Dir, at.Scope()})
+	isRead := map[string]bool{"": true}
+	for depth := 0; depth <= deepest && len(level) > 0; depth++ {
+		var below []string
+		for _, dir := range level {
+			if isRead[dir] || len(isRead) > mostFolders {
+				continue
+			}
+			isRead[dir] = true
+			entries, _ := os.ReadDir(dir) // What cannot be listed cannot be printed either.
+			for _, e := range entries {
+				path := filepath.Join(dir, e.Name())
+				if e.IsDir() && !skippedFolders.Has(e.Name()) && at.Project != "" {
+					below = append(below, path)
+				} else if mayBeEnvFile(e.Name()) && IsEnvFile(e.Name()) && isFile(path) {
+					files = append(files, path)
+				}
+			}
+		}
+		level = below
+	}
+	return files
+}
+
+// mayBeEnvFile spares most names the patterns.
+func mayBeEnvFile(name string) bool {
+	return name[0] == '.' || strings.EqualFold(filepath.Ext(name), ".env")
+}
