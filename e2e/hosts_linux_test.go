@@ -111,8 +111,10 @@ func TestBwrapDropsSecretVariables(t *testing.T) {
 	b := newBoxed(t, "bwrap")
 	b.env = append(b.env, "AWS_SECRET_ACCESS_KEY=aws-key", "NPM_TOKEN=npm-key", "ANTHROPIC_API_KEY=own-key", "DB=postgres://u:db-key@h/d", "PLAIN=plain")
 	b.write("../bin/claude", "#!/bin/sh\nenv; cat /proc/*/environ\n")
+	b.hermes("-c", "env").is(0, "PLAIN=plain").lacks("aws-key")
+	b.settings("scrub_env: false")
 	b.hermes("-c", "env").is(0, "aws-key")
-	for _, setting := range []string{"scrub_env: true", "allowed_hosts: []"} {
+	for _, setting := range []string{"scrub_env: true", "scrub_env: false, allowed_hosts: []"} {
 		b.settings(setting, "env_passthrough: [NPM_TOKEN]")
 		b.hermes("-c", "env").is(0, "PLAIN=plain", "npm-key").lacks("aws-key").lacks("db-key").lacks("own-key")
 		b.hermes("run", "--", b.home+"/bin/claude").has("own-key").lacks("aws-key")

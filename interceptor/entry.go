@@ -7,6 +7,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/gate"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
+	"github.com/hermes-sh/hermes-sh/interceptor/internal/masking"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/ask/approve"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
@@ -30,6 +31,8 @@ type entry struct {
 	box *launch.Box
 	// attendance is nil but in a run with a channel.
 	attendance *attendance
+	// masked is nil unless its output goes to a model.
+	masked *masking.Output
 	// hasSurvivors says that its program has ended, and has left processes running.
 	hasSurvivors bool
 	// isDebugged says that a debugger waits for this very process to become its program.

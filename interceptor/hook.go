@@ -44,7 +44,7 @@ func Hook(agent string) int {
 		fmt.Print(call.Question(v.Question))
 		return 0
 	}
-	fmt.Print(call.ReplyToPrompt(v.ForModel))
+	fmt.Print(cmp.Or(call.Answer, call.ReplyToPrompt(v.ForModel)))
 	return 0
 }
 
@@ -82,6 +82,8 @@ type hookCall struct {
 	needsVerdict bool
 	// onlyTells says that the session has a gate or a run, which does all but learn what the hook knows.
 	onlyTells bool
+	// unmasked are the secrets in a tool's result that the agent's model is about to see.
+	unmasked  []string
 	situation guard.Situation
 }
 
@@ -89,6 +91,9 @@ func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 	switch {
 	case !c.needsVerdict:
 	case c.IsOver:
+		if len(c.unmasked) > 0 {
+			say(c.tell(g))
+		}
 		end := guard.Submission{End: &guard.End{Text: c.Text}}
 		// Nothing can be refused any more.
 		return guard.Verdict{Allowed: true, Message: session.JudgeFor(g, c.situation).Decide(end).Message}
@@ -116,8 +121,8 @@ func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 // tell passes a prompt or a command on to the session. A failure refuses nothing: a prompt does no harm,
 // and the command is judged when its shell starts.
 func (c hookCall) tell(g *guard.Guard) guard.Verdict {
-	news := guard.News{Prompt: c.Prompt}
-	if c.IsShell {
+	news := guard.News{Prompt: c.Prompt, Unmasked: c.unmasked}
+	if c.IsShell && !c.IsOver {
 		news.Command = c.Text
 	}
 	v := session.JudgeFor(g, c.situation).Decide(guard.Submission{News: &news})
@@ -140,11 +145,19 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	if err != nil {
 		return hookCall{Call: call}, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
 	}
+	unmasked, err := guardSecrets(g, &call)
+	if err != nil {
+		return hookCall{Call: call}, err
+	}
 	isNoCall := call.StartsTurn || call.IsOver || call.EndsSession
 	isUngoverned := call.Text == "" && call.Tool.Sets() == nil && !call.StartsTurn && !call.EndsSession
 	onlyTells := (call.IsShell || isNoCall) && probe.Gated() || isNoCall && caller.UnderRun()
 	if isUngoverned || onlyTells && (call.IsOver && probe.Gated() || !caller.UnderRun()) {
-		return hookCall{Call: call}, nil
+		if len(unmasked) == 0 {
+			return hookCall{Call: call}, nil
+		}
+		// Nothing else of the call is news.
+		call.IsOver, call.IsShell, onlyTells = false, false, true
 	}
 	from := caller.OfThisProcess(audit.Hook, g.Flags)
 	from.Platform = toolset.Platform(call.Sender.Name)
@@ -172,5 +185,5 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	if g.Protected(situation.Config, situation.At).Limits(protect.Read) {
 		call.Text = cmp.Or(call.Text, call.Reads)
 	}
-	return hookCall{Call: call, needsVerdict: true, onlyTells: onlyTells, situation: situation}, nil
+	return hookCall{Call: call, needsVerdict: true, onlyTells: onlyTells, unmasked: unmasked, situation: situation}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/session"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
@@ -44,7 +45,7 @@ func Run(args []string) int {
 	}
 	program := in.Operands[0]
 	cmd := exec.Command(program, in.Operands[1:]...)
-	cmd.Env = os.Environ()
+	cmd.Env = environ.Without(os.Environ(), insideVar)
 	if status := e.placeRun(in.Options, cmd.Path); status != 0 {
 		return status
 	}

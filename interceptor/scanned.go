@@ -38,6 +38,7 @@ func (s *standIn) runScanned(judge session.Judge, command string) int {
 	}
 	ended := child.Wait(launch.Unchanged)
 	tellEnd(launch.StatusOf(ended))
+	s.endMasking()
 	return launch.EndAs(ended)
 }
 

@@ -35,7 +35,7 @@ import (
 // included, but judges its commands first.
 func Shell(argv []string) int {
 	argv = procstat.CopyArguments(argv)
-	for _, helper := range []func([]string) (int, bool){launch.HandBack, gate.Helper} {
+	for _, helper := range []func([]string) (int, bool){launch.HandBack, gate.Helper, maskHelper} {
 		if status, handled := helper(argv); handled {
 			return status
 		}
@@ -170,6 +170,10 @@ func (s *standIn) preludePasses() bool {
 
 // once judges -c text or a script, and then becomes the real shell.
 func (s *standIn) once() int {
+	if err := s.beginMasking(); err != nil {
+		return voice.Fail(err)
+	}
+	defer s.endMasking()
 	if s.box == nil && probe.Gated() {
 		// The gate judges the real shell's arguments as it is executed.
 		return s.becomeShell()
@@ -246,6 +250,9 @@ func (s *standIn) becomeShell() int {
 		}
 		if s.isDebugged {
 			return s.shell.BecomeDebugged(cmd.Env)
+		}
+		if s.masked != nil {
+			return s.runMasked(cmd)
 		}
 		return launch.Become(cmd)
 	}

@@ -66,6 +66,7 @@ func (e *entry) supervise(cmd *exec.Cmd, how supervision) int {
 		fmt.Fprint(os.Stderr, "hermes-sh: "+e.summary())
 	}
 	e.box.Close()
+	e.endMasking()
 	return launch.EndAs(ended)
 }
 

@@ -24,7 +24,9 @@ import (
 )
 
 // onlyByPerson are the rules that the model is not asked about.
-var onlyByPerson = []classify.RuleID{config.PathsRule, config.HostRule, config.RemoteDatabaseRule, config.UnsavedDatabaseRule}
+var onlyByPerson = []classify.RuleID{
+	config.PublishRule, config.PathsRule, config.HostRule, config.RemoteDatabaseRule, config.UnsavedDatabaseRule,
+}
 
 // seekApproval gets an answer for the findings that nothing covers: from the model if
 // it may give one, and otherwise from a person.

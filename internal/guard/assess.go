@@ -71,6 +71,10 @@ func (g *Guard) Assess(req Request) Assessment {
 	if box := req.Caller.Sandbox; box != nil && box.IsBlind {
 		settings.Checkpoints.Enabled = false
 	}
+	req.Result, req.Config = cmd.Result, settings
+	if found := g.secretFindings(req); len(found) > 0 {
+		cmd.Result.Findings = slices.Concat(found, cmd.Result.Findings)
+	}
 	cmd.Protected = g.pathFindings(cmd, settings)
 	machine := policy.Machine{TempDir: os.TempDir(), Victims: g.victimsOf(cmd)}
 	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained || f.Recoverable }) {

@@ -104,7 +104,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 	if len(a.Findings.With(policy.ByLine)) == len(a.Findings) && !a.Checkpoint {
 		v = Verdict{Allowed: true, Line: line, Command: line.ID}
 		if req.Within == nil && !req.Incidental && (line.ID != "" || a.Config.Audit.AllCommands) {
-			m.shown = g.shownOf(a, sent.inner)
+			m.shown = g.withoutKnownSecrets(a, g.shownOf(a, sent.inner))
 			c := g.recordOf(m, r)
 			var scanWarnings []string
 			v.WantsEnd, scanWarnings = g.beginScan(m, nil, &c)
@@ -116,7 +116,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 		v.Message = noteLines(r.warnings)
 		return v
 	}
-	m.shown = g.shownOf(a, sent.inner)
+	m.shown = g.withoutKnownSecrets(a, g.shownOf(a, sent.inner))
 	if req.Within != nil && g.sessionOf(a.Caller) != "" {
 		m.id = journal.NewID()
 		m.within = req.Within.ID

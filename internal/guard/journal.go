@@ -129,5 +129,5 @@ func (g *Guard) warnOnce(warnings []string) []string {
 
 // ReviewSources returns where a review finds its facts.
 func (g *Guard) ReviewSources() review.Sources {
-	return review.Sources{Store: g.Store(), Waiting: g.Waiting()}
+	return review.Sources{Store: g.Store(), Waiting: g.Waiting(), SecretsOf: g.secretsOf}
 }

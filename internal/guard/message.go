@@ -79,13 +79,13 @@ func refusal(m assessed, r ruling) string {
 		if f.Command == m.Text || m.Tool.Name != "" {
 			f.Command = m.shown.text
 		}
-		field("part", f.Command)
+		field("part", m.shown.hidden(f.Command))
 		field("hits", strings.Join(f.Targets[:min(len(f.Targets), maxHits)], ", "))
 		field("context", f.Where())
 		for _, victim := range f.Victims[:min(len(f.Victims), maxHits)] {
 			field("hits", victim)
 		}
-		if f.Rule == config.SignalRule {
+		if f.Rule == config.SignalRule || f.Traits.Harm == classify.HarmSecrets {
 			field("hits", f.Detail)
 		}
 		field("safer", f.Safer)
@@ -104,7 +104,11 @@ func refusal(m assessed, r ruling) string {
 	if ignored := m.Config.Untrusted; len(ignored) > 0 && r.verdict == audit.Denied {
 		field("note", fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
 	}
-	if m.host != "" || findings[0].Rule == config.RemoteDatabaseRule || findings[0].Rule == config.UnsavedDatabaseRule {
+	if findings[0].Rule == config.MaskRule {
+		return b.String() + "  Nothing ran.\n"
+	}
+	isDatabase := findings[0].Rule == config.RemoteDatabaseRule || findings[0].Rule == config.UnsavedDatabaseRule
+	if m.host != "" || isDatabase || m.isCall && findings[0].Rule == config.SendRule {
 		return b.String() + "  That connection was not made. Do not retry it by other means.\n"
 	}
 	if m.isCall && findings[0].Rule == config.SignalRule {
@@ -132,6 +136,9 @@ func refuser(r ruling, first policy.Finding) string {
 	}
 	if rule, _ := config.ClassifierRule(first.Rule); rule.Level == classify.Block {
 		return "a hardline rule, which no one can approve in any mode"
+	}
+	if first.Rule == config.MaskRule {
+		return "a rule that keeps a secret from being overwritten with its mask"
 	}
 	if first.IsEnforced {
 		return "a rule that no user, mode or grant can loosen"

@@ -19,12 +19,14 @@ import (
 
 // This file takes in what an agent's hook tells, where there is nothing to decide.
 
-// News is one such message. With neither field set, it only shows that the hook is called.
+// News is one such message. With no field set, it only shows that the hook is called.
 type News struct {
 	// Prompt is what the person has just asked.
 	Prompt string
 	// Command is one that the agent's shell is about to get, and that the gate will judge.
 	Command string
+	// Unmasked are the secrets that one of the agent's tools has shown to its model.
+	Unmasked []string
 }
 
 // runsAgent is what a run has learnt from the hook of the agent that it governs.
@@ -110,6 +112,8 @@ func (g *Guard) hear(s Situation, news News) Verdict {
 	var err error
 	switch {
 	case g.sessionOf(s.Caller) == "":
+	case len(news.Unmasked) > 0:
+		err = g.noteUnmasked(s, news.Unmasked)
 	case news.Command != "":
 		err = g.announce(s.Caller, journal.NewID(), news.Command)
 	case news.Prompt != "" && g.isPromptedByPerson(s.Caller):
@@ -117,6 +121,14 @@ func (g *Guard) hear(s Situation, news News) Verdict {
 	}
 	v.Message = noteLines(unwritten(err))
 	return v
+}
+
+func (g *Guard) noteUnmasked(s Situation, names []string) error {
+	c := journal.Command{ID: journal.NewID(), Text: "(a result of one of the agent's tools)", IsEdit: true, Verdict: audit.Allowed, By: audit.ByRule}
+	for _, name := range names {
+		c.Leaks = append(c.Leaks, journal.Leak{Secret: name, To: "the agent's model, since this agent lets no hook mask that"})
+	}
+	return g.recordIn(g.sessionOf(s.Caller), s, func(r *journal.Recorder) error { return r.Note(c) })
 }
 
 // isPromptedByPerson is false for an agent that another agent's command has started.

@@ -42,7 +42,7 @@ func questionOf(m assessed, open policy.Findings, background []string, inSession
 		c := prompt.Concern{
 			Rule:    string(f.Rule),
 			Reason:  f.Reason,
-			Part:    f.Command,
+			Part:    m.shown.hidden(f.Command),
 			Start:   f.Start,
 			End:     f.End,
 			Hits:    append(hits(f, &budget), lostCommits(f)...),

@@ -95,6 +95,7 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 		By:             r.decider(),
 		Reason:         audit.Text(r.reason),
 		Unwatched:      !m.Caller.Watched && m.host == "" && (!m.Tool.MCP || r.taken != nil),
+		Leaks:          leaksOf(r.findings),
 		Host:           m.host,
 		Request:        r.request,
 		Elsewhere:      g.actsElsewhere(m, r.findings, func([]string, string) bool { return false }),
@@ -111,7 +112,8 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 		c.Turn = journal.IDOf(m.Caller.Turn)
 	}
 	if use := m.Tool.Use; use != nil {
-		c.MCP = &use.MCPCall
+		c.MCP = new(use.MCPCall)
+		c.MCP.Arguments = m.shown.hidden(c.MCP.Arguments)
 		c.Elsewhere = c.Elsewhere || use.Destroys
 	}
 	if len(r.findings) > 0 {
@@ -119,6 +121,7 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 	}
 	for _, f := range r.findings[:min(len(r.findings), maxRecordedFindings)] {
 		finding := entryOf(f)
+		finding.Command = m.shown.hidden(finding.Command)
 		if m.Tool.Name != "" {
 			finding.Command = c.Text
 		}

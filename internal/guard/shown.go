@@ -46,6 +46,8 @@ type shown struct {
 	stable string
 	// isModels says that the agent's model is known to have sent it.
 	isModels bool
+	// hide, if not nil, has taken known secrets out of the text.
+	hide func(string) string
 }
 
 // shownOf leaves out a wrapper, unless that has a finding or is seen to change a file of the user's.

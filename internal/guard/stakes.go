@@ -82,6 +82,9 @@ func measure(dir string, budget *int) string {
 
 // undoability says whether what is asked about could be taken back.
 func undoability(m assessed, open policy.Findings) string {
+	if slices.ContainsFunc(open, func(f policy.Finding) bool { return f.Traits.Harm == classify.HarmSecrets }) {
+		return "This cannot be undone: what has been sent cannot be taken back."
+	}
 	open = slices.DeleteFunc(slices.Clone(open), func(f policy.Finding) bool { return len(f.Effect.Databases) > 0 })
 	if len(open) == 0 {
 		return "This can be undone: the database has just been saved."
@@ -99,8 +102,6 @@ func undoability(m assessed, open policy.Findings) string {
 			return "" // Its rule does not say.
 		case isOnAnotherMachine(f):
 			return "This cannot be undone: it changes something that is not on this machine."
-		case f.Traits.Harm == classify.HarmSecrets:
-			return "This cannot be undone: what has been sent cannot be taken back."
 		case f.Traits.Harm == classify.HarmSystem || changesService(f):
 			return "This cannot be undone: hermes-sh has not saved what it changes."
 		}

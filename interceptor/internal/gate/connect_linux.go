@@ -66,6 +66,9 @@ func (g *Gate) decideConnect(s *stopped) unix.Errno {
 			return unix.EPERM
 		}
 	}
+	if !isHere && command != "" && !g.maySendKeys(s, from, command, to.IP) {
+		return unix.EPERM
+	}
 	type connection struct {
 		command string
 		to      netip.AddrPort

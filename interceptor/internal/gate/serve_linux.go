@@ -35,6 +35,7 @@ type Gate struct {
 	descriptors descriptors
 	answers     answers
 	connections connections
+	keys        keyWatch
 	// hasWarned says that a failure of the journal's has been said.
 	hasWarned atomic.Bool
 	// hasUnreadLine says that some line's redirections are left to the gate.
@@ -202,6 +203,7 @@ func (g *Gate) readExec(s *stopped) unix.Errno {
 	if errno != 0 {
 		return errno
 	}
+	g.keys.noteExec(g, event)
 	g.noteClient(event)
 	return g.saveBefore(event)
 }

@@ -96,6 +96,7 @@ func (g *Gate) Finish(e guard.Ending) (closedJournal bool) {
 	g.timeline.awaitEnded()
 	lookWarnings := g.Guard.LookLast(e.EndsSession)
 	g.stop()
+	g.keys.end()
 	g.timeline.finish()
 	if command := g.timeline.commandOfRoot(); command != "" {
 		g.warnIfUnwritten(os.Getpid(), g.recorder().Ended(command, e.Status))

@@ -13,7 +13,11 @@ import (
 
 // Become replaces this process with a command, and returns only if it cannot.
 func Become(cmd *exec.Cmd) int {
-	err := syscall.Exec(cmd.Path, cmd.Args, cmd.Env)
+	return FailToStart(cmd, syscall.Exec(cmd.Path, cmd.Args, cmd.Env))
+}
+
+// FailToStart says why a command could not be started, and returns the status to exit with.
+func FailToStart(cmd *exec.Cmd, err error) int {
 	if errors.Is(err, syscall.EPERM) && probe.Gated() {
 		return voice.Refused // The gate has said why.
 	}

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ type Agent struct {
 
 	// The events that come before a tool call and at the start of a turn.
 	toolEvent, turnEvent string
-	// Those that come after a shell or file tool, and as the agent ends. Each may be empty.
+	// Those that come after a tool, and as the agent ends. Each may be empty.
 	afterEvent, endEvent string
 	// failedEvent, if not empty, comes in the place of afterEvent when the tool has failed.
 	failedEvent string
@@ -46,6 +47,11 @@ type Agent struct {
 	handover handover
 	// tellModel is nil if a hook cannot add to its prompt.
 	tellModel func(a Agent, line string) object
+	// maskResult is nil if a hook cannot change what a tool returns, and changeInput if it cannot change what a tool is given.
+	maskResult  resultMasker
+	changeInput func(call Call, input json.RawMessage) object
+	// takesOurShell says that it runs its commands with the shell that SHELL or PATH name.
+	takesOurShell bool
 	// shellVar, if not empty, is the variable under "env" in its settings that names its shell.
 	shellVar string
 	tools    tools
@@ -80,6 +86,7 @@ var All = []Agent{
 		},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
 		failedEvent: "PostToolUseFailure", handover: asClaudePlugin, tellModel: inHookOutput,
+		maskResult: asUpdatedOutput, changeInput: asUpdatedInput, takesOurShell: true,
 		shellVar: "CLAUDE_CODE_SHELL", reply: replyToClaude,
 		housekeeping: housekeeping{wrapsAll: true, programs: everyProgram},
 		tools:        tools{shell: []string{"Bash", "Monitor", "PowerShell"}, file: []string{"Write", "Edit", "MultiEdit", "NotebookEdit"}},
@@ -91,8 +98,8 @@ var All = []Agent{
 		format:    jsonHooks{isGrouped: true, timeout: 600},
 		off:       []offCheck{codexFeature, codexOnlyManagedHooks},
 		consent:   codexConsent,
-		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", hidesDir: true,
-		handover: asCodexFlags, tellModel: inHookOutput,
+		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", hidesDir: true,
+		handover: asCodexFlags, tellModel: inHookOutput, maskResult: asReason("decision", text("block"), "reason"),
 		housekeeping: housekeeping{programs: everyProgram, lines: wild.Set{"*# Snapshot file*", "set -e; . *shell_snapshots/*"}},
 		tools:        tools{shell: []string{"Bash"}, file: []string{"apply_patch"}, dirKeys: []string{"workdir"}},
 	},
@@ -108,7 +115,7 @@ var All = []Agent{
 		},
 		consent:   geminiConsent,
 		toolEvent: "BeforeTool", turnEvent: "BeforeAgent", afterEvent: "AfterTool", endEvent: "SessionEnd",
-		tellModel:    inHookOutput,
+		tellModel: inHookOutput, maskResult: asReason("decision", text("deny"), "reason"), takesOurShell: true,
 		housekeeping: housekeeping{wrapsAll: true, programs: everyProgram},
 		tools:        tools{shell: []string{"run_shell_command"}, file: []string{"write_file", "replace"}, dirKeys: []string{"dir_path"}},
 	},
@@ -120,6 +127,7 @@ var All = []Agent{
 		off:      []offCheck{variable("OPENCODE_PURE")},
 		data:     []xdgFolder{dataHome, stateHome},
 		handover: asOpencodePlugin, tellModel: underKey("context"),
+		maskResult: asResultUnder("result"), changeInput: asResultUnder("input"), takesOurShell: true,
 		housekeeping: housekeeping{programs: everyProgram},
 		tools:        tools{shell: []string{"bash"}, file: []string{"write", "edit", "multiedit", "patch", "apply_patch"}, dirKeys: []string{"workdir"}},
 	},
@@ -134,6 +142,7 @@ var All = []Agent{
 		history:   []string{"session-state", "logs", "config.json", "session-store.db", "session-store.db-wal", "session-store.db-shm"},
 		toolEvent: "preToolUse", turnEvent: "userPromptSubmitted", afterEvent: "postToolUse", endEvent: "sessionEnd",
 		reply: replyToCopilot, handover: asCopilotPlugin, tellModel: underKey("additionalContext"),
+		maskResult:   asResultUnder("modifiedResult"),
 		housekeeping: housekeeping{programs: everyProgram, shells: plainShell, lines: wild.Set{":", "*__copilot_*"}},
 		tools:        tools{shell: []string{"bash", "write_bash", "powershell"}, file: []string{"create", "write", "edit", "apply_patch", "str_replace_editor"}},
 	},
@@ -145,10 +154,11 @@ var All = []Agent{
 		format:    jsonHooks{isGrouped: true, timeout: 600, blank: `{"$version": 4}`},
 		off:       []offCheck{toggle{"disableAllHooks", "true", []string{".qwen/settings.json"}}.check},
 		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
-		failedEvent: "PostToolUseFailure", tellModel: inHookOutput,
-		handover:     settingsFile{"QWEN_CODE_SYSTEM_DEFAULTS_PATH", "system-defaults.json"}.hand,
-		housekeeping: housekeeping{programs: everyProgram, shells: plainShell},
-		tools:        tools{shell: []string{"run_shell_command", "monitor"}, file: []string{"write_file", "edit", "notebook_edit"}, dirKeys: []string{"directory"}},
+		failedEvent: "PostToolUseFailure", tellModel: inHookOutput, maskResult: asReason("continue", json.RawMessage("false"), "stopReason"),
+		takesOurShell: true,
+		handover:      settingsFile{"QWEN_CODE_SYSTEM_DEFAULTS_PATH", "system-defaults.json"}.hand,
+		housekeeping:  housekeeping{programs: everyProgram, shells: plainShell},
+		tools:         tools{shell: []string{"run_shell_command", "monitor"}, file: []string{"write_file", "edit", "notebook_edit"}, dirKeys: []string{"directory"}},
 	},
 	{
 		Name: "crush", Program: "crush", Marks: []string{"CRUSH"}, Keys: []string{"CRUSH_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
@@ -196,11 +206,12 @@ var All = []Agent{
 	{
 		Name: "goose", Program: "goose", Marks: []string{"GOOSE_TERMINAL", "AGENT_SESSION_ID"}, Keys: []string{"GOOSE_*", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
 		dir: ".agents/plugins/hermes-sh", file: "hooks/hooks.json",
-		format:    jsonHooks{isGrouped: true, timeout: 600, manifest: "plugin.json"},
-		off:       []offCheck{toggle{"disabledPlugins", `"hermes-sh"`, []string{".config/goose/settings.json", "~/.config/goose/settings.json"}}.check},
-		data:      []xdgFolder{dataHome, stateHome},
-		history:   []string{},
-		toolEvent: "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
+		format:        jsonHooks{isGrouped: true, timeout: 600, manifest: "plugin.json"},
+		takesOurShell: true,
+		off:           []offCheck{toggle{"disabledPlugins", `"hermes-sh"`, []string{".config/goose/settings.json", "~/.config/goose/settings.json"}}.check},
+		data:          []xdgFolder{dataHome, stateHome},
+		history:       []string{},
+		toolEvent:     "PreToolUse", turnEvent: "UserPromptSubmit", afterEvent: "PostToolUse", endEvent: "SessionEnd",
 		housekeeping: housekeeping{programs: everyProgram},
 		tools:        tools{shell: []string{"shell"}, file: []string{"write", "edit", "text_editor"}},
 	},

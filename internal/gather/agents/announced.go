@@ -67,15 +67,16 @@ func (folder Announcements) files() (files []string) {
 	return files
 }
 
-// Claim finds the announced command that a shell's text runs, and uses its announcement up.
+// match is an announced command that has been found in a shell's text.
+type match struct {
+	file string
+	Announcement
+	Inner
+}
+
+// matchesIn returns the announced commands that a shell's text runs, the most likely first.
 // Parameters are the shell's, from $0 on.
-func (folder Announcements) Claim(text string, parameters []string) (_ Announcement, _ Inner, isFound bool) {
-	type match struct {
-		file string
-		Announcement
-		Inner
-	}
-	var matches []match
+func (folder Announcements) matchesIn(text string, parameters []string) (matches []match) {
 	evaluated := sync.OnceValue(func() []Inner { return evaluations(text, parameters) })
 	for _, file := range folder.files() {
 		var a Announcement
@@ -89,7 +90,17 @@ func (folder Announcements) Claim(text string, parameters []string) (_ Announcem
 	}
 	// A short command may be one line of a longer one.
 	slices.SortStableFunc(matches, func(a, b match) int { return b.Size - a.Size })
-	for _, m := range matches {
+	return matches
+}
+
+// Has reports whether a shell's text runs an announced command.
+func (folder Announcements) Has(text string, parameters []string) bool {
+	return len(folder.matchesIn(text, parameters)) > 0
+}
+
+// Claim finds the announced command that a shell's text runs, and uses its announcement up.
+func (folder Announcements) Claim(text string, parameters []string) (_ Announcement, _ Inner, isFound bool) {
+	for _, m := range folder.matchesIn(text, parameters) {
 		if os.Remove(m.file) == nil {
 			return m.Announcement, m.Inner, true
 		}

@@ -47,6 +47,14 @@ type Call struct {
 	IsOver, EndsSession bool
 	// CanAsk says that the agent would put a question of the hook's to a person.
 	CanAsk bool
+	// Answer, if not empty, is what the sender gets on stdout if the call is allowed.
+	Answer string
+
+	// result is what the tool has returned, with the event after it. With hasFailed, that is an error.
+	result    json.RawMessage
+	hasFailed bool
+	// fileInput is what a file tool is given, with the event before it.
+	fileInput json.RawMessage
 }
 
 // payload is what the agents send, under each one's names.
@@ -156,7 +164,7 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		Subagent: p.subagent(),
 	}
 	// Copilot does not name its events.
-	call.IsOver = p.is(a.afterEvent) || p.is(a.failedEvent) || p.event == "" && p.value("toolResult") != nil
+	call.IsOver = p.is(a.afterEvent) || p.is(a.failedEvent) || p.event == "" && p.value("toolResult", "tool_response") != nil
 	call.EndsSession = p.is(a.endEvent) || a.endEvent != "" && p.event+p.tool == "" && p.value("reason") != nil
 	call.CanAsk = a.Name == claudeCode && claudeCanAsk(p)
 	turnFile := NoteFile(home, a.Name+"-"+call.Session)
@@ -164,6 +172,7 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	case call.EndsSession:
 		return call, nil
 	case call.IsOver:
+		call.result, call.hasFailed = p.value("tool_response", "toolResult", "tool_output", "error"), p.is(a.failedEvent)
 		// Nothing can be refused any more, and what cannot be read was not recorded.
 		if p.isAmong(a.tools.file) || p.isAmong(a.tools.shell) {
 			_ = a.readInput(&call, p)
@@ -183,6 +192,9 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	}
 	if err := a.readInput(&call, p); err != nil {
 		return call, fmt.Errorf("the input of %s %w", p.tool, err)
+	}
+	if p.isAmong(a.tools.file) {
+		call.fileInput = p.input
 	}
 	if call.Turn == "" && call.Text != "" {
 		turn, _ := os.ReadFile(turnFile) // Without it, the call is a turn of its own.

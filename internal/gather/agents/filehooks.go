@@ -40,7 +40,7 @@ func (pluginFile) find(a Agent, file string) Hook {
 	if json.NewDecoder(strings.NewReader(rest)).Decode(&program) != nil {
 		return Hook{}
 	}
-	return Hook{Command: a.command(program), IsOutdated: !strings.Contains(rest, "prompt")}
+	return Hook{Command: a.command(program), IsOutdated: !strings.Contains(rest, "tool.execute.after")}
 }
 
 // scriptFile is a script for Cline, which heeds only stdout.

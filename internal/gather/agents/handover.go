@@ -146,7 +146,9 @@ func asCodexFlags(a Agent, f RunFolder) (handed Handed, _ error) {
 }
 
 // codexTrustKeys has the name under which Codex keeps its trust for each event.
-var codexTrustKeys = map[string]string{"PreToolUse": "pre_tool_use", "UserPromptSubmit": "user_prompt_submit"}
+var codexTrustKeys = map[string]string{
+	"PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use", "UserPromptSubmit": "user_prompt_submit",
+}
 
 // codexHash is what Codex binds its trust in a hook to: a digest of the hook's settings, with their defaults.
 func codexHash(eventKey, command, matcher string) string {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 )
@@ -115,18 +114,18 @@ func (f jsonHooks) entry(a Agent, event, program string) object {
 		return hook
 	}
 	var group object
-	switch event {
-	case a.toolEvent:
+	if event != a.turnEvent && event != a.endEvent {
 		group = object{{"matcher", text(everyTool)}}
-	case a.afterEvent, a.failedEvent:
-		group = object{{"matcher", text(strings.Join(slices.Concat(a.tools.file, a.tools.shell), "|"))}}
 	}
 	return group.with("hooks", rawList([]object{append(object{{"type", text("command")}}, hook...)}))
 }
 
 func (f jsonHooks) find(a Agent, file string) Hook {
 	hook := f.findFor(a, file, a.toolEvent)
-	isMissing := func(event string) bool { return f.findFor(a, file, event).Command == "" }
+	isMissing := func(event string) bool {
+		other := f.findFor(a, file, event)
+		return other.Command == "" || other.IsPartial
+	}
 	hook.IsOutdated = hook.Command != "" && slices.ContainsFunc(a.events(), isMissing)
 	return hook
 }

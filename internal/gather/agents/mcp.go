@@ -81,6 +81,7 @@ var sqlStarts = wild.Set{
 func readMCP(call *Call, named toolset.MCPCall, in input) {
 	use := toolset.MCPUse{MCPCall: named, Digest: fmt.Sprintf("%x", sha256.Sum256(in.raw()))}
 	use.Arguments = shownArguments(in.raw())
+	use.Texts = allTexts(in.raw())
 	use.Destroys = classify.ToolDestroys(use.Tool)
 	onlyReads := classify.ToolReads(use.Tool)
 	program := programOf(use.MCPCall)

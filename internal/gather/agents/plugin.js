@@ -70,7 +70,14 @@ export const HermesSh = async ({ directory }) => {
     },
     /** @type {(input: {tool: string, sessionID: string}, output: {args: object}) => Promise<void>} */
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      await judge({ ...senderOf(sessionID), tool_name: tool, tool_input: args });
+      const reply = await judge({ ...senderOf(sessionID), tool_name: tool, tool_input: args });
+      if (reply) Object.assign(args, JSON.parse(reply).input);
+    },
+    /** @type {(input: {tool: string, sessionID: string, args: object}, result?: {output?: string, content?: object[]}) => Promise<void>} */
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      const tool_response = { output: result?.output, content: result?.content };
+      const reply = await judge({ ...senderOf(sessionID), tool_name: tool, tool_input: args, tool_response });
+      if (reply) Object.assign(result, JSON.parse(reply).result);
     },
   };
 };

@@ -26,6 +26,7 @@ func (r *Report) attention() (rows []Row) {
 	}
 	rows = slices.Concat(
 		r.waitingRows(),
+		r.leakRows(),
 		r.folded(lasting, "command"),
 		r.resourceAttention(),
 		r.folded(r.labelled("not saved", Bad, unsaved), "path"),

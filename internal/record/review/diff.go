@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
+	"github.com/hermes-sh/hermes-sh/internal/gather/keystores"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -23,12 +26,15 @@ import (
 type Differ struct {
 	report   *Report
 	versions *journal.Versions
+	// secrets returns the project's known ones, and the files that are listed as holding some.
+	secrets func() (*secrets.Finder, []string)
 }
 
 // Differ opens the session's content. Close must be called soon.
 func (r *Report) Differ() (*Differ, error) {
 	versions, err := journal.In(r.sources.Store).Versions(r.session)
-	return &Differ{r, versions}, err
+	ofProject := sync.OnceValues(func() (*secrets.Finder, []string) { return r.sources.SecretsOf(r.Project) })
+	return &Differ{r, versions, ofProject}, err
 }
 
 // Close lets go of the store.
@@ -88,12 +94,31 @@ func (d *Differ) Hunks(c journal.Change) (hunks, whyNot string) {
 	case isBinary(before.Content) || isBinary(after.Content):
 		return "", "binary: " + display.Bytes(int64(len(before.Content))) + " became " + display.Bytes(int64(len(after.Content)))
 	}
-	masked := func(v journal.Version) []byte { return []byte(secrets.MaskFile(string(v.Content))) }
+	finder, _ := d.secrets()
+	masked := func(v journal.Version) []byte {
+		return []byte(secrets.MaskFile(finder.Replace(string(v.Content), func(secrets.Secret) string { return "***" })))
+	}
 	hunks = unified(masked(before), masked(after))
 	if hunks == "" && !bytes.Equal(before.Content, after.Content) {
 		return "", "only a secret changed"
 	}
 	return display.Text(hunks), ""
+}
+
+// whySecret returns why a change must be left out of a patch, which can mask nothing, or "".
+func (d *Differ) whySecret(c journal.Change, sides ...journal.Version) string {
+	finder, listed := d.secrets()
+	for _, path := range []string{c.Path, cmp.Or(c.From, c.Path)} {
+		if keystores.IsEnvFile(filepath.Base(path)) || slices.Contains(listed, path) {
+			return "such a file holds secrets"
+		}
+	}
+	for _, side := range sides {
+		if found := finder.All(side.Content); len(found) > 0 {
+			return "it holds a secret: " + found[0].Description()
+		}
+	}
+	return ""
 }
 
 // secretFiles are the names of files that hold little but secrets.

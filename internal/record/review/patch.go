@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/zlib"
@@ -20,15 +19,15 @@ import (
 // maxPatched is the size of the largest file that goes into a patch.
 const maxPatched = 50 << 20
 
-// WritePatch writes the project's changes as a patch that `git apply` takes. It is exact,
-// so nothing in it is masked. It returns a line for each change that it could not hold.
+// WritePatch writes the project's changes as a patch that `git apply` takes. It is exact, so nothing in it
+// is masked: a file with a secret is left out, and the patch says so. It returns a line for each change that it does not hold.
 func (r *Report) WritePatch(w io.Writer) (leftOut []string, err error) {
 	differ, err := r.Differ()
 	if err != nil {
 		return nil, err
 	}
 	defer differ.Close()
-	out := bufio.NewWriter(w)
+	var notes, out bytes.Buffer
 	// name is "" for a path that git would not take.
 	name := func(path string) string {
 		if !paths.Beneath(path, r.Project) || strings.Contains(path+"/", "/.git/") {
@@ -49,9 +48,15 @@ func (r *Report) WritePatch(w io.Writer) (leftOut []string, err error) {
 			leftOut = append(leftOut, r.Short(c.Path)+": "+err.Error())
 			continue
 		}
-		writeChange(out, side{from, before}, side{to, after})
+		if why := differ.whySecret(c, before, after); why != "" {
+			leftOut = append(leftOut, r.Short(c.Path)+": "+why)
+			fmt.Fprintf(&notes, "# This patch leaves out %s: %s.\n", r.Short(c.Path), why)
+			continue
+		}
+		writeChange(&out, side{from, before}, side{to, after})
 	}
-	return leftOut, out.Flush()
+	_, err = io.Copy(w, io.MultiReader(&notes, &out))
+	return leftOut, err
 }
 
 // side is a file on one side of a patch.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
@@ -107,6 +108,8 @@ type Command struct {
 type Sources struct {
 	Store   store.Store
 	Waiting prompt.Waiting
+	// SecretsOf finds the known secrets of a project, and the files that its settings say hold some.
+	SecretsOf func(project string) (finder *secrets.Finder, files []string)
 }
 
 // Of reports on a session that has been loaded with its changes.
@@ -207,7 +210,7 @@ func (r *Report) FindProcesses() {
 
 func addsTo(c, line *journal.Command) bool {
 	isAsked := c.By != audit.ByRule && c.By != audit.ByCheckpoint
-	return c.Verdict != audit.Allowed || isAsked || c.Unwatched || c.Elsewhere && !line.Elsewhere
+	return c.Verdict != audit.Allowed || isAsked || c.Unwatched || c.Elsewhere && !line.Elsewhere || len(c.Leaks) > 0
 }
 
 // outsideGit leaves out the files in which git keeps its state, unless their whole .git

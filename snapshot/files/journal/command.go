@@ -46,6 +46,8 @@ type Command struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 	// HasWayBack says that all such changes are of the kinds that the session tries to save.
 	HasWayBack bool `json:"way_back,omitempty"`
+	// Leaks are the secrets that it gives away, if it runs.
+	Leaks []Leak `json:"leaks,omitempty"`
 	// Host marks a connection from a sandbox, and is its target.
 	Host string `json:"host,omitempty"`
 	// Unwatched says that no gate saw its system calls.
@@ -68,4 +70,11 @@ type Prompt struct {
 	// Text is shortened, and has its secrets masked.
 	Text string    `json:"text"`
 	Time time.Time `json:"time,omitzero"`
+}
+
+// Leak is a secret that has left. It never has the value.
+type Leak struct {
+	// Secret says which, and where it was. To says where it went.
+	Secret string `json:"secret"`
+	To     string `json:"to"`
 }

@@ -50,6 +50,7 @@ func doctor(in *invocation) error {
 	report := struct {
 		Ways        []wayReport           `json:"ways"`
 		Agents      []agentReport         `json:"agents"`
+		Secrets     secretsReport         `json:"secrets"`
 		Channels    []channelReport       `json:"channels"`
 		Databases   []guard.DatabaseState `json:"databases"`
 		UnreadFiles []string              `json:"unread_files,omitempty"`
@@ -75,6 +76,7 @@ func doctor(in *invocation) error {
 		report.Ways = append(report.Ways, trySandbox(self, c.RunBackend))
 	}
 	report.Agents = agentReports(in.guard.Loader.Home, report.Ways)
+	report.Secrets = in.secretsReport(c, report.Agents)
 	report.Databases, report.UnreadFiles = in.guard.TryDatabases(context.Background(), in.at)
 	report.Databases = append([]guard.DatabaseState{}, report.Databases...)
 	report.NotCovered = notCovered(report.Ways, c, in.guard.Loader.Home)
@@ -86,6 +88,7 @@ func doctor(in *invocation) error {
 	} else {
 		err = printDiagnosis(report.Ways, report.Agents, report.NotCovered, c)
 		printDatabases(report.Databases, report.UnreadFiles)
+		report.Secrets.print()
 		printChannels(report.Channels)
 		report.Policy.print()
 		printExports(report.Exports)
