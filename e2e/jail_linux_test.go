@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
@@ -36,6 +37,13 @@ func inJailAs(t *testing.T, uid string) bool {
 		t.Errorf("%v\n%s", err, out)
 	} else {
 		t.Logf("%s", out)
+	}
+	// Bubblewrap ends before the processes inside have, and one may still be making a file.
+	for range 100 {
+		if os.RemoveAll(dir) == nil {
+			break
+		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	return false
 }
