@@ -3,11 +3,14 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 )
 
 // postgres starts a server whose database has a table of about so many megabytes, and names it in .env.
@@ -17,6 +20,9 @@ func (w workshop) postgres(megabytes int) (client, url string) {
 	if len(found) == 0 {
 		w.Skip("PostgreSQL's server is missing")
 	}
+	build := exec.Command("go", "build", "-o", w.root+"/bin", "../cmd/hermes-sh-connect")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	check(w.B, build.Run())
 	dir, err := os.MkdirTemp("", "bench-postgres-")
 	check(w.B, err)
 	programs := found[len(found)-1]
@@ -33,6 +39,7 @@ func (w workshop) postgres(megabytes int) (client, url string) {
 	client = found[len(found)-1] + "/psql -qAt " + url + " -c "
 	w.sh(fmt.Sprintf(`timeout 20 sh -c "until %s 'select 1'; do sleep 0.1; done"
 		%[1]s "create table orders as select i id, md5(i::text) || md5((-i)::text) || md5(i || 'x') note from generate_series(1, %d) i;
+			alter table orders add primary key (id);
 			create table users (id serial, name text)"
 		echo 'DATABASE_URL=%s' > .env`, client, megabytes*9600, url))
 	return client, url
@@ -43,9 +50,10 @@ func (w workshop) eachCommand(line, dotenv string) func() time.Duration {
 	return func() time.Duration {
 		check(w.B, os.WriteFile(w.root+"/home/app/.env", []byte(dotenv), 0o600))
 		check(w.B, os.WriteFile(w.root+"/home/agent.py", fmt.Appendf(nil, `import subprocess, time
-time.sleep(1.2)
+subprocess.call(["/bin/sh", "-c", %[1]q], stdout=subprocess.DEVNULL)
+time.sleep(4)
 began = time.time()
-for _ in range(50): subprocess.call(["/bin/sh", "-c", %q], stdout=subprocess.DEVNULL)
+for _ in range(50): subprocess.call(["/bin/sh", "-c", %[1]q], stdout=subprocess.DEVNULL)
 print((time.time() - began) / 50)`, line), 0o600))
 		return time.Duration(w.number("hermes-sh run -- /usr/bin/python3 ../agent.py") * float64(time.Second))
 	}
@@ -55,6 +63,7 @@ print((time.time() - began) / 50)`, line), 0o600))
 func BenchmarkDatabaseProbe(b *testing.B) {
 	w := newWorkshop(b)
 	_, url := w.postgres(1)
+	w.sh("mkdir -p ~/.hermes/sh; echo 'sh: {approvals: {levels: {database.unsaved: allow}}}' > ~/.hermes/config.yaml")
 	server := strings.Replace(strings.Split(strings.TrimPrefix(url, "postgres://ann@"), "/")[0], ":", "/", 1)
 	for label, line := range map[string]string{"plain": "cat /dev/null", "connecting": "bash -c ': </dev/tcp/" + server + "'"} {
 		w.compare(label, 3, w.eachCommand(line, "DATABASE_URL="+url), w.eachCommand(line, ""))
@@ -67,16 +76,85 @@ func BenchmarkDatabaseFirstSave(b *testing.B) {
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 			w := newWorkshop(b)
 			client, url := w.postgres(megabytes)
-			w.sh("mkdir -p ~/.hermes/sh; echo 'sh: {checkpoints: {database_mb: 300}}' > ~/.hermes/config.yaml")
-			// The supervisor is the parent of the monitor, which is this script's.
-			check(b, os.WriteFile(w.root+"/home/agent.sh", []byte(client+`'select 1' >/dev/null
-				awk '/VmHWM/ {print $2}' /proc/$(awk '{print $4}' /proc/$PPID/stat)/status > ../peak`), 0o600))
+			w.allowLargeDatabases()
+			check(b, os.WriteFile(w.root+"/home/agent.sh", []byte(client+"'select 1' >/dev/null"), 0o600))
 			w.compare("save", 3, func() time.Duration {
 				w.sh("hermes-sh checkpoints clear --yes")
 				return w.time("hermes-sh", "run", "--", "sh", "../agent.sh")
 			}, func() time.Duration { return w.sh("pg_dump '" + url + "' > ../dump; sync ../dump") })
 			w.sh(`hermes-sh review --json | grep '"saved":true'`)
-			b.ReportMetric(w.number("cat ../peak")/1000, "peak-MB")
+			w.sh("hermes-sh checkpoints clear --yes")
+			b.ReportMetric(w.peakMB("hermes-sh", "run", "--", "sh", "../agent.sh"), "peak-MB")
+		})
+	}
+}
+
+func (w workshop) allowLargeDatabases() {
+	w.sh("mkdir -p ~/.hermes/sh; echo 'sh: {checkpoints: {database_mb: 300}}' > ~/.hermes/config.yaml")
+}
+
+// peakMB runs a command, and returns the most memory that it or its companion has had.
+func (w workshop) peakMB(argv ...string) (peak float64) {
+	cmd := w.command(argv...)
+	check(w.B, cmd.Start())
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			check(w.B, err)
+			return peak
+		case <-time.After(20 * time.Millisecond):
+		}
+		for _, pid := range procstat.All() {
+			if stat, _ := procstat.Read(pid); pid == cmd.Process.Pid || stat.Parent == cmd.Process.Pid {
+				var kilobytes float64
+				_, _ = fmt.Sscan(procstat.Field(pid, "VmHWM"), &kilobytes) // It may just have ended.
+				peak = max(peak, kilobytes/1000)
+			}
+		}
+	}
+}
+
+// BenchmarkDatabaseUndo times the undo of 2,000 deleted rows, against loading the database's dump into an empty one.
+func BenchmarkDatabaseUndo(b *testing.B) {
+	for _, megabytes := range []int{20, 200} {
+		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
+			w := newWorkshop(b)
+			client, url := w.postgres(megabytes)
+			w.allowLargeDatabases()
+			w.sh("pg_dump '" + url + "' > ../dump")
+			harm := func(condition string) { w.time("hermes-sh", "run", "--", "sh", "-c", client+"'delete from orders where "+condition+"'") }
+			undo := []string{"hermes-sh", "undo", "--session", "--yes"}
+			w.compare("undo", 3, func() time.Duration {
+				harm("id between 50001 and 52000")
+				return w.time(undo...)
+			}, func() time.Duration {
+				w.sh(client + "'create database other'")
+				defer w.sh(client + "'drop database other'")
+				return w.sh("psql -qf ../dump '" + strings.Replace(url, "/postgres?", "/other?", 1) + "'")
+			})
+			harm("id between 50001 and 52000")
+			b.ReportMetric(w.peakMB(undo...), "peak-MB")
+			// Here each chunk of rows differs.
+			harm(fmt.Sprint("id % ", megabytes*9600/2000, " = 0"))
+			began := time.Now()
+			b.ReportMetric(w.peakMB(undo...), "scattered-peak-MB")
+			b.ReportMetric(time.Since(began).Seconds(), "scattered-s")
+		})
+	}
+}
+
+// BenchmarkDatabaseSmallWrite compares a command that writes to a small table, beside a table of 200 MB and one of 1 MB.
+func BenchmarkDatabaseSmallWrite(b *testing.B) {
+	for _, megabytes := range []int{1, 200} {
+		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
+			w := newWorkshop(b)
+			client, url := w.postgres(megabytes)
+			w.allowLargeDatabases()
+			each := w.eachCommand(client+`"insert into users (name) values ('a')"`, "DATABASE_URL="+url)
+			b.ReportMetric(each().Seconds()*1000, "command-ms")
+			b.ReportMetric(0, "ns/op")
 		})
 	}
 }

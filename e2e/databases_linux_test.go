@@ -24,7 +24,7 @@ create function twice(n int) returns int language plpgsql as $$
 BEGIN
 return 2 * n;
 END $$;
-select lo_from_bytea(0, 'large'); insert into audit.log values (E'COMMIT;\n\\.');
+select lo_from_bytea(70000, 'large'); insert into audit.log values (E'COMMIT;\n\\.');
 insert into users (nick, hash) select 'n' || i, 'h' from generate_series(1, 10) i;
 insert into orders (user_id) select 1 from generate_series(1, 2000)`
 
@@ -177,8 +177,10 @@ func TestARestoreThatFailsOrIsKilledLosesNothing(t *testing.T) {
 		end := s.bare(s.dump)
 		s.bare(s.sql("insert into codes values (2, 1)"))
 		theirs := s.bare(s.dump)
-		s.hermes("undo", "--session", "--yes").is(1, "it is as it was before the undo")
-		s.holds(theirs, "after the failure")
+		s.hermes("undo", "--session", "--yes").is(1, "some tables have their rows back")
+		s.feed("", "sh", "-c", s.sql("select count(*) from orders")).is(0, "2000")
+		s.hermes("redo", "--yes").is(0)
+		s.holds(theirs, "after the redo of what was refused in part")
 		s.bare(s.sql("delete from codes"))
 
 		const inTheWay = "begin; insert into codes values (1, 5)"

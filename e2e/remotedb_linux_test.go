@@ -42,7 +42,7 @@ func (w *world) splitNetwork() (far []string) {
 func TestTheFirstConnectionToARemoteDatabaseAsks(t *testing.T) {
 	w := journalWorld(t)
 	far := w.splitNetwork()
-	s := w.postgresAt(farHost, far...)
+	s := w.postgresAt(farHost, freePort(t), far...)
 	s.write(".env", "DATABASE_URL="+s.url+"\n")
 	s.bare(s.sql(postgresShop))
 	start := s.bare(s.dump)

@@ -26,8 +26,8 @@ type server struct {
 	url, client string
 	// admin is client for the server's administrator, and dump prints all of shop.
 	admin, dump string
-	// adminInShop is admin for that database.
-	adminInShop string
+	// adminInShop is admin for that database, and anew the line that empties it.
+	adminInShop, anew string
 	// control is the start of a line that runs pg_ctl for a PostgreSQL server.
 	control string
 	// process is nil for one in a container.
@@ -75,10 +75,10 @@ func postgresPrograms(t testing.TB) string {
 }
 
 // postgresAt starts its server through some words, which may lead to another network.
-func (w *world) postgresAt(host string, through ...string) server {
+func (w *world) postgresAt(host string, port int, through ...string) server {
 	programs := postgresPrograms(w)
 	dir, asOwner := w.dataDir("postgres")
-	s := server{world: w, port: freePort(w)}
+	s := server{world: w, port: port}
 	w.bare(fmt.Sprintf(`cd /; %s %s/initdb --no-sync --auth=trust -U admin -E UTF8 %s
 		printf 'local all all trust\nhost all admin all trust\nhost all all all scram-sha-256\n' > %[3]s/pg_hba.conf`,
 		strings.Join(asOwner, " "), programs, dir))
@@ -87,6 +87,7 @@ func (w *world) postgresAt(host string, through ...string) server {
 	admin := fmt.Sprintf("-h %s -p %d -U admin", host, s.port)
 	s.admin = "psql -qAt " + admin + " postgres -v ON_ERROR_STOP=1 -c "
 	s.adminInShop = "psql -qAt " + admin + " shop -v ON_ERROR_STOP=1 -c "
+	s.anew = s.admin + "'drop database if exists shop' -c 'create database shop owner ann'"
 	// The server moves the casts of a check about whenever it reads one back.
 	s.dump = "pg_dump --create " + admin + ` shop | grep -vE '^(\\(un)?restrict|--|$)' | sed -E '/ CHECK /s/[()]|::text(\[\])?//g' | ` + sortRows
 	s.control = fmt.Sprintf("%s %s/pg_ctl -D %s ", strings.Join(asOwner, " "), programs, dir)
@@ -96,7 +97,7 @@ func (w *world) postgresAt(host string, through ...string) server {
 	return s
 }
 
-func (w *world) postgres() server { return w.postgresAt("127.0.0.1") }
+func (w *world) postgres() server { return w.postgresAt("127.0.0.1", freePort(w)) }
 
 func (w *world) mariadb() server {
 	w.need("mariadb", "mariadb-install-db")
@@ -111,8 +112,7 @@ func (w *world) mariadb() server {
 	s.dump = "mariadb-dump -u root -S " + dir + "/socket " + dumpOptions
 	start := []string{"--socket=" + dir + "/socket", "--bind-address=127.0.0.1", fmt.Sprint("--port=", s.port), "--skip-name-resolve"}
 	s.process = w.serve(s.admin+"'select 1'", slices.Concat(asOwner, []string{testenv.Need(w, "mariadbd")}, small, start)...)
-	w.bare(s.admin + `"create database shop; create user ann identified by '` + databasePassword + `'; grant all on shop.* to ann"`)
-	return s
+	return s.withMySQLsShop()
 }
 
 const dumpOptions = "--skip-dump-date --routines --events --hex-blob --skip-extended-insert --databases shop | " + sortRows
@@ -146,7 +146,12 @@ func (w *world) mysql() server {
 	s.dump = programs + "/mysqldump" + admin + "--set-gtid-purged=OFF " + dumpOptions + ` | sed 's/ CHARACTER SET [a-z0-9]* COLLATE/ COLLATE/'`
 	start := []string{"--socket=" + dir + "/socket", "--bind-address=127.0.0.1", fmt.Sprint("--port=", s.port), "--mysqlx=OFF"}
 	s.process = w.serve(s.admin+"'select 1'", slices.Concat(small, start)...)
-	w.bare(s.admin + `"create database shop; create user ann identified by '` + databasePassword + `'; grant all on shop.* to ann"`)
+	return s.withMySQLsShop()
+}
+
+func (s server) withMySQLsShop() server {
+	s.anew = s.admin + "'drop database if exists shop; create database shop'"
+	s.bare(s.anew + "; " + s.admin + `"create user ann identified by '` + databasePassword + `'; grant all on shop.* to ann"`)
 	return s
 }
 
@@ -177,7 +182,7 @@ func (w *world) mongodb() server {
 	s.client = "mongoimport --quiet --uri " + s.url + " "
 	s.dump = `d=$(mktemp -d); mongodump --quiet --uri ` + s.url + ` -o $d; for f in $d/shop/*.bson; do basename $f; bsondump --quiet $f | sort; done; rm -r $d`
 	s.process = w.serve(fmt.Sprint("bash -c ': </dev/tcp/127.0.0.1/", s.port, "'"), "mongod", "--dbpath", w.root+"/mongodb",
-		"--port", fmt.Sprint(s.port), "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25")
+		"--port", fmt.Sprint(s.port), "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25", "--setParameter", "ttlMonitorSleepSecs=1")
 	return s
 }
 

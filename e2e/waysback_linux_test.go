@@ -156,7 +156,7 @@ func TestWhatKubectlChangedIsTakenBack(t *testing.T) {
 	w.hermes("undo", "--session", "--remote", "--yes").is(1, "it has been written since")
 	w.bare("kubectl scale deployment/web --replicas 3")
 
-	w.approvedNight("kubectl delete namespace shop --wait=false", wayBack, "the data of its volume claims")
+	w.approvedNight("kubectl delete namespace shop --wait=false", wayBack)
 	// No controller runs here, so this does its work.
 	w.bare(`kubectl -n shop delete secrets,jobs --all --wait=false --cascade=background
 		echo '{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}' | kubectl replace --raw /api/v1/namespaces/shop/finalize -f -`)
@@ -165,6 +165,70 @@ func TestWhatKubectlChangedIsTakenBack(t *testing.T) {
 		t.Fatalf("after the namespace's undo:\n%swant\n%s", got, start)
 	}
 	w.night("cat app.yaml | kubectl delete -f -").is(0, "1 denied", "through a pipe")
+}
+
+func TestWhatGoesWithAKubernetesObject(t *testing.T) {
+	testenv.Long(t)
+	w := journalWorld(t)
+	w.cluster()
+	w.serve("kubectl get serviceaccount default", "kube-controller-manager", "--kubeconfig", w.home+"/.kube/config",
+		"--leader-elect=false", "--secure-port=0", "--controllers=garbagecollector,serviceaccount,deployment,replicaset,pvc-protection")
+	has := func(object string) bool { return w.feed("", "sh", "-c", "kubectl get "+object).status == 0 }
+	owned := func(kind, rest string) {
+		w.feed(fmt.Sprintf(`{apiVersion: v1, kind: %s, %s, metadata: {name: own, ownerReferences:
+			[{apiVersion: apps/v1, kind: Deployment, name: web, controller: true, uid: %s}]}}`,
+			kind, rest, w.bare("kubectl get deployment web -o jsonpath={.metadata.uid}")), "sh", "-c", "(echo ---; tr -d '\t') | kubectl create -f -").is(0)
+	}
+	w.bare("kubectl create deployment web --image web")
+	owned("Secret", "stringData: {a: b}")
+	w.approvedNight("kubectl delete deployment web", wayBack)
+	w.eventually("the secret goes with it", func() bool { return !has("secret own") })
+	w.hermes("undo", "--session", "--remote", "--yes").is(0, "secret/own created")
+	owner := w.bare("kubectl get secret own -o jsonpath={.metadata.ownerReferences[0].uid}")
+	if want := w.bare("kubectl get deployment web -o jsonpath={.metadata.uid}"); owner != want {
+		t.Errorf("the secret's owner is %s, and not %s", owner, want)
+	}
+
+	owned("PersistentVolumeClaim", "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+	w.night("kubectl delete deployment web").is(0, "1 denied", "the data of persistentvolumeclaim/own")
+	w.hermes("approvals", "pending", "--json").has("cannot be undone").lacks(wayBack)
+
+	w.write("kind.yaml", `---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: carts.shop.test}, spec: {group: shop.test,
+  scope: Namespaced, names: {kind: Cart, plural: carts}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
+	w.write("cart.yaml", "apiVersion: shop.test/v1\nkind: Cart\nmetadata: {name: ours}\n")
+	w.night("kubectl apply -f kind.yaml && kubectl wait --for condition=established -f kind.yaml && kubectl apply -f cart.yaml").is(0, "0 asked")
+	w.bare("sed s/ours/theirs/ cart.yaml | kubectl create -f -")
+	w.hermes("undo", "--session", "--remote", "--yes").is(1, "cart/theirs would be deleted with it")
+	if !has("cart theirs") || has("cart ours") {
+		t.Fatal("the undo has not removed just the session's own cart")
+	}
+	w.approvedNight("kubectl delete -f kind.yaml", wayBack)
+	w.hermes("undo", "--session", "--remote", "--yes").is(0)
+	if !has("cart theirs") {
+		t.Error("the objects of that kind are not back")
+	}
+}
+
+func TestTheVolumesOfAComposeProjectComeBack(t *testing.T) {
+	testenv.Long(t)
+	eachEngine(t, []string{"docker"}, func(b boxed) {
+		w := b.world
+		w.config("")
+		w.bare("mkdir -p ~/.docker/cli-plugins; ln -s " + testenv.Need(w, "docker-compose") + " ~/.docker/cli-plugins/")
+		w.write("compose.yaml", fmt.Sprintf(`name: shop%d
+services:
+  db: {image: %s, command: [sleep, "600"], network_mode: none, stop_grace_period: 0s, volumes: ["data:/data"]}
+volumes: {data: {}}`, freePort(w), plainImage))
+		w.Cleanup(func() { w.feed("", "docker", "compose", "down", "--volumes") })
+		w.bare("docker compose up --detach; docker compose exec -T db sh -c 'echo precious > /data/rows'")
+		for _, line := range []string{"docker compose down -v", "docker-compose -f compose.yaml down --volumes"} {
+			w.approvedNight(line, wayBack)
+			w.hermes("review").is(0, "lost data", "1 file").lacks("cannot be undone")
+			w.hermes("undo", "--session", "--yes").is(0, "made 1 change")
+			w.feed("", "sh", "-c", "docker compose up --detach; docker compose exec -T db cat /data/rows").is(0, "precious")
+		}
+	})
 }
 
 func TestARemovedVolumeComesBack(t *testing.T) {
@@ -192,7 +256,8 @@ func TestARemovedVolumeComesBack(t *testing.T) {
 			t.Errorf("the volume has\n%swant\n%s", got, start)
 		}
 		w.feed("", b.engine, "volume", "inspect", name).is(0, `"role": "db"`)
-		w.feed("", b.engine, "images").lacks("hermes-sh-helper")
+		// Another test may be using one of its own.
+		w.eventually("no helper is left", func() bool { return !strings.Contains(w.bare(b.engine+" images"), "hermes-sh-helper") })
 	})
 }
 

@@ -214,12 +214,14 @@ which session was the latest here.`,
     verify [--json]         read all that is stored, and exit 1 if any is damaged
     repair                  save what is sound in a damaged store
     forget PATH...          purge a file's content
+    export ID [NAME]        print a file or a database as it was before a command
     clear [--yes]           delete all of them, and the journal`,
 		examples: `  hermes-sh checkpoints list
+  hermes-sh checkpoints export c7eabefa shop > shop.sql
   hermes-sh checkpoints forget .env`,
 		forms: []form{
 			{verb: List}, {verb: Status}, {verb: Prune}, {verb: Verify}, {verb: Repair},
-			{verb: Forget, needs: "a path", most: unlimited}, {verb: Clear},
+			{verb: Forget, needs: "a path", most: unlimited}, {verb: Export, needs: "a command's id", most: 2}, {verb: Clear},
 		},
 		define: func(set *pflag.FlagSet, o *Options) {
 			defineJSON(set, o)

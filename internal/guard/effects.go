@@ -104,11 +104,11 @@ func (g *Guard) effectOfClient(f classify.Finding, cmd policy.Command) (effect p
 // mostWords is how many of a statement's words its finding has.
 const mostWords = 40
 
-// namingWords returns those of a statement that hits only what it names, without their quotes. Otherwise it is nil.
+// namingWords returns those of a statement that names what it hits, without their quotes. Otherwise it is nil.
 func namingWords(statement string) []string {
 	words := strings.Fields(statement)
 	hasQuotedSpace := slices.ContainsFunc(words, func(word string) bool { return strings.Count(word, `"`)+strings.Count(word, "`") == 1 })
-	if len(words) >= mostWords || hasQuotedSpace || slices.ContainsFunc(words, wild.Set{"cascade", "schema", "database"}.Has) {
+	if len(words) >= mostWords || hasQuotedSpace || slices.ContainsFunc(words, wild.Set{"schema", "database"}.Has) {
 		return nil
 	}
 	for i, word := range words {
@@ -188,4 +188,14 @@ func (g *Guard) InItsContainer(req Request, pid int) Request {
 func mountsOf(pid int) string {
 	name, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/mnt", pid))
 	return name
+}
+
+// databaseRules are those against what a statement or a migration does to a database.
+var databaseRules = wild.Set{"sql.*", "redis.*", "mongo.*", "migrate.*"}
+
+// mayHitSavedDatabase reports a finding whose database is known only once it connects. The gate then saves that, or asks.
+func mayHitSavedDatabase(m assessed, f policy.Finding) bool {
+	words := append(strings.Fields(strings.ToLower(f.Detail)), "", "")
+	return m.Caller.Watched && m.Caller.Sandbox == nil && databaseRules.Has(string(f.Rule)) &&
+		(f.Vague || f.Server == nil) && !isOnAnotherMachine(f) && !beyondDatabase.Has(words[1]) && words[0] != "shutdown"
 }

@@ -118,6 +118,14 @@ func (g *Guard) NoteClient(argv, env []string) {
 	}
 }
 
+// ExpectClient counts one connection as the session's own, for a client in the text of a command that no gate watches.
+// It must be called after [Guard.BeforeReaching].
+func (g *Guard) ExpectClient(argv, env []string) {
+	if a, isKnown := databases.OfClient(argv, env); isKnown {
+		g.databases.client.NoteConnection(a.Server())
+	}
+}
+
 // NoteClientsIn is NoteClient for those that a command starts in containers.
 func (g *Guard) NoteClientsIn(req Request) {
 	for _, f := range slices.Concat(req.Result.Findings, req.Result.Routine) {

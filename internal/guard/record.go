@@ -107,7 +107,9 @@ func (g *Guard) recordOf(m assessed, r ruling) record.Command {
 		Who:        r.who,
 		Background: audit.Text(strings.Join(r.background, "; ")),
 	}
-	c.HasWayBack = c.Elsewhere && !g.actsElsewhere(m, r.findings, func(argv []string, dir string) bool { return hasWayBack(m, argv, dir) })
+	foreseen := slices.DeleteFunc(slices.Clone(r.findings), func(f policy.Finding) bool { return mayHitSavedDatabase(m, f) })
+	c.MayHitDatabase = len(foreseen) < len(r.findings)
+	c.HasWayBack = c.Elsewhere && !g.actsElsewhere(m, foreseen, func(argv []string, dir string) bool { return hasWayBack(m, argv, dir) })
 	if m.Caller.Turn != "" {
 		c.Turn = journal.IDOf(m.Caller.Turn)
 	}

@@ -85,6 +85,14 @@ func undoability(m assessed, open policy.Findings) string {
 	if slices.ContainsFunc(open, func(f policy.Finding) bool { return f.Traits.Harm == classify.HarmSecrets }) {
 		return "This cannot be undone: what has been sent cannot be taken back."
 	}
+	known := slices.DeleteFunc(slices.Clone(open), func(f policy.Finding) bool { return mayHitSavedDatabase(m, f) })
+	if text := undoabilityOfKnown(m, known); len(known) == len(open) || strings.Contains(text, "cannot be undone") {
+		return text
+	}
+	return "It is not known beforehand whether this can be undone. It can if its database is a saved one on this machine."
+}
+
+func undoabilityOfKnown(m assessed, open policy.Findings) string {
 	open = slices.DeleteFunc(slices.Clone(open), func(f policy.Finding) bool { return len(f.Effect.Databases) > 0 })
 	if len(open) == 0 {
 		return "This can be undone: the database has just been saved."

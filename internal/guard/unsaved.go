@@ -9,7 +9,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
@@ -40,7 +39,7 @@ func (u UnsavedDatabase) Finding() classify.Finding {
 // MayHarmDatabases reports whether a person has allowed the line, which may be nil, to destroy data in one.
 func (l *Line) MayHarmDatabases() bool {
 	return l != nil && slices.ContainsFunc(l.Permits, func(p Permit) bool {
-		return p.ByPerson && wild.OneOf(string(p.Rule), "sql.*", "redis.*", "mongo.*", "migrate.*")
+		return p.ByPerson && databaseRules.Has(string(p.Rule))
 	})
 }
 

@@ -35,6 +35,9 @@ func (g *Guard) watchResources(c scanner.Command, req Request) (*resourceWatch, 
 	}
 	own.NoteClientsIn(req)
 	err := own.BeforeReaching(Reach{Command: c.ID, PID: req.Caller.Process})
+	for _, command := range req.Result.Commands {
+		own.ExpectClient(command.Argv, req.Caller.Env)
+	}
 	return &resourceWatch{guard: own, command: c.ID}, err
 }
 

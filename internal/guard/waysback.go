@@ -2,11 +2,11 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
@@ -22,7 +22,8 @@ import (
 // script that wraps it is judged as usual, and ends by executing it.
 func isBinary(path string) bool {
 	head, err := classify.OSDisk{}.ReadFile(path, 4)
-	return err == nil && strings.HasPrefix(string(head), "\x7fELF")
+	// The last two are macOS's, for one processor and for several.
+	return err == nil && slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, string(head))
 }
 
 // hasWayBack reports whether the gate will try to save what a command of some line changes.
@@ -63,9 +64,16 @@ func (g *Guard) trySaving(ctx context.Context, m assessed, f policy.Finding) (no
 		if one.Caveat != "" {
 			notes = append(notes, "an undo does not bring back "+one.Caveat)
 		}
+		if one.Loss != "" {
+			return []string{lossInWords(one)}, false
+		}
 	}
 	// The line may first make what it then changes.
 	return notes, true
+}
+
+func lossInWords(one resource.Foreseen) string {
+	return "it deletes " + one.Loss + ", which no undo brings back"
 }
 
 // Program is one that the gate is about to let start.
@@ -87,6 +95,8 @@ type Saved struct {
 	After func() error
 }
 
+var errOutOfReach = errors.New("it is out of reach")
+
 // BeforeProgram saves what a program is about to change.
 func (g *Guard) BeforeProgram(ctx context.Context, p Program) (s Saved, err error) {
 	c := g.Config(p.At)
@@ -101,6 +111,11 @@ func (g *Guard) BeforeProgram(ctx context.Context, p Program) (s Saved, err erro
 		before, actor.GoesTo = append(before, one.Before), append(actor.GoesTo, one.Before.Describe().Ref)
 		if one.Folder != "" {
 			s.Folders = append(s.Folders, one.Folder)
+		}
+		if one.Loss != "" {
+			s.Unsaved = append(s.Unsaved, lossInWords(one))
+			unsaved := resource.Unknown{Ref: resource.Ref{Kind: one.Before.Describe().Kind, Name: one.Loss}, Cause: errOutOfReach}
+			before, actor.GoesTo = append(before, unsaved), append(actor.GoesTo, unsaved.Ref)
 		}
 		if one.After != nil {
 			afterwards = append(afterwards, one.After)

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/snapshot/drivers"
+	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/wholedump"
 )
@@ -41,4 +43,15 @@ func Opener(client *drivers.Client, known func() []database.Address) resource.Op
 		}
 		return drivers.Database{Client: client, Address: a, IsRemote: d.IsRemote}, nil
 	}
+}
+
+// Print writes a resource as it was saved, in a form that its own programs load.
+func Print(w io.Writer, saved resource.Earlier) error {
+	return saved.Print(w, func(store string, version objects.Set) error {
+		var a database.Address
+		if err := json.Unmarshal(saved.Locator, &a); err != nil {
+			return err
+		}
+		return drivers.Export{Kind: a.Kind, Name: a.Name, Store: store, Objects: version}.Print(w)
+	})
 }

@@ -21,11 +21,12 @@ type changer struct {
 }
 
 var changers = map[string]changer{
-	"git":     {gitref.Kind, gitref.Changes, gitref.Foresee, gitref.Open},
-	"kubectl": {kube.Kind, kube.Changes, kube.Foresee, kube.Open},
-	"docker":  {volume.Kind, volume.Changes, volume.Foresee, volume.Open},
-	"podman":  {volume.Kind, volume.Changes, volume.Foresee, volume.Open},
-	"crontab": {crontab.Kind, crontab.Changes, crontab.Foresee, crontab.Open},
+	"git":            {gitref.Kind, gitref.Changes, gitref.Foresee, gitref.Open},
+	"kubectl":        {kube.Kind, kube.Changes, kube.Foresee, kube.Open},
+	"docker":         {volume.Kind, volume.Changes, volume.Foresee, volume.Open},
+	"podman":         {volume.Kind, volume.Changes, volume.Foresee, volume.Open},
+	"docker-compose": {volume.Kind, volume.ComposeChanges, volume.ForeseeCompose, volume.Open},
+	"crontab":        {crontab.Kind, crontab.Changes, crontab.Foresee, crontab.Open},
 }
 
 // HasWayBack reports whether a command is one whose changes [Foresee] can tell. It runs nothing.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
@@ -86,7 +87,12 @@ func Foresee(ctx context.Context, kubectl tool.Program, words []string) ([]resou
 	if len(named) > resource.MostForeseen {
 		return nil, resource.ErrTooMany
 	}
-	return client.foreseen(named, found, p.Operand(0) == "delete"), nil
+	var goingWith map[identity][]manifest
+	if p.Operand(0) == "delete" || p.Operand(0) == "replace" && p.Has("--force") {
+		cascade, _ := p.Value("--cascade")
+		goingWith, err = client.goingWith(ctx, found, wild.OneOf(cascade, "orphan", "false"))
+	}
+	return client.foreseen(named, found, goingWith), err
 }
 
 // given returns some flags that were, each by its long name.
@@ -130,41 +136,51 @@ func clientOf(ctx context.Context, kubectl tool.Program, p *args.Parsed) (client
 	return client, err
 }
 
-// foreseen has a resource for each object. A namespace that comes or goes stands for all that is in it.
-func (o object) foreseen(named, found []manifest, deletes bool) (all []resource.Foreseen) {
+// foreseen has a resource for each object. One that is deleted stands for all that goes with it, and so does a
+// namespace that is made.
+func (o object) foreseen(named, found []manifest, goingWith map[identity][]manifest) (all []resource.Foreseen) {
 	existing := func(id identity) []manifest {
 		return slices.DeleteFunc(slices.Clone(found), func(m manifest) bool { return m.identity() != id })
 	}
-	isWhole := map[string]bool{}
+	isWhole, isCovered := map[string]bool{}, map[identity]bool{}
 	for _, m := range named {
-		if id := m.identity(); id.Kind == "Namespace" && (deletes || len(existing(id)) == 0) {
+		id := m.identity()
+		if id.Kind == kindNamespace && (goingWith != nil || len(existing(id)) == 0) {
 			isWhole[id.Name] = true
+		}
+		for _, dependent := range goingWith[id] {
+			isCovered[dependent.identity()] = !dependent.isDerived()
 		}
 	}
 	for _, m := range named {
-		after := o
-		after.Object = m.identity()
-		after.IsWhole = after.Object.Kind == "Namespace" && isWhole[after.Object.Name]
-		if isWhole[after.Object.Namespace] {
+		id, after := m.identity(), o
+		if isWhole[id.Namespace] || isCovered[id] {
 			continue
 		}
+		kept := slices.DeleteFunc(slices.Clone(goingWith[id]), manifest.isDerived)
+		after.Object, after.IsWhole = id, id.Kind == kindNamespace && isWhole[id.Name]
+		after.WithDependents = after.IsWhole || len(kept) > 0
 		before := after
-		if !after.IsWhole {
-			before.known = new(existing(after.Object))
-		}
+		before.known = new(append(existing(id), kept...))
 		one := resource.Foreseen{Before: before, After: after}
-		if deletes {
-			one.Caveat = lostWith[after.Object.Kind]
+		if goingWith != nil {
+			one.Loss = dataIn(append(existing(id), goingWith[id]...))
 		}
 		all = append(all, one)
 	}
 	return all
 }
 
-// lostWith has what the deletion of a kind of object takes with it, and no manifest brings back.
-var lostWith = map[string]string{
-	"Namespace":                "the data of its volume claims",
-	"PersistentVolumeClaim":    "the claim's data",
-	"PersistentVolume":         "the volume's data",
-	"CustomResourceDefinition": "the objects of that kind",
+// dataIn names the data that goes with some objects, and that no manifest brings back. It is "" if there is none.
+func dataIn(deleted []manifest) string {
+	var names []string
+	for _, m := range deleted {
+		if id := m.identity(); wild.OneOf(id.Kind, "PersistentVolumeClaim", "PersistentVolume") {
+			names = append(names, id.String())
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return display.Line("the data of "+strings.Join(names, ", "), 200)
 }

@@ -34,6 +34,8 @@ type locator struct {
 	Object identity `json:"object"`
 	// IsWhole says that it is a namespace, with all that is in it.
 	IsWhole bool `json:"whole,omitempty"`
+	// WithDependents says that it stands for all that is deleted with it.
+	WithDependents bool `json:"dependents,omitempty"`
 }
 
 type object struct {
@@ -63,7 +65,10 @@ func (o object) Describe() resource.Description {
 	switch {
 	case o.IsWhole:
 		name += " and all in it"
-	case o.Object.Namespace != "":
+	case o.WithDependents:
+		name += " and its dependents"
+	}
+	if o.Object.Namespace != "" {
 		name += " in " + o.Object.Namespace
 	}
 	return tool.Describe(Kind, name+" at "+strings.TrimPrefix(o.Server, "https://"), o.locator, true)
@@ -100,40 +105,50 @@ func (o object) get(ctx context.Context, selection ...string) ([]manifest, error
 	return parse(out)
 }
 
-// fleeting are the kinds that controllers rewrite all the time.
-var fleeting = wild.Set{"events", "events.*", "endpoints", "endpointslices.*", "leases.*", "*.metrics.k8s.io"}
-
-// find returns the object if it exists, and then those in it.
+// find returns the object if it exists, and then those that it stands for, each after its owners.
 func (o object) find(ctx context.Context) ([]manifest, error) {
 	if o.known != nil {
 		return *o.known, nil
 	}
-	found, err := o.get(ctx, o.Object.arguments()...)
-	if err != nil || len(found) == 0 || !o.IsWhole {
+	found, err := o.getOne(ctx, o.Object)
+	if err != nil || len(found) == 0 || !o.IsWhole && !o.WithDependents {
 		return found, err
 	}
-	listed, err := o.run(ctx, nil, "api-resources", "--namespaced", "--verbs=list,create", "--output=name")
-	if err != nil {
-		return nil, err
+	dependents, err := o.dependentsOf(ctx, found)
+	if !o.WithDependents {
+		// A namespace that the last release saved lacks all that has a controller.
+		dependents = slices.DeleteFunc(dependents, manifest.hasController)
 	}
-	inside, err := o.get(ctx, "--namespace="+o.Object.Name, strings.Join(slices.DeleteFunc(strings.Fields(listed), fleeting.Has), ","))
-	// A pod needs its account and its secrets.
-	slices.SortStableFunc(inside, func(a, b manifest) int { return cmp.Compare(rankOf(a), rankOf(b)) })
-	return append(found, slices.DeleteFunc(inside, manifest.isDerived)...), err
+	return append(found, slices.DeleteFunc(dependents, manifest.isDerived)...), err
 }
 
-func rankOf(m manifest) int {
-	if wild.OneOf(m.identity().Kind, "ServiceAccount", "Secret", "ConfigMap", "Role") {
-		return 0
+// getOne returns an object, or none. There is none of a kind whose definition has gone.
+func (o object) getOne(ctx context.Context, id identity) ([]manifest, error) {
+	found, err := o.get(ctx, id.arguments()...)
+	if err != nil && wild.OneOf(err.Error(), "*doesn't have a resource type*", "*could not find the requested resource*") {
+		return nil, nil
 	}
-	return 1
+	return found, err
 }
 
-func summaryOf(all []manifest) (s resource.Summary) {
+func (o object) summaryOf(all []manifest) (s resource.Summary) {
 	for _, m := range all {
-		s.Update(m.identity().String(), func(p *resource.Part) { p.Add(m.cleaned().json()) })
+		clean := m.cleaned()
+		if o.WithDependents {
+			// An owner that has been made again has another id.
+			clean.setOwners(withoutIDs(m.metadata().OwnerReferences))
+		}
+		s.Update(o.nameOf(m), func(p *resource.Part) { p.Add(clean.json()) })
 	}
 	return s
+}
+
+// nameOf tells the objects of one resource apart.
+func (o object) nameOf(m manifest) string {
+	if id := m.identity(); !o.IsWhole && id.Namespace != o.Object.Namespace {
+		return id.String() + " in " + id.Namespace
+	}
+	return m.identity().String()
 }
 
 func (o object) Save(ctx context.Context, w io.Writer) (resource.Summary, error) {
@@ -142,7 +157,7 @@ func (o object) Save(ctx context.Context, w io.Writer) (resource.Summary, error)
 		_, writeErr := w.Write(m.cleaned().json())
 		err = cmp.Or(err, writeErr)
 	}
-	return summaryOf(all), err
+	return o.summaryOf(all), err
 }
 
 // Restore gives each replacement the version that it replaces, so the server refuses if that has just changed.
@@ -153,15 +168,21 @@ func (o object) Restore(ctx context.Context, dump io.Reader, want, now resource.
 	if err = cmp.Or(readErr, parseErr, err); err != nil {
 		return resource.Refused{Cause: err}
 	}
-	if !summaryOf(found).IsSameAs(now) {
+	if !o.summaryOf(found).IsSameAs(now) {
 		return resource.Refused{Cause: errors.New("it has just changed")}
+	}
+	unwanted := slices.DeleteFunc(slices.Clone(found), func(m manifest) bool {
+		return slices.ContainsFunc(wanted, func(other manifest) bool { return other.identity() == m.identity() })
+	})
+	if err := o.checkBeforeDeleting(ctx, unwanted); err != nil {
+		return resource.Refused{Cause: err}
 	}
 	for _, m := range wanted {
 		i := slices.IndexFunc(found, func(other manifest) bool { return other.identity() == m.identity() })
-		name := m.identity().String()
+		name := o.nameOf(m)
 		switch {
 		case i < 0:
-			_, err = o.run(ctx, bytes.NewReader(m.json()), "create", "--validate=false", "--filename=-")
+			err = o.create(ctx, m)
 		case want.Parts[name].Sum != now.Parts[name].Sum:
 			err = o.replace(ctx, found[i], m)
 		}
@@ -171,11 +192,47 @@ func (o object) Restore(ctx context.Context, dump io.Reader, want, now resource.
 			return err
 		}
 	}
-	for _, m := range slices.Backward(found) {
-		if !slices.ContainsFunc(wanted, func(other manifest) bool { return other.identity() == m.identity() }) {
-			_, failure := o.run(ctx, nil, append([]string{"delete", "--wait=false"}, m.identity().arguments()...)...)
-			err = errors.Join(err, failure)
+	for _, m := range slices.Backward(unwanted) {
+		request := append([]string{"delete", "--wait=false", "--ignore-not-found"}, m.identity().arguments()...)
+		_, failure := o.run(ctx, nil, request...)
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// checkBeforeDeleting returns nil if nothing would go with some objects that is not saved.
+func (o object) checkBeforeDeleting(ctx context.Context, unwanted []manifest) error {
+	if len(unwanted) == 0 || o.IsWhole || o.WithDependents {
+		return nil
+	}
+	dependents, err := o.dependentsOf(ctx, unwanted)
+	if dependents = slices.DeleteFunc(dependents, manifest.isDerived); len(dependents) > 0 {
+		return fmt.Errorf("%s would be deleted with it, and is not saved", dependents[0].identity())
+	}
+	return err
+}
+
+// create makes an object again. The collector would delete it at once if it named an owner by an id that is no more.
+func (o object) create(ctx context.Context, m manifest) error {
+	var owners []owner
+	for _, one := range m.metadata().OwnerReferences {
+		found, err := o.getOne(ctx, identity{one.APIVersion, one.Kind, m.metadata().Namespace, one.Name})
+		if err != nil {
+			return err
 		}
+		if len(found) > 0 {
+			one.UID = found[0].metadata().UID
+			owners = append(owners, one)
+		}
+	}
+	m.setOwners(owners)
+	_, err := o.run(ctx, bytes.NewReader(m.json()), "create", "--validate=false", "--filename=-")
+	// kubectl has rewritten the note of what was last applied.
+	if notes := field[manifest](m, "metadata")["annotations"]; err == nil && bytes.Contains(notes, []byte("last-applied")) {
+		err = o.patch(ctx, m, "merge", fmt.Sprintf(`{"metadata": {"annotations": %s}}`, notes))
+	}
+	if err == nil && m.identity().Kind == kindDefinition {
+		_, err = o.run(ctx, nil, append([]string{"wait", "--for=condition=established"}, m.identity().arguments()...)...)
 	}
 	return err
 }
@@ -185,7 +242,11 @@ func (o object) replace(ctx context.Context, old, m manifest) error {
 	own, was := field[manifest](m, "metadata"), field[manifest](old, "metadata")
 	own["resourceVersion"], own["uid"] = was["resourceVersion"], was["uid"]
 	m["metadata"] = own.json()
-	patch := fmt.Sprintf(`[{"op": "replace", "path": "", "value": %s}]`, m.json())
-	_, err := o.run(ctx, strings.NewReader(patch), append([]string{"patch", "--type=json", "--patch-file=/dev/stdin"}, m.identity().arguments()...)...)
+	return o.patch(ctx, m, "json", fmt.Sprintf(`[{"op": "replace", "path": "", "value": %s}]`, m.json()))
+}
+
+func (o object) patch(ctx context.Context, m manifest, kind, patch string) error {
+	request := append([]string{"patch", "--type=" + kind, "--patch-file=/dev/stdin"}, m.identity().arguments()...)
+	_, err := o.run(ctx, strings.NewReader(patch), request...)
 	return err
 }

@@ -32,8 +32,18 @@ func (id identity) arguments() []string {
 
 // metadata is what is read of that field.
 type metadata struct {
-	Name, Namespace, ResourceVersion, DeletionTimestamp string
-	OwnerReferences                                     []struct{ Controller bool }
+	Name, Namespace, UID, ResourceVersion, DeletionTimestamp string
+	OwnerReferences                                          []owner
+}
+
+// owner is an object's reference to one with which it is deleted.
+type owner struct {
+	APIVersion         string `json:"apiVersion"`
+	Kind               string `json:"kind"`
+	Name               string `json:"name"`
+	UID                string `json:"uid"`
+	Controller         *bool  `json:"controller,omitempty"`
+	BlockOwnerDeletion *bool  `json:"blockOwnerDeletion,omitempty"`
 }
 
 // The server has checked each field's type, and one that is missing counts as empty.
@@ -95,10 +105,32 @@ func (m manifest) cleaned() manifest {
 	return clean
 }
 
+func (m manifest) setOwners(owners []owner) {
+	own := field[manifest](m, "metadata")
+	if own["ownerReferences"], _ = json.Marshal(owners); len(owners) == 0 { // Plain data always can be.
+		delete(own, "ownerReferences")
+	}
+	m["metadata"] = own.json()
+}
+
+func withoutIDs(owners []owner) []owner {
+	for i := range owners {
+		owners[i].UID = ""
+	}
+	return owners
+}
+
+func (m manifest) hasController() bool {
+	return slices.ContainsFunc(m.metadata().OwnerReferences, func(o owner) bool { return o.Controller != nil && *o.Controller })
+}
+
+// remadeKinds hold nothing but what their controller works out from their owner.
+var remadeKinds = wild.Set{"Pod", "ReplicaSet", "ControllerRevision", "Job", "EndpointSlice"}
+
 // isDerived reports an object that a controller makes again by itself.
 func (m manifest) isDerived() bool {
-	isControlled := slices.ContainsFunc(m.metadata().OwnerReferences, func(o struct{ Controller bool }) bool { return o.Controller })
-	return isControlled || wild.OneOf(m.identity().String(), "configmap/kube-root-ca.crt", "serviceaccount/default")
+	return m.hasController() && remadeKinds.Has(m.identity().Kind) ||
+		wild.OneOf(m.identity().String(), "configmap/kube-root-ca.crt", "serviceaccount/default")
 }
 
 // parse reads one object or a list of them, or several of either. It leaves out those that are being deleted.

@@ -52,6 +52,10 @@ func Merge(content Content, step Step, now Set) (Set, []Conflict, error) {
 	}
 	var conflicts []Conflict
 	for _, name := range slices.Sorted(maps.Keys(m.conflicts)) {
+		// An index or the like is not worth a line of its own beside its table's.
+		if now[name].IsMinor && slices.ContainsFunc(now[name].Needs, func(need string) bool { return m.isKept[need] }) {
+			continue
+		}
 		conflicts = append(conflicts, Conflict{cmp.Or(now[name].Label, step.Before[name].Label, name), m.conflicts[name]})
 	}
 	m.mergeCounters(changed)
@@ -175,12 +179,17 @@ func (m *merger) isOtherThanBefore(name string) bool {
 // settleLack is for an object that would be left without another that it needs.
 func (m *merger) settleLack(name, need string) {
 	_, isThere := m.now[need]
+	was, wasThere := m.Before[name]
+	o := m.merged[name]
 	switch {
+	case wasThere && was.Sum == o.Sum && !slices.Contains(was.Needs, need) && !m.isKept[name]:
+		// It is the same, but served another object before, as the sequence of a table that has been renamed.
+		o.Needs = was.Needs
+		m.merged[name] = o
 	case isThere && m.Force:
 		delete(m.merged, name)
 	case !isThere && !m.isRedefined(name):
 		// It does without that as it is.
-		o := m.merged[name]
 		o.Needs = slices.DeleteFunc(slices.Clone(o.Needs), func(other string) bool { return other == need })
 		m.merged[name] = o
 	case isThere && m.isKept[name]:

@@ -128,6 +128,7 @@ func TestObjectsStayWithWhatTheyNeed(t *testing.T) {
 		return o
 	}
 	counting := func(n int64, rows ...string) Set { return with(with(made, "t", table(rows...)), "next", counter(n)) }
+	renamed := Set{"type": made["type"], "u": made["t"], "index": needing("i", "u")}
 	narrow := m.table(t, Layout{Columns: keyed.Columns[:1], Types: keyed.Types[:1]}, []string{"1"})
 	for name, c := range map[string]struct {
 		step                     Step
@@ -142,6 +143,7 @@ func TestObjectsStayWithWhatTheyNeed(t *testing.T) {
 		"force takes the view along":     {Step{Force: true}, nil, made, with(made, "v", needing("v", "t")), nil, false},
 		"no index without its table":     {certain, made, Set{"type": made["type"], "t": made["t"]}, nil, nil, true},
 		"a lost column returns in doubt": {inDoubt, with(made, "t", table("1=a")), with(made, "t", narrow), with(made, "t", narrow), with(made, "t", table("1=a")), false},
+		"a renamed table keeps its index": {certain, made, renamed, renamed, made, false},
 		"a counter goes back":            {certain, counting(1), counting(2, "1=a"), counting(2, "1=a"), counting(1), false},
 		"but not below a row that stays": {certain, counting(1), counting(2, "1=a"), counting(3, "1=a", "2=b"), counting(3, "2=b"), false},
 		"a counter is raised in doubt":   {inDoubt, counting(9, "8=a"), counting(1), counting(2, "1=b"), counting(9, "1=b", "8=a"), false},

@@ -194,3 +194,19 @@ func (s Set) InOrder(names []string) (ordered []string) {
 	}
 	return ordered
 }
+
+// WithRowsOf returns a version in which one table has the rows of another version. Each counter is the other's too,
+// since those rows may have numbers from it. It is false if the table is not defined alike in both.
+func (s Set) WithRowsOf(name string, other Set) (_ Set, isAlike bool) {
+	if s[name].Rows == nil || other[name].Rows == nil || s[name].Sum != other[name].Sum {
+		return nil, false
+	}
+	mixed := maps.Clone(s)
+	mixed[name] = other[name]
+	for counter, o := range other {
+		if o.Counter != nil && s[counter].Counter != nil {
+			mixed[counter] = o
+		}
+	}
+	return mixed, true
+}

@@ -24,6 +24,8 @@ type Obstacle struct {
 	Harm Harm `json:"harm"`
 	// Names are the plain names by which a statement hits it. Without any, every statement may.
 	Names []string `json:"names,omitempty"`
+	// IsBeyondCascade says that it does not go with whatever else a statement names, even by CASCADE.
+	IsBeyondCascade bool `json:"beyond_cascade,omitempty"`
 	// Reason says what cannot be done, and Fix what would change that.
 	Reason string `json:"reason"`
 	Fix    string `json:"fix,omitempty"`
@@ -32,11 +34,12 @@ type Obstacle struct {
 // AsAdministrator is the fix of most obstacles.
 const AsAdministrator = "give an address whose user is an administrator"
 
-// IsHitBy reports whether a command could destroy it. The words are those of a statement that hits only what it names.
-// Without any, it may hit anything.
+// IsHitBy reports whether a command could destroy it. The words are those of a statement that hits only what it names,
+// and with CASCADE what depends on that. Without any, it may hit anything.
 func (o Obstacle) IsHitBy(harm Harm, words []string) bool {
 	isNamed := slices.ContainsFunc(o.Names, func(name string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, name) })
 	})
-	return harm >= o.Harm && (isNamed || len(words) == 0 || len(o.Names) == 0)
+	mayCascade := slices.Contains(words, "cascade") && !o.IsBeyondCascade
+	return harm >= o.Harm && (isNamed || mayCascade || len(words) == 0 || len(o.Names) == 0)
 }

@@ -17,6 +17,7 @@ func (p *Plan) planResources() (err error) {
 		Open:      p.Open,
 		Force:     p.Force,
 		Remote:    p.Remote || p.IsRedo,
+		IsRedo:    p.IsRedo,
 		IsStopped: p.Session.IsUnfinished(),
 	}
 	if p.resumed != "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -111,6 +112,7 @@ func (l Log) addVersion(packs *objects.Packs, h *history, now Summary, e entry) 
 		if err == nil {
 			e.Changes, err = changesBetween(packs, before, now, time.Now())
 		}
+		e.Reason = before.whyLost(e.Changes)
 		if e.Changes = e.Changes[:min(len(e.Changes), mostChanges)]; err == nil && len(e.Changes) == 0 {
 			e = entry{Op: opSame, Mark: e.Mark, Witness: e.Witness}
 		}
@@ -163,4 +165,20 @@ func (s Summary) Check(harm objects.Harm, words []string) error {
 		}
 	}
 	return nil
+}
+
+// whyLost says why some of the changes to a version cannot be taken back, or returns "".
+func (s Summary) whyLost(changes []Change) string {
+	for _, c := range changes {
+		harm, words := objects.ToRows, strings.FieldsFunc(c.Name, func(r rune) bool { return strings.ContainsRune(" .(", r) })
+		if c.Name == "" {
+			harm = objects.ToDatabase
+		} else if c.Kind == Deleted || len(c.DroppedColumns) > 0 {
+			harm = objects.ToObjects
+		}
+		if err := s.Check(harm, words); err != nil && c.Kind != Created {
+			return err.Error()
+		}
+	}
+	return ""
 }

@@ -66,7 +66,8 @@ type entry struct {
 	Undone []int64 `json:"undone,omitempty"`
 	// Changes are the first of those since the version before.
 	Changes []Change `json:"changes,omitempty"`
-	// Reason says why it is not saved. A begin has it if the command went to that very resource.
+	// Reason says why it is not saved. A begin has it if the command went to that very resource, and a version if
+	// some of what the one before had cannot be made again.
 	Reason string `json:"reason,omitempty"`
 	// Fix says what would change that.
 	Fix string `json:"fix,omitempty"`
@@ -88,8 +89,6 @@ type history struct {
 	open, unsaved *entry
 	mark, witness string
 	undos         []*entry
-	// lookedAt is when it was last found or saved.
-	lookedAt int64
 }
 
 func (h *history) add(e *entry) {
@@ -123,7 +122,7 @@ func (h *history) add(e *entry) {
 }
 
 func (h *history) found(e *entry) {
-	h.open, h.unsaved, h.mark, h.witness, h.lookedAt = nil, nil, e.Mark, e.Witness, e.Time
+	h.open, h.unsaved, h.mark, h.witness = nil, nil, e.Mark, e.Witness
 }
 
 // latest returns nil if it has never been saved.

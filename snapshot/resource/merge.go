@@ -80,12 +80,13 @@ func (l Log) workOut(ctx context.Context, packs *objects.Packs, m *merge) error 
 	return m.mergeSteps(packs)
 }
 
-func (m *merge) mergeSteps(packs *objects.Packs) (err error) {
+func (m *merge) mergeSteps(packs *objects.Packs) error {
 	merged := m.now.Objects
 	m.conflicts = nil
 	for _, s := range m.steps {
-		before, after := Summary{}, m.now
-		if before, err = readSummary(packs.DB, s.before.Version); err == nil && s.after != nil {
+		after := m.now
+		before, err := readSummary(packs.DB, s.before.Version)
+		if err == nil && s.after != nil {
 			after, err = readSummary(packs.DB, s.after.Version)
 		}
 		if err != nil {
@@ -143,31 +144,61 @@ func (l Log) applyMerge(ctx context.Context, m *merge, undo undoing) error {
 			return l.returnWhatIsGone(ctx, packs, m, undo, err)
 		}
 		if err == nil && len(m.conflicts) > previewed {
-			return fmt.Errorf("%w: someone has changed the same since the preview, and that is left alone", ErrInDoubt)
+			return partly{errors.New("someone has changed the same since the preview, and that is left alone")}
 		}
 		return err
 	})
 }
 
-// returnWhatIsGone is for a merge that the server has refused. That may be because others' rows refer to a row that
-// was to be removed.
+// returnWhatIsGone is for a merge that the server has refused. Others' rows may refer to a row that was to be removed,
+// or have the unique value of one that was to return. So it tries only what is gone, and then each table by itself.
 func (l Log) returnWhatIsGone(ctx context.Context, packs *objects.Packs, m *merge, undo undoing, refusal error) error {
 	whole := m.target.Objects
 	for i := range m.steps {
 		m.steps[i].isCertain, m.steps[i].isAside = false, true
 	}
-	err := m.mergeSteps(packs)
-	if err == nil && !m.target.Objects.IsSameAs(whole) && !m.target.Objects.IsSameAs(m.now.Objects) {
-		err = l.writeMerge(ctx, packs, m, undo, true)
-		if err == nil {
-			return fmt.Errorf("%w: what was gone is back, but the rest was refused: %w", ErrInDoubt, refusal)
+	if err := m.mergeSteps(packs); err != nil {
+		return errors.Join(refusal, err)
+	}
+	gone, found := m.target.Objects, m.now.Objects
+	try := func(target objects.Set) error {
+		if target.IsSameAs(whole) {
+			return nil
 		}
-		if _, wasRefused := errors.AsType[Refused](err); !wasRefused {
-			return err
+		m.target = Summary{Objects: target}
+		err := l.writeMerge(ctx, packs, m, undo, true)
+		if _, wasRefused := errors.AsType[Refused](err); wasRefused {
+			return nil
+		}
+		m.now = m.target
+		return err
+	}
+	err := try(gone)
+	// One table's rows may refer to another's, so this goes on for as long as any comes back.
+	for left := math.MaxInt; err == nil && len(objects.Differing(m.now.Objects, gone)) < left; {
+		differing := objects.Differing(m.now.Objects, gone)
+		left = len(differing)
+		for _, name := range differing {
+			if target, isTable := m.now.Objects.WithRowsOf(name, gone); isTable && err == nil {
+				err = try(withoutMarks(target))
+			}
 		}
 	}
-	return fmt.Errorf("%w; it is as it was before the undo", refusal)
+	switch {
+	case err != nil:
+		return err
+	case m.now.Objects.IsSameAs(found):
+		return fmt.Errorf("%w; it is as it was before the undo", refusal)
+	case m.now.Objects.IsSameAs(gone):
+		return partly{fmt.Errorf("what was gone is back, but the rest was refused: %w", refusal)}
+	}
+	return partly{fmt.Errorf("some tables have their rows back, but the rest was refused: %w", refusal)}
 }
+
+// partly is the failure of a merge of which some has been written. It counts as [ErrInDoubt].
+type partly struct{ error }
+
+func (partly) Is(target error) bool { return target == ErrInDoubt }
 
 func (l Log) writeMerge(ctx context.Context, packs *objects.Packs, m *merge, undo undoing, isPartial bool) error {
 	if m.target.Objects.IsSameAs(m.now.Objects) {
@@ -191,6 +222,10 @@ func (l Log) writeMerge(ctx context.Context, packs *objects.Packs, m *merge, und
 		return failure
 	}
 	if failure != nil {
+		// If the server still answers, going on would only fail in the same way.
+		if _, err := m.Probe(ctx); err == nil {
+			return partly{fmt.Errorf("only some of it was written, which a redo takes back: %w", failure)}
+		}
 		return fmt.Errorf("%w; it is %w", failure, ErrHalfRestored)
 	}
 	result, doubt := l.check(ctx, packs, m)

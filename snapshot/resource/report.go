@@ -90,7 +90,7 @@ func (h *history) net(db *gitobj.DB) Report {
 
 func (h *history) addCommands(byCommand map[string][]Report) {
 	for i := 1; i < len(h.versions); i++ {
-		v, r := h.versions[i], h.report("")
+		v, r := h.versions[i], h.report(h.versions[i].Reason)
 		if h.versions[i-1].isDropped {
 			r = h.report(errGaveWay.Error())
 		}

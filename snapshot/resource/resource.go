@@ -76,8 +76,8 @@ type Foreseen struct {
 	// Before stands for it until the program starts, and After once that has ended. Either may know
 	// something of it already, which saves asking its server.
 	Before, After Resource
-	// Caveat says what a restore would not bring back.
-	Caveat string
+	// Caveat says what a restore would not bring back. Loss does too, if that is data: then there is no way back.
+	Caveat, Loss string
 	// Folder, if not empty, is where it is kept on this machine. Its files need no saving of their own.
 	Folder string
 }

@@ -23,8 +23,8 @@ type Request struct {
 	Force, Remote bool
 	// Resumes, if not nil, is the log of the same undo, which was stopped.
 	Resumes *Log
-	// IsStopped says that the session is itself an undo that was stopped.
-	IsStopped bool
+	// IsRedo says that the session is itself an undo, and IsStopped that this was stopped.
+	IsRedo, IsStopped bool
 }
 
 // Left is a resource that is not taken back, and why.
@@ -99,7 +99,23 @@ func (l Log) Plan(ctx context.Context, request Request) (p Plan, err error) {
 			p.Restores = append(p.Restores, restore)
 		}
 	}
+	p.Restores = inOrder(p.Restores, request.IsRedo)
 	return p, err
+}
+
+// inOrder puts last what removes a resource, and the one that was made last comes first among those: it may depend on an
+// earlier one. For the same reason a redo goes backwards.
+func inOrder(restores []*Restore, isRedo bool) []*Restore {
+	var first, last []*Restore
+	for _, r := range restores {
+		if isRedo || r.merge == nil && len(r.want.Parts) == 0 {
+			last = append(last, r)
+		} else {
+			first = append(first, r)
+		}
+	}
+	slices.Reverse(last)
+	return append(first, last...)
 }
 
 // firstChosen returns the index of the first version that a chosen command made. That is past the last one

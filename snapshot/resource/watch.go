@@ -22,7 +22,7 @@ type Watcher struct {
 	Log
 	// MaxBytes is the size of the largest dump.
 	MaxBytes int64
-	// AlwaysLooks says that no earlier look is recent enough.
+	// AlwaysLooks says that even a save that has failed slowly is tried again at once.
 	AlwaysLooks bool
 }
 
@@ -44,17 +44,11 @@ type Outcome struct {
 	PruneDue bool
 }
 
-// freshFor is how long a look holds, if no command has reached the resource since.
-const freshFor = time.Second
-
 // Before saves some resources as they are, and notes that a command may write to them from now on. The
 // actor may be the zero value. Of several ways to one resource, the first that works is used.
 func (w Watcher) Before(ctx context.Context, resources []Resource, a Actor) (Outcome, error) {
 	return w.each(resources, func(h *history, ways []Resource) error {
-		var err error
-		if w.AlwaysLooks || h.open != nil || h.unsaved != nil || time.Since(time.Unix(0, h.lookedAt)) > freshFor {
-			err = w.look(ctx, h, ways, h.culprit(""))
-		}
+		err := w.look(ctx, h, ways, h.culprit(""))
 		if a.Command == "" {
 			return err
 		}
@@ -184,6 +178,9 @@ func (w Watcher) saveOnce(ctx context.Context, h *history, r Resource, culprit s
 		return err
 	}
 	if status.Mark != "" && status.Mark == h.mark {
+		if h.open == nil && h.unsaved == nil && status.Witness == h.witness {
+			return nil
+		}
 		return w.write(h, entry{Op: opSame, Mark: status.Mark, Witness: status.Witness})
 	}
 	e := entry{Description: r.Describe(), Command: culprit, Mark: status.Mark, Witness: status.Witness}

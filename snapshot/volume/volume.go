@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -47,12 +48,18 @@ var flags = args.Spec{Values: wild.Set{"--filter", "-H", "--host", "-c", "--cont
 // Changes reports whether an engine's arguments have it remove volumes.
 func Changes(words []string) bool {
 	p := flags.Parse(words)
+	if i := slices.Index(words, "compose"); p.Operand(0) == "compose" {
+		return ComposeChanges(words[i+1:])
+	}
 	return p.Operand(0) == "volume" && wild.OneOf(p.Operand(1), "rm", "remove", "prune") && !p.Has("--help")
 }
 
 // Foresee returns the volumes that would go, or for a prune, that may.
-func Foresee(ctx context.Context, engine tool.Program, words []string) (all []resource.Foreseen, err error) {
+func Foresee(ctx context.Context, engine tool.Program, words []string) ([]resource.Foreseen, error) {
 	p := flags.Parse(words)
+	if words[0] == "compose" {
+		return foreseeCompose(ctx, engine, engine, words)
+	}
 	if words[0] != "volume" {
 		return nil, errors.New("it has options that may lead to another engine")
 	}
@@ -68,6 +75,14 @@ func Foresee(ctx context.Context, engine tool.Program, words []string) (all []re
 		}
 		names = strings.Fields(listed)
 	}
+	caveat := ""
+	if engine.Name == "podman" && p.Has("-f", "--force") && p.Operand(1) != "prune" {
+		caveat = "the containers that use it"
+	}
+	return foreseen(engine, names, caveat)
+}
+
+func foreseen(engine tool.Program, names []string, caveat string) (all []resource.Foreseen, _ error) {
 	if len(names) > resource.MostForeseen {
 		return nil, resource.ErrTooMany
 	}
@@ -79,11 +94,7 @@ func Foresee(ctx context.Context, engine tool.Program, words []string) (all []re
 	}
 	for _, name := range names {
 		v := volume{locator: locator{engine.Name, name, env}, engine: engine}
-		foreseen := resource.Foreseen{Before: v, After: v}
-		if engine.Name == "podman" && p.Has("-f", "--force") && p.Operand(1) != "prune" {
-			foreseen.Caveat = "the containers that use it"
-		}
-		all = append(all, foreseen)
+		all = append(all, resource.Foreseen{Before: v, After: v, Caveat: caveat})
 	}
 	return all, nil
 }
@@ -124,10 +135,41 @@ func (v volume) Save(ctx context.Context, w io.Writer) (s resource.Summary, err 
 	}
 	labels, err := json.Marshal(found[0].Labels)
 	s.Setup = string(labels)
-	return s, cmp.Or(err, tool.Filter(func(stdout io.Writer) error { return v.copy(ctx, nil, stdout) }, w, func(archive io.Reader) error {
-		return summarize(archive, &s)
-	}))
+	if err != nil {
+		return s, err
+	}
+	err = v.whilePaused(ctx, func() error {
+		copyOut := func(stdout io.Writer) error { return v.copy(ctx, nil, stdout) }
+		return tool.Filter(copyOut, w, func(archive io.Reader) error { return summarize(archive, &s) })
+	})
+	return s, err
 }
+
+// whilePaused runs f while no container writes to the volume. A database's files would otherwise not fit each other.
+func (v volume) whilePaused(ctx context.Context, f func() error) (err error) {
+	// Two volumes may have the same container.
+	pausing.Lock()
+	listed, err := v.engine.Output(ctx, "ps", "--quiet", "--filter", "status=running", "--filter", "volume="+v.Name)
+	running := strings.Fields(listed)
+	if err != nil || len(running) == 0 {
+		pausing.Unlock()
+		if err != nil {
+			return err
+		}
+		return f()
+	}
+	defer pausing.Unlock()
+	defer func() {
+		_, failure := v.engine.Output(context.WithoutCancel(ctx), append([]string{"unpause"}, running...)...)
+		err = cmp.Or(err, failure)
+	}()
+	if _, err := v.engine.Output(ctx, append([]string{"pause"}, running...)...); err != nil {
+		return fmt.Errorf("its container cannot be paused: %w", err)
+	}
+	return f()
+}
+
+var pausing sync.Mutex
 
 func summarize(archive io.Reader, s *resource.Summary) error {
 	content := resource.Part{Unit: "file"}

@@ -171,7 +171,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 	}
 	for _, c := range session.Commands {
 		// What has been saved of it can be taken back.
-		if saved := resources.ByCommand[cmp.Or(c.Within, c.ID)]; c.HasWayBack && slices.ContainsFunc(saved, isBeyondDatabases) {
+		if saved := resources.ByCommand[cmp.Or(c.Within, c.ID)]; c.HasWayBack && isAccountedFor(session, c, saved, changes) {
 			c.Elsewhere = slices.ContainsFunc(saved, func(r resource.Report) bool { return !r.Saved })
 		}
 		if host := (Host{c.Host, c.Verdict, c.By}); c.Host != "" && !slices.Contains(r.Hosts, host) {

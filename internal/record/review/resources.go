@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"net"
 	"slices"
 	"strconv"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
@@ -47,6 +50,17 @@ func undoneWords(c *Command) string {
 }
 
 func isBeyondDatabases(r resource.Report) bool { return database.KindOf(r.Kind) == "" }
+
+// isAccountedFor reports whether what a command was seen to change stands for all that it did elsewhere.
+func isAccountedFor(session *journal.Session, c *journal.Command, written []resource.Report, changes journal.Changes) bool {
+	if !c.MayHitDatabase {
+		return slices.ContainsFunc(written, isBeyondDatabases)
+	}
+	isUnsaved := func(reached journal.Connection) bool { return reached.Database != "" }
+	isSQLite := func(change journal.Change) bool { return files.IsSQLite(change.Path) }
+	return !slices.ContainsFunc(session.Connections, isUnsaved) &&
+		(len(written) > 0 || slices.ContainsFunc(changes.ByCommand[cmp.Or(c.Within, c.ID)], isSQLite))
+}
 
 // resourceRows has those of the databases, or those of all other resources.
 func (r *Report) resourceRows(beyondDatabases bool) (rows []Row) {

@@ -46,6 +46,8 @@ type Command struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 	// HasWayBack says that all such changes are of the kinds that the session tries to save.
 	HasWayBack bool `json:"way_back,omitempty"`
+	// MayHitDatabase says that one of them is to a database that was not known beforehand.
+	MayHitDatabase bool `json:"may_hit_database,omitempty"`
 	// Leaks are the secrets that it gives away, if it runs.
 	Leaks []Leak `json:"leaks,omitempty"`
 	// Host marks a connection from a sandbox, and is its target.

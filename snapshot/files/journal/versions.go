@@ -40,9 +40,14 @@ func (v *Versions) Close() {
 // IsRecorded is false for a change that did not come from a journal.
 func (c Change) IsRecorded() bool { return c.first != nil }
 
+// Before returns what a change found, unless that has more than limit bytes.
+func (v *Versions) Before(c Change, limit int64) (Version, error) {
+	return v.read(*c.before, c.first.Began, c.Path, limit)
+}
+
 // Of returns both sides of a change, unless a file has more than limit bytes.
 func (v *Versions) Of(c Change, limit int64) (before, after Version, err error) {
-	if before, err = v.read(*c.before, c.first.Began, c.Path, limit); err != nil {
+	if before, err = v.Before(c, limit); err != nil {
 		return before, after, err
 	}
 	if left := c.last.left; left != nil && left.Size <= limit && v.contents.Lack(*left) == nil {

@@ -23,6 +23,8 @@ func checkpoints(in *invocation) error {
 		return repair(in)
 	case cmdline.Forget:
 		return forget(in)
+	case cmdline.Export:
+		return exportSaved(in)
 	case cmdline.Clear:
 		if err := in.confirm("Delete the checkpoints and the journal of every project?"); err != nil {
 			return err

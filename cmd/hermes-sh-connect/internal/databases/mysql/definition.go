@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,6 +15,8 @@ type definition struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Create bytes  `json:"create,omitempty"`
+	// Gist stands for that of a view, which the server spells otherwise while one of its tables is missing.
+	Gist bytes `json:"-"`
 	// Settings is the statement that sets what held when it was made.
 	Settings string `json:"settings,omitempty"`
 	Definer  string `json:"definer,omitempty"`
@@ -55,7 +58,7 @@ func nameOf(kind, name string) string { return strings.ToLower(kind) + " " + nam
 var spelledOut = regexp.MustCompile(` CHARACTER SET \w+( COLLATE )`)
 
 func (d definition) object(needs ...string) objects.Object {
-	o := objects.Define(d, spelledOut.ReplaceAllString(string(d.Create), "$1"))
+	o := objects.Define(d, spelledOut.ReplaceAllString(string(cmp.Or(d.Gist, d.Create)), "$1"))
 	o.Needs, o.IsMinor = needs, d.Kind == kindTrigger || d.Kind == kindDatabase || d.Kind == kindPosition
 	return o
 }

@@ -199,13 +199,15 @@ func (r *reading) addSequence(ctx context.Context, name string) error {
 	return nil
 }
 
-const programsQuery = `SELECT 'VIEW' AS kind, table_name AS name, definer, '' AS subject, '' AS event, 0 AS place
+const programsQuery = `SELECT 'VIEW' AS kind, table_name AS name, definer, '' AS subject, '' AS event, 0 AS place,
+	CONCAT(view_definition, check_option, security_type, definer) AS gist
 	FROM information_schema.views WHERE table_schema = DATABASE()
-UNION ALL SELECT routine_type, routine_name, definer, '', '', 0
+UNION ALL SELECT routine_type, routine_name, definer, '', '', 0, ''
 	FROM information_schema.routines WHERE routine_schema = DATABASE()
-UNION ALL SELECT 'TRIGGER', trigger_name, definer, event_object_table, event_manipulation, action_order
+UNION ALL SELECT 'TRIGGER', trigger_name, definer, event_object_table, event_manipulation, action_order, ''
 	FROM information_schema.triggers WHERE trigger_schema = DATABASE()
-UNION ALL SELECT 'EVENT', event_name, definer, '', '', 0 FROM information_schema.events WHERE event_schema = DATABASE()`
+UNION ALL SELECT 'EVENT', event_name, definer, '', '', 0, ''
+	FROM information_schema.events WHERE event_schema = DATABASE()`
 
 // addPrograms adds the views, routines, triggers and events.
 func (r *reading) addPrograms(ctx context.Context) error {
@@ -220,6 +222,9 @@ func (r *reading) addPrograms(ctx context.Context) error {
 		for _, s := range shown {
 			d.Create = bytes(s["create "+strings.ToLower(d.Kind)] + s["sql original statement"])
 			d.Settings = settingsOf(s)
+		}
+		if d.Gist = bytes(p["gist"]); d.Kind == kindView && r.run(ctx, "SELECT 1 FROM "+quote(d.Name)+" LIMIT 0") != nil {
+			r.addObstacle(objects.ToObjects, "the view "+d.Name+" does not work, so it could not be made again", d.Name)
 		}
 		r.addProgram(d)
 	}

@@ -86,7 +86,7 @@ func (r *reading) obstaclesOf(name string, p powers) []objects.Obstacle {
 		return nil
 	}
 	o := objects.Obstacle{Harm: objects.ToDatabase, Names: []string{d.Name}, Fix: objects.AsAdministrator}
-	o.Reason = "its user may not make the " + name + " again"
+	o.Reason, o.IsBeyondCascade = "its user may not make the "+name+" again", isBarred
 	// Whoever owns what it needs, such as its schema, can take it away with that.
 	for _, need := range r.found[name].Needs {
 		if needed := r.definitions[need]; need != objects.Root && slices.Contains(p.Roles, needed.Owner) {

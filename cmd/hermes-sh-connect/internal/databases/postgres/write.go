@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -116,8 +117,15 @@ func definitionsOf(s objects.Set) map[string]definition {
 
 // inOrder returns the names of a version's objects in the order in which they can be made.
 func inOrder(s objects.Set, definitions map[string]definition) []string {
+	// pg_dump does not list all that an object needs, so a grant or the like must not pull its table forward.
+	positionOf := func(name string) int {
+		if definitions[name].Create == "" {
+			return math.MaxInt
+		}
+		return definitions[name].Position
+	}
 	return s.InOrder(slices.SortedFunc(maps.Keys(s), func(a, b string) int {
-		return cmp.Or(definitions[a].Position-definitions[b].Position, cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(positionOf(a), positionOf(b)), cmp.Compare(a, b))
 	}))
 }
 
@@ -138,8 +146,13 @@ func phasesOf(s objects.Set, definitions map[string]definition) (early, late []s
 	return early, late
 }
 
+const hasDependents = "2BP01"
+
 func (w *writing) run(ctx context.Context, statements string) error {
 	_, err := w.conn.PgConn().Exec(ctx, statements).ReadAll()
+	if refusal, isOne := errors.AsType[*pgconn.PgError](err); isOne && refusal.Code == hasDependents {
+		return fmt.Errorf("%w: %s", err, refusal.Detail)
+	}
 	return err
 }
 
