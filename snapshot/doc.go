@@ -18,10 +18,10 @@
 // The work is done by the packages beneath it:
 //
 //   - store is the folder that has all saved content, each once, under one limit.
-//   - files is the record of a path. Its packages checkpoint and journal differ only in how they
-//     learn of a change: by a scan, or at the system call.
+//   - files is the record of a path. Its package journal keeps each session's log, which the gate writes at
+//     the system call and scanner writes from two scans. Its package checkpoint keeps scans as commits.
 //   - resource is the seam for all else that can be saved, such as a database.
-//   - plan works out an undo, a redo or a rollback from either, and carries it out.
+//   - plan works out an undo, a redo or a rollback from entries or from a checkpoint, and carries it out.
 //   - keep prunes, verifies, repairs and forgets.
 //
 // These invariants hold when a process is killed at any point:

@@ -1,4 +1,4 @@
-// Package journal learns of changes to files at the system call, and keeps what each session did.
+// Package journal keeps what each session did to files, as the gate or the scanner has told of it.
 //
 // A [Recorder] is told of each change just before it happens. It writes down how the path was, keeps
 // content that is about to be lost, and later notes how the path was left. [Store.Load] reads a
