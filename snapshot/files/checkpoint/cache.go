@@ -125,10 +125,6 @@ func checksumOfCache(data []byte) uint32 { return crc32.Update(cacheFormat, crc3
 // readCache returns nil for a cache that is missing or torn.
 func readCache(path string) statCache {
 	data, _ := os.ReadFile(path)
-	return parseCache(data)
-}
-
-func parseCache(data []byte) statCache {
 	if len(data) < 4 || le.Uint32(data) != checksumOfCache(data) {
 		return nil
 	}
@@ -149,32 +145,35 @@ func parseCache(data []byte) statCache {
 	return cache
 }
 
-func encodeCache(folders []listing, scanned time.Time) []byte {
-	size := 4
+// cacheOf returns what a scan that began at some time has found.
+func cacheOf(folders []listing, scanned time.Time) statCache {
+	cache := make(statCache, len(folders))
 	for _, f := range folders {
-		size += 2*entrySize + len(f.path) + len(f.nodes)*(entrySize+24)
-	}
-	data := make([]byte, 4, size)
-	var names []string
-	for _, f := range folders {
-		names = names[:0]
+		names := make([]string, len(f.nodes))
+		entries := make([]byte, 0, len(f.nodes)*entrySize)
 		for i := range f.nodes {
-			names = append(names, f.nodes[i].name)
+			names[i] = f.nodes[i].name
+			entries = entryOf(&f.nodes[i], scanned).appendTo(entries)
 		}
-		data = entryOf(&node{kind: folder, info: f.info}, scanned).appendTo(data)
-		for _, field := range []string{f.path, strings.Join(names, "/")} {
-			data = append(le.AppendUint32(data, uint32(len(field))), field...)
-		}
-		data = le.AppendUint32(data, uint32(len(f.nodes)*entrySize))
-		for i := range f.nodes {
-			data = entryOf(&f.nodes[i], scanned).appendTo(data)
-		}
+		self := entryOf(&node{kind: folder, info: f.info}, scanned)
+		cache[f.path] = cachedFolder{self, strings.Join(names, "/"), entries}
 	}
-	le.PutUint32(data, checksumOfCache(data))
-	return data
+	return cache
 }
 
-// writeCache removes the old one first, which spares the flush that some file systems add to an overwrite.
-func writeCache(path string, data []byte) error {
+// write removes the old file first, which spares the flush that some file systems add to an overwrite.
+func (cache statCache) write(path string) error {
+	size := 4
+	for dir, f := range cache {
+		size += entrySize + 3*4 + len(dir) + len(f.names) + len(f.entries)
+	}
+	data := make([]byte, 4, size)
+	for dir, f := range cache {
+		data = f.self.appendTo(data)
+		data = append(le.AppendUint32(data, uint32(len(dir))), dir...)
+		data = append(le.AppendUint32(data, uint32(len(f.names))), f.names...)
+		data = append(le.AppendUint32(data, uint32(len(f.entries))), f.entries...)
+	}
+	le.PutUint32(data, checksumOfCache(data))
 	return errors.Join(os.RemoveAll(path), os.WriteFile(path, data, 0o600))
 }

@@ -72,17 +72,17 @@ func (e cachedEntry) differsFrom(later cachedEntry) bool {
 }
 
 func (c *comparison) compareFolders(dir string, before, after cachedFolder) {
+	if before.names == after.names && bytes.Equal(before.entries, after.entries) {
+		c.compareWithin(dir, after)
+		return
+	}
 	earlier, later := names(before.names), names(after.names)
-	isSame := before.names == after.names && bytes.Equal(before.entries, after.entries)
 	all := later
 	if before.names != after.names {
 		all = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier, later))))
 	}
 	for i, name := range all {
 		is, _ := after.find(later, i, name)
-		if isSame && is.info.Kind != disk.Folder {
-			continue
-		}
 		was, _ := before.find(earlier, i, name)
 		c.compare(paths.Child(dir, name), was, is)
 		// What was written to a SQLite database's log reaches its main file later, which must then go back too.
@@ -140,5 +140,19 @@ func (c *comparison) dropNeedlessFailures() {
 		if d.Before.Unsaved != "" && !isDatabase && d.Before.HoldsSameAs(now[d.Before.Identity]) {
 			c.Differences[i].Before.Unsaved = ""
 		}
+	}
+}
+
+// compareWithin compares only the folders in one whose own entries are the same in both surveys.
+func (c *comparison) compareWithin(dir string, same cachedFolder) {
+	rest := same.entries
+	for name := range strings.SplitSeq(same.names, "/") {
+		if len(rest) < entrySize {
+			return
+		}
+		if e := readEntry(rest); e.info.Kind == disk.Folder && !e.isOutput {
+			c.compare(paths.Child(dir, name), e, e)
+		}
+		rest = rest[entrySize:]
 	}
 }

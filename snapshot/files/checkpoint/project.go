@@ -65,7 +65,7 @@ func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	// Reading a few files again next time costs less than rewriting a large cache.
 	if len(jobs)*20 > len(scanner.listings) || read > 1<<20 || len(scanner.cache) != len(scanner.listings) {
 		// Losing the cache costs only time.
-		t.background.Go(func() { _ = writeCache(cache, encodeCache(scanner.listings, began)) })
+		t.background.Go(func() { _ = cacheOf(scanner.listings, began).write(cache) })
 	}
 	n.omitFailed()
 	root := newRoot()

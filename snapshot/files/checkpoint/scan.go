@@ -83,6 +83,8 @@ type scanner struct {
 	mu          sync.Mutex
 	rebuildable []string
 	listings    []listing
+	// unchanged has the folders that a survey has found as its cache has them. They are not among the listings.
+	unchanged []string
 }
 
 func (s *scanner) scan(path string) (*node, error) {
@@ -180,6 +182,12 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 		s.gaveUp.Store(true)
 	}
 	if s.gaveUp.Load() {
+		return
+	}
+	if s.passUnchanged(n, path) {
+		for _, c := range n.children {
+			spread(&s.wg, s.workers, func() { s.folder(c, paths.Child(path, c.name), nil, false) })
+		}
 		return
 	}
 	if n.failure = s.list(n, path); n.failure != nil {

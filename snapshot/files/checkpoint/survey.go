@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,10 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
@@ -55,10 +57,9 @@ func (s *Store) Survey(req Survey, found func(Surveyed) error) error {
 	defer cancel()
 	return s.with(durable.Shared, func(r *repo) error {
 		began := time.Now()
-		earlier, _ := os.ReadFile(req.File) // Without it, there is nothing to compare with.
 		scanner := s.projectScanner(ctx, req.Project, new(gitwork.Tracking))
 		scanner.withIgnored, scanner.isSurvey, scanner.isFirstSurvey = true, true, req.IsFirst
-		scanner.cache, scanner.db = parseCache(earlier), r.db
+		scanner.cache, scanner.db = readCache(req.File), r.db
 		root, err := scanner.scan(req.Project)
 		switch {
 		case errors.Is(err, errTooMany):
@@ -71,19 +72,20 @@ func (s *Store) Survey(req Survey, found func(Surveyed) error) error {
 				return err
 			}
 		}
-		// The folders are scanned in no order, and the same project must give the same bytes.
-		slices.SortFunc(scanner.listings, func(a, b listing) int { return strings.Compare(a.path, b.path) })
-		latest := encodeCache(scanner.listings, began)
-		if bytes.Equal(earlier, latest) {
+		if len(scanner.listings) == 0 && len(scanner.unchanged) == len(scanner.cache) && scanner.cache != nil {
 			return found(Surveyed{IsCompared: true})
 		}
-		c := comparison{repo: r, before: scanner.cache, after: parseCache(latest)}
+		latest := cacheOf(scanner.listings, began)
+		for _, dir := range scanner.unchanged {
+			latest[dir] = scanner.cache[dir]
+		}
+		c := comparison{repo: r, before: scanner.cache, after: latest}
 		c.compareProject(req.Project, root.info)
 		c.PruneDue = r.isPastLimits()
 		if err := found(c.Surveyed); err != nil {
 			return err
 		}
-		return writeCache(req.File, latest)
+		return latest.write(req.File)
 	})
 }
 
@@ -164,4 +166,46 @@ func HoldSurveyed(file string, held map[gitobj.ID]bool) {
 			}
 		}
 	}
+}
+
+// passUnchanged spares a survey the nodes of a folder in which nothing has changed. It reports whether the
+// folder is such a one, and then gives it only its own folders as children.
+func (s *scanner) passUnchanged(n *node, path string) bool {
+	cached, isKnown := s.cache[path]
+	if !s.isSurvey || s.isFirstSurvey || !isKnown || !cached.self.holdsFor(n.info) {
+		return false
+	}
+	fd, err := unix.Open(path, disk.SearchOnly|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	var folders []*node
+	rest := cached.entries
+	for name := range strings.SplitSeq(cached.names, "/") {
+		if len(rest) < entrySize {
+			break // The folder is empty.
+		}
+		was := readEntry(rest)
+		rest = rest[entrySize:]
+		now, err := disk.StatAt(fd, name, unix.AT_SYMLINK_NOFOLLOW)
+		if err != nil || !was.holdsFor(now) || was.awaitsSaving() {
+			return false
+		}
+		if now.Kind == disk.Folder && !was.isOutput && now.Device == s.device && !s.isStore(paths.Child(path, name)) {
+			folders = append(folders, &node{name: name, kind: folder, info: now})
+		}
+	}
+	n.children = folders
+	s.entries.Add(int64(len(cached.entries) / entrySize))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unchanged = append(s.unchanged, path)
+	return true
+}
+
+// awaitsSaving reports whether an earlier survey has left the entry's content to a later one.
+func (e cachedEntry) awaitsSaving() bool {
+	hasContent := e.info.Kind == disk.File || e.info.Kind == disk.Link
+	return hasContent && !e.isOutput && !e.isGivenUp && e.id == gitobj.ID{}
 }
