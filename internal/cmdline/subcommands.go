@@ -110,7 +110,8 @@ checkpoint no longer holds all of the project, it says so first and exits 1.`,
 		help: `Take back one command, by the id that hints, review and log print. With --session,
 take back all that a session changed, anywhere on the disk; without an id, that is
 this project's latest. With --since, take back a command and the rest of its session.
-With a number, take back what the last N turns were seen to hit.
+With a number, take back the last N turns that changed something in this worktree.
+A turn is a prompt, or a command line where there is none. An id may be a prompt's.
 
 What the session's later commands did to other lines of a text file is kept. A file that
 someone else has changed since is a conflict. It is left alone and listed, and the exit
