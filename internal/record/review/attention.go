@@ -139,7 +139,7 @@ func ruleOf(c *Command) string {
 	if len(c.Rules) == 0 {
 		return ""
 	}
-	return display.Line(string(c.Rules[0]), 60)
+	return display.Line(c.Rules[0], 60)
 }
 
 // lostFiles counts the files that were there before the session, that are still gone, and that
