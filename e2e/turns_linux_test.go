@@ -91,3 +91,33 @@ func TestAPromptIsATurn(t *testing.T) {
 	w.hermes("undo", "--since", second, "--yes").is(0, "made 3 changes")
 	w.holds("one", "")
 }
+
+func TestAChangeThatIsEasyToMissIsStillATurn(t *testing.T) {
+	t.Parallel()
+	const look = "test -f version && cat version; git for-each-ref"
+	changes := map[string]string{
+		"the same size and time, in place":  "cp -p ../next version",
+		"the same size and time, a new one": "cp -p ../next new; mv new version",
+		"only a branch":                     "git branch -m other renamed",
+		"a pipe in place of a file":         "rm version; mkfifo version",
+	}
+	ways := map[string]func(w *world, lines ...string){
+		"the gate": func(w *world, lines ...string) { w.night(lines...).is(0) },
+		"no gate":  func(w *world, lines ...string) { gatelessWays["its shell"](w.withoutGate(), lines...) },
+	}
+	for name, change := range changes {
+		for way, send := range ways {
+			t.Run(name+", "+way, func(t *testing.T) {
+				w := journalWorld(t)
+				w.bare(`echo 1.0 > version; echo 2.0 > ../next; touch -d 2001-01-01 version ../next
+					git init -q; git commit -q --allow-empty -m first; git branch other`)
+				before := w.bare(look)
+				send(w, "echo kept > earlier", w.python(fmt.Sprintf("subprocess.check_call(%q, shell=True)", change)))
+				w.hermes("undo", "--yes").is(0)
+				if after := w.bare(look); after != before || !w.exists("earlier") {
+					t.Errorf("another turn was undone, which leaves %s", after)
+				}
+			})
+		}
+	}
+}

@@ -31,7 +31,8 @@ func (c *comparison) compareProject(project string, now disk.Info) {
 }
 
 func (c *comparison) compare(path string, was, is cachedEntry) {
-	if was.isUnknown || is.isUnknown || isSpecial(was.info) || isSpecial(is.info) {
+	// A socket or a pipe counts only where it has taken the place of something else, or lost its own to it.
+	if was.isUnknown || is.isUnknown || !isKept(was.info) && !isKept(is.info) {
 		return
 	}
 	if was.isOutput || is.isOutput && !was.info.Exists() {
@@ -56,8 +57,6 @@ func (c *comparison) compare(path string, was, is cachedEntry) {
 		c.compareFolders(path, before, after)
 	}
 }
-
-func isSpecial(info disk.Info) bool { return info.Exists() && !isKept(info) }
 
 func (e cachedEntry) differsFrom(later cachedEntry) bool {
 	was, is := e.info, later.info

@@ -101,6 +101,8 @@ func (h *History) sumUp(list []Change, path string, first, last *Span, lack func
 	before, after := *change.before, *change.after
 	change.Folder = after.Kind == disk.Folder || !after.Exists() && before.Kind == disk.Folder
 	switch {
+	case before.HoldsSameAs(after) && h.isRewritten(first, last):
+		change.Kind = Modified
 	case before.LooksLike(after):
 		return list
 	case !before.Exists():
@@ -119,6 +121,25 @@ func (h *History) sumUp(list []Change, path string, first, last *Span, lack func
 		}
 	}
 	return append(list, change)
+}
+
+// isRewritten is for a file that has its old size and time, as after `cp -p` or `rsync -t`. It reports whether
+// its content has changed all the same, or may have.
+func (h *History) isRewritten(first, last *Span) bool {
+	before, after := first.Before, last.After
+	if after == nil || !before.IsFile() || before.Staged != "" || before.Size == 0 || before.Changed == after.Changed {
+		return false
+	}
+	saved, wasWrittenOrReplaced := h.ContentBefore(first)
+	if !wasWrittenOrReplaced || saved.number > last.ended {
+		return false
+	}
+	if last.left != nil && last.left.sum != "" && saved.sum != "" {
+		return last.left.sum != saved.sum
+	}
+	// A delete that failed leaves the file with one more name, which is the store's.
+	isOnlyLinked := before.Identity == after.Identity && before.Names != after.Names
+	return first.Command == last.Command && !isOnlyLinked
 }
 
 // pairRenames sorts changes, and joins a delete and a create of one file.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -29,7 +30,9 @@ func (o ownBusiness) includes(c *journal.Command, change journal.Change) bool {
 	isByAgentItself := c.IsHousekeeping || c.IsEdit && c.Checkpoint == ""
 	switch {
 	case paths.Within(change.Path, o.project):
-		return c.IsHousekeeping && strings.Contains(change.Path, "/.git/")
+		_, insideGit, isGits := strings.Cut(change.Path, "/.git/")
+		isUsers := wild.OneOf(insideGit, "HEAD", "config", "packed-refs", "refs/heads/*", "refs/tags/*", "refs/stash")
+		return c.IsHousekeeping && isGits && !isUsers
 	case o.isAgentsState(change.Path):
 		return true
 	case project.IsScratch(change.Path, o.project, o.home):
