@@ -215,7 +215,9 @@ func TestADatabaseIsSavedAndProbedWithoutTheGate(t *testing.T) {
 			s := journalWorld(t).postgres().named()
 			s.bare(s.sql("create table orders (id int primary key, state text); insert into orders values (1, 'open'), (2, 'open')"))
 			before := s.bare(s.dump)
-			program := func(sql string) string { return s.python(fmt.Sprintf("subprocess.check_call(%q, shell=True)", s.sql(sql))) }
+			program := func(sql string) string {
+				return s.python(fmt.Sprintf("subprocess.check_call(%q, shell=True)", s.sql(sql)))
+			}
 			send(s.withoutGate(), program("delete from orders where id = 1"), "ls", program("drop table orders"))
 			s.hermes("undo", "--yes").is(0, "orders")
 			s.feed("", "sh", "-c", s.sql("select 'rows ' || count(*) from orders")).is(0, "rows 1")
@@ -237,4 +239,14 @@ func TestAPushHasAWayBackWithoutTheGate(t *testing.T) {
 	if after := w.bare(refs); after != before {
 		t.Errorf("the remote has %s, want %s", after, before)
 	}
+}
+
+func TestAProjectThatHasLostItsMarkIsStillScanned(t *testing.T) {
+	w := journalWorld(t)
+	w.bare("rm -rf .git")
+	w.withoutGate().asAgent(w.python("os.remove('go.mod')")).is(0)
+	w.asAgent(w.python("shutil.rmtree('victim')")).is(0)
+	w.hermes("undo", "--yes").is(0).lacks("go.mod")
+	w.victimIs(true)
+	w.hermes("undo", "--session", "--yes").is(0, "go.mod")
 }

@@ -121,3 +121,12 @@ func TestAChangeThatIsEasyToMissIsStillATurn(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterEditWithTheSameSizeAndTimeIsAConflict(t *testing.T) {
+	w := journalWorld(t)
+	w.write("version", "1.0")
+	w.night("printf 2.0 > version").is(0)
+	w.bare("printf 3.0 > ../next; touch -r version ../next; cp -p ../next version")
+	w.hermes("undo", "--yes").is(1, "conflict: version")
+	w.holds("version", "3.0")
+}

@@ -41,6 +41,9 @@ func (g *Guard) beginScan(m assessed, taken *checkpoint.Taken, c *record.Command
 	if m.Caller.Watched && m.sent.ID != "" {
 		return false, unwritten(scans.Drop(session, m.sent.ID))
 	}
+	if m.At.Project == "" && m.Caller.IsAgent && isScannable(m) {
+		m.At.Project = scans.ProjectAround(m.At.Dir)
+	}
 	outer, _ := environ.Lookup(m.Caller.Env)(caller.CommandVar)
 	if !isScannable(m) || c.ID == "" || taken == nil && !isSurveyed(m) {
 		return false, nil

@@ -84,8 +84,14 @@ func (p *planner) recordedAt(e *Edit) rules.Recorded {
 	if e.saved != nil {
 		return rules.Recorded{LaterWork: e.conflictAt(e.Path, found.Info)}
 	}
+	isExplained := p.explains(e.own, found)
+	if len(e.resumed) > 0 {
+		isExplained = isExplained && p.explains(e.resumed, e.now)
+	} else {
+		isExplained = isExplained && !p.contents.IsDisguised(e.Path, e.own, e.now)
+	}
 	return rules.Recorded{
-		IsUnexplained:      !p.explains(e.own, found) || len(e.resumed) > 0 && !p.explains(e.resumed, e.now),
+		IsUnexplained:      !isExplained,
 		IsChangedMeanwhile: e.isChangedMeanwhile,
 		WasMovedHere:       e.wasMovedHere,
 		IsInDoubt:          slices.ContainsFunc(e.own, func(s *journal.Span) bool { return s.IsInDoubt }),

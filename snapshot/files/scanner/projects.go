@@ -77,6 +77,17 @@ func (s *Scanner) projects() (all []*project) {
 	return all
 }
 
+// ProjectAround returns the nearest project that has been scanned and holds a folder, or "". It is for one
+// that has lost what marked it, such as its .git.
+func (s *Scanner) ProjectAround(dir string) string {
+	for ; filepath.IsAbs(dir) && dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(surveyOf(s.fileOf(files.Path(dir)))); err == nil {
+			return dir
+		}
+	}
+	return ""
+}
+
 // update changes what is remembered of a project, while no other process does.
 func (s *Scanner) update(root files.Path, change func(*project) error) error {
 	file := s.fileOf(root)
