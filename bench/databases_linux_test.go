@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,7 +52,7 @@ func (w workshop) eachCommand(line, dotenv string) func() time.Duration {
 		check(w.B, os.WriteFile(w.root+"/home/app/.env", []byte(dotenv), 0o600))
 		check(w.B, os.WriteFile(w.root+"/home/agent.py", fmt.Appendf(nil, `import subprocess, time
 subprocess.call(["/bin/sh", "-c", %[1]q], stdout=subprocess.DEVNULL)
-time.sleep(4)
+time.sleep(2)
 began = time.time()
 for _ in range(50): subprocess.call(["/bin/sh", "-c", %[1]q], stdout=subprocess.DEVNULL)
 print((time.time() - began) / 50)`, line), 0o600))
@@ -60,12 +61,15 @@ print((time.time() - began) / 50)`, line), 0o600))
 }
 
 // BenchmarkDatabaseProbe compares commands that write nothing, in a project that names a database and in one that does not.
+// The one that connects goes to a port that is no database's, after which each database is probed all the same.
 func BenchmarkDatabaseProbe(b *testing.B) {
 	w := newWorkshop(b)
 	_, url := w.postgres(1)
-	w.sh("mkdir -p ~/.hermes/sh; echo 'sh: {approvals: {levels: {database.unsaved: allow}}}' > ~/.hermes/config.yaml")
-	server := strings.Replace(strings.Split(strings.TrimPrefix(url, "postgres://ann@"), "/")[0], ":", "/", 1)
-	for label, line := range map[string]string{"plain": "cat /dev/null", "connecting": "bash -c ': </dev/tcp/" + server + "'"} {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(b, err)
+	b.Cleanup(func() { _ = listener.Close() })
+	connecting := "bash -c ': </dev/tcp/" + strings.Replace(listener.Addr().String(), ":", "/", 1) + "'"
+	for label, line := range map[string]string{"plain": "cat /dev/null", "connecting": connecting} {
 		w.compare(label, 3, w.eachCommand(line, "DATABASE_URL="+url), w.eachCommand(line, ""))
 	}
 }
@@ -124,7 +128,9 @@ func BenchmarkDatabaseUndo(b *testing.B) {
 			client, url := w.postgres(megabytes)
 			w.allowLargeDatabases()
 			w.sh("pg_dump '" + url + "' > ../dump")
-			harm := func(condition string) { w.time("hermes-sh", "run", "--", "sh", "-c", client+"'delete from orders where "+condition+"'") }
+			harm := func(condition string) {
+				w.time("hermes-sh", "run", "--", "sh", "-c", client+"'delete from orders where "+condition+"'")
+			}
 			undo := []string{"hermes-sh", "undo", "--session", "--yes"}
 			w.compare("undo", 3, func() time.Duration {
 				harm("id between 50001 and 52000")

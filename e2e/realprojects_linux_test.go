@@ -143,6 +143,17 @@ func TestWhatLiesAroundAPostgreSQLDatabase(t *testing.T) {
 	other.try(mishap{}, s.python(fmt.Sprintf(
 		`import psycopg2; c = psycopg2.connect("%sother"); c.cursor().execute("delete from orders"); c.commit()`, strings.TrimSuffix(s.url, "shop"))))
 
+	// The environment sends a migration to another database than the one in .env, and then to another server.
+	s.stub("php")
+	s.write(".env", fmt.Sprintf("DB_CONNECTION=pgsql\nDB_HOST=127.0.0.1\nDB_PORT=%d\nDB_DATABASE=shop\nDB_USERNAME=ann\nDB_PASSWORD=%s\n",
+		s.port, databasePassword))
+	s.night("DB_DATABASE=other php artisan migrate:fresh").is(0, "0 asked")
+	s.night(fmt.Sprint("DB_PORT=", freePort(t), " php artisan migrate:fresh")).is(0, "1 denied", "cannot be saved")
+	s.write(".env", strings.Replace(s.read(".env"), "=shop", "=none", 1))
+	s.night("php artisan migrate:fresh").is(0, "1 denied", "has no such database")
+	s.write(".env", "")
+	s.named()
+
 	// A client has prepared a statement that takes an enum.
 	s.bare(s.anew)
 	s.bare(s.sql("create type mood as enum ('ok')"))

@@ -135,3 +135,21 @@ func TestADatabaseIsSavedWithTheToolsInItsContainer(t *testing.T) {
 		}
 	})
 }
+
+func TestAServerWhoseContainerHasNoPortIsReachedFromInside(t *testing.T) {
+	testenv.Long(t)
+	eachEngine(t, []string{"docker"}, func(b boxed) {
+		w := b.world
+		w.need("redis-server")
+		w.config("")
+		// The image is empty, and borrows this machine's programs.
+		name := strings.TrimSpace(w.bare(fmt.Sprintf(`docker run --detach --rm --stop-timeout 0 --network none \
+			-v /usr:/usr:ro -v /usr/lib:/lib:ro -e PATH=/usr/bin:/bin %s redis-server --save ''`, bashImage)))
+		w.Cleanup(func() { w.feed("", "docker", "kill", name) })
+		client := "docker exec " + name[:12] + " redis-cli "
+		w.eventually("the server answers", func() bool { return w.feed("", "sh", "-c", client+"set cart:1 book").status == 0 })
+		w.night(client+"flushall", client+"set new 1").is(0, "0 asked", "saved first")
+		w.hermes("undo", "--session", "--yes").is(0)
+		w.feed("", "sh", "-c", client+"keys '*'").is(0, "cart:1").lacks("new")
+	})
+}

@@ -1,11 +1,8 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -32,6 +29,8 @@ type knownDatabases struct {
 	found, named []database.Address
 	// siblings are those that the same users may enter on the same servers.
 	siblings []database.Address
+	// listedAt has the mark at which each user's were last listed.
+	listedAt sync.Map
 
 	client drivers.Client
 
@@ -120,88 +119,6 @@ func (g *Guard) resourcesAt(addresses []database.Address, c config.Config) (reso
 		}
 	}
 	return resources
-}
-
-// mostSiblings bounds what a server with very many databases costs.
-const mostSiblings = 30
-
-// siblingsOf asks the servers of some databases which others their users may enter. No reading of a project's settings
-// is sure to find the one that a command goes to. The error says why the list may lack some.
-func (g *Guard) siblingsOf(ctx context.Context, known []drivers.Database, c config.Config) (siblings []drivers.Database, lack error) {
-	var listed []database.Address
-	isAsked := map[database.Address]bool{}
-	for _, d := range known {
-		login := d.Address
-		login.Name, login.Source = "", ""
-		if d.IsRemote || isAsked[login] || login.Kind == database.Redis {
-			continue
-		}
-		isAsked[login] = true
-		names, err := d.Siblings(ctx)
-		if len(names) > mostSiblings {
-			names, err = names[:mostSiblings], fmt.Errorf("its server has more than %d databases", mostSiblings)
-		}
-		lack = cmp.Or(lack, err)
-		for _, name := range names {
-			sibling := d.Address
-			sibling.Name, sibling.AuthSource = name, d.Address.UsersDatabase()
-			listed = append(listed, sibling)
-		}
-	}
-	for _, d := range g.resourcesAt(g.databases.addSiblings(listed), c) {
-		isBeside := func(other drivers.Database) bool { return other.Address.IsBeside(d.Address) }
-		if slices.ContainsFunc(known, isBeside) {
-			siblings = append(siblings, d)
-		}
-	}
-	return siblings, lack
-}
-
-// addSiblings returns all so far. One that has been dropped stays among them, so that this is seen.
-func (k *knownDatabases) addSiblings(listed []database.Address) []database.Address {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.siblings = databases.Distinct(slices.Concat(listed, k.siblings))
-	k.siblings = k.siblings[:min(len(k.siblings), len(listed)+mostSiblings)]
-	return slices.Clone(k.siblings)
-}
-
-// looking is a call of a watcher.
-type looking func(resource.Watcher, []resource.Resource) (resource.Outcome, error)
-
-// looked is what came of a look at some databases and their siblings.
-type looked struct {
-	resource.Outcome
-	siblings []drivers.Database
-	// siblingsLack says why there may be more of those.
-	siblingsLack error
-}
-
-// lookAt has a watcher look at some databases. It then looks at their siblings, which so cannot use up their time.
-func (g *Guard) lookAt(ctx context.Context, w resource.Watcher, addresses []database.Address, c config.Config, call looking) (l looked, err error) {
-	known := g.resourcesAt(addresses, c)
-	isKnown := map[resource.Ref]bool{}
-	var first, second []resource.Resource
-	for _, d := range known {
-		first, isKnown[refOf(d.Address)] = append(first, d), true
-	}
-	if l.Outcome, err = call(w, first); err != nil {
-		return l, err
-	}
-	listing, cancel := context.WithTimeout(ctx, g.StoreFor(c.Checkpoints).Budget)
-	defer cancel()
-	isUnsaved := func(d drivers.Database) bool { return l.Saved[refOf(d.Address)] == nil }
-	l.siblings, l.siblingsLack = g.siblingsOf(listing, slices.DeleteFunc(known, isUnsaved), c)
-	l.siblings = slices.DeleteFunc(l.siblings, func(d drivers.Database) bool { return isKnown[refOf(d.Address)] })
-	for _, d := range l.siblings {
-		d.IsBystander = !slices.ContainsFunc(g.databases.all(), func(a database.Address) bool { return refOf(a) == refOf(d.Address) })
-		second = append(second, d)
-	}
-	more, err := call(w, second)
-	maps.Copy(l.Saved, more.Saved)
-	maps.Copy(l.Unsaved, more.Unsaved)
-	l.PruneDue = l.PruneDue || more.PruneDue
-	return l, err
 }
 
 // KeepNoIdleChild is for a process that ends when it has no more children. It must be called before the guard is used

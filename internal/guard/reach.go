@@ -49,8 +49,9 @@ type reaching struct {
 	// last is what came of the latest look.
 	last resource.Outcome
 	// proven has the version of each one whose rows have been found to be restorable.
-	proven  map[resource.Ref]string
-	servers runningServers
+	proven map[resource.Ref]string
+	// isHarmless has the connections that were found to need no question, so that the next of a command costs nothing.
+	isHarmless map[Reach]bool
 	// connecting has the latest connection of each process.
 	connecting map[int]Reach
 	// giveUp stops the saving that began with the session, and wasGivenUp says that it was still going on.
@@ -67,6 +68,7 @@ func (g *Guard) WatchDatabases(at project.Place, now bool) {
 	r := &g.reaching
 	r.at, r.commands, r.processes = &at, map[string]map[resource.Ref]bool{}, map[int]bool{}
 	r.proven, r.connecting = map[resource.Ref]string{}, map[int]Reach{}
+	r.isHarmless = map[Reach]bool{}
 	if !now {
 		return
 	}
@@ -207,6 +209,11 @@ func (g *Guard) countConnection(reach Reach) {
 	}
 }
 
+// target returns what all of a command's connections to one place have in common.
+func (reach Reach) target() Reach {
+	return Reach{Command: reach.Command, Port: reach.Port, Socket: reach.Socket}
+}
+
 func (reach Reach) goesTo(a database.Address) bool {
 	switch {
 	case reach.Socket != "":
@@ -233,6 +240,7 @@ func (g *Guard) AfterCommand(command string) error {
 	delete(r.commands, command)
 	clear(r.processes)
 	clear(r.connecting)
+	clear(r.isHarmless)
 	return g.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
 		return w.After(context.Background(), all, command)
 	})

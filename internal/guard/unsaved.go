@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
@@ -52,6 +51,9 @@ func (g *Guard) UnsavedDatabaseAt(reach Reach) (_ UnsavedDatabase, isOne bool) {
 	r.Lock()
 	defer r.Unlock()
 	known := slices.DeleteFunc(g.databases.all(), func(a database.Address) bool { return !reach.goesTo(a) || a.Check() != nil })
+	if reach.Port == 0 && reach.Socket == "" || len(known) == 0 && r.isHarmless[reach.target()] {
+		return UnsavedDatabase{}, false
+	}
 	var server database.Address
 	var lack error
 	if len(known) > 0 {
@@ -63,6 +65,7 @@ func (g *Guard) UnsavedDatabaseAt(reach Reach) (_ UnsavedDatabase, isOne bool) {
 		}
 	}
 	if lack == nil || g.hasStartedServerAt(reach) {
+		r.isHarmless[reach.target()] = true
 		return UnsavedDatabase{}, false
 	}
 	return UnsavedDatabase{server.Server(), withFix(lack)}, true
@@ -89,26 +92,17 @@ func (g *Guard) lackOf(addresses []database.Address) error {
 	return nil
 }
 
-// runningServers is what is known of those on this machine. The zero value is ready.
-type runningServers struct {
-	all   []databases.Server
-	until time.Time
-}
-
-func (s *runningServers) at(reach Reach) []databases.Server {
-	if time.Now().After(s.until) {
-		s.all, s.until = databases.RunningServers(), time.Now().Add(2*time.Second)
-	}
+// serversAt returns the processes that may take a connection.
+func serversAt(reach Reach) []databases.Server {
 	if reach.Socket != "" {
-		return databases.MayOwn(s.all, reach.Socket)
+		return databases.MayOwn(databases.RunningServers(), reach.Socket)
 	}
-	return databases.ListeningOn(s.all, reach.Port)
+	return databases.ListeningOn(databases.RunningServers(), reach.Port)
 }
 
 func (g *Guard) hasStartedServerAt(reach Reach) bool {
 	own := processes.Family{ID: g.Session.ID()}
-	// It may have been started just now.
-	return slices.ContainsFunc(new(runningServers).at(reach), func(s databases.Server) bool { return own.Started(s.PID) })
+	return slices.ContainsFunc(serversAt(reach), func(s databases.Server) bool { return own.Started(s.PID) })
 }
 
 // serverAt returns the server that a connection goes to. It has its administrator and a database if a container's
@@ -117,7 +111,7 @@ func (g *Guard) serverAt(reach Reach) (a database.Address) {
 	if reach.Port == 0 && reach.Socket == "" {
 		return a
 	}
-	if servers := g.reaching.servers.at(reach); len(servers) > 0 {
+	if servers := serversAt(reach); len(servers) > 0 {
 		a.Kind = servers[0].Kind
 	} else if database.KindAt(reach.Port) != "" {
 		for _, c := range g.databases.containers() {
@@ -132,7 +126,7 @@ func (g *Guard) serverAt(reach Reach) (a database.Address) {
 
 // guessAt returns an address for a server that nothing names, if whoever gets in with that can save all of it.
 func (g *Guard) guessAt(reach Reach) []database.Address {
-	if slices.ContainsFunc(g.databases.all(), reach.goesTo) {
+	if g.reaching.isHarmless[reach.target()] || slices.ContainsFunc(g.databases.all(), reach.goesTo) {
 		return nil
 	}
 	a := g.serverAt(reach)

@@ -7,8 +7,8 @@ import (
 
 // This file lays the rows of up to three versions side by side, in a fixed amount of memory.
 
-// rowsPerPass is how many rows of one version are compared at a time. More of them take more passes.
-const rowsPerPass = 400_000
+// rowsPerPass is how many rows that differ are compared at a time. More of them take more passes.
+const rowsPerPass = 200_000
 
 // identity is a hash of a row's key, or of all of a row that has none.
 type identity [2]uint64
@@ -26,7 +26,8 @@ type comparison struct {
 	key     []byte
 	// pass is the one at hand, of so many passes. Each looks at the rows whose identity falls to it.
 	pass, passes uint64
-	states       map[identity][3]state
+	// states has the rows that are not the same on all sides.
+	states map[identity][3]state
 }
 
 func compare(content Content, layout Layout, versions ...*Rows) *comparison {
@@ -38,21 +39,19 @@ func compare(content Content, layout Layout, versions ...*Rows) *comparison {
 			sharedTimes[chunk] = min(sharedTimes[chunk], times[chunk])
 		}
 	}
-	mostRows := 0
 	for _, rows := range versions {
 		var own []Chunk
 		c.shared = nil
-		seen, count := map[Chunk]int{}, 0
+		seen := map[Chunk]int{}
 		for _, chunk := range rows.chunks() {
 			if seen[chunk]++; seen[chunk] <= sharedTimes[chunk] {
 				c.shared = append(c.shared, chunk)
 			} else {
-				own, count = append(own, chunk), count+chunk.Rows
+				own = append(own, chunk)
 			}
 		}
-		c.sides, mostRows = append(c.sides, own), max(mostRows, count)
+		c.sides = append(c.sides, own)
 	}
-	c.passes = uint64(mostRows/rowsPerPass + 1)
 	return c
 }
 
@@ -80,37 +79,89 @@ func (c *comparison) identityOf(row Row) identity {
 
 // eachPass fills in the states for each pass, and then calls f.
 func (c *comparison) eachPass(f func() error) error {
-	c.states = map[identity][3]state{}
-	for c.pass = range c.passes {
-		clear(c.states)
-		for side := range c.sides {
-			err := c.each(side, func(row Row, id identity) error {
-				states := c.states[id]
-				if states[side]++; c.isKeyed() {
-					states[side] = c.layout.SumOf(row)
-				}
-				c.states[id] = states
-				return nil
-			})
-			if err != nil {
-				return err
-			}
+	c.states, c.pass, c.passes = map[identity][3]state{}, 0, 1
+	for c.pass < c.passes {
+		isWhole, err := c.fill()
+		if err != nil {
+			return err
+		}
+		if !isWhole {
+			c.passes = uint64(c.mostRows()/rowsPerPass + 2)
+			continue
 		}
 		if err := f(); err != nil {
 			return err
 		}
+		c.pass++
+	}
+	return nil
+}
+
+func (c *comparison) mostRows() (most int) {
+	for _, chunks := range c.sides {
+		rows := 0
+		for _, chunk := range chunks {
+			rows += chunk.Rows
+		}
+		most = max(most, rows)
+	}
+	return most
+}
+
+// fill reads the sides in step, so that most rows meet their equals soon and are forgotten. It gives up if one pass
+// turns out not to be enough.
+func (c *comparison) fill() (isWhole bool, _ error) {
+	clear(c.states)
+	const steps = 1000
+	for step := range steps {
+		for side, chunks := range c.sides {
+			next := chunks[len(chunks)*step/steps : len(chunks)*(step+1)/steps]
+			if err := c.eachIn(next, func(row Row, id identity) error { return c.note(side, row, id) }); err != nil {
+				return false, err
+			}
+		}
+		if c.passes == 1 && len(c.states) > rowsPerPass {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func (c *comparison) note(side int, row Row, id identity) error {
+	states := c.states[id]
+	if states[side]++; c.isKeyed() {
+		states[side] = c.layout.SumOf(row)
+	}
+	if slices.Min(states[:len(c.sides)]) == slices.Max(states[:len(c.sides)]) {
+		delete(c.states, id)
+	} else {
+		c.states[id] = states
 	}
 	return nil
 }
 
 // each calls f for each row of one version that belongs to the pass at hand.
 func (c *comparison) each(side int, f func(Row, identity) error) error {
-	return eachRow(c.content, c.sides[side], func(row Row) error {
+	return c.eachIn(c.sides[side], f)
+}
+
+func (c *comparison) eachIn(chunks []Chunk, f func(Row, identity) error) error {
+	return eachRow(c.content, chunks, func(row Row) error {
 		if id := c.identityOf(row); id[0]%c.passes == c.pass {
 			return f(row, id)
 		}
 		return nil
 	})
+}
+
+// hasAny reports whether one side has any of the rows that differ.
+func (c *comparison) hasAny(side int) bool {
+	for _, states := range c.states {
+		if states[side] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // EditKind says what becomes of a row.
@@ -146,6 +197,9 @@ func Edits(content Content, from, to *Rows, f func(Edit) error) error {
 	if len(c.sides[0]) == 0 {
 		return eachRow(content, c.sides[1], func(row Row) error { return f(Edit{Kind: Inserted, Row: row}) })
 	}
+	if len(c.sides[1]) == 0 {
+		return eachRow(content, c.sides[0], func(row Row) error { return f(Edit{Deleted, row, c.layout.SumOf(row)}) })
+	}
 	return c.eachPass(func() error {
 		if err := c.editsOf(0, Deleted, Replaced, f); err != nil {
 			return err
@@ -156,6 +210,9 @@ func Edits(content Content, from, to *Rows, f func(Edit) error) error {
 
 // editsOf calls f for the rows of one side that the other lacks, or has with another value.
 func (c *comparison) editsOf(side int, ifAlone, ifChanged EditKind, f func(Edit) error) error {
+	if !c.hasAny(side) {
+		return nil
+	}
 	return c.each(side, func(row Row, id identity) error {
 		states := c.states[id]
 		own, other := states[side], states[1-side]

@@ -135,18 +135,18 @@ func TestObjectsStayWithWhatTheyNeed(t *testing.T) {
 		before, after, now, want Set
 		isConflict               bool
 	}{
-		"all that was made goes":         {certain, nil, made, made, nil, false},
-		"all that is gone returns":       {inDoubt, made, nil, nil, made, false},
-		"nothing goes in doubt":          {inDoubt, nil, made, made, made, true},
-		"others' rows keep it all":       {certain, nil, made, with(made, "t", table("1=a")), with(made, "t", table("1=a")), true},
-		"another's view keeps its table": {certain, nil, made, with(made, "v", needing("v", "t")), with(made, "v", needing("v", "t")), true},
-		"force takes the view along":     {Step{Force: true}, nil, made, with(made, "v", needing("v", "t")), nil, false},
-		"no index without its table":     {certain, made, Set{"type": made["type"], "t": made["t"]}, nil, nil, true},
-		"a lost column returns in doubt": {inDoubt, with(made, "t", table("1=a")), with(made, "t", narrow), with(made, "t", narrow), with(made, "t", table("1=a")), false},
+		"all that was made goes":          {certain, nil, made, made, nil, false},
+		"all that is gone returns":        {inDoubt, made, nil, nil, made, false},
+		"nothing goes in doubt":           {inDoubt, nil, made, made, made, true},
+		"others' rows keep it all":        {certain, nil, made, with(made, "t", table("1=a")), with(made, "t", table("1=a")), true},
+		"another's view keeps its table":  {certain, nil, made, with(made, "v", needing("v", "t")), with(made, "v", needing("v", "t")), true},
+		"force takes the view along":      {Step{Force: true}, nil, made, with(made, "v", needing("v", "t")), nil, false},
+		"no index without its table":      {certain, made, Set{"type": made["type"], "t": made["t"]}, nil, nil, true},
+		"a lost column returns in doubt":  {inDoubt, with(made, "t", table("1=a")), with(made, "t", narrow), with(made, "t", narrow), with(made, "t", table("1=a")), false},
 		"a renamed table keeps its index": {certain, made, renamed, renamed, made, false},
-		"a counter goes back":            {certain, counting(1), counting(2, "1=a"), counting(2, "1=a"), counting(1), false},
-		"but not below a row that stays": {certain, counting(1), counting(2, "1=a"), counting(3, "1=a", "2=b"), counting(3, "2=b"), false},
-		"a counter is raised in doubt":   {inDoubt, counting(9, "8=a"), counting(1), counting(2, "1=b"), counting(9, "1=b", "8=a"), false},
+		"a counter goes back":             {certain, counting(1), counting(2, "1=a"), counting(2, "1=a"), counting(1), false},
+		"but not below a row that stays":  {certain, counting(1), counting(2, "1=a"), counting(3, "1=a", "2=b"), counting(3, "2=b"), false},
+		"a counter is raised in doubt":    {inDoubt, counting(9, "8=a"), counting(1), counting(2, "1=b"), counting(9, "1=b", "8=a"), false},
 	} {
 		c.step.Before, c.step.After = c.before, c.after
 		merged, conflicts, err := Merge(m, c.step, c.now)

@@ -15,9 +15,9 @@ const (
 	present
 )
 
-// decision says how many rows with one identity are taken from the version before, and how many of the present one stay.
+// decision says how many rows with one identity are taken from the version before, and how many of the present one go.
 type decision struct {
-	returned, staying uint64
+	returned, removed uint64
 	// isConflict says that it is not what taking the change back would give.
 	isConflict bool
 }
@@ -26,11 +26,11 @@ type decision struct {
 func (s Step) decideByKey(states [3]state) decision {
 	switch {
 	case states[before] == states[after], states[before] == states[present]:
-		return decision{staying: 1}
+		return decision{}
 	case s.Force, states[present] == states[after] && (s.IsCertain || states[present] == 0):
-		return decision{returned: 1}
+		return decision{returned: 1, removed: 1}
 	}
-	return decision{staying: 1, isConflict: true}
+	return decision{isConflict: true}
 }
 
 // decideByValue takes the numbers of the rows with one value.
@@ -41,16 +41,14 @@ func (s Step) decideByValue(counts [3]state) decision {
 		if s.IsRepeat {
 			lost = min(lost, was-min(was, now))
 		}
-		return decision{returned: lost, staying: now}
+		return decision{returned: lost}
 	}
-	added := min(left-was, now)
-	if s.IsRepeat {
-		added = min(added, now-min(was, now))
-	}
+	// Someone may have deleted one of the added rows since, and none that was there before goes in its place.
+	added := min(left-was, now-min(was, now))
 	if !s.IsCertain && !s.Force {
-		return decision{staying: now, isConflict: added > 0}
+		return decision{isConflict: added > 0}
 	}
-	return decision{staying: now - added}
+	return decision{removed: added}
 }
 
 // mergeRows returns the present rows with a change taken back, and the number that it has left alone as conflicts.
@@ -76,27 +74,34 @@ func (m *merger) mergeRows(was, left, now *Rows) (_ *Rows, conflicts int, _ erro
 		}
 		for id, states := range c.states {
 			d := decide(states)
-			if c.states[id] = ([3]state{before: d.returned, present: d.staying}); d.isConflict {
+			if c.states[id] = ([3]state{before: d.returned, present: d.removed}); d.isConflict {
 				conflicts++
 			}
 		}
-		take := func(side int, row Row, id identity) error {
+		isPicked := func(side int, id identity) bool {
 			quota := c.states[id]
 			if quota[side] == 0 {
-				return nil
+				return false
 			}
 			quota[side]--
 			c.states[id] = quota
-			return out.Add(row)
+			return true
 		}
 		err := c.each(present, func(row Row, id identity) error {
-			sharedCount, sharedSum = sharedCount-1, sharedSum-now.SumOf(row)
-			return take(present, row, id)
+			if sharedCount, sharedSum = sharedCount-1, sharedSum-now.SumOf(row); isPicked(present, id) {
+				return nil
+			}
+			return out.Add(row)
 		})
-		if err != nil {
+		if err != nil || !c.hasAny(before) {
 			return err
 		}
-		return c.each(before, func(row Row, id identity) error { return take(before, row, id) })
+		return c.each(before, func(row Row, id identity) error {
+			if !isPicked(before, id) {
+				return nil
+			}
+			return out.Add(row)
+		})
 	})
 	merged, failure := out.Finish()
 	merged.Count, merged.Sum = merged.Count+sharedCount, merged.Sum+sharedSum
@@ -110,7 +115,7 @@ func (m *merger) passOverExpired(c *comparison, layout Layout) error {
 		return nil
 	}
 	return c.each(before, func(row Row, id identity) error {
-		if states := c.states[id]; layout.HasExpired(row, m.At) {
+		if states, differs := c.states[id]; differs && layout.HasExpired(row, m.At) {
 			states[before] = states[after]
 			c.states[id] = states
 		}

@@ -79,6 +79,10 @@ func (l Log) readDatabase(ctx context.Context, packs *objects.Packs, d Database,
 // saveDatabase completes an entry with a database as it is now, and writes it.
 func (w Watcher) saveDatabase(ctx context.Context, h *history, d Database, e entry) error {
 	return w.withPacks(func(packs *objects.Packs) error {
+		// Another project's database must leave room for this one's files.
+		if e.IsBystander && h.latest() == nil {
+			packs.Room -= w.store.MaxBytes / 2
+		}
 		previous := h.latestSummary(packs)
 		now, err := w.readDatabase(ctx, packs, d, Reading{MaxBytes: w.MaxBytes, Previous: previous.Objects})
 		if err != nil {

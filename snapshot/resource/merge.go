@@ -255,7 +255,14 @@ func (u undoing) end(packs *objects.Packs, result Summary) error {
 // check reads the database again, and sees whether all that was written is there. It returns the target with the
 // definitions as the server has respelled them.
 func (l Log) check(ctx context.Context, packs *objects.Packs, m *merge) (Summary, error) {
-	found, err := l.readDatabase(ctx, packs, m, Reading{MaxBytes: math.MaxInt64, Previous: m.now.Objects})
+	// The sums are enough, unless someone else has written meanwhile.
+	reading := Reading{MaxBytes: math.MaxInt64, Previous: m.now.Objects}
+	read, err := m.Read(ctx, reading)
+	found := read.Summary
+	hasOtherRows := func(name string) bool { return !found.Objects[name].Rows.AreSame(m.target.Objects[name].Rows) }
+	if err == nil && slices.ContainsFunc(objects.Differing(found.Objects, m.target.Objects), hasOtherRows) {
+		found, err = l.readDatabase(ctx, packs, m, reading)
+	}
 	if err != nil {
 		return m.target, fmt.Errorf("%w: it could not be read afterwards: %w", ErrInDoubt, err)
 	}

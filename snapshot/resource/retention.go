@@ -8,6 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 )
 
 // betweenShare is the part of the store that one resource's versions in between may take in one session.
@@ -72,7 +73,9 @@ func (l Log) Hold(held map[gitobj.ID]bool) error {
 	defer db.Close()
 	for _, h := range all {
 		for _, v := range h.versions {
-			for _, chunk := range v.content(db) {
+			chunks, failure := v.content(db)
+			err = errors.Join(err, failure)
+			for _, chunk := range chunks {
 				if id, err := gitobj.ParseID(chunk); err == nil {
 					held[id] = true
 				}
@@ -82,16 +85,16 @@ func (l Log) Hold(held map[gitobj.ID]bool) error {
 	return err
 }
 
-// content returns the ids of all that a version needs.
-func (v *entry) content(db *gitobj.DB) []string {
+// content returns the ids of all that a version needs. If its summary is gone, its rows are of no use any more.
+func (v *entry) content(db *gitobj.DB) (ids []string, err error) {
 	if v.isDropped {
-		return nil
+		return nil, nil
 	}
 	var s Summary
-	if v.ByObjects {
-		s, _ = readSummary(db, v.Version) // Without it the rows are of no use, and Verify says that it is damaged.
+	if v.ByObjects && (&objects.Packs{DB: db}).Has(v.Version.ID) {
+		s, err = readSummary(db, v.Version)
 	}
-	return slices.Concat([]string{v.Version.ID}, v.Version.Chunks, s.Objects.ChunkIDs())
+	return slices.Concat([]string{v.Version.ID}, v.Version.Chunks, s.Objects.ChunkIDs()), err
 }
 
 // Verify reads each version, and says in words what is damaged.
@@ -107,7 +110,7 @@ func (l Log) Verify(db *gitobj.DB) (damage []string, err error) {
 				isSound[chunk] = isSound[chunk] || copyChunks(io.Discard, db, []string{chunk}) == nil
 				return !isSound[chunk]
 			}
-			if slices.ContainsFunc(v.content(db), isDamaged) {
+			if chunks, err := v.content(db); err != nil || slices.ContainsFunc(chunks, isDamaged) {
 				damage = append(damage, fmt.Sprintf("version %d of %s is damaged", i+1, h.Ref))
 			}
 		}

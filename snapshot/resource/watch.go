@@ -40,6 +40,8 @@ type Outcome struct {
 	Unsaved map[Ref]error
 	// Saved has the version of each one that is.
 	Saved map[Ref]*Version
+	// Marks has what the probe said of each of those.
+	Marks map[Ref]string
 	// PruneDue says that versions have given way, whose space is yet to be freed.
 	PruneDue bool
 }
@@ -74,7 +76,7 @@ func (w Watcher) After(ctx context.Context, resources []Resource, command string
 
 // each calls f for each resource at once, while no other process of the session does.
 func (w Watcher) each(resources []Resource, f func(*history, []Resource) error) (done Outcome, err error) {
-	done.Unsaved, done.Saved = map[Ref]error{}, map[Ref]*Version{}
+	done = Outcome{Unsaved: map[Ref]error{}, Saved: map[Ref]*Version{}, Marks: map[Ref]string{}}
 	if len(resources) == 0 {
 		return done, nil
 	}
@@ -106,7 +108,7 @@ func (w Watcher) each(resources []Resource, f func(*history, []Resource) error) 
 			} else if h.latest() == nil {
 				done.Unsaved[ref] = errors.New("its saving was stopped")
 			} else {
-				done.Saved[ref] = h.latest().Version
+				done.Saved[ref], done.Marks[ref] = h.latest().Version, h.mark
 			}
 		})
 	}
@@ -166,7 +168,7 @@ func (w Watcher) saveIfChanged(ctx context.Context, h *history, r Resource, culp
 	defer cancel()
 	err := w.saveOnce(ctx, h, r, culprit)
 	room := min(w.MaxBytes, w.store.MaxBytes) / 4
-	if errors.Is(err, gitobj.ErrLimit) && w.store.MakeRoom != nil && w.store.MakeRoom(room) == nil {
+	if errors.Is(err, gitobj.ErrLimit) && !r.Describe().IsBystander && w.store.MakeRoom != nil && w.store.MakeRoom(room) == nil {
 		err = w.saveOnce(ctx, h, r, culprit)
 	}
 	return explainTimeout(ctx, err)

@@ -34,6 +34,8 @@ type connections struct {
 	isOwn sync.Map
 	// passed has the connections that have been let through, each with its command.
 	passed sync.Map
+	// allowed has the places on this machine whose unsaved database the session may reach.
+	allowed sync.Map
 	// noted has the addresses that are in the journal, and count their number.
 	noted sync.Map
 	count atomic.Int32
@@ -119,19 +121,22 @@ func (g *Gate) mayReach(s *stopped, from processInfo, remote guard.RemoteDatabas
 
 // mayReachHere asks about a session's first connection to a database on this machine that is not saved.
 func (g *Gate) mayReachHere(s *stopped, from processInfo, reach guard.Reach) bool {
+	noted := journal.Connection{Host: cmp.Or(reach.Socket, "127.0.0.1"), Port: reach.Port}
+	if _, isAllowed := g.connections.allowed.Load(noted); isAllowed {
+		return true
+	}
 	unsaved, isOne := g.Guard.UnsavedDatabaseAt(reach)
 	if !isOne {
 		return true
 	}
-	line, _ := g.lineOf(from)
-	if line.MayHarmDatabases() || g.Guard.WasAllowed(unsaved.Server) {
+	if line, _ := g.lineOf(from); line.MayHarmDatabases() {
 		return true
 	}
-	if !g.ask(s, unsaved.Finding(), unsaved.Server, unsaved.Note) {
+	if !g.Guard.WasAllowed(unsaved.Server) && !g.ask(s, unsaved.Finding(), unsaved.Server, unsaved.Note) {
 		return false
 	}
-	noted := journal.Connection{Host: cmp.Or(reach.Socket, "127.0.0.1"), Port: reach.Port, Command: reach.Command}
-	noted.Database = unsaved.Server
+	g.connections.allowed.Store(noted, true)
+	noted.Command, noted.Database = reach.Command, unsaved.Server
 	g.noteConnection(from.pid, noted)
 	return true
 }

@@ -20,9 +20,9 @@ var tunnels = wild.Set{
 
 // TunnelAt returns the program that forwards a port of this machine's to another, or "".
 func TunnelAt(port int) string {
-	for _, pid := range procstat.All() {
-		if stat, _ := procstat.Read(pid); tunnels.Has(stat.Name) && slices.Contains(procstat.Ports(pid), port) {
-			return stat.Name
+	for _, p := range running.list() {
+		if p.isTunnel && slices.Contains(procstat.Ports(p.pid), port) {
+			return p.name
 		}
 	}
 	return ""

@@ -60,6 +60,9 @@ func socketsOf(pid int) (inodes map[string]bool, isHidden bool) {
 
 // listenersBeside returns all the listeners in the network that a process is in.
 func listenersBeside(pid int) (all []listener) {
+	if all, isKnown := quickListeners(pid); isKnown {
+		return all
+	}
 	for _, table := range []string{"tcp", "tcp6"} {
 		rows, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/net/", table)) // A kernel may lack IPv6.
 		for row := range strings.Lines(string(rows)) {

@@ -128,8 +128,8 @@ func (Nowhere) Read(string) ([]byte, error) { return nil, errors.ErrUnsupported 
 // Add implements [objects.Content].
 func (Nowhere) Add([]byte) (string, error) { return "", nil }
 
-// Has implements [objects.Content].
-func (Nowhere) Has(string) bool { return false }
+// Has implements [objects.Content]. Nothing is read from it, so nothing can be missing.
+func (Nowhere) Has(string) bool { return true }
 
 // Change is what a database is, and what it is to become.
 type Change struct {

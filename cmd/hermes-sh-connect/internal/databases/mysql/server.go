@@ -32,6 +32,8 @@ type server struct {
 	// id is the server's for that connection.
 	id        string
 	isMariaDB bool
+	// since is when the server started, once a probe on this connection has found that.
+	since int64
 }
 
 // Open contacts no server.
@@ -77,7 +79,7 @@ func ownLogin(given string) (name, password string) {
 func (s *server) Close() {
 	if s.conn != nil {
 		_, _ = s.conn.Close(), s.pool.Close() // The socket is closed in any case.
-		s.conn = nil
+		s.conn, s.since = nil, 0
 	}
 }
 
@@ -193,7 +195,8 @@ func (s *server) Probe(ctx context.Context, _ string) (mark string, clients engi
 			connected = n
 		case "Uptime":
 			// A server that has been made anew may have the same counts.
-			mark += fmt.Sprint("since ", time.Now().Unix()-n, " ")
+			s.since = cmp.Or(s.since, time.Now().Unix()-n)
+			mark += fmt.Sprint("since ", s.since, " ")
 		default:
 			mark += r["variable_name"] + r["value"]
 		}

@@ -50,7 +50,14 @@ const areReportedQuery = `SELECT pg_stat_clear_snapshot()::text, NOT EXISTS (SEL
 // begin starts the transaction in which all is read. It sets the marks if the counts are whole, and are the same just
 // before and just after the snapshot is taken.
 func (r *reading) begin(ctx context.Context) error {
-	if _, err := r.areWritesReported(ctx, 4); err != nil {
+	// The longer it takes to read all again, the longer a client that is leaving is worth waiting for.
+	var megabytes int64
+	for _, o := range r.Previous {
+		if o.Rows != nil {
+			megabytes += o.Rows.Bytes >> 20
+		}
+	}
+	if _, err := r.areWritesReported(ctx, int(min(4+megabytes/10, 16))); err != nil {
 		return err
 	}
 	earlier, err := countWrites(ctx, r.conn)

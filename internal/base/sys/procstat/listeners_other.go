@@ -1,0 +1,5 @@
+//go:build !linux
+
+package procstat
+
+func quickListeners(int) (all []listener, isKnown bool) { return nil, false }
