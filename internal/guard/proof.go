@@ -30,9 +30,10 @@ func (g *Guard) saveDatabases(ctx context.Context, m assessed, r ruling) ruling 
 	}
 	g.databases.addNamed(hit...)
 	watcher := g.watcher(g.sessionOf(m.Caller), m.Config)
-	done, err := g.lookAt(ctx, watcher, hit, m.Config, func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	save := func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
 		return w.Before(ctx, all, resource.Actor{})
-	})
+	}
+	done, err := g.lookAt(ctx, watcher, hit, m.Config, save)
 	r.findings = slices.Clone(r.findings)
 	for i, f := range r.findings {
 		if f.Cover == policy.ByLine || len(f.Effect.Databases) == 0 {

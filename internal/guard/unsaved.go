@@ -50,7 +50,9 @@ func (g *Guard) UnsavedDatabaseAt(reach Reach) (_ UnsavedDatabase, isOne bool) {
 	}
 	r.Lock()
 	defer r.Unlock()
-	known := slices.DeleteFunc(g.databases.all(), func(a database.Address) bool { return !reach.goesTo(a) || a.Check() != nil })
+	known := slices.DeleteFunc(g.databases.all(), func(a database.Address) bool {
+		return !reach.goesTo(a) || a.Check() != nil
+	})
 	if reach.Port == 0 && reach.Socket == "" || len(known) == 0 && r.isHarmless[reach.target()] {
 		return UnsavedDatabase{}, false
 	}

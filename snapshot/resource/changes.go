@@ -66,7 +66,8 @@ func nameRows(content objects.Content, from, to *objects.Rows, was, now *Summary
 	}
 	var rows []namedRow
 	err := objects.Edits(content, from, to, func(e objects.Edit) error {
-		row := namedRow{now, string(e.Row.Values()[0]) + from.Suffix, Part{Sum: from.SumOf(e.Row), Expires: from.ExpiryOf(e.Row)}}
+		part := Part{Sum: from.SumOf(e.Row), Expires: from.ExpiryOf(e.Row)}
+		row := namedRow{now, string(e.Row.Values()[0]) + from.Suffix, part}
 		if e.IsOld() {
 			row.summary = was
 		}

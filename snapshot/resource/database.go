@@ -174,7 +174,8 @@ func (s Summary) Check(harm objects.Harm, words []string) error {
 // whyLost says why some of the changes to a version cannot be taken back, or returns "".
 func (s Summary) whyLost(changes []Change) string {
 	for _, c := range changes {
-		harm, words := objects.ToRows, strings.FieldsFunc(c.Name, func(r rune) bool { return strings.ContainsRune(" .(", r) })
+		harm := objects.ToRows
+		words := strings.FieldsFunc(c.Name, func(r rune) bool { return strings.ContainsRune(" .(", r) })
 		if c.Name == "" {
 			harm = objects.ToDatabase
 		} else if c.Kind == Deleted || len(c.DroppedColumns) > 0 {

@@ -72,7 +72,8 @@ func (l Log) workOut(ctx context.Context, packs *objects.Packs, m *merge) error 
 	}
 	isPruned := slices.ContainsFunc(m.now.Objects.ChunkIDs(), func(id string) bool { return !packs.Has(id) })
 	if status.Mark == "" || status.Mark != m.mark || isPruned {
-		if m.now, err = l.readDatabase(ctx, packs, m, Reading{MaxBytes: math.MaxInt64, Previous: m.now.Objects}); err != nil {
+		reading := Reading{MaxBytes: math.MaxInt64, Previous: m.now.Objects}
+		if m.now, err = l.readDatabase(ctx, packs, m, reading); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,8 @@ func (l Log) stepsOf(h *history, request Request) (steps []step, err error) {
 	if stopped := request.stoppedAt(h.Description); stopped != nil {
 		steps = append(steps, step{before: stopped, isAside: true})
 	}
-	if slices.ContainsFunc(steps, func(s step) bool { return s.before.isDropped || s.after != nil && s.after.isDropped }) {
+	hasGivenWay := func(s step) bool { return s.before.isDropped || s.after != nil && s.after.isDropped }
+	if slices.ContainsFunc(steps, hasGivenWay) {
 		return nil, errGaveWay
 	}
 	slices.Reverse(steps)

@@ -17,7 +17,8 @@ import (
 
 var (
 	composeFlags = args.Spec{Ordered: true, Values: wild.Set{
-		"-f", "--file", "-p", "--project-name", "--project-directory", "--env-file", "--profile", "--ansi", "--progress", "--parallel",
+		"-f", "--file", "-p", "--project-name", "--project-directory", "--env-file", "--profile", "--ansi",
+		"--progress", "--parallel",
 	}}
 	downFlags = args.Spec{Values: wild.Set{"-t", "--timeout", "--rmi"}}
 )
@@ -27,7 +28,8 @@ var (
 func ComposeChanges(words []string) bool {
 	p := composeFlags.Parse(words)
 	down := downFlags.Parse(p.From(1))
-	return p.Operand(0) == "down" && down.Has("-v", "--volumes") && !down.Has("--help", "--dry-run") && !p.Has("--dry-run")
+	isRehearsal := down.Has("--help", "--dry-run") || p.Has("--dry-run")
+	return p.Operand(0) == "down" && down.Has("-v", "--volumes") && !isRehearsal
 }
 
 // ForeseeCompose is [Foresee] for the program docker-compose.

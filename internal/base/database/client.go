@@ -40,14 +40,16 @@ type clientFlags struct {
 var (
 	psqlFlags = clientFlags{
 		Spec: args.Spec{Style: args.GNU, Values: wild.Set{
-			"-v", "--set", "--variable", "-o", "--output", "-F", "--field-separator", "-P", "--pset", "-R", "-T", "-L", "--log-file",
-			"--maintenance-db",
+			"-v", "--set", "--variable", "-o", "--output", "-F", "--field-separator", "-P", "--pset", "-R", "-T", "-L",
+			"--log-file", "--maintenance-db",
 		}},
 		kind: Postgres, host: []string{"-h", "--host"}, port: []string{"-p", "--port"}, user: []string{"-U", "--username"},
 		target: []string{"-d", "--dbname"}, text: []string{"-c", "--command"}, file: []string{"-f", "--file"},
 	}
 	restoreFlags = clientFlags{
-		Spec: args.Spec{Style: args.GNU, Values: wild.Set{"-f", "--file", "-F", "-j", "--jobs", "-n", "-N", "-t", "-L", "--role"}},
+		Spec: args.Spec{Style: args.GNU, Values: wild.Set{
+			"-f", "--file", "-F", "-j", "--jobs", "-n", "-N", "-t", "-L", "--role",
+		}},
 		kind: Postgres, host: psqlFlags.host, port: psqlFlags.port, user: psqlFlags.user, target: psqlFlags.target,
 	}
 	mysqlFlags = clientFlags{
@@ -57,14 +59,17 @@ var (
 		text: []string{"-e", "--execute", "--init-command"},
 	}
 	redisFlags = clientFlags{
-		Spec: args.Spec{Ordered: true, Values: wild.Set{"-n", "-r", "-i", "-d", "-t", "--pattern", "--cacert", "--cert", "--key"}},
+		Spec: args.Spec{Ordered: true, Values: wild.Set{
+			"-n", "-r", "-i", "-d", "-t", "--pattern", "--cacert", "--cert", "--key",
+		}},
 		kind: Redis, host: []string{"-h"}, port: []string{"-p"}, socket: []string{"-s"}, user: []string{"--user"},
 		password: []string{"-a", "--pass"}, target: []string{"-u"},
 	}
 	mongoFlags = clientFlags{
 		Spec: args.Spec{Values: wild.Set{"--db", "-d", "--authenticationDatabase", "-c", "--collection"}},
 		kind: Mongo, host: []string{"--host", "-h"}, port: []string{"--port"}, user: []string{"-u", "--username"},
-		password: []string{"-p", "--password"}, target: []string{"--uri"}, text: []string{"--eval"}, file: []string{"-f", "--file"},
+		password: []string{"-p", "--password"}, target: []string{"--uri"},
+		text: []string{"--eval"}, file: []string{"-f", "--file"},
 	}
 )
 
@@ -85,7 +90,8 @@ func ReadClient(program string, words []string) (c Client, isOne bool) {
 		return c, false
 	}
 	spec := flags.Spec
-	spec.Values = slices.Concat(spec.Values, flags.host, flags.port, flags.socket, flags.user, flags.target, flags.text, flags.file)
+	spec.Values = slices.Concat(spec.Values, flags.host, flags.port, flags.socket, flags.user, flags.target)
+	spec.Values = slices.Concat(spec.Values, flags.text, flags.file)
 	// MySQL's client asks for the password unless that is attached to its flag.
 	if flags.kind != MySQL {
 		spec.Values = append(spec.Values, flags.password...)
@@ -152,7 +158,8 @@ func (c *Client) postgresAddress(env func(string) string) (Address, bool) {
 		if !hasPort {
 			url.Port = a.Port
 		}
-		url.Host, url.User, url.Password = cmp.Or(url.Host, a.Host), cmp.Or(url.User, a.User), cmp.Or(url.Password, a.Password)
+		url.Host = cmp.Or(url.Host, a.Host)
+		url.User, url.Password = cmp.Or(url.User, a.User), cmp.Or(url.Password, a.Password)
 		a = url
 	} else if strings.Contains(c.Target, "=") {
 		for _, setting := range strings.Fields(c.Target) {
@@ -171,7 +178,8 @@ func (c *Client) postgresAddress(env func(string) string) (Address, bool) {
 func (c *Client) mysqlAddress(env func(string) string) (Address, bool) {
 	a := Address{Kind: MySQL, Host: cmp.Or(c.Host, env("MYSQL_HOST"), "localhost"), Name: c.Target, User: c.User}
 	a.Password = cmp.Or(c.Password, env("MYSQL_PWD"))
-	// For MySQL's own client, localhost means the socket, whatever the port. MariaDB's takes a port for a wish to use TCP.
+	// For MySQL's own client, localhost means the socket, whatever the port. MariaDB's takes a port for a wish to use
+	// TCP.
 	protocol := strings.ToLower(c.Flag("--protocol"))
 	wantsTCP := protocol == "tcp" || protocol == "" && c.Program != "mysql" && c.Port != "" && c.Socket == ""
 	if a.Host == "localhost" && !wantsTCP {
@@ -212,7 +220,8 @@ func (c *Client) mongoAddress() (Address, bool) {
 	a.AuthSource = cmp.Or(c.Flag("--authenticationDatabase"), a.AuthSource)
 	if a.Name == "" {
 		// A dump names its own databases.
-		a.Name, a.AuthSource, isKnown = MongosUsualName, cmp.Or(a.AuthSource, "admin"), isKnown && c.Program != "mongorestore"
+		a.Name, a.AuthSource = MongosUsualName, cmp.Or(a.AuthSource, "admin")
+		isKnown = isKnown && c.Program != "mongorestore"
 	}
 	return a, isKnown
 }

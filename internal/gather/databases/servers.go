@@ -18,7 +18,9 @@ type Server struct {
 	PID  int
 }
 
-var serverPrograms = wild.Set{"postgres", "postmaster", "mysqld", "mariadbd", "redis-server", "valkey-server", "keydb-server", "mongod"}
+var serverPrograms = wild.Set{
+	"postgres", "postmaster", "mysqld", "mariadbd", "redis-server", "valkey-server", "keydb-server", "mongod",
+}
 
 // process is one of this machine's.
 type process struct {
@@ -29,8 +31,8 @@ type process struct {
 	firstSeen, readAt time.Time
 }
 
-// processList spares most of the reading that a list of all processes takes. A process changes its name when it executes
-// another program, which most do only just after they have started.
+// processList spares most of the reading that a list of all processes takes. A process changes its name when it
+// executes another program, which most do only just after they have started.
 type processList struct {
 	mu    sync.Mutex
 	known map[int]process

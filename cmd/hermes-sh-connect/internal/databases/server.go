@@ -120,7 +120,8 @@ func (s *server) probe(ctx context.Context, e engine.Server, name string, sessio
 
 func read(ctx context.Context, e engine.Server, name string, r resource.Reading) (read resource.Read, err error) {
 	read.Added, err = withContent(r.Store, r.Room, func(content objects.Content) (err error) {
-		read.Objects, read.Obstacles, err = e.Read(ctx, name, &engine.Reader{Content: content, Left: r.MaxBytes, Previous: r.Previous})
+		reader := &engine.Reader{Content: content, Left: r.MaxBytes, Previous: r.Previous}
+		read.Objects, read.Obstacles, err = e.Read(ctx, name, reader)
 		return err
 	})
 	read.IsAbsent = err == nil && len(read.Objects) == 0

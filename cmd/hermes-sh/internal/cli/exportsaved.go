@@ -74,7 +74,8 @@ func (in *invocation) savedBefore(id string) (all []exportable, err error) {
 	}
 	for _, c := range session.Changes().ByCommand[id] {
 		if path := cmp.Or(c.From, c.Path); !c.Folder && c.Kind != journal.Created {
-			all = append(all, exportable{[]string{in.short(path), path}, true, func() error { return in.printBefore(session, c) }})
+			print := func() error { return in.printBefore(session, c) }
+			all = append(all, exportable{[]string{in.short(path), path}, true, print})
 		}
 	}
 	return all, err

@@ -12,7 +12,8 @@ import (
 )
 
 // An archive is a number, and then blocks of documents that each end with a terminator. The first block has a header,
-// and then describes each collection. Each later one names a collection, and then has its documents or says that it ends.
+// and then describes each collection. Each later one names a collection, and then has its documents or says that it
+// ends.
 const (
 	archiveNumber = 0x8199e26d
 	terminator    = 0xffffffff
@@ -48,7 +49,9 @@ func Export(out *bufio.Writer, content objects.Content, name string, version obj
 		}
 	}
 	a.number(archiveNumber)
-	a.document(bson.M{"version": "0.1", "concurrent_collections": 1, "server_version": "6.0.0", "tool_version": "hermes-sh"})
+	a.document(bson.M{
+		"version": "0.1", "concurrent_collections": 1, "server_version": "6.0.0", "tool_version": "hermes-sh",
+	})
 	for _, o := range collections {
 		a.describe(o, indexes[o.Label])
 	}
@@ -65,7 +68,8 @@ func (a *archive) describe(o objects.Object, indexes []bson.Raw) {
 		kind = "view"
 	}
 	options := bson.Raw(definitionOf(o).Options)
-	facts := bson.M{"options": options, "indexes": append([]bson.Raw{}, indexes...), "collectionName": o.Label, "type": kind}
+	indexes = append([]bson.Raw{}, indexes...)
+	facts := bson.M{"options": options, "indexes": indexes, "collectionName": o.Label, "type": kind}
 	metadata, err := bson.MarshalExtJSON(facts, true, false)
 	a.err = errors.Join(a.err, err)
 	a.document(bson.M{"db": a.database, "collection": o.Label, "metadata": string(metadata), "size": 0, "type": kind})

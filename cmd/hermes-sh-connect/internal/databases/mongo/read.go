@@ -83,7 +83,9 @@ type lifetime struct {
 }
 
 // readCollection returns the documents, and adds the indexes to a version.
-func readCollection(ctx context.Context, r *engine.Reader, c *mongo.Collection, found objects.Set) (*objects.Rows, error) {
+func readCollection(
+	ctx context.Context, r *engine.Reader, c *mongo.Collection, found objects.Set,
+) (*objects.Rows, error) {
 	var indexes []bson.Raw
 	cursor, err := c.Indexes().List(ctx)
 	if err == nil {
@@ -112,7 +114,9 @@ func readCollection(ctx context.Context, r *engine.Reader, c *mongo.Collection, 
 
 var documents = objects.Layout{Unit: "document", Key: []int{fieldID}, Compared: fieldExpiry}
 
-func readDocuments(ctx context.Context, r *engine.Reader, c *mongo.Collection, lifetimes []lifetime) (*objects.Rows, error) {
+func readDocuments(
+	ctx context.Context, r *engine.Reader, c *mongo.Collection, lifetimes []lifetime,
+) (*objects.Rows, error) {
 	layout := documents
 	if len(lifetimes) > 0 {
 		layout.Expiry = fieldExpiry
@@ -141,7 +145,8 @@ func rowOf(document bson.Raw, lifetimes []lifetime) objects.Row {
 		}
 	}
 	id := document.Lookup("_id")
-	return objects.AppendRow(nil, append([]byte{byte(id.Type)}, id.Value...), document, strconv.AppendInt(nil, expiry, 10))
+	key := append([]byte{byte(id.Type)}, id.Value...)
+	return objects.AppendRow(nil, key, document, strconv.AppendInt(nil, expiry, 10))
 }
 
 // obstacles says so if the user may remove what it may not make.
@@ -169,7 +174,11 @@ func (s *server) obstacles(ctx context.Context, name string) (all []objects.Obst
 	for _, pair := range []struct {
 		harm                 objects.Harm
 		destroying, creating string
-	}{{objects.ToRows, "remove", "insert"}, {objects.ToObjects, "dropCollection", "insert"}, {objects.ToObjects, "dropCollection", "createIndex"}} {
+	}{
+		{objects.ToRows, "remove", "insert"},
+		{objects.ToObjects, "dropCollection", "insert"},
+		{objects.ToObjects, "dropCollection", "createIndex"},
+	} {
 		if slices.Contains(actions, pair.destroying) && !slices.Contains(actions, pair.creating) {
 			reason := "its user may not use " + pair.creating
 			all = append(all, objects.Obstacle{Harm: pair.harm, Reason: reason, Fix: "give that user the role readWrite"})

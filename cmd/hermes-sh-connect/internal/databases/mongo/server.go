@@ -104,8 +104,9 @@ func hasCode(err error, code int) bool {
 
 // readingCommands change nothing. The server counts each other command when it begins.
 var readingCommands = wild.Set{
-	"hello", "isMaster", "ping", "buildInfo", "serverStatus", "connectionStatus", "sasl*", "authenticate", "list*", "find",
-	"getMore", "count", "distinct", "killCursors", "endSessions", "get*", "*Stats", "whatsmyuri", "<UNKNOWN>",
+	"hello", "isMaster", "ping", "buildInfo", "serverStatus", "connectionStatus", "sasl*", "authenticate",
+	"list*", "find", "getMore", "count", "distinct", "killCursors", "endSessions", "get*", "*Stats",
+	"whatsmyuri", "<UNKNOWN>",
 }
 
 // Probe implements [engine.Server]. A user who may not see the server's status learns nothing from it.

@@ -88,7 +88,8 @@ func (w writing) replace(ctx context.Context, name string) (err error) {
 	if err := w.make(ctx, stagingName, w.To[name]); err != nil {
 		return err
 	}
-	if err := errors.Join(w.holds(ctx, stagingName, w.To[name].Rows), w.holds(ctx, collection, w.From[name].Rows)); err != nil {
+	err = errors.Join(w.holds(ctx, stagingName, w.To[name].Rows), w.holds(ctx, collection, w.From[name].Rows))
+	if err != nil {
 		return err
 	}
 	return w.db.Client().Database("admin").RunCommand(ctx, bson.D{

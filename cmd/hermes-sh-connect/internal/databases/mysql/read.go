@@ -30,7 +30,9 @@ const (
 )
 
 // Read implements [engine.Server].
-func (s *server) Read(ctx context.Context, name string, reader *engine.Reader) (objects.Set, []objects.Obstacle, error) {
+func (s *server) Read(
+	ctx context.Context, name string, reader *engine.Reader,
+) (objects.Set, []objects.Obstacle, error) {
 	if err := s.connect(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -132,7 +134,8 @@ func (r *reading) addTables(ctx context.Context) error {
 }
 
 func (r *reading) addObstacle(harm objects.Harm, reason string, names ...string) {
-	r.obstacles = append(r.obstacles, objects.Obstacle{Harm: harm, Names: names, Reason: reason, Fix: objects.AsAdministrator})
+	o := objects.Obstacle{Harm: harm, Names: names, Reason: reason, Fix: objects.AsAdministrator}
+	r.obstacles = append(r.obstacles, o)
 }
 
 var nextNumber = regexp.MustCompile(`(\n\) ENGINE=\w+) AUTO_INCREMENT=(\d+)`)
@@ -166,7 +169,9 @@ func (r *reading) addTable(ctx context.Context, d definition, layout objects.Lay
 	return nil
 }
 
-func (s *server) readRows(ctx context.Context, reader *engine.Reader, table string, layout objects.Layout) (*objects.Rows, error) {
+func (s *server) readRows(
+	ctx context.Context, reader *engine.Reader, table string, layout objects.Layout,
+) (*objects.Rows, error) {
 	list := joinEach(columnsOf(layout), ", ", func(_ int, c column) string { return c.reading() })
 	return reader.Rows(layout, func(add func(objects.Row) error) error {
 		var row objects.Row

@@ -49,7 +49,9 @@ func (w *writing) editRows(ctx context.Context) (err error) {
 }
 
 // holdBack drops some triggers, and returns those that it has. It does not begin unless it could make them all again.
-func (w *writing) holdBack(ctx context.Context, triggers []definition, tables []string, keys []foreignKey) ([]definition, error) {
+func (w *writing) holdBack(
+	ctx context.Context, triggers []definition, tables []string, keys []foreignKey,
+) ([]definition, error) {
 	if len(triggers) == 0 {
 		return nil, nil
 	}
@@ -113,7 +115,8 @@ func (w *writing) editTable(ctx context.Context, table string) error {
 		if !e.IsOld() {
 			return nil
 		}
-		result, err := w.conn.ExecContext(ctx, "DELETE FROM "+quote(table)+" WHERE "+matching(columns, layout.Key, e.Row)+" LIMIT 1")
+		statement := "DELETE FROM " + quote(table) + " WHERE " + matching(columns, layout.Key, e.Row) + " LIMIT 1"
+		result, err := w.conn.ExecContext(ctx, statement)
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
-// Package mysql reads and writes the objects of a MySQL or MariaDB database, all through the driver. Rows are written in
-// one transaction. There is none for definitions, so a table is built and checked before the old one goes.
+// Package mysql reads and writes the objects of a MySQL or MariaDB database, all through the driver. Rows are written
+// in one transaction. There is none for definitions, so a table is built and checked before the old one goes.
 package mysql
 
 import (
@@ -175,7 +175,8 @@ func hasNumber(err error, numbers ...uint16) bool {
 // The server counts the statements that write, in any of its databases, when they begin. The number of those that are
 // running changes when one ends.
 const statusQuery = `SHOW GLOBAL STATUS WHERE Value <> '0' AND Variable_name REGEXP
-'^(Com_(insert|update|delete|replace|load|truncate|alter|create|drop|rename|commit|call|xa_commit|grant|revoke)|Threads_(running|connected)$|Connections$|Uptime$)'`
+'^(Com_(insert|update|delete|replace|load|truncate|alter|create|drop|rename|commit|call|xa_commit|grant|revoke)|` +
+	`Threads_(running|connected)$|Connections$|Uptime$)'`
 
 // Probe implements [engine.Server].
 func (s *server) Probe(ctx context.Context, _ string) (mark string, clients engine.Clients, err error) {

@@ -7,7 +7,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 )
 
-// This file has values travel as their very bytes: text in its column's own character set, and a FLOAT with all its digits.
+// This file has values travel as their very bytes: text in its column's own character set, and a FLOAT with all its
+// digits.
 
 // column is one of a table's.
 type column struct {
@@ -21,7 +22,10 @@ type column struct {
 // typeOf returns what a layout says of a column.
 func typeOf(kind, collation, whole string) string { return kind + " " + collation + " " + whole }
 
-var plainKinds = wild.Set{"tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "float", "double", "date*", "time*", "year", "json"}
+var plainKinds = wild.Set{
+	"tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "float", "double", "date*", "time*", "year",
+	"json",
+}
 
 func columnsOf(layout objects.Layout) (columns []column) {
 	for i, name := range layout.Columns {
@@ -67,7 +71,8 @@ func joinEach(columns []column, separator string, text func(int, column) string)
 	return strings.Join(texts, separator)
 }
 
-// matching returns the condition for a row that is all as given. Its key is also compared in a way that uses the index.
+// matching returns the condition for a row that is all as given. Its key is also compared in a way that uses the
+// index.
 func matching(columns []column, key []int, row objects.Row) string {
 	values := row.Values()
 	condition := joinEach(columns, " AND ", func(i int, c column) string {

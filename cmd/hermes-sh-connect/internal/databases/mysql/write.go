@@ -233,7 +233,8 @@ func inOrder(version objects.Set, kinds ...string) (all []definition) {
 func (w *writing) makePrograms(ctx context.Context) error {
 	var waiting []string
 	for _, d := range inOrder(w.To, programKinds[1:]...) {
-		if name := nameOf(d.Kind, d.Name); w.isRedefined(name) || d.Kind == kindTrigger && w.isRedefined(w.To[name].Needs[0]) {
+		name := nameOf(d.Kind, d.Name)
+		if w.isRedefined(name) || d.Kind == kindTrigger && w.isRedefined(w.To[name].Needs[0]) {
 			waiting = append(waiting, name)
 		}
 	}

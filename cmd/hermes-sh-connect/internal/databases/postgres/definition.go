@@ -99,7 +99,8 @@ func (d definition) making() string {
 
 // ownedKinds have an owner of their own. Any other has that of its table.
 var ownedKinds = wild.Set{
-	"TABLE", "*VIEW", "SEQUENCE", "FUNCTION", "PROCEDURE", "AGGREGATE", "TYPE", "DOMAIN", "SCHEMA", "DATABASE", "COLLATION",
+	"TABLE", "*VIEW", "SEQUENCE", "FUNCTION", "PROCEDURE", "AGGREGATE", "TYPE", "DOMAIN", "SCHEMA", "DATABASE",
+	"COLLATION",
 	"CONVERSION", "OPERATOR*", "TEXT SEARCH DICTIONARY", "TEXT SEARCH CONFIGURATION", "FOREIGN TABLE", "SERVER",
 	"FOREIGN DATA WRAPPER", "EVENT TRIGGER", "PUBLICATION", "STATISTICS",
 }
@@ -131,16 +132,17 @@ var opposites = []struct {
 	opposite string
 }{
 	{regexp.MustCompile(`^COMMENT ON ` + namePattern + ` IS E?'`), "COMMENT ON $1 IS NULL;"},
-	{regexp.MustCompile(`^ALTER TABLE ` + namePattern + ` ENABLE ROW LEVEL`), "ALTER TABLE $1 DISABLE ROW LEVEL SECURITY;"},
+	{regexp.MustCompile(`^ALTER TABLE ` + namePattern + ` ENABLE ROW`), "ALTER TABLE $1 DISABLE ROW LEVEL SECURITY;"},
 	{regexp.MustCompile(`^ALTER SEQUENCE ` + namePattern + ` OWNED BY `), "ALTER SEQUENCE $1 OWNED BY NONE;"},
 	{regexp.MustCompile(`^ALTER TABLE ` + namePattern + ` ADD GENERATED `), "ALTER TABLE $1 DROP IDENTITY;"},
 	{
-		regexp.MustCompile(`^ALTER TABLE ONLY ` + namePattern + ` ATTACH PARTITION ` + namePattern + ` (FOR VALUES|DEFAULT)`),
+		regexp.MustCompile(`^ALTER TABLE ONLY ` + namePattern + ` ATTACH PARTITION ` + namePattern + ` (FOR|DEFAULT)`),
 		"ALTER TABLE $1 DETACH PARTITION $2;",
 	},
 }
 
-var defaultGrant = regexp.MustCompile(`^` + namePattern + ` (GRANT|REVOKE) (.*) (?:TO|FROM) (.*?)( WITH GRANT OPTION)?;$`)
+var defaultGrant = regexp.MustCompile(
+	`^` + namePattern + ` (GRANT|REVOKE) (.*) (?:TO|FROM) (.*?)( WITH GRANT OPTION)?;$`)
 
 // dropping returns the statements that remove the object. There are none for what only goes together with another.
 func (d definition) dropping() string {

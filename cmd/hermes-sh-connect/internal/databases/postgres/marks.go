@@ -14,9 +14,11 @@ import (
 )
 
 // This file gets the server's proof that a table is unchanged, from its counts of the rows that have been written.
-// A client reports those when it leaves, or after ten idle seconds. So they prove something only while no other is there.
+// A client reports those when it leaves, or after ten idle seconds. So they prove something only while no other is
+// there.
 
-// marks has a text for each table, the catalogs among them, that changes with each write. The zero value proves nothing.
+// marks has a text for each table, the catalogs among them, that changes with each write. The zero value proves
+// nothing.
 type marks map[uint32]string
 
 // countsQuery leaves out the catalogs that say nothing of any definition.
@@ -24,7 +26,8 @@ const countsQuery = `SELECT oid, concat_ws(' ', oid, relfilenode, relnatts, pg_s
 	pg_stat_get_tuples_updated(oid), pg_stat_get_tuples_deleted(oid), since)
 FROM pg_class, (SELECT concat(extract(epoch FROM pg_postmaster_start_time()), pg_stat_get_bgwriter_stat_reset_time(),
 	pg_stat_get_db_stat_reset_time(oid), oid) AS since FROM pg_database WHERE datname = current_database()) AS counted
-WHERE relkind = 'r' AND relpersistence <> 't' AND (oid >= 16384 OR relname !~ '^pg_(statistic(_ext_data)?$|largeobject)')
+WHERE relkind = 'r' AND relpersistence <> 't'
+	AND (oid >= 16384 OR relname !~ '^pg_(statistic(_ext_data)?$|largeobject)')
 	AND current_setting('track_counts')::bool`
 
 func countWrites(ctx context.Context, conn *pgx.Conn) (marks, error) {
@@ -64,8 +67,8 @@ func (r *reading) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	start := fmt.Sprint("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET lock_timeout = ", tool.Patience.Milliseconds())
-	if _, err := r.conn.Exec(ctx, start+"; SELECT"); err != nil {
+	const start = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET lock_timeout = %d; SELECT"
+	if _, err := r.conn.Exec(ctx, fmt.Sprintf(start, tool.Patience.Milliseconds())); err != nil {
 		return err
 	}
 	areReported, err := r.areWritesReported(ctx, 1)

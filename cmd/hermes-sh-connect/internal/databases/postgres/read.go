@@ -32,7 +32,9 @@ type reading struct {
 type place struct{ catalog, oid uint32 }
 
 // Read implements [engine.Server].
-func (s *server) Read(ctx context.Context, name string, reader *engine.Reader) (objects.Set, []objects.Obstacle, error) {
+func (s *server) Read(
+	ctx context.Context, name string, reader *engine.Reader,
+) (objects.Set, []objects.Obstacle, error) {
 	conn, err := s.connect(ctx, name)
 	if hasCode(err, noSuchDatabase) {
 		return nil, nil, nil
@@ -196,7 +198,9 @@ type rowWriter func(objects.Row) error
 
 func (w rowWriter) Write(line []byte) (int, error) { return len(line), w(line[:len(line)-1]) }
 
-func readRows(ctx context.Context, conn *pgx.Conn, r *engine.Reader, d definition, layout objects.Layout) (*objects.Rows, error) {
+func readRows(
+	ctx context.Context, conn *pgx.Conn, r *engine.Reader, d definition, layout objects.Layout,
+) (*objects.Rows, error) {
 	source := d.Relation + columnList(layout.Columns)
 	if d.Filter != "" {
 		source = fmt.Sprintf("(SELECT %s FROM %s %s)", columnsOf("", layout.Columns), d.Relation, d.Filter)

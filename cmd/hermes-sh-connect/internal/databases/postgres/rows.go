@@ -28,7 +28,8 @@ type edited struct {
 type editedFacts struct {
 	// Comparable are the columns whose type is the server's own, and Fixed those that no UPDATE may set.
 	Comparable, Fixed []string
-	// MayReinsert says that a row can be changed by deleting it and adding another, which no unique index gets in the way of.
+	// MayReinsert says that a row can be changed by deleting it and adding another, which no unique index gets in the
+	// way of.
 	MayReinsert bool
 }
 
@@ -38,7 +39,8 @@ const factsQuery = `SELECT array_agg(attname::text) FILTER (WHERE atttypid < 163
 		AND NOT EXISTS (SELECT FROM pg_constraint WHERE confrelid = $1::regclass)
 FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0`
 
-// reactionsQuery gives the statements that hold back some tables' triggers and rules, and those that set them as they were.
+// reactionsQuery gives the statements that hold back some tables' triggers and rules, and those that set them as they
+// were.
 const reactionsQuery = `SELECT
 	coalesce(string_agg(format('ALTER TABLE ONLY %s DISABLE %s %I;', relation::regclass, kind, name), ''), ''),
 	coalesce(string_agg(format('ALTER TABLE ONLY %s ENABLE %s %s %I;', relation::regclass,
@@ -104,7 +106,8 @@ func (w *writing) loadOrStage(ctx context.Context, name string, number int) ([]e
 	}
 	e.staged = fmt.Sprint("pg_temp.hermes_edits_", number)
 	columns := strings.TrimSuffix(`''::"char" AS hermes_edit, `+columnsOf("", e.layout.Columns), ", ")
-	if err := w.run(ctx, fmt.Sprintf("CREATE TABLE %s AS SELECT %s FROM %s WITH NO DATA", e.staged, columns, e.Relation)); err != nil {
+	create := fmt.Sprintf("CREATE TABLE %s AS SELECT %s FROM %s WITH NO DATA", e.staged, columns, e.Relation)
+	if err := w.run(ctx, create); err != nil {
 		return nil, err
 	}
 	if err := w.conn.QueryRow(ctx, factsQuery, e.Relation).Scan(&e.Comparable, &e.Fixed, &e.MayReinsert); err != nil {

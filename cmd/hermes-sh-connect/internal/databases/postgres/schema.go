@@ -25,7 +25,8 @@ const (
 const publicSchema = "schema public"
 
 // ownObjectsQuery gives what pg_dump leaves out, or gives only in so far as it differs from a new database.
-const ownObjectsQuery = `WITH this AS (SELECT *, to_jsonb(d) AS facts FROM pg_database d WHERE datname = current_database())
+const ownObjectsQuery = `
+WITH this AS (SELECT *, to_jsonb(d) AS facts FROM pg_database d WHERE datname = current_database())
 SELECT 'the database', 'DATABASE',
 	format('CREATE DATABASE %I OWNER %I TEMPLATE template0 ENCODING %L LC_COLLATE %L LC_CTYPE %L CONNECTION LIMIT %s',
 		datname, pg_get_userbyid(datdba), pg_encoding_to_char(encoding), datcollate, datctype, datconnlimit)

@@ -20,7 +20,8 @@ import (
 
 type server struct {
 	engine.Link
-	// lobby is kept for probes. It is to the database that every server has, since it would keep another from being dropped.
+	// lobby is kept for probes. It is to the database that every server has, since it would keep another from being
+	// dropped.
 	lobby *pgx.Conn
 }
 

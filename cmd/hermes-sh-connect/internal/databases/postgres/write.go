@@ -72,7 +72,8 @@ func (s *server) writeInside(ctx context.Context, name string, c engine.Change) 
 		return engine.Refuse(err)
 	}
 	defer hangUp(conn)
-	w := &writing{Change: c, conn: conn, from: definitionsOf(c.From), to: definitionsOf(c.To), isDropped: map[string]bool{}}
+	w := &writing{Change: c, conn: conn, from: definitionsOf(c.From), to: definitionsOf(c.To)}
+	w.isDropped = map[string]bool{}
 	for name, now := range w.from {
 		wanted, stays := w.to[name]
 		isRedefined := stays && now.body() != wanted.body() && wanted.replacing() == ""

@@ -27,7 +27,8 @@ const (
 const batchSize = 200
 
 func layoutOf(number int) objects.Layout {
-	layout := objects.Layout{Unit: "key", Key: []int{fieldName}, Compared: fieldPayload, Expiry: fieldExpiry, IsNamedByKey: true}
+	layout := objects.Layout{Unit: "key", Key: []int{fieldName}, Compared: fieldPayload, Expiry: fieldExpiry}
+	layout.IsNamedByKey = true
 	if number != 0 {
 		layout.Suffix = fmt.Sprint(" in database ", number)
 	}
@@ -44,7 +45,9 @@ func (s *server) Read(ctx context.Context, _ string, r *engine.Reader) (objects.
 	for _, number := range f.numbers() {
 		o := objects.Define(number)
 		o.IsImplicit = true
-		o.Rows, err = r.Rows(layoutOf(number), func(add func(objects.Row) error) error { return s.scan(ctx, f, number, add) })
+		o.Rows, err = r.Rows(layoutOf(number), func(add func(objects.Row) error) error {
+			return s.scan(ctx, f, number, add)
+		})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -55,7 +58,8 @@ func (s *server) Read(ctx context.Context, _ string, r *engine.Reader) (objects.
 
 func (s *server) obstacles(ctx context.Context) (all []objects.Obstacle) {
 	// No key can be made from this payload, so the server either says that, or that the command is not allowed.
-	if err := s.conn.Restore(ctx, "hermes-sh:none", 0, "none").Err(); err != nil && !strings.Contains(err.Error(), "payload") {
+	err := s.conn.Restore(ctx, "hermes-sh:none", 0, "none").Err()
+	if err != nil && !strings.Contains(err.Error(), "payload") {
 		reason := "it does not take RESTORE: " + err.Error()
 		all = append(all, objects.Obstacle{Harm: objects.ToRows, Reason: reason, Fix: objects.AsAdministrator})
 	}
