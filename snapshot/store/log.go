@@ -117,6 +117,11 @@ const usualLine, maxLine = 256, 16 << 20
 // ReadLog calls visit for each line, and counts those that cannot be read. A missing file
 // has no lines.
 func ReadLog[T any](path string, visit func(*T)) (damaged int, err error) {
+	return SearchLog(path, nil, visit)
+}
+
+// SearchLog is [ReadLog] for only the lines that isWanted accepts. Nil accepts all.
+func SearchLog[T any](path string, isWanted func(line []byte) bool, visit func(*T)) (damaged int, err error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
@@ -134,7 +139,7 @@ func ReadLog[T any](path string, visit func(*T)) (damaged int, err error) {
 	batches := make(chan []T, 16)
 	go func() {
 		defer close(batches)
-		damaged = decode(in, batches)
+		damaged = decode(in, isWanted, batches)
 	}()
 	for batch := range batches {
 		for i := range batch {
@@ -146,13 +151,13 @@ func ReadLog[T any](path string, visit func(*T)) (damaged int, err error) {
 
 // decode sends the values of a log's lines, so that they are used while the next are read. It counts
 // the lines that cannot be read.
-func decode[T any](in io.Reader, batches chan<- []T) (damaged int) {
+func decode[T any](in io.Reader, isWanted func([]byte) bool, batches chan<- []T) (damaged int) {
 	lines := bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 16<<10), maxLine)
 	var batch []T
 	for lines.Scan() {
 		line := lines.Bytes()
-		if len(line) == 0 {
+		if len(line) == 0 || isWanted != nil && !isWanted(line) {
 			continue
 		}
 		var zero T

@@ -24,6 +24,8 @@ type Job string
 const (
 	// Review is the full-screen view of the session with an id.
 	Review Job = "review"
+	// Overview is that of all the sessions that are running or have not been reviewed.
+	Overview Job = "overview"
 	// Detach starts another job in the background. It takes a log file, the job and its arguments.
 	Detach Job = "detach"
 	// Relay carries questions to the chat services.

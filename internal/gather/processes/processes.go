@@ -104,3 +104,14 @@ func (s Family) Running() (running []Process) {
 	}
 	return running
 }
+
+// Sessions returns the ids of those that some process comes from.
+func Sessions() map[string]bool {
+	ids := map[string]bool{}
+	for _, pid := range procstat.All() {
+		if id, isMarked := environ.Lookup(procstat.List(pid, "environ"))(caller.SessionIDVar); isMarked {
+			ids[id] = true
+		}
+	}
+	return ids
+}

@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
@@ -36,6 +38,22 @@ type Change struct {
 	before, after *files.State
 }
 
+// Growth returns by how many bytes the file grew. That is negative if it shrank.
+func (c Change) Growth() int64 {
+	if c.before == nil || c.after == nil || c.Folder {
+		return 0
+	}
+	return c.after.Size - c.before.Size
+}
+
+// Time returns when the last command that it sums up came to the path. It is zero for a change that no journal has.
+func (c Change) Time() time.Time {
+	if c.last == nil {
+		return time.Time{}
+	}
+	return time.Unix(0, c.last.Time)
+}
+
 // Changes has a session's changes, each list sorted by path.
 type Changes struct {
 	// Net is the effect of the whole session.
@@ -53,8 +71,15 @@ func (s Store) Changes(session *Session) (Changes, error) {
 	return session.changes(c.Lack), nil
 }
 
-// Changes is that of the store, but does not look at the content. Each change counts as saved.
-func (s *Session) Changes() Changes { return s.changes(func(Content) error { return nil }) }
+// Changes is that of the store, but does not look at the content. A change counts as saved if it was at the time.
+func (s *Session) Changes() Changes {
+	return s.changes(func(k Content) error {
+		if k.unsaved != "" {
+			return errors.New("it was not saved: " + k.unsaved)
+		}
+		return nil
+	})
+}
 
 func (s *Session) changes(lack func(Content) error) Changes {
 	all := Changes{ByCommand: map[string][]Change{}}

@@ -38,6 +38,10 @@ const partPrefix = "changes-"
 
 // readChanges reads all the parts of a session's log of changes, in order.
 func readChanges(dir string, visit func(*changeLine)) (damaged int, err error) {
+	return readSomeChanges(dir, nil, visit)
+}
+
+func readSomeChanges(dir string, isWanted func(line []byte) bool, visit func(*changeLine)) (damaged int, err error) {
 	entries, err := os.ReadDir(dir)
 	var parts []string
 	for _, e := range entries {
@@ -47,7 +51,7 @@ func readChanges(dir string, visit func(*changeLine)) (damaged int, err error) {
 		}
 	}
 	for _, part := range append(parts, changesLog) {
-		n, failure := store.ReadLog(filepath.Join(dir, part), visit)
+		n, failure := store.SearchLog(filepath.Join(dir, part), isWanted, visit)
 		damaged += n
 		err = errors.Join(err, failure)
 	}

@@ -47,10 +47,9 @@ func (h *History) accountsFor(path string, now files.State) bool {
 
 // contemporariesOf loads the other sessions that were active in the time of one. What cannot be read is left out.
 func (s Store) contemporariesOf(session *Session) (others []*Session) {
-	listed, _ := s.List()
-	for _, other := range listed {
-		overlaps := other.Active.After(session.Began) && (session.Ended.IsZero() || other.Began.Before(session.Ended))
-		if !overlaps || other.ID == session.ID || other.Undo != nil {
+	for _, id := range s.During(session, session.Ended) {
+		other, err := s.readTimeline(id)
+		if err != nil || other.Undo != nil {
 			continue
 		}
 		if other.History.recreated = session.History.recreated; other.ReadChanges() == nil {

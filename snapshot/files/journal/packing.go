@@ -35,7 +35,7 @@ func readCopies(dir string) (copies map[string]Content, damaged int, err error) 
 // Pack compresses the logs, and moves the copies that are at rest into the store's content. That can take
 // long, so it goes on beside whoever reads the store.
 func (s Store) Pack() error {
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	if len(ids) == 0 {
 		return err
 	}

@@ -19,7 +19,7 @@ type recreation struct {
 type recreations map[disk.Identity]disk.Identity
 
 func (s Store) readRecreations() (recreations, error) {
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	all := recreations{}
 	for _, id := range ids {
 		// Without a line, its file counts as a stranger, which at worst is a conflict.

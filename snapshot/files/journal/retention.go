@@ -55,7 +55,7 @@ type Tidier struct {
 // Exclusively calls f under the journal's lock, and then writes down how large the journal is.
 func (s Store) Exclusively(f func(*Tidier) error) error {
 	t := &Tidier{Store: s}
-	if ids, err := s.ids(); len(ids) == 0 {
+	if ids, err := s.IDs(); len(ids) == 0 {
 		return errors.Join(err, f(t))
 	}
 	unlock, err := s.lock(durable.Exclusive)
@@ -63,7 +63,7 @@ func (s Store) Exclusively(f func(*Tidier) error) error {
 		return err
 	}
 	defer unlock()
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (t *Tidier) AgeOut() (removed int, err error) {
 // Held returns the content in the store that sessions need.
 func (s Store) Held() (map[gitobj.ID]bool, error) {
 	held := map[gitobj.ID]bool{}
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	for _, id := range ids {
 		packed, failure := readPacked(s.folderOf(id))
 		if err = errors.Join(err, failure, s.Resources(id).Hold(held)); len(packed) == 0 {

@@ -38,6 +38,8 @@ type Session struct {
 	Damaged int
 
 	version int
+	// progress is how far it had got before it was read.
+	progress string
 	// written has the number of records that each recorder has vouched for.
 	written map[string]int
 	dir     string
@@ -54,10 +56,13 @@ type Gap struct {
 	Command string
 }
 
-func (s Store) readTimeline(id string) (*Session, error) {
+func (s Store) readTimeline(id string) (*Session, error) { return s.readSomeEvents(id, nil) }
+
+func (s Store) readSomeEvents(id string, isWanted func(line []byte) bool) (*Session, error) {
 	session := &Session{ID: id, dir: s.folderOf(id), byID: map[string]*Command{}, written: map[string]int{}}
+	session.progress = s.progressOf(id)
 	var err error
-	session.Damaged, err = store.ReadLog(filepath.Join(session.dir, commandsLog), func(e *event) {
+	session.Damaged, err = store.SearchLog(filepath.Join(session.dir, commandsLog), isWanted, func(e *event) {
 		session.version = max(session.version, e.Version)
 		session.add(e)
 	})
@@ -271,5 +276,5 @@ func (s *Session) replaceHooks(c *Command) {
 	}
 }
 
-// isBlank reports whether nothing at all could be written to the session's folder, as on a full disk.
-func (s *Session) isBlank() bool { return s.Began.IsZero() && s.Damaged == 0 && !s.HasChanges() }
+// IsBlank reports whether nothing at all could be written to the session's folder, as on a full disk.
+func (s *Session) IsBlank() bool { return s.Began.IsZero() && s.Damaged == 0 && !s.HasChanges() }

@@ -44,7 +44,8 @@ func (s Store) lock(mode durable.Mode) (unlock func(), err error) {
 	return durable.Lock(filepath.Join(s.JournalDir, "lock"), mode)
 }
 
-func (s Store) ids() (ids []string, err error) {
+// IDs returns those of all sessions and undos, in no order.
+func (s Store) IDs() (ids []string, err error) {
 	entries, err := os.ReadDir(s.JournalDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -60,7 +61,7 @@ func (s Store) ids() (ids []string, err error) {
 // List returns the sessions without their changes, the one that was last active first.
 // One that cannot be read is left out, and named in the error.
 func (s Store) List() ([]*Session, error) {
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	list := make([]*Session, len(ids))
 	failures := make([]error, len(ids))
 	parallel.Each(len(ids), func(i int) { list[i], failures[i] = s.readTimeline(ids[i]) })
@@ -69,7 +70,7 @@ func (s Store) List() ([]*Session, error) {
 			list[i], err = nil, errors.Join(err, failure)
 		}
 	}
-	list = slices.DeleteFunc(list, func(session *Session) bool { return session == nil || session.isBlank() })
+	list = slices.DeleteFunc(list, func(session *Session) bool { return session == nil || session.IsBlank() })
 	slices.SortFunc(list, func(a, b *Session) int { return b.Active.Compare(a.Active) })
 	return list, err
 }
@@ -114,7 +115,7 @@ func (s *Session) eachChange(visit func(*changeLine)) (damaged int, err error) {
 
 // Clear deletes every session. One that is running goes on afresh.
 func (s Store) Clear() error {
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	if len(ids) == 0 {
 		return err
 	}
@@ -134,7 +135,7 @@ func (s Store) Clear() error {
 
 // Undos is [Store.List] for the sessions that are undos and redos. Of the others it reads only the start.
 func (s Store) Undos() (undos []*Session) {
-	ids, _ := s.ids() // What cannot be read is named by List, and undid nothing that is known.
+	ids, _ := s.IDs() // What cannot be read is named by List, and undid nothing that is known.
 	for _, id := range ids {
 		if first, _ := store.FirstLine[event](filepath.Join(s.folderOf(id), commandsLog)); first.Header == nil || first.Header.Undo == nil {
 			continue

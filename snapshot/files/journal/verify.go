@@ -15,7 +15,7 @@ import (
 
 // Verify reads every record and all content. It lists what is damaged, and changes nothing.
 func (s Store) Verify() (sessions int, damaged []files.Unsaved, err error) {
-	ids, err := s.ids()
+	ids, err := s.IDs()
 	if len(ids) == 0 {
 		return 0, nil, err
 	}

@@ -49,3 +49,18 @@ func WorkingFolder(pid int) (os.FileInfo, bool) {
 	info, err := os.Stat("/proc/" + strconv.Itoa(pid) + "/cwd")
 	return info, err == nil
 }
+
+// Descendants returns those of a process, each before its children.
+func Descendants(pid int) (all []int) {
+	children := map[int][]int{}
+	for _, one := range All() {
+		if stat, exists := Read(one); exists && !stat.Zombie {
+			children[stat.Parent] = append(children[stat.Parent], one)
+		}
+	}
+	all = children[pid]
+	for i := 0; i < len(all); i++ {
+		all = append(all, children[all[i]]...)
+	}
+	return all
+}
