@@ -33,6 +33,7 @@ func newGuard() *guard.Guard { return guard.New(cmdline.Flags{}, nil) }
 
 var jobs = map[companion.Job]job{
 	companion.Review:         {1, func(hermes string, args []string) error { return screen.Review(hermes, args[0]) }},
+	companion.Overview:       {0, func(hermes string, _ []string) error { return screen.Overview(hermes) }},
 	companion.Detach:         {2, func(hermes string, args []string) error { return detach(args[0], args[1], hermes) }},
 	companion.Relay:          {0, func(string, []string) error { return relay.Serve(newGuard()) }},
 	companion.Export:         {0, func(string, []string) error { return export.Serve(newGuard()) }},

@@ -26,6 +26,7 @@ const (
 	Redo        Command = "redo"
 	Sessions    Command = "sessions"
 	Review      Command = "review"
+	Blame       Command = "blame"
 	Checkpoints Command = "checkpoints"
 	Approvals   Command = "approvals"
 	Trust       Command = "trust"

@@ -163,14 +163,18 @@ five seconds SIGKILL. It exits 1 if one is left.`,
 	},
 	{
 		name:    Review,
-		usage:   "[ID] [OPTION...]",
+		usage:   "[ID | --all] [OPTION...]",
 		summary: "show what a session did",
 		help: `Show what a session did: first what needs attention, then its commands and the files
-that it changed. Without an id, that is this project's latest session.
+that it changed. Without an id, that is this worktree's latest session.
 
-On a terminal it is a full-screen view, from which you can read each diff, undo a
-file, a command or the session, and answer a request that waits.`,
-		examples: `  hermes-sh review
+With --all, show each session of any project that is running or has not been reviewed,
+the worst first. A session counts as reviewed once you have opened it, until it does more.
+
+On a terminal it is a full-screen view that follows what is running. From it you can read
+each diff, undo a file, a command or the session, and answer a request that waits.`,
+		examples: `  hermes-sh review --all
+  hermes-sh review
   hermes-sh review --diff > night.patch
   hermes-sh review d2c88536 --html night.html`,
 		forms: []form{{most: 1}},
@@ -180,7 +184,19 @@ file, a command or the session, and answer a request that waits.`,
 			defineFull(set, o)
 			set.BoolVar(&o.Stat, "stat", false, "print how many lines of each file changed")
 			set.StringVar(&o.Page, "html", "", "write one self-contained page to `FILE`")
+			set.BoolVar(&o.All, "all", false, "show all the sessions that are running or have not been reviewed")
 		},
+	},
+	{
+		name:    Blame,
+		usage:   "PATH [--json]",
+		summary: "show which sessions changed a file or a folder",
+		help: `Show who changed a file or a folder, the latest first: the session, its prompt, the command,
+and the undo that would take that change back. The path may be gone. A file is followed
+back through its renames.`,
+		examples: `  hermes-sh blame src/orders.py`,
+		forms:    []form{{needs: "a path", most: 1}},
+		define:   defineJSON,
 	},
 	{
 		name:    ShowStatus,

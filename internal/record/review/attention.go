@@ -7,9 +7,26 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+)
+
+// The labels of what needs attention.
+const (
+	labelLostData    = "lost data"
+	labelSecret      = "secret"
+	labelNotSaved    = "not saved"
+	labelWaits       = "waits for you"
+	labelLasting     = "cannot be undone"
+	labelRemote      = "changed remote"
+	labelEnded       = "ended"
+	labelGrew        = "grew"
+	labelDeleted     = "deleted files"
+	labelOutside     = "outside project"
+	labelNotByAgent  = "not by the agent"
+	labelKeptFailing = "kept failing"
 )
 
 // attention returns what a person should look at, the most pressing first.
@@ -29,14 +46,16 @@ func (r *Report) attention() (rows []Row) {
 		r.leakRows(),
 		r.folded(lasting, "command"),
 		r.resourceAttention(),
-		r.folded(r.labelled("not saved", Bad, unsaved), "path"),
+		r.folded(r.labelled(labelNotSaved, Bad, unsaved), "path"),
 		r.folded(refused, "command"),
+		r.grownRows(),
 		r.folded(r.keptFailing(), "command"),
 		r.noLongerUndoable(),
 		r.unseenAttention(),
 		r.stillRunning(),
-		r.folded(r.labelled("outside project", Notable, outside), "path"),
+		r.folded(r.labelled(labelOutside, Notable, outside), "path"),
 		r.folded(destructive, "command"),
+		r.sharedRows(),
 	)
 	for _, unheard := range r.Unheard {
 		rows = append(rows, Row{Label: "not seen", Text: "the agent's MCP calls, web calls and prompts", Note: display.Line(unheard, maxCommand), Tone: Notable})
@@ -50,7 +69,7 @@ func (r *Report) attention() (rows []Row) {
 // waitingRows has the questions that can be answered. One that is being asked right now has no command yet.
 func (r *Report) waitingRows() (rows []Row) {
 	for _, request := range r.Waiting {
-		row := Row{Label: "waits for you", Text: display.Line(request.Command, maxCommand), Tone: Bad, Request: request.ID}
+		row := Row{Label: labelWaits, Text: display.Line(request.Command, maxCommand), Tone: Bad, Request: request.ID}
 		row.Note = "id " + request.ID
 		if i := slices.IndexFunc(r.Commands, func(c *Command) bool { return c.Request == request.ID }); i >= 0 {
 			row.Command = r.Commands[i]
@@ -73,13 +92,15 @@ func (r *Report) notableCommands() (lasting, refused, destructive []Row) {
 	for _, c := range r.Commands {
 		switch key := fmt.Sprint(c.Verdict, c.Text, c.Request); {
 		case c.Verdict == audit.Allowed && c.Elsewhere:
-			lasting = append(lasting, about(c, "cannot be undone", Bad, map[audit.Decider]string{audit.ByAgentsPrompt: "if you allowed it"}[c.By]))
+			lasting = append(lasting, about(c, labelLasting, Bad, map[audit.Decider]string{audit.ByAgentsPrompt: "if you allowed it"}[c.By]))
 		case c.Verdict == audit.Allowed:
 			if gone := r.lostFiles(c); gone > 0 && c.Undone {
-				destructive = append(destructive, about(c, "deleted files", Good, "undone"))
+				destructive = append(destructive, about(c, labelDeleted, Good, "undone"))
 			} else if gone > 0 {
-				destructive = append(destructive, about(c, "deleted files", Notable, display.Count(gone, "file")))
+				destructive = append(destructive, about(c, labelDeleted, Notable, display.Count(gone, "file")))
 			}
+		case ruleOf(c) == string(config.DiskRule):
+			refused = append(refused, about(c, labelEnded, Bad, "it was about to fill a disk"))
 		case seen[key] || isWaiting[c.Request]:
 		default:
 			seen[key] = true
@@ -171,5 +192,5 @@ func (r *Report) labelled(label string, tone Tone, changes []journal.Change) []R
 		rows[i].Label = label
 		rows[i].Tone = tone
 	}
-	return rows
+	return r.markUndone(rows)
 }

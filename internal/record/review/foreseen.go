@@ -32,7 +32,8 @@ func (r *Report) addForeseen(checkpoints func() (checkpoint.History, error)) err
 			continue
 		}
 		step := steps[c.Checkpoint]
-		changes, failure := r.changesOf(step)
+		c.Undone = r.standings[c.ID] == journal.WhollyUndone
+		changes, failure := r.changesOf(step, c.Undone)
 		err = errors.Join(err, failure)
 		c.Changes = append(c.Changes, changes...)
 		for _, change := range changes {
@@ -47,13 +48,13 @@ func (r *Report) addForeseen(checkpoints func() (checkpoint.History, error)) err
 }
 
 // foreseen tells from a target, and from the disk as it is now, what a command did to it.
-func foreseen(target checkpoint.Target, step checkpoint.Step) (c journal.Change, isChange bool) {
+func foreseen(target checkpoint.Target, step checkpoint.Step, isUndone bool) (c journal.Change, isChange bool) {
 	c = journal.Change{Path: target.Path, Kind: journal.Modified, Saved: true}
 	now, err := os.Lstat(target.Path)
 	switch {
 	case err != nil && target.Absent:
 		return c, false
-	case err != nil:
+	case err != nil, isUndone && target.Deleted:
 		c.Kind = journal.Deleted
 	case target.Absent:
 		c.Kind = journal.Created
@@ -71,7 +72,7 @@ func foreseen(target checkpoint.Target, step checkpoint.Step) (c journal.Change,
 func byPath(a, b journal.Change) int { return files.ComparePaths(a.Path, b.Path) }
 
 // changesOf returns one for each file of a step's targets.
-func (r *Report) changesOf(step checkpoint.Step) (changes []journal.Change, err error) {
+func (r *Report) changesOf(step checkpoint.Step, isUndone bool) (changes []journal.Change, err error) {
 	for _, target := range step.Targets {
 		held, failure := checkpoint.In(r.sources.Store).Files(step, target.Path)
 		err = errors.Join(err, failure)
@@ -79,7 +80,7 @@ func (r *Report) changesOf(step checkpoint.Step) (changes []journal.Change, err 
 			held = []string{target.Path}
 		}
 		for _, target.Path = range held {
-			if change, isChange := foreseen(target, step); isChange {
+			if change, isChange := foreseen(target, step, isUndone); isChange {
 				changes = append(changes, change)
 			}
 		}

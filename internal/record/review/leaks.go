@@ -17,7 +17,7 @@ func (r *Report) leakRows() (rows []Row) {
 				continue
 			}
 			isListed[leak] = true
-			row := Row{Label: "secret", Text: r.Short(leak.Secret), Tone: Bad}
+			row := Row{Label: labelSecret, Text: r.Short(leak.Secret), Tone: Bad}
 			row.Note = display.Line("went to "+leak.To+"; replace it", maxCommand)
 			if i := slices.IndexFunc(r.Commands, func(shown *Command) bool { return shown.ID == c.ID }); i >= 0 {
 				row.Command = r.Commands[i]

@@ -3,6 +3,7 @@ package review
 import (
 	"bufio"
 	_ "embed" // For the style sheet.
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -30,20 +31,35 @@ func (p *page) text(tag, class, text string) {
 
 // WritePage writes one page that needs no other file, runs no script and loads nothing.
 func (r *Report) WritePage(w io.Writer) error {
+	p := &page{Writer: bufio.NewWriter(w)}
+	p.head(r)
+	return errors.Join(p.addReport(r), p.Flush())
+}
+
+func (p *page) head(view View) {
+	fmt.Fprint(p, `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">`,
+		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`,
+		"<style>", style, "</style>")
+	title, _ := view.Heading()
+	p.text("title", "", title)
+}
+
+func (p *page) addReport(r *Report) error {
 	differ, err := r.Differ()
 	if err != nil {
 		return err
 	}
 	defer differ.Close()
-	p := &page{Writer: bufio.NewWriter(w), report: r, differ: differ}
-	title, counts := r.Heading()
-	fmt.Fprint(p, `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">`,
-		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`,
-		"<style>", style, "</style>")
-	p.text("title", "", title)
+	p.report, p.differ = r, differ
+	p.add(r)
+	return nil
+}
+
+func (p *page) add(view View) {
+	title, counts := view.Heading()
 	p.text("h1", "", title)
 	p.text("p", "note", counts)
-	for _, section := range r.Sections() {
+	for _, section := range view.Sections() {
 		p.text("h2", "", section.Title)
 		if len(section.Rows) == 0 {
 			p.text("p", "note", "nothing")
@@ -52,7 +68,6 @@ func (r *Report) WritePage(w io.Writer) error {
 			p.row(row)
 		}
 	}
-	return p.Flush()
 }
 
 func (p *page) row(row Row) {

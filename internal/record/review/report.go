@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
@@ -40,6 +41,8 @@ type Report struct {
 	Unheard []string `json:"without_hook,omitempty"`
 	// Unseen is what something else changed in the project while the session ran, such as a container or an editor.
 	Unseen []journal.Change `json:"changed_by_something_else,omitempty"`
+	// Shared are the files that another session changed too, while this one ran.
+	Shared []SharedFile `json:"shared_files,omitempty"`
 	// NotCovered says in words what the journal could not see.
 	NotCovered []string `json:"not_covered,omitempty"`
 
@@ -60,6 +63,11 @@ type Report struct {
 	// IsFull has the rows show each command whole, and the agent's housekeeping one by one.
 	IsFull bool `json:"-"`
 
+	// changesByCommand has git's own files too.
+	changesByCommand map[string][]journal.Change
+	// isUndone has the paths of which each change has been taken back.
+	isUndone  map[string]bool
+	standings map[string]journal.Standing
 	// writtenUnseen is what something else did to resources.
 	writtenUnseen []resource.Report
 	// heldIn has the step that first saved each path of the commands that no gate saw.
@@ -112,30 +120,65 @@ type Sources struct {
 	SecretsOf func(project string) (finder *secrets.Finder, files []string)
 }
 
+// shared is what the reports on several sessions have in common. Each part is read when it is first needed.
+type shared struct {
+	sources     Sources
+	sessions    journal.Store
+	undos       func() []*journal.Session
+	waiting     func() []prompt.Request
+	checkpoints func() (checkpoint.History, error)
+}
+
+func shareOf(sources Sources) shared {
+	sessions := journal.In(sources.Store)
+	return shared{
+		sources:     sources,
+		sessions:    sessions,
+		undos:       sync.OnceValue(sessions.Undos),
+		waiting:     sync.OnceValue(sources.Waiting.List),
+		checkpoints: sync.OnceValues(checkpoint.In(sources.Store).All),
+	}
+}
+
 // Of reports on a session that has been loaded with its changes.
 func Of(session *journal.Session, sources Sources) (*Report, error) {
-	sessions := journal.In(sources.Store)
-	changes, err := sessions.Changes(session)
+	return shareOf(sources).wholeReportOn(session)
+}
+
+func (s shared) wholeReportOn(session *journal.Session) (*Report, error) {
+	r, err := s.reportOn(session)
+	if r == nil {
+		return nil, err
+	}
+	r.addUnseen()
+	r.addCommits(r.changesByCommand)
+	r.addSharedFiles(s.sessions)
+	return r, err
+}
+
+// reportOn leaves out what takes git, a scan or other sessions to tell.
+func (s shared) reportOn(session *journal.Session) (*Report, error) {
+	changes, err := s.sessions.Changes(session)
 	if err != nil {
 		return nil, err
 	}
-	resources, err := sessions.Resources(session.ID).Reports()
+	resources, err := s.sessions.Resources(session.ID).Reports()
 	if err != nil {
 		return nil, err
 	}
-	r := timelineOf(session, changes, resources, sources, journal.Standings(session, sessions.Undos()))
+	r := timelineOf(session, changes, resources, s.sources, journal.Standings(session, s.undos()))
+	r.changesByCommand = changes.ByCommand
 	r.addSQLite()
-	for _, request := range sources.Waiting.List() {
+	for _, request := range s.waiting() {
 		if request.Session == session.ID {
 			r.Waiting = append(r.Waiting, request)
 		}
 	}
-	err = r.addForeseen(checkpoint.In(sources.Store).All)
-	r.addUnseen()
-	r.addCommits(changes.ByCommand)
+	err = r.addForeseen(s.checkpoints)
 	for _, c := range r.Commands {
 		c.Undoable, c.Why = undoabilityOf(c)
 	}
+	r.findUndonePaths()
 	return r, err
 }
 
@@ -159,6 +202,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		session:       session,
 		heldIn:        map[string]checkpoint.Step{},
 		sources:       sources,
+		standings:     standings,
 		agentsFolders: findAgentsFolders(),
 	}
 	r.findAgentsFiles(changes.ByCommand)
@@ -166,7 +210,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 	if resources.Damaged > 0 {
 		r.NotCovered = append(r.NotCovered, "the session's log of databases is damaged, so some changes may be missing")
 	}
-	if r.End.IsZero() && !session.IsLive() {
+	if r.End.IsZero() && !journal.In(sources.Store).IsRunning(session) {
 		r.End = session.Active
 	}
 	for _, c := range session.Commands {

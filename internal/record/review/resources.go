@@ -43,7 +43,7 @@ func whose(written resource.Report) string {
 
 func undoneWords(c *Command) string {
 	// What is remote goes back only when that is asked for.
-	if len(c.Resources) > 0 && !c.Elsewhere && !slices.ContainsFunc(c.Resources, func(r resource.Report) bool { return r.IsRemote }) {
+	if !c.Elsewhere && !slices.ContainsFunc(c.Resources, func(r resource.Report) bool { return r.IsRemote }) {
 		return "undone"
 	}
 	return "files undone"
@@ -71,7 +71,7 @@ func (r *Report) resourceRows(beyondDatabases bool) (rows []Row) {
 		row := Row{Label: "unchanged", Text: r.nameOf(net.Ref), Note: resource.InWords(net.Changes, 3) + whose(net)}
 		switch {
 		case !net.Saved:
-			row.Label, row.Tone = "not saved", Notable
+			row.Label, row.Tone = labelNotSaved, Notable
 		case len(net.Changes) > 0:
 			row.Label, row.Tone = "changed", Notable
 		case net.Reason != "":
@@ -102,7 +102,7 @@ func (r *Report) resourceAttention() []Row {
 				note := "hermes-sh was ended before it saw what became of " + r.nameOf(written.Ref) + "; an undo returns what is gone"
 				lost = append(lost, Row{Label: "not seen", Text: r.textOf(c), Note: note, Tone: Bad, Command: c})
 			case len(losses) > 0:
-				row := Row{Label: "lost data", Text: r.textOf(c), Tone: Bad, Command: c, Changes: c.Changes}
+				row := Row{Label: labelLostData, Text: r.textOf(c), Tone: Bad, Command: c, Changes: c.Changes}
 				row.Note = display.Line(resource.InWords(losses, 3), maxCommand) + whose(written)
 				if c.Undone {
 					row.Note, row.Tone = row.Note+"; undone", Good
@@ -111,13 +111,13 @@ func (r *Report) resourceAttention() []Row {
 			case !written.Saved && len(written.Changes) == 0 && !isListed[written.Ref]:
 				isListed[written.Ref] = true
 				note := display.Line(written.Reason, maxCommand)
-				unsaved = append(unsaved, Row{Label: "not saved", Text: r.nameOf(written.Ref), Note: note, Tone: Bad, Command: c})
+				unsaved = append(unsaved, Row{Label: labelNotSaved, Text: r.nameOf(written.Ref), Note: note, Tone: Bad, Command: c})
 			}
 		}
 	}
 	for _, written := range r.writtenUnseen {
 		if slices.ContainsFunc(written.Changes, resource.Change.IsLoss) {
-			lost = append(lost, Row{Label: "not by the agent", Text: r.nameOf(written.Ref), Note: inWords(written, 3), Tone: Notable})
+			lost = append(lost, Row{Label: labelNotByAgent, Text: r.nameOf(written.Ref), Note: inWords(written, 3), Tone: Notable})
 		}
 	}
 	return slices.Concat(r.folded(remote, "command"), r.folded(lost, "command"), r.folded(unsaved, "resource"))
@@ -125,7 +125,7 @@ func (r *Report) resourceAttention() []Row {
 
 func (r *Report) remoteRow(c *Command, written resource.Report) Row {
 	note := inWords(written, 2) + "; undo " + c.ID + " --remote takes it back"
-	return Row{Label: "changed remote", Text: r.textOf(c), Note: note, Tone: Notable, Command: c, Changes: c.Changes}
+	return Row{Label: labelRemote, Text: r.textOf(c), Note: note, Tone: Notable, Command: c, Changes: c.Changes}
 }
 
 func (r *Report) connectionRows() (rows []Row) {

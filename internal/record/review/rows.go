@@ -32,6 +32,8 @@ type Row struct {
 	Label, Text, Note string
 	Tone              Tone
 
+	// Session is the one that a row of the overview is about.
+	Session string
 	// Command is the one that it is about, if any, and Request the id of its open question.
 	Command *Command
 	Request string
@@ -52,9 +54,15 @@ type Section struct {
 	Rows  []Row
 }
 
+// View is a review or the overview.
+type View interface {
+	Heading() (title, counts string)
+	Sections() []Section
+}
+
 // Heading returns the two lines that open a review.
 func (r *Report) Heading() (title, counts string) {
-	s := r.Summary()
+	s := r.counts()
 	title = fmt.Sprintf("session %s of %s in %s", r.Session, Who(r.session), r.Short(cmp.Or(r.Project, "no project")+"/"))
 	prompts := ""
 	if len(r.Prompts) > 0 {
@@ -75,7 +83,7 @@ func (r *Report) Sections() []Section {
 	if len(r.Commits) > 0 {
 		sections = append(sections, Section{"Commits", r.commitRows()})
 	}
-	sections = append(sections, Section{"Files", r.netFileRows()})
+	sections = append(sections, Section{"Files", r.markUndone(r.netFileRows())})
 	for _, s := range []Section{{"Databases", r.resourceRows(false)}, {"Elsewhere", r.resourceRows(true)}} {
 		if len(s.Rows) > 0 {
 			sections = append(sections, s)

@@ -11,26 +11,8 @@ import (
 
 // WriteText writes the review as plain text. On a terminal, its lines break between words.
 func (r *Report) WriteText(w io.Writer) error {
-	columns := display.ColumnsOf(w)
 	out := bufio.NewWriter(w)
-	title, counts := r.Heading()
-	fmt.Fprint(out, display.Wrap(title+"\n"+counts+"\n", columns))
-	hasFolded := false
-	for _, section := range r.Sections() {
-		fmt.Fprintf(out, "\n%s\n", section.Title)
-		if len(section.Rows) == 0 {
-			fmt.Fprintln(out, "  nothing")
-		}
-		for _, row := range section.Rows {
-			// A mark sets a prompt apart from its commands.
-			line := "  " + row.String()
-			if row.Prompt != nil {
-				line = fmt.Sprintf("%-*s%s", textColumn, "> "+row.Label, row.textWithNote())
-			}
-			fmt.Fprintln(out, display.Hang(line, columns, textColumn))
-			hasFolded = hasFolded || len(row.Folded) > 0
-		}
-	}
+	hasFolded := writeSections(out, display.ColumnsOf(w), r)
 	if len(r.Prompts) > 0 {
 		fmt.Fprint(out, "\nto take back one prompt:  hermes-sh undo ID")
 	}
@@ -39,6 +21,28 @@ func (r *Report) WriteText(w io.Writer) error {
 		fmt.Fprintf(out, "to see every row whole:   hermes-sh review %s --full\n", r.Session)
 	}
 	return out.Flush()
+}
+
+// writeSections reports whether some row stands for others.
+func writeSections(out *bufio.Writer, columns int, view View) (hasFolded bool) {
+	title, counts := view.Heading()
+	fmt.Fprint(out, display.Wrap(title+"\n"+counts+"\n", columns))
+	for _, section := range view.Sections() {
+		fmt.Fprintf(out, "\n%s\n", section.Title)
+		if len(section.Rows) == 0 {
+			fmt.Fprintln(out, "  nothing")
+		}
+		for _, row := range section.Rows {
+			// A mark sets a row apart from those that come under it.
+			line := "  " + row.String()
+			if row.Tone == Heading {
+				line = fmt.Sprintf("%-*s%s", textColumn, "> "+row.Label, row.textWithNote())
+			}
+			fmt.Fprintln(out, display.Hang(line, columns, textColumn))
+			hasFolded = hasFolded || len(row.Folded) > 0
+		}
+	}
+	return hasFolded
 }
 
 // textColumn is where a row's text starts.

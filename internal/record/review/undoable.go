@@ -2,9 +2,12 @@ package review
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // Undoable is how much of a command can be taken back.
@@ -73,4 +76,28 @@ func (r *Report) noLongerUndoable() []Row {
 	}
 	text := fmt.Sprintf("%s cannot be undone alone; the whole session can", display.Count(len(rows), "command"))
 	return []Row{{Label: "not undoable", Text: text, Tone: Notable, Folded: rows}}
+}
+
+func (r *Report) findUndonePaths() {
+	if len(r.standings) == 0 {
+		return
+	}
+	r.isUndone = map[string]bool{}
+	for _, c := range r.Commands {
+		for _, change := range c.Changes {
+			soFar, isKnown := r.isUndone[change.Path]
+			r.isUndone[change.Path] = c.Undone && (soFar || !isKnown)
+		}
+	}
+}
+
+// markUndone notes which rows of files have been taken back.
+func (r *Report) markUndone(rows []Row) []Row {
+	stands := func(c journal.Change) bool { return !r.isUndone[c.Path] }
+	for i, row := range rows {
+		if len(row.Changes) > 0 && !slices.ContainsFunc(row.Changes, stands) {
+			rows[i].Note, rows[i].Tone = strings.TrimPrefix(row.Note+"; undone", "; "), Good
+		}
+	}
+	return rows
 }

@@ -70,5 +70,5 @@ func (r *Report) unseenAttention() []Row {
 	if slices.ContainsFunc(harmed, func(c journal.Change) bool { return !c.Saved }) {
 		note = strings.Join(r.tally(harmed), ", ") + "; not all of it was saved"
 	}
-	return []Row{{Label: "something else", Text: text, Note: note, Tone: Notable, Folded: r.FileRows(harmed)}}
+	return []Row{{Label: labelNotByAgent, Text: text, Note: note, Tone: Notable, Folded: r.FileRows(harmed)}}
 }

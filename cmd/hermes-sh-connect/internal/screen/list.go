@@ -26,6 +26,8 @@ type list struct {
 type line struct {
 	row     *review.Row
 	heading string
+	// section is the title that a row comes under.
+	section string
 	// hasNoteBelow says that the row's note is on the lines that follow.
 	hasNoteBelow bool
 	note         string
@@ -36,10 +38,26 @@ const (
 	textColumn = labelWidth + 3
 )
 
+// show keeps the same row selected and in its place, if that is still there. So a key that is on its way hits what was meant.
 func (l *list) show(sections []review.Section) {
+	var selected line
+	if len(l.lines) > 0 {
+		selected = l.lines[l.at]
+	}
 	l.sections = sections
 	l.layOut()
+	if at := slices.IndexFunc(l.lines, selected.isSameRow); at >= 0 {
+		l.top, l.at = max(l.top+at-l.at, 0), at
+	}
 	l.goTo(l.at, 1)
+}
+
+func (l *list) clear() { l.lines, l.at, l.top = nil, 0, 0 }
+
+func (l line) isSameRow(other line) bool {
+	a, b := l.row, other.row
+	return a != nil && b != nil && l.section == other.section &&
+		a.Session == b.Session && a.Label == b.Label && a.Text == b.Text && a.Request == b.Request
 }
 
 // layOut gives each row a line, and more for a note that does not fit beside it. So a note is never cut.
@@ -47,12 +65,19 @@ func (l *list) layOut() {
 	l.lines = nil
 	room := l.width - textColumn
 	for _, section := range l.sections {
-		heading := fmt.Sprintf("%s (%d)", section.Title, len(section.Rows))
+		count := 0
+		for _, row := range section.Rows {
+			// The overview counts sessions.
+			if row.Session == "" || row.Tone == review.Heading {
+				count++
+			}
+		}
+		heading := fmt.Sprintf("%s (%d)", section.Title, count)
 		l.lines = append(l.lines, line{}, line{heading: heading})
 		for i := range section.Rows {
 			row := &section.Rows[i]
 			fitsBeside := len(row.Note) <= room/3 || len(row.Text)+len(row.Note)+2 <= room || room <= 0
-			l.lines = append(l.lines, line{row: row, hasNoteBelow: !fitsBeside})
+			l.lines = append(l.lines, line{row: row, section: section.Title, hasNoteBelow: !fitsBeside})
 			if fitsBeside {
 				continue
 			}

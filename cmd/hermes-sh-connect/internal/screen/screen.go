@@ -1,9 +1,10 @@
-// Package screen is the full-screen review of a session. It only shows: each undo and each
+// Package screen is the full-screen review of a session, and the overview of all. It only shows: each undo and each
 // answer is given by running hermes-sh, which previews and asks as it always does.
 package screen
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,61 +22,88 @@ import (
 
 type screen struct {
 	app           *tview.Application
-	hermes, id    string
+	hermes        string
 	guard         *guard.Guard
-	report        *review.Report
 	heading, keys *tview.TextView
 	body          *tview.Pages
 	list          *list
+	wanted        wanted
+	content       content
+	// hasOverview says that leaving a session goes back to that.
+	hasOverview bool
 	// opened is the row whose details are shown, or nil.
 	opened *review.Row
-	// isFull is as in the report.
-	isFull bool
+	// search is the text that rows must hold, and isTyping says that keys go to it.
+	search   string
+	isTyping bool
 	// err ends the view.
 	err error
 }
 
-// Review shows the session with an id. Hermes is the path of hermes-sh.
+// Overview shows the sessions that are running or have not been reviewed. Hermes is the path of hermes-sh.
+func Overview(hermes string) error { return Review(hermes, "") }
+
+// Review shows the session with an id.
 func Review(hermes, id string) error {
 	tview.Styles = tview.Theme{} // The terminal's own colours.
 	s := &screen{
-		app:     tview.NewApplication(),
-		hermes:  hermes,
-		id:      id,
-		guard:   guard.New(cmdline.Flags{}, nil),
-		heading: tview.NewTextView().SetDynamicColors(true).SetWrap(false),
-		keys:    tview.NewTextView().SetDynamicColors(true).SetWrap(false),
-		body:    tview.NewPages(),
-		list:    &list{Box: tview.NewBox()},
-	}
-	if err := s.load(); err != nil {
-		return err
+		app:         tview.NewApplication(),
+		hermes:      hermes,
+		guard:       guard.New(cmdline.Flags{}, nil),
+		heading:     tview.NewTextView().SetDynamicColors(true).SetWrap(false),
+		keys:        tview.NewTextView().SetDynamicColors(true).SetWrap(false),
+		body:        tview.NewPages(),
+		list:        &list{Box: tview.NewBox()},
+		wanted:      wanted{id: id},
+		hasOverview: id == "",
 	}
 	s.body.AddPage("list", s.list, true, true)
+	if s.reload(); s.err != nil {
+		return s.err
+	}
 	layout := tview.NewFlex().SetDirection(tview.FlexRow).
 		AddItem(s.heading, 2, 0, false).AddItem(s.body, 0, 1, true).AddItem(s.keys, 1, 0, false)
-	s.showKeys()
-	if err := s.app.SetRoot(layout, true).SetInputCapture(s.press).Run(); err != nil {
-		return err
-	}
-	return s.err
+	go s.follow()
+	err := s.app.SetRoot(layout, true).SetInputCapture(s.press).Run()
+	return errors.Join(err, s.err, s.markReviewed())
 }
 
-func (s *screen) load() error {
-	sources := s.guard.ReviewSources()
-	session, err := s.guard.Journal().Load(s.id)
-	if err != nil {
-		return err
+func (s *screen) markReviewed() error {
+	if s.content.session == nil {
+		return nil
 	}
-	if s.report, err = review.Of(session, sources); err != nil {
-		return err
+	return s.guard.MarkReviewed(s.content.session)
+}
+
+// show takes what has been read. Details that are open stay as they are.
+func (s *screen) show(c content, err error) {
+	if s.err = err; err != nil {
+		s.app.Stop()
+		return
 	}
-	s.report.IsFull = s.isFull
-	s.report.FindProcesses()
-	title, counts := s.report.Heading()
-	s.heading.SetText("[::b]" + tview.Escape(title) + "[::-]\n" + tview.Escape(counts))
-	s.list.show(s.report.Sections())
-	return nil
+	s.content = c
+	s.showRows()
+	s.showKeys()
+}
+
+func (s *screen) showRows() {
+	title, below := s.content.view.Heading()
+	sections := s.content.sections
+	if s.search != "" {
+		below, sections = fmt.Sprintf("only the rows with %q; Esc shows all", s.search), matching(sections, s.search)
+	}
+	s.heading.SetText("[::b]" + tview.Escape(title) + "[::-]\n" + tview.Escape(below))
+	s.list.show(sections)
+}
+
+// goToSession leaves one view for that of a session, or with "", for the overview.
+func (s *screen) goToSession(id string) {
+	err := s.markReviewed()
+	s.wanted, s.search = wanted{id: id}, ""
+	s.list.clear()
+	if s.reload(); err != nil {
+		s.show(s.content, err)
+	}
 }
 
 // current returns the row that a key acts on, which may be nil.
@@ -87,11 +115,24 @@ func (s *screen) current() *review.Row {
 }
 
 func (s *screen) showKeys() {
-	text := "↑↓ move  Tab section  Enter open"
+	row := s.current()
+	switch {
+	case s.isTyping:
+		s.keys.SetText("[::r] /" + tview.Escape(s.search) + "_ [::-]  Enter keep  Esc clear")
+	case s.wanted.id == "" && row != nil && row.Request != "":
+		s.keys.SetText("[::r] Enter open  a approve  d deny  / search  q quit [::-]")
+	case s.wanted.id == "":
+		s.keys.SetText("[::r] ↑↓ move  Enter open  x mark as reviewed  / search  q quit [::-]")
+	default:
+		s.showKeysOfSession(row)
+	}
+}
+
+func (s *screen) showKeysOfSession(row *review.Row) {
+	text := "Tab section  Enter open  / search"
 	if s.opened != nil {
 		text = "↑↓ scroll  Esc back"
 	}
-	row := s.current()
 	if s.opened == nil && row != nil && (len(row.Changes) > 0 || row.Prompt != nil || row.Request != "") {
 		text = "Enter open" // The rest would not fit in 80 columns.
 	}
@@ -110,24 +151,71 @@ func (s *screen) showKeys() {
 	case len(row.Changes) > 0:
 		text += "  u undo file  m merge"
 	}
-	s.keys.SetText("[::r] " + text + "  U undo all  r redo  q quit [::-]")
+	leave := "quit"
+	if s.hasOverview {
+		leave = "back"
+	}
+	s.keys.SetText("[::r] " + text + "  U undo all  r redo  q " + leave + " [::-]")
 }
 
 func (s *screen) press(key *tcell.EventKey) *tcell.EventKey {
 	defer s.showKeys()
 	row := s.current()
-	switch letter := key.Rune(); {
-	case s.opened != nil && (key.Key() == tcell.KeyEscape || key.Key() == tcell.KeyEnter || letter == 'q'):
+	switch letter, isEscape := key.Rune(), key.Key() == tcell.KeyEscape; {
+	case key.Key() == tcell.KeyCtrlC:
+		s.app.Stop()
+	case s.isTyping:
+		s.typeSearch(key)
+	case s.opened != nil && (isEscape || key.Key() == tcell.KeyEnter || letter == 'q'):
 		s.close()
+	case s.opened == nil && letter == '/':
+		s.isTyping = true
+	case isEscape && s.search != "":
+		s.typeSearch(key)
+	case (isEscape || letter == 'q') && s.hasOverview && s.wanted.id != "":
+		s.goToSession("")
 	case letter == 'q':
 		s.app.Stop()
+	case letter == 'a' && row != nil && row.Request != "":
+		s.run("approvals", "approve", row.Request)
+	case letter == 'd' && row != nil && row.Request != "":
+		s.run("approvals", "deny", row.Request)
+	case s.wanted.id == "":
+		s.pressInOverview(key, row)
+	default:
+		return s.pressInSession(key, row)
+	}
+	return nil
+}
+
+func (s *screen) pressInOverview(key *tcell.EventKey, row *review.Row) {
+	switch {
+	case row == nil || row.Session == "":
+		s.list.move(key)
+	case key.Key() == tcell.KeyEnter:
+		s.goToSession(row.Session)
+	case key.Rune() == 'x':
+		session, err := s.guard.Journal().Timeline(row.Session)
+		if err == nil {
+			err = s.guard.MarkReviewed(session)
+		}
+		if s.reload(); err != nil {
+			s.show(s.content, err)
+		}
+	default:
+		s.list.move(key)
+	}
+}
+
+func (s *screen) pressInSession(key *tcell.EventKey, row *review.Row) *tcell.EventKey {
+	switch letter := key.Rune(); {
 	case letter == 'U':
-		s.run("undo", "--session", s.id)
+		s.run("undo", "--session", s.wanted.id)
 	case letter == 'f':
-		s.isFull = !s.isFull
+		s.wanted.isFull = !s.wanted.isFull
 		s.reload()
-	case letter == 'S' && len(s.report.Processes) > 0:
-		s.run("sessions", "stop", s.id)
+	case letter == 'S' && len(s.content.report.Processes) > 0:
+		s.run("sessions", "stop", s.wanted.id)
 	case letter == 'r':
 		s.run("redo")
 	case row == nil:
@@ -140,17 +228,13 @@ func (s *screen) press(key *tcell.EventKey) *tcell.EventKey {
 	case letter == 'u' && len(row.Changes) > 0 && row.Command != nil:
 		s.run("undo", row.Command.ID)
 	case letter == 'u' && len(row.Changes) > 0:
-		s.run("undo", "--session", s.id, "--", row.Path)
+		s.run("undo", "--session", s.wanted.id, "--", row.Path)
 	case letter == 'm' && len(row.Changes) > 0 && row.Command != nil:
 		s.run("undo", "--merge", row.Command.ID)
 	case letter == 'm' && len(row.Changes) > 0:
-		s.run("undo", "--merge", "--session", s.id, "--", row.Path)
+		s.run("undo", "--merge", "--session", s.wanted.id, "--", row.Path)
 	case letter == 's' && row.Command != nil:
 		s.run("undo", "--since", row.Command.ID)
-	case letter == 'a' && row.Request != "":
-		s.run("approvals", "approve", row.Request)
-	case letter == 'd' && row.Request != "":
-		s.run("approvals", "deny", row.Request)
 	case s.opened != nil:
 		return key
 	default:
@@ -161,7 +245,7 @@ func (s *screen) press(key *tcell.EventKey) *tcell.EventKey {
 
 func (s *screen) open(row *review.Row) {
 	s.opened = row
-	view := tview.NewTextView().SetDynamicColors(true).SetWordWrap(true).SetText(details(s.report, row))
+	view := tview.NewTextView().SetDynamicColors(true).SetWordWrap(true).SetText(details(s.content.report, row))
 	s.body.AddAndSwitchToPage("details", view, true)
 }
 
@@ -191,7 +275,5 @@ func (s *screen) run(args ...string) {
 
 func (s *screen) reload() {
 	s.close()
-	if s.err = s.load(); s.err != nil {
-		s.app.Stop()
-	}
+	s.show(s.read(s.wanted))
 }

@@ -70,7 +70,7 @@ func Main(argv []string) int {
 // isAboutCommands reports whether the subcommand needs the disk that commands run on.
 func (in *invocation) isAboutCommands() bool {
 	switch in.Command {
-	case cmdline.Undo, cmdline.Redo, cmdline.Rollback, cmdline.Review, cmdline.Sessions:
+	case cmdline.Undo, cmdline.Redo, cmdline.Rollback, cmdline.Review, cmdline.Blame, cmdline.Sessions:
 		return true
 	case cmdline.Check:
 		return !in.Files
@@ -90,6 +90,7 @@ func (in *invocation) carryOut() error {
 		cmdline.Redo:        oneAtATime(redo),
 		cmdline.Sessions:    sessions,
 		cmdline.Review:      showReview,
+		cmdline.Blame:       blame,
 		cmdline.Checkpoints: checkpoints,
 		cmdline.Approvals:   approvals,
 		cmdline.Trust:       trust,
@@ -110,7 +111,7 @@ func (in *invocation) carryOut() error {
 		in.warnOfHalfDone()
 	}
 	// Nearly all that these read stays until they end, so collecting meanwhile is wasted.
-	if slices.Contains([]cmdline.Command{cmdline.Review, cmdline.Sessions, cmdline.Undo, cmdline.Redo}, in.Command) {
+	if slices.Contains([]cmdline.Command{cmdline.Review, cmdline.Blame, cmdline.Sessions, cmdline.Undo, cmdline.Redo}, in.Command) {
 		debug.SetGCPercent(400)
 	}
 	return work[in.Command](in)

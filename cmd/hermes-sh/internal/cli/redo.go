@@ -60,7 +60,7 @@ func (in *invocation) lastUndo() *journal.Session {
 		case s.Undo.IsRedo && s.IsUnfinished():
 		case s.Undo.IsRedo:
 			redone = append(redone, s.Undo.Session)
-		case s.Concerns(in.at):
+		case in.worktrees().workedAt(s, in.at):
 			return s
 		}
 	}

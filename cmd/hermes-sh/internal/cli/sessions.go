@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
@@ -27,7 +25,7 @@ func (in *invocation) sessions() []*journal.Session {
 // latestSession returns the one of this project that is latest by some time, or nil. One
 // whose time is zero does not count, and a lone command does only where there is no other session.
 func (in *invocation) latestSession(timeOf func(*journal.Session) time.Time) *journal.Session {
-	here := slices.DeleteFunc(in.sessions(), func(s *journal.Session) bool { return s.Undo != nil || !s.Concerns(in.at) })
+	here, _ := in.sessionsHere()
 	latestOf := func(isLone bool) (latest *journal.Session) {
 		var at time.Time
 		for _, s := range here {
@@ -78,29 +76,32 @@ func stopSession(in *invocation) error {
 }
 
 func listSessions(in *invocation) error {
-	summaries := []review.Summary{}
+	var sessions []*journal.Session
+	elsewhere := 0
+	if in.All {
+		sessions = in.sessions()
+	} else {
+		sessions, elsewhere = in.sessionsHere()
+	}
+	var ids []string
+	for _, s := range sessions {
+		ids = append(ids, s.ID)
+	}
+	summaries, err := review.NewSummarizer(in.guard.ReviewSources()).SumUp(ids)
+	warnOf(err)
 	var rows [][]string
-	sumUp := review.Summarizer(in.guard.ReviewSources())
-	sessions := slices.DeleteFunc(in.sessions(), func(s *journal.Session) bool { return s.Undo != nil || !in.All && !s.Concerns(in.at) })
-	sums, failures := make([]review.Summary, len(sessions)), make([]error, len(sessions))
-	parallel.Each(len(sessions), func(i int) { sums[i], failures[i] = sumUp(sessions[i]) })
-	for i, listed := range sessions {
-		s, err := sums[i], failures[i]
-		if err != nil {
-			warnOf(err)
-			continue
-		}
-		// A run that resumed a conversation has done nothing under the id that it began with.
-		if listed.ContinuedIn != "" && s.Commands+s.Changed == 0 {
-			continue
-		}
-		summaries = append(summaries, s)
+	for _, s := range summaries {
 		rows = append(rows, []string{
-			s.ID, review.Who(listed), display.Ago(s.Start), s.Length(),
-			fmt.Sprint(s.Commands), fmt.Sprint(s.Refusals), fmt.Sprint(s.Changed), s.Project,
+			s.ID, cmp.Or(s.Agent, "a shell"), display.Ago(s.Start), s.Length(),
+			fmt.Sprint(s.Commands), fmt.Sprint(s.Refusals), fmt.Sprint(s.Changed), cmp.Or(s.Worst(), "-"), s.Project,
 		})
 	}
-	return printList(in, summaries, []string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "PROJECT"}, rows, "no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
+	heading := []string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "ATTENTION", "PROJECT"}
+	err = printList(in, summaries, heading, rows, "no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
+	if elsewhere > 0 && !in.JSON {
+		fmt.Printf("these are of %s; the other worktrees have %d more, which --all lists\n", display.Text(in.at.Project), elsewhere)
+	}
+	return err
 }
 
 var errNoSession = errors.New("no session has done anything in this project; `hermes-sh sessions --all` lists every project's")

@@ -17,7 +17,9 @@ type statusReport struct {
 	Project string               `json:"project"`
 	Waiting int                  `json:"waiting"`
 	Latest  string               `json:"latest_session,omitempty"`
-	Error   string               `json:"error,omitempty"`
+	// Attention has the sessions of any project that need some, and have not been reviewed.
+	Attention review.Overview `json:"attention"`
+	Error     string          `json:"error,omitempty"`
 }
 
 func showStatus(in *invocation) error {
@@ -42,6 +44,9 @@ func showStatus(in *invocation) error {
 		return nil
 	}
 	s.Waiting = len(in.guard.Waiting().List())
+	overview, err := in.overview()
+	warnOf(err)
+	s.Attention = overview.NeedingAttention()
 	latest := in.latestSession(review.LastNews)
 	if latest != nil {
 		s.Latest = latest.ID
@@ -60,6 +65,13 @@ func showStatus(in *invocation) error {
 	fmt.Println("project:    ", display.Text(cmp.Or(s.Project, "none")))
 	if s.Waiting > 0 {
 		fmt.Printf("waiting:     %s; `hermes-sh approvals pending`\n", display.Count(s.Waiting, "request"))
+	}
+	const mostNamed = 5
+	for _, one := range s.Attention[:min(len(s.Attention), mostNamed)] {
+		fmt.Printf("attention:   session %s in %s: %s\n", one.ID, display.Text(cmp.Or(one.Project, "no project")), one.Worst())
+	}
+	if len(s.Attention) > 0 {
+		fmt.Printf("             %s in all; `hermes-sh review --all`\n", display.Count(len(s.Attention), "session"))
 	}
 	if latest != nil {
 		fmt.Printf("latest here: session %s of %s, %s; `hermes-sh review`\n", latest.ID, review.Who(latest), display.Ago(latest.Active))

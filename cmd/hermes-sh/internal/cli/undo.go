@@ -46,12 +46,20 @@ func (in *invocation) undoTurns(n int) error {
 		return usageError{errors.New("--remote needs a command or a session: `undo ID --remote`, or `undo --session --remote`")}
 	}
 	own := findOwnBusiness(in.at)
-	turns, err := plan.Picker{Store: in.store(), At: in.at, Sessions: in.sessions(), IsNoise: own.includes}.Last(n)
+	all := in.worktrees()
+	isNoise := func(c *journal.Command, change journal.Change) bool {
+		owner := all.ownerOf(change.Path)
+		return own.includes(c, change) || owner != "" && owner != in.at.Project
+	}
+	turns, err := plan.Picker{Store: in.store(), At: in.at, Sessions: in.sessions(), IsNoise: isNoise}.Last(n)
 	if err != nil {
 		return err
 	}
 	request, err := plan.RequestFor(turns)
 	if err != nil {
+		return err
+	}
+	if err := in.refuseOtherWorktrees(request.Session, journal.Undo{Commands: request.Commands}.Choice(request.Session), turns[0].ID); err != nil {
 		return err
 	}
 	request.LeavesAlone = own.isAgentsState
@@ -185,8 +193,14 @@ func (in *invocation) undoSession(id string) error {
 	if err != nil {
 		return err
 	}
+	if id == cmdline.Latest {
+		if err := in.refuseOtherWorktrees(session, journal.EveryCommand, "--session "+session.ID); err != nil {
+			return err
+		}
+	}
+	where := display.Text(cmp.Or(string(session.Project), "no project"))
 	t := takingBack{
-		heading: fmt.Sprintf("session %s of %s, begun %s", session.ID, review.Who(session), display.Ago(session.Began)),
+		heading: fmt.Sprintf("session %s of %s, begun %s in %s", session.ID, review.Who(session), display.Ago(session.Began), where),
 		text:    "undo --session " + session.ID,
 		notes:   notesOn(session, journal.EveryCommand),
 	}
