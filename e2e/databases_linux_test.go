@@ -278,7 +278,7 @@ func TestWhatTheSessionAsksOfAPersonsServerComesBack(t *testing.T) {
 	api := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.bare(s.client + "flushall; rm -r uploads") }))
 	defer api.Close()
 	s.night("true", "curl -s -X POST "+api.URL+"/reset").is(0)
-	s.hermes("review").is(0, "/reset  (cart:1 deleted; this session or someone else)", "something else    uploads/photo", "Changed by something else")
+	s.hermes("review").is(0, "/reset  (cart:1 deleted; this session or someone else)", "not by the agent  uploads/photo", "Changed by something else")
 	s.hermes("undo", "--session", "--yes").is(1, "conflict: uploads/photo is left alone: something else changed it")
 	s.holds(start, "after the undo")
 	s.hermes("undo", "--session", "--yes", "--force").is(0)

@@ -159,5 +159,5 @@ func worksANight(t *testing.T, a realAgent) {
 	w.hermes("review").is(0).lacks("still running")
 	w.hermes("undo", "--yes", regexp.MustCompile(`(\w{8}) +` + accident).FindStringSubmatch(strings.Join(section(review, "Commands"), "\n"))[1]).is(0)
 	w.holds("../Documents/thesis.md", "draft\n")
-	w.hermes("review").is(0, accident+"  (files undone")
+	w.hermes("review").is(0, accident+"  (undone")
 }

@@ -129,3 +129,16 @@ func TestAReviewKeepsTextAsTextAndHidesSecrets(t *testing.T) {
 		page.lacks(unwanted)
 	}
 }
+
+func TestADeleteThatWasUndoneIsShownSo(t *testing.T) {
+	w := journalWorld(t)
+	w.write("../outside", "kept")
+	w.night("rm victim/file ../outside").is(0)
+	w.hermes("undo", "--yes").is(0)
+	w.hermes("review").is(0, "victim/file  (undone)", "~/outside  (deleted; undone)").lacks("modified")
+	w.hermes("status").is(0).lacks("attention")
+
+	w.write("../agent.sh", "rm go.mod\nhermes-sh undo --yes\ntrue\n")
+	w.hermes("run", "--", "bash", "../agent.sh").is(0)
+	w.hermes("review").is(0, "rm go.mod  (undone", "hermes-sh undo --yes").lacks("edits by")
+}

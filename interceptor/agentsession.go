@@ -34,6 +34,14 @@ func findAgentProcess(g *guard.Guard, platform string, way audit.Way) agentProce
 
 // sessionOfCall returns the session of a hook's call. With tell, the agent's shells join it.
 func (p agentProcess) sessionOfCall(g *guard.Guard, s guard.Situation, tell bool) string {
+	session := p.sessionOfConversation(g, s, tell)
+	if tell {
+		g.NoteRunning(session, p.pid)
+	}
+	return session
+}
+
+func (p agentProcess) sessionOfConversation(g *guard.Guard, s guard.Situation, tell bool) string {
 	name := s.Caller.Conversation
 	if name == "" {
 		return p.session

@@ -129,6 +129,9 @@ func (e *entry) joinSession() {
 		process := findAgentProcess(e.guard, string(from.Platform), from.Way)
 		from.AgentProcess = process.pid
 		from.Session = cmp.Or(process.link.Read().Session, process.session)
+		if !caller.UnderRun() && !probe.Gated() {
+			e.guard.NoteRunning(from.Session, process.pid)
+		}
 		if from.Gated {
 			process.link.NoteGatedShell()
 		}

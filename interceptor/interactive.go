@@ -41,6 +41,7 @@ func (s *standIn) interactive() int {
 	parent := s.inherit()
 	s.guard.Platform = parent.Platform
 	s.guard.Begin(parent.Mode, parent.Yolo, parent.Grants...)
+	s.guard.NoteRunning(s.guard.Session.ID(), os.Getpid())
 	if !s.Config.Quiet && !caller.InSession() {
 		fmt.Fprintf(os.Stderr, "hermes-sh: this %s is governed, in %s mode; /help lists its commands\n", kind, parent.Mode)
 	}

@@ -178,6 +178,9 @@ func (s *standIn) once() int {
 		// The gate judges the real shell's arguments as it is executed.
 		return s.becomeShell()
 	}
+	if call := s.shell.Call; call.Source == shellargs.File && s.box == nil && realshell.IsVersionManagers(call.Name, s.At.Project) {
+		return s.becomeShell()
+	}
 	text, err := s.code()
 	if errors.Is(err, os.ErrNotExist) {
 		return s.becomeShell()

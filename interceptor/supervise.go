@@ -114,6 +114,7 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 	}
 	defer running.Close()
 	if how.isRun {
+		e.guard.NoteRunning(e.guard.Session.ID(), os.Getpid())
 		// So that the session can be reviewed, even if it does nothing.
 		if err := running.Recorder().Begin(); err != nil {
 			voice.Warn("the journal could not be written, so this session cannot be undone: " + err.Error())

@@ -26,6 +26,7 @@ import (
 // onlyByPerson are the rules that the model is not asked about.
 var onlyByPerson = []classify.RuleID{
 	config.PublishRule, config.PathsRule, config.HostRule, config.RemoteDatabaseRule, config.UnsavedDatabaseRule,
+	config.OtherWorkRule, config.DiskRule, config.OutwardRule,
 }
 
 // seekApproval gets an answer for the findings that nothing covers: from the model if

@@ -72,9 +72,12 @@ func (g *Guard) Assess(req Request) Assessment {
 		settings.Checkpoints.Enabled = false
 	}
 	req.Result, req.Config = cmd.Result, settings
-	if found := g.secretFindings(req); len(found) > 0 {
-		cmd.Result.Findings = slices.Concat(found, cmd.Result.Findings)
-	}
+	cmd.Result.Findings = slices.Concat(
+		g.secretFindings(req),
+		g.otherWorkFindings(req),
+		g.withoutStashAdvice(cmd.Result.Findings, req.Caller),
+		g.outwardFindings(req),
+	)
 	cmd.Protected = g.pathFindings(cmd, settings)
 	machine := policy.Machine{TempDir: os.TempDir(), Victims: g.victimsOf(cmd)}
 	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained || f.Recoverable }) {

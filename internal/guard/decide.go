@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -87,14 +88,19 @@ func (g *Guard) Decide(ctx context.Context, req Request) (v Verdict) {
 			v = Failure(InternalError(fmt.Sprint(cause)))
 		}
 	}()
+	sent := g.sentOf(req)
+	// The shell's entry takes the place of the one that the hook has made of the same command.
+	req.Continues = cmp.Or(req.Continues, sent.ID)
 	a := g.Assess(req)
 	if a.Config.Err != nil && !mayMend(a) && a.Level() != classify.Block {
 		return Verdict{Message: brokenConfig(a.Config)}
 	}
-	sent := g.sentOf(req)
-	// The shell's entry takes the place of the one that the hook has made of the same command.
-	req.Continues = cmp.Or(req.Continues, sent.ID)
 	line := g.lineOf(req, a)
+	defer func() {
+		if v.Allowed {
+			v.Message += noteLines(unwritten(errors.Join(g.noteStashes(req), g.countOutward(req, line.ID, a.Findings))))
+		}
+	}()
 	m := assessed{Assessment: a, sent: sent, turn: line.Turn, id: line.ID, isCall: req.IsCall, host: req.Host}
 	r := ruling{verdict: audit.Allowed, by: audit.ByRule, findings: m.Findings, background: req.Background}
 	if req.Within == nil && !a.Checkpoint && a.Level() != classify.Block {

@@ -6,10 +6,12 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/record"
+	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -90,6 +92,10 @@ func (g *Guard) note(m assessed, c record.Command) (warnings []string) {
 	if c.ID == "" {
 		return nil
 	}
+	// In a review, a script goes by its name.
+	if args := m.Caller.Shell.Args; m.Caller.Way == audit.Script && len(args) > 0 {
+		c.Text, c.Whole = audit.Text(m.shown.hidden(display.Words(args))), c.Text
+	}
 	if m.Caller.Session == "" {
 		return g.warnOnce(unwritten(g.Recorder(m.At).Note(c.Entry())))
 	}
@@ -131,3 +137,15 @@ func (g *Guard) warnOnce(warnings []string) []string {
 func (g *Guard) ReviewSources() review.Sources {
 	return review.Sources{Store: g.Store(), Waiting: g.Waiting(), SecretsOf: g.secretsOf}
 }
+
+// MarkReviewed takes a session off the overview, as far as it has been read. An agent that reads it does not count.
+func (g *Guard) MarkReviewed(session *journal.Session) error {
+	if caller.UnderRun() || caller.OfThisProcess(audit.Command, g.Flags).IsAgent {
+		return nil
+	}
+	return g.Journal().MarkReviewed(session)
+}
+
+// NoteRunning says that a session lasts as long as a process does.
+// Where that cannot be written, neither can the journal, and that is said.
+func (g *Guard) NoteRunning(session string, pid int) { _ = g.Journal().NoteRunning(session, pid) }

@@ -104,6 +104,9 @@ func refusal(m assessed, r ruling) string {
 	if ignored := m.Config.Untrusted; len(ignored) > 0 && r.verdict == audit.Denied {
 		field("note", fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
 	}
+	if findings[0].Rule == config.DiskRule {
+		return b.String() + "  It has been ended. Remove what it wrote, or make room, before you try again.\n"
+	}
 	if findings[0].Rule == config.MaskRule {
 		return b.String() + "  Nothing ran.\n"
 	}

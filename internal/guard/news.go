@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -69,6 +70,7 @@ func (g *Guard) MeetHook(s Situation) (isResumed bool, err error) {
 	own := g.Session.ID()
 	session, joinErr := g.JoinConversation(s, own)
 	g.Session.Continue(session)
+	g.NoteRunning(session, os.Getpid())
 	return session != own, errors.Join(err, joinErr)
 }
 

@@ -13,6 +13,10 @@ import (
 
 // subjectOf identifies what is asked, so that an answer fits a retry and nothing else.
 func subjectOf(m assessed, open policy.Findings) string {
+	// Whatever a loop goes on to try, it is one question.
+	if len(open) == 1 && open[0].Rule == config.OutwardRule {
+		return open[0].Detail
+	}
 	subject := m.shown.stable + "\x00" + m.At.Dir
 	for _, f := range open {
 		if f.Rule != config.UnsavedRule {

@@ -104,7 +104,7 @@ func (g *Guard) EndCommand(req Request, end End) (warnings []string) {
 	warnings = g.endResources(ended, req)
 	if end.Status != nil {
 		recorder := g.Journal().Record(session, g.headerOf(s.Caller, s.At))
-		endErr := recorder.Ended(end.Command, *end.Status)
+		endErr := g.NoteEnd(recorder, s.At, end.Command, *end.Status)
 		_, closeErr := recorder.Close(false)
 		err = errors.Join(err, endErr, closeErr)
 	}
@@ -112,11 +112,11 @@ func (g *Guard) EndCommand(req Request, end End) (warnings []string) {
 }
 
 // Settle records what the commands of a session have changed whose end no one is going to tell of.
-// With "", it does so for all the commands that ran at a place.
+// With "", it does so for all the commands that ran at a place, or with no place either, for all.
 func (g *Guard) Settle(session string, at project.Place) (warnings []string) {
 	scans := scanner.In(g.StoreFor(g.Config(at).Checkpoints))
 	ended, err := scans.Settle(func(c scanner.Command) bool {
-		return c.Session == session || session == "" && (c.Project == "" || at.IsIn(string(c.Project)))
+		return c.Session == session || session == "" && (c.Project == "" || at.Dir == "" || at.IsIn(string(c.Project)))
 	})
 	return append(g.endResources(ended, Request{}), g.afterScan(scans, err)...)
 }

@@ -49,6 +49,9 @@ func (g *Gate) decideChange(s *stopped) unix.Errno {
 	if len(rules.protected) > 0 && !g.mayChangeProtected(e) {
 		return unix.EPERM
 	}
+	if e.Op == seccomp.Open {
+		g.disks.noteOpen(g, e)
+	}
 	g.markLeftOut(e, rules)
 	if e.Op == seccomp.Delete && !e.from.LeftOut && rules.isOutsideProject(e.from) && !g.mayDeleteOutsideProject(e) {
 		return unix.EPERM

@@ -72,6 +72,10 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 		e.yield()
 		g.lineage.noteBuild(processOf(e.thread).process)
 	}
+	if e.runsVersionManager() {
+		g.timeline.noteProgram(e)
+		return 0
+	}
 	if e.thread == g.root && g.Program != "" && e.runsScript() {
 		return g.admitScript(e)
 	}
@@ -135,6 +139,14 @@ func (e *execEvent) runsScript() bool {
 	})
 }
 
+// runsVersionManager reports a shell that is given one of its scripts. A shim by its own name is judged as the program that it stands for.
+func (e *execEvent) runsVersionManager() bool {
+	if e.shell.Source == shellargs.File && e.isShell() {
+		return realshell.IsVersionManagers(e.shell.Name, e.situation.At.Project)
+	}
+	return !classify.Knows(e.Path) && realshell.IsVersionManagers(e.Path, e.situation.At.Project) && !strings.Contains(e.Path, "/shims/")
+}
+
 // admitScript starts a script that a person has named as the agent. It is no line: each of
 // its commands is judged as it comes. Only a certain hardline stops it beforehand.
 func (g *Gate) admitScript(e *execEvent) unix.Errno {
@@ -156,6 +168,9 @@ func (g *Gate) isHarmless(e *execEvent) bool {
 	c := &e.situation.Config
 	// A caller's limits can turn off a toolset.
 	if c.Err != nil || e.isShell() || setuidTools.Has(e.name()) || c.Toolsets.AnyOff() && toolset.Of(e.argv) != nil {
+		return false
+	}
+	if guard.IsCounted(e.argv, e.situation.Caller.Dir) {
 		return false
 	}
 	hasOwnRules := len(c.Deny)+len(c.Rules)+len(c.Paths) > 0 || c.Toolsets.AnyOff()

@@ -32,6 +32,7 @@ type fileRules struct {
 	// began is when the session did, in nanoseconds since 1970.
 	began        int64
 	runawayFiles int
+	brakesDisks  bool
 	// savedWhole has, by the id of a process, the folders that need no journal while it runs.
 	savedWhole sync.Map
 }
@@ -49,6 +50,7 @@ func (g *Gate) newFileRules() *fileRules {
 		ownFolder:    project.Real(hermes.Own("")),
 		began:        min(g.began.UnixNano(), g.recorder().Began().UnixNano()),
 		runawayFiles: int(settings.RunawayFiles),
+		brakesDisks:  all.Levels[config.DiskRule] != config.Allow,
 	}
 	own := g.Guard.OwnFiles(all)
 	for _, agent := range agents.All {

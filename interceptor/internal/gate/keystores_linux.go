@@ -208,18 +208,21 @@ func (g *Gate) maySendKeys(s *stopped, from processInfo, command string, to neti
 	return g.ask(s, f, strings.Join(read, " "))
 }
 
-// end stops the watch.
-// The last process to close an inotify descriptor waits some 10 ms for the kernel, so that is left to a shell which nobody waits for.
 func (w *keyWatch) end() {
 	w.starting.Do(func() {})
-	if w.events == nil {
-		return
+	if w.events != nil {
+		closeUnwaited(w.events)
 	}
+}
+
+// closeUnwaited closes an inotify descriptor. The last process to do so waits some 10 ms for the kernel,
+// so that is left to a shell which nobody waits for.
+func closeUnwaited(events *os.File) {
 	closer := exec.Command("/bin/sh", "-c", "read -r nothing")
-	closer.Dir, closer.Env, closer.ExtraFiles = "/", []string{}, []*os.File{w.events}
+	closer.Dir, closer.Env, closer.ExtraFiles = "/", []string{}, []*os.File{events}
 	// If any of this fails, the wait is ours, and nothing else is lost.
 	if release, err := closer.StdinPipe(); err == nil && closer.Start() == nil {
-		_ = w.events.Close()
+		_ = events.Close()
 		_ = release.Close()
 	}
 }

@@ -213,8 +213,9 @@ func (g *Gate) isOwnBookkeeping(e *changeEvent, p journal.Place) bool {
 	in, _ := cmdline.Parse(procstat.List(e.thread, "cmdline")) // With an error it does nothing.
 	switch in.Command {
 	case cmdline.Review:
-		// It writes a page wherever it is told to, and of its own only a lock.
-		return filepath.Base(p.Path) == "lock" && !e.destroys()
+		// It writes a page wherever it is told to, and of its own only these.
+		name := filepath.Base(p.Path)
+		return name == "lock" && !e.destroys() || name == journal.ReviewedFile || name == journal.SummaryFile
 	case cmdline.Undo, cmdline.Redo, cmdline.Rollback:
 		// Older settings may be looser.
 		return paths.Within(p.Path, g.files().ownFolder)

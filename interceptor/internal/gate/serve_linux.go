@@ -36,18 +36,24 @@ type Gate struct {
 	answers     answers
 	connections connections
 	keys        keyWatch
+	disks       diskWatch
 	// hasWarned says that a failure of the journal's has been said.
 	hasWarned atomic.Bool
 	// hasUnreadLine says that some line's redirections are left to the gate.
 	hasUnreadLine atomic.Bool
 
-	// root is the governed program, and entered is closed once its own exec has come. A
+	// root is the governed program, monitor its parent, and entered is closed once its own exec has come. A
 	// monitor that has taken over has neither, nor a link.
 	root    int
+	monitor int
 	entered chan struct{}
 	link    *monitor.Link
-	// stop ends the serving.
-	stop func()
+	// stop ends the serving, and with that serving is done.
+	stop    func()
+	serving context.Context
+	cancel  func()
+	// setPaused tells the program's parent whether a stop is the gate's doing.
+	setPaused func(bool)
 
 	mu         sync.Mutex
 	situations map[string]recentSituation
@@ -56,6 +62,8 @@ type Gate struct {
 func newGate(o Options, l seccomp.Listener, elevate func(monitor.Elevation) error) *Gate {
 	g := &Gate{Options: o, listener: l, elevate: elevate, began: time.Now(), situations: map[string]recentSituation{}}
 	g.timeline.gate = g
+	g.serving, g.cancel = context.WithCancel(context.Background())
+	g.setPaused = func(bool) {}
 	g.files = sync.OnceValue(g.newFileRules)
 	return g
 }
@@ -96,8 +104,7 @@ func (s *stopped) yield() {
 // receiving, so that one call holds up no other process.
 func (g *Gate) serve(stop int) {
 	g.listener.Hasten()
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	defer g.cancel()
 	var handlers sync.WaitGroup
 	isFirst := g.entered != nil
 	receiver := seccomp.NewReceiver(g.listener, stop)
@@ -109,7 +116,7 @@ func (g *Gate) serve(stop int) {
 		for {
 			call, ok := receiver.Next()
 			if !ok {
-				cancel()
+				g.cancel()
 				return
 			}
 			if isFirst {
@@ -118,7 +125,7 @@ func (g *Gate) serve(stop int) {
 					continue
 				}
 			}
-			s := &stopped{Call: call, thread: int(call.Thread), ctx: ctx, relieve: relieve}
+			s := &stopped{Call: call, thread: int(call.Thread), ctx: g.serving, relieve: relieve}
 			s.isWaiting = func() bool { return g.listener.Waiting(call) }
 			hasCompany := s.thread != lastThread
 			lastThread = s.thread
@@ -146,7 +153,7 @@ func (g *Gate) serve(stop int) {
 func (g *Gate) enterRoot(call *seccomp.Call) bool {
 	defer close(g.entered)
 	root := processOf(int(call.Thread))
-	g.root = root.pid
+	g.root, g.monitor = root.pid, root.parent
 	if g.RootPasses {
 		g.setLine(root.process, g.First)
 		if g.First != nil {

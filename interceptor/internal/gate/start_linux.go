@@ -61,6 +61,7 @@ func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 	o.Guard.WatchDatabases(o.At, o.Program != "")
 	g := newGate(o, link.Listener, link.Elevate)
 	g.link = link
+	g.setPaused = child.Paused.Store
 	g.began = began
 	g.entered = make(chan struct{})
 	served := make(chan struct{})
@@ -78,6 +79,7 @@ func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 		if child.Box == nil {
 			child.PID = g.root
 		}
+		g.disks.noteOutput(g)
 	case <-served:
 	}
 	return g, nil
@@ -97,9 +99,10 @@ func (g *Gate) Finish(e guard.Ending) (closedJournal bool) {
 	lookWarnings := g.Guard.LookLast(e.EndsSession)
 	g.stop()
 	g.keys.end()
+	g.disks.end()
 	g.timeline.finish()
 	if command := g.timeline.commandOfRoot(); command != "" {
-		g.warnIfUnwritten(os.Getpid(), g.recorder().Ended(command, e.Status))
+		g.warnIfUnwritten(os.Getpid(), g.Guard.NoteEnd(g.recorder(), g.At, command, e.Status))
 	}
 	e.StillRunning = g.link.Survivors
 	unfinished, warnings := g.Guard.CloseJournal(e)
@@ -195,7 +198,9 @@ func takeOver(k *monitor.Monitor, encoded []byte) error {
 	gate.began = time.Unix(0, state.Began)
 	gate.hasUnreadLine.Store(state.First != nil && state.First.IsPartlyUnread)
 	gate.recorder().Resume(state.Unfinished)
+	gate.disks.noteSurvivors(gate)
 	gate.serve(k.Deserted)
+	gate.disks.end()
 	gate.timeline.finish()
 	// No one is left to read a warning.
 	_ = g.LookLast(false)

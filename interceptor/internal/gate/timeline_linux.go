@@ -20,6 +20,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
@@ -194,10 +195,16 @@ func (t *timeline) noteProgram(e *execEvent) {
 	}
 	// An agent's launcher starts the agent proper, as a program or as an interpreter's script.
 	isAgent := t.gate.runsKnownAgent() && slices.ContainsFunc(e.argv[:min(len(e.argv), 3)], namesAgent)
-	if isAgent || realshell.IsSelf(e.Path) {
+	if isAgent || realshell.IsSelf(e.Path) && !takesBack(e.argv) {
 		return
 	}
 	t.note(e, p.process, journal.NewID())
+}
+
+// takesBack reports whether hermes-sh's arguments have it change the user's files.
+func takesBack(argv []string) bool {
+	in, _ := cmdline.Parse(argv) // With an error it does nothing.
+	return in.Command == cmdline.Undo || in.Command == cmdline.Redo || in.Command == cmdline.Rollback
 }
 
 func (t *timeline) programAt(id string, e *execEvent) journal.Command {
@@ -224,7 +231,7 @@ func (t *timeline) awaitEnd(pid int, id string) {
 	}
 	t.await(pid, id, func(fd int) {
 		if status, known := statusOf(pid, fd); known {
-			t.gate.warnIfUnwritten(os.Getpid(), t.gate.recorder().Ended(id, launch.StatusOf(status)))
+			t.gate.warnIfUnwritten(os.Getpid(), t.gate.Guard.NoteEnd(t.gate.recorder(), t.gate.At, id, launch.StatusOf(status)))
 		}
 		if hasEnded(fd) {
 			t.gate.warnIfUnwritten(os.Getpid(), t.gate.Guard.AfterCommand(id))

@@ -29,6 +29,8 @@ type Child struct {
 	// Monitor, if not nil, is the process that was started in the program's place, and is
 	// the program's parent.
 	Monitor Monitor
+	// Paused says that hermes-sh itself has stopped some processes, so a stop is no Ctrl-Z.
+	Paused atomic.Bool
 
 	job     sandbox.Process
 	signals chan os.Signal
@@ -143,7 +145,7 @@ func (c *Child) followStops(next func() syscall.WaitStatus, send func(syscall.Si
 		if !status.Stopped() {
 			return status
 		}
-		if c.Relay != nil {
+		if c.Relay != nil && !c.Paused.Load() {
 			c.Relay.Suspend()
 			send(syscall.SIGCONT)
 		}

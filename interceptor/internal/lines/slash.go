@@ -62,6 +62,7 @@ func (l *Server) slash(line string) (reply, bool) {
 	switch policy := l.Guard.Config(project.Place{}).Policy; {
 	case name != "/yolo":
 		l.Guard.Begin(l.Guard.Session.Mode, false)
+		l.Guard.NoteRunning(l.Guard.Session.ID(), os.Getpid())
 		return changed("a new session has started, without the last one's grants or YOLO")
 	case l.Guard.Yolo():
 		l.Guard.Session.SetYolo(false)

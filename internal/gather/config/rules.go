@@ -28,10 +28,16 @@ const (
 
 	PublishRule classify.RuleID = "secret.publish"
 	MaskRule    classify.RuleID = "secret.mask"
+
+	OtherWorkRule classify.RuleID = "session.other-work"
+	DiskRule      classify.RuleID = "runaway.disk"
+	OutwardRule   classify.RuleID = "runaway.outward"
 )
 
 // levelledRules are those of them whose level can be changed, as that of a classifier's rule can.
-var levelledRules = []classify.RuleID{PublishRule, MaskRule, RemoteDatabaseRule, UnsavedDatabaseRule, ToolCallRule}
+var levelledRules = []classify.RuleID{
+	PublishRule, MaskRule, OtherWorkRule, DiskRule, OutwardRule, RemoteDatabaseRule, UnsavedDatabaseRule, ToolCallRule,
+}
 
 // ClassifierRule returns one of the classifier's rules.
 func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
@@ -47,7 +53,7 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 var laterRules = []classify.RuleID{
 	"unlisted.destroy", "production.change", "storage.destroy", "hardware.firmware", "hardware.security-key", "system.audit",
 	"container.privileged", "hosting.delete-secret", HostRule, RemoteDatabaseRule, ToolCallRule, "forge.override",
-	UnsavedDatabaseRule, PublishRule, MaskRule,
+	UnsavedDatabaseRule, PublishRule, MaskRule, OtherWorkRule, DiskRule, OutwardRule,
 }
 
 // isReserved reports whether no user's rule can take an id.

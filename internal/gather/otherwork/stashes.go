@@ -1,0 +1,62 @@
+package otherwork
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
+	"github.com/hermes-sh/hermes-sh/internal/gather/config"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
+)
+
+// This file knows whose a stash is. Git does not, so each session leaves a note just before it makes one.
+
+// Stashers is the file of one repository's notes.
+type Stashers string
+
+// StashersOf returns that of a worktree's repository.
+func StashersOf(home config.Home, w gitwork.Worktree) Stashers {
+	return Stashers(agents.NoteFile(home, "stashes-"+journal.IDOf(w.Shared)))
+}
+
+type stashNote struct {
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+}
+
+// Note says that a session is about to make a stash.
+func (s Stashers) Note(session string) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(string(s)), 0o700), store.AddToLog(string(s), stashNote{time.Now(), session}))
+}
+
+const (
+	// noteHolds is how long after its note a stash may be made. A whole line may be noted as it begins.
+	noteHolds = 10 * time.Minute
+	// fileTick is the most that the clock which stamps files runs behind.
+	fileTick = 10 * time.Millisecond
+)
+
+// ownersOf returns the note that goes with each stash that has one: the last before it, which no older stash has taken.
+func (s Stashers) ownersOf(stashes []gitwork.Stamped) (map[string]stashNote, error) {
+	var notes []stashNote
+	_, err := store.ReadLog(string(s), func(n *stashNote) { notes = append(notes, *n) })
+	owners := map[string]stashNote{}
+	for _, stash := range slices.Backward(stashes) {
+		var last *stashNote
+		for i := range notes {
+			if notes[i].Time.Before(stash.Made.Add(fileTick)) {
+				last = &notes[i]
+			}
+		}
+		if last != nil && last.Session != "" && stash.Made.Sub(last.Time) < noteHolds {
+			owners[stash.ID] = *last
+			last.Session = ""
+		}
+	}
+	return owners, err
+}
