@@ -34,6 +34,12 @@ func main() {
 		detach()
 		return
 	}
+	if job == "dial" {
+		// The address is one that is set aside for examples.
+		socket, _ := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+		fmt.Println(syscall.Connect(socket, &syscall.SockaddrInet4{Addr: [4]byte{192, 0, 2, 1}, Port: 80}))
+		return
+	}
 	var threads sync.WaitGroup
 	for i, dir := range dirs {
 		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), marker)); err != nil {

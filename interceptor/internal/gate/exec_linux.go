@@ -72,6 +72,7 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 		e.yield()
 		g.lineage.noteBuild(processOf(e.thread).process)
 	}
+	explainSnap(e)
 	if e.runsVersionManager() {
 		g.timeline.noteProgram(e)
 		return 0

@@ -54,6 +54,7 @@ func doctor(in *invocation) error {
 		Channels    []channelReport       `json:"channels"`
 		Databases   []guard.DatabaseState `json:"databases"`
 		UnreadFiles []string              `json:"unread_files,omitempty"`
+		Snaps       []string              `json:"snaps,omitempty"`
 		NotCovered  []string              `json:"not_covered"`
 		Mode        mode.Mode             `json:"mode"`
 		Settings    []config.Origin       `json:"settings"`
@@ -80,6 +81,9 @@ func doctor(in *invocation) error {
 	report.Databases, report.UnreadFiles = in.guard.TryDatabases(context.Background(), in.at)
 	report.Databases = append([]guard.DatabaseState{}, report.Databases...)
 	report.NotCovered = notCovered(report.Ways, c, in.guard.Loader.Home)
+	if os.Geteuid() != 0 && slices.Contains(report.Ways, wayReport{Way: gateWay, State: governed}) {
+		report.Snaps = snapsOnPath()
+	}
 	if c.Err != nil {
 		report.Error = c.Err.Error()
 	}
@@ -88,6 +92,7 @@ func doctor(in *invocation) error {
 	} else {
 		err = printDiagnosis(report.Ways, report.Agents, report.NotCovered, c)
 		printDatabases(report.Databases, report.UnreadFiles)
+		printSnaps(report.Snaps)
 		report.Secrets.print()
 		printChannels(report.Channels)
 		report.Policy.print()

@@ -60,6 +60,8 @@ const (
 	// signal is for a process, and threadSignal for one thread of it.
 	signal
 	threadSignal
+	// socketJob says which call a socketcall stands for. Its arguments are then in memory.
+	socketJob
 )
 
 // numbers are those of a call on amd64, x32, i386, arm64 and arm.
@@ -132,6 +134,7 @@ var stopped = []syscallKind{
 	{"tgkill", Send, []role{process, other, threadSignal}, numbers{234, 234, 270, 131, 268}},
 	{"rt_tgsigqueueinfo", Send, []role{process, other, threadSignal}, numbers{297, 536, 335, 240, 363}},
 	{"connect", Connect, nil, numbers{42, 42, 362, 203, 283}},
+	{"socketcall", Connect, []role{socketJob}, numbers{none, none, 102, none, none}},
 	{"io_uring_setup", ring, nil, numbers{425, 425, 425, 425, 425}},
 }
 

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"net/netip"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,11 +20,15 @@ type Destination struct {
 
 // Destination reads a call that is a Connect. A datagram socket has none, since connecting one sends nothing.
 func (c *Call) Destination() (Destination, error) {
-	address := make([]byte, min(c.args[2]&0xffff, unix.SizeofSockaddrAny))
+	socket, pointer, length, err := c.connectArguments()
+	if err != nil {
+		return Destination{}, err
+	}
+	address := make([]byte, min(length&0xffff, unix.SizeofSockaddrAny))
 	if len(address) < 4 {
 		return Destination{}, nil
 	}
-	if err := readInto(address, int(c.Thread), c.args[1]); err != nil {
+	if err := readInto(address, int(c.Thread), pointer); err != nil {
 		return Destination{}, err
 	}
 	var ip netip.Addr
@@ -40,7 +46,7 @@ func (c *Call) Destination() (Destination, error) {
 	}
 	var protocol [32]byte
 	// One whose protocol cannot be told counts as a stream.
-	n, _ := unix.Getxattr(fmt.Sprintf("/proc/%d/fd/%d", c.Thread, int32(c.args[0])), "system.sockprotoname", protocol[:])
+	n, _ := unix.Getxattr(fmt.Sprintf("/proc/%d/fd/%d", c.Thread, socket), "system.sockprotoname", protocol[:])
 	if n > 0 && !bytes.Contains(protocol[:n], []byte("TCP")) {
 		return Destination{}, nil
 	}
@@ -48,4 +54,17 @@ func (c *Call) Destination() (Destination, error) {
 }
 
 // Descriptor returns the socket of a call to connect.
-func (c *Call) Descriptor() int { return int(int32(c.args[0])) }
+func (c *Call) Descriptor() int {
+	socket, _, _, _ := c.connectArguments() // Destination has read them.
+	return socket
+}
+
+func (c *Call) connectArguments() (socket int, address, length uint64, err error) {
+	if kind, _ := c.kind(); !slices.Contains(kind.args, socketJob) {
+		return int(int32(c.args[0])), c.args[1], c.args[2], nil
+	}
+	var packed [12]byte
+	err = readInto(packed[:], int(c.Thread), c.args[1]&math.MaxUint32)
+	word := func(i int) uint32 { return binary.NativeEndian.Uint32(packed[4*i:]) }
+	return int(int32(word(0))), uint64(word(1)), uint64(word(2)), err
+}

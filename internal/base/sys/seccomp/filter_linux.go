@@ -42,6 +42,8 @@ func decision(kind *syscallKind) []unix.SockFilter {
 			return []unix.SockFilter{load(low), skip(unix.BPF_JSET, WriteFlags, 0, 1), stop, allow}
 		case flagsRequest:
 			return ifAmong(low, flagsRequests, stop, allow)
+		case socketJob:
+			return ifAmong(low, []int{connectJob}, stop, allow)
 		case signal:
 			return ifAmong(low, harmlessSignals, allow, stop)
 		case threadSignal:
@@ -58,6 +60,9 @@ var (
 	// thread to thread, thousands a second.
 	endingSignals = []unix.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGKILL, unix.SIGTERM, unix.SIGSTOP}
 )
+
+// connectJob is SYS_CONNECT.
+const connectJob = 3
 
 // flagsRequests are FS_IOC_SETFLAGS, for 64 and for 32 bits, and FS_IOC_FSSETXATTR.
 var flagsRequests = []int{0x40086602, 0x40046602, 0x401c5820}
