@@ -43,7 +43,7 @@ func TestTheManPage(t *testing.T) {
 		"hermes-sh-run.1":   {"hermes-sh run --sandbox -- claude", "--no-exec-gate"},
 		"hermes-sh-check.1": {"check 'git push --force'"},
 	} {
-		if r := w.feed("", "env", "MANWIDTH=2000", "man", "--warnings", "--local-file", dir+page).is(0, texts...); r.stderr != "" {
+		if r := w.feed("", "env", "MANWIDTH=2000", testenv.Need(t, "man"), "--warnings", "--local-file", dir+page).is(0, texts...); r.stderr != "" {
 			t.Error(r.stderr)
 		}
 	}

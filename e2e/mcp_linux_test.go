@@ -173,3 +173,13 @@ func TestAnAnswerAndASettingCoverAnMCPTool(t *testing.T) {
 	w.write(".hermesrc", `approvals: {tools: [{match: ["*"], level: allow}]}`)
 	call("hub__delete_repo", "").is(2)
 }
+
+func TestARuleHoldsForAToolWhoseServerIsNotNamed(t *testing.T) {
+	w := parallelWorld(t)
+	w.config("approvals: {tools: [{match: [github/merge_*, stripe/*], level: block}, {match: [db/drop_*], level: allow}]}")
+	for tool, status := range map[string]int{
+		"MCP:merge_pull_request": 2, "MCP:user-stripe-refund": 2, "MCP:stripe:refund": 2, "MCP:list_issues": 0, "MCP:drop_table": 2,
+	} {
+		w.callTool("cursor", tool, "").is(status)
+	}
+}

@@ -18,11 +18,12 @@ func (c MCPCall) String() string { return strings.TrimSpace(c.Path() + " " + c.A
 
 // OtherPaths returns what else the path may be. Some agents join the two names with a sign that either may have in it.
 func (c MCPCall) OtherPaths() (paths []string) {
-	if c.Server == "" {
-		return nil
-	}
-	for _, joint := range []string{"_", "-"} {
+	for _, joint := range []string{"_", "-", ":"} {
 		whole := c.Server + joint + c.Tool
+		if c.Server == "" {
+			// Cursor puts this before a server of the user's own.
+			whole = strings.TrimPrefix(c.Tool, "user-")
+		}
 		for i := range whole {
 			if strings.HasPrefix(whole[i:], joint) {
 				paths = append(paths, whole[:i]+"/"+whole[i+1:])

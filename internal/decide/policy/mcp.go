@@ -3,9 +3,11 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/fnmatch"
+	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 )
 
@@ -21,13 +23,21 @@ func toolRuleFor(cmd Command, c config.Config) (holds config.ToolRule) {
 		if rule.Level != config.Allow {
 			paths = append(paths, cmd.Tool.Use.OtherPaths()...)
 		}
-		matches := func(p fnmatch.Pattern) bool { return slices.ContainsFunc(paths, p.Match) }
+		matches := func(p fnmatch.Pattern) bool {
+			return slices.ContainsFunc(paths, p.Match) || rule.Level != config.Allow && matchesOnAnyServer(p, cmd.Tool.Use.MCPCall)
+		}
 		isSettled := holds.Level == classify.Block || holds.IsPolicy && holds.Level == classify.Ask
 		if slices.ContainsFunc(rule.Match, matches) && (!isSettled || rule.Level == classify.Block) {
 			holds = rule
 		}
 	}
 	return holds
+}
+
+// matchesOnAnyServer is for a call whose server the agent does not name. A glob for all of a server's tools would match any call.
+func matchesOnAnyServer(p fnmatch.Pattern, call toolset.MCPCall) bool {
+	server, tools, _ := strings.Cut(p.Text, "/")
+	return call.Server == "" && strings.Trim(tools, "*") != "" && p.Match(strings.ReplaceAll(server, "*", "")+"/"+call.Tool)
 }
 
 // toolFinding has neither the call's arguments nor its folder, so that a grant covers the tool.
