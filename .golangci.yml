@@ -49,7 +49,6 @@ linters:
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/classify
-            - github.com/hermes-sh/hermes-sh/internal/cmdline
             - github.com/hermes-sh/hermes-sh/internal/base/database
             - github.com/hermes-sh/hermes-sh/internal/base/guarded
             - github.com/hermes-sh/hermes-sh/internal/base/sys
@@ -68,7 +67,7 @@ linters:
             - github.com/hermes-sh/hermes-sh/snapshot/files$
         vocabulary:
           list-mode: lax
-          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/cmdline/**", "${base-path}/internal/base/{answers,companion,guarded,mode,project,toolset,verdict,voice}/**", "!$test"]
+          files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/base/{answers,cmdline,companion,guarded,mode,project,toolset,verdict,voice}/**", "!$test"]
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
             - github.com/hermes-sh/hermes-sh/internal/base/answers

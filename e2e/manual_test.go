@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
-	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 )
 
 func TestEachHelpHasExamplesAndEveryOption(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra/doc"
 
-	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 )
 
 // sections are the parts of the main page that the help leaves out.

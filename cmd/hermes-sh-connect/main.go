@@ -15,9 +15,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/pairing"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/relay"
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/screen"
+	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/companion"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
-	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 )

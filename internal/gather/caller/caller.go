@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/mode"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
-	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )

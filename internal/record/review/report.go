@@ -124,6 +124,7 @@ type Sources struct {
 type shared struct {
 	sources     Sources
 	sessions    journal.Store
+	complete    func(*journal.Session) error
 	undos       func() []*journal.Session
 	waiting     func() []prompt.Request
 	checkpoints func() (checkpoint.History, error)
@@ -134,6 +135,7 @@ func shareOf(sources Sources) shared {
 	return shared{
 		sources:     sources,
 		sessions:    sessions,
+		complete:    sessions.Completer(),
 		undos:       sync.OnceValue(sessions.Undos),
 		waiting:     sync.OnceValue(sources.Waiting.List),
 		checkpoints: sync.OnceValues(checkpoint.In(sources.Store).All),

@@ -91,7 +91,7 @@ func (s *Summarizer) sumUp(id string) (kept, error) {
 }
 
 func (s *Summarizer) summaryOf(session *journal.Session, hasProcesses bool) (Summary, error) {
-	if err := s.sessions.Complete(session); err != nil {
+	if err := s.complete(session); err != nil {
 		return Summary{}, err
 	}
 	r, err := s.reportOn(session)

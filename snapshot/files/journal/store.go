@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
@@ -88,11 +89,17 @@ func (s Store) Load(id string) (*Session, error) {
 }
 
 // Complete reads the changes of a session of [Store.List].
-func (s Store) Complete(session *Session) (err error) {
-	if session.History.recreated, err = s.readRecreations(); err != nil {
-		return err
+func (s Store) Complete(session *Session) error { return s.Completer()(session) }
+
+// Completer returns [Store.Complete] for many sessions. What they share is read only once.
+func (s Store) Completer() func(*Session) error {
+	recreated := sync.OnceValues(s.readRecreations)
+	return func(session *Session) (err error) {
+		if session.History.recreated, err = recreated(); err != nil {
+			return err
+		}
+		return session.ReadChanges()
 	}
-	return session.ReadChanges()
 }
 
 // ReadChanges completes a session of [Store.List], as far as is needed to sum it up.

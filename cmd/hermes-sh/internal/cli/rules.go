@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/cmdline"
+	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 )
 
 type ruleReport struct {

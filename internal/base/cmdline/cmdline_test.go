@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/mode"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/shellargs"
-	"github.com/hermes-sh/hermes-sh/internal/cmdline"
 )
 
 func parse(line string) (cmdline.Invocation, error) { return cmdline.Parse(strings.Fields(line)) }
