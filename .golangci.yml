@@ -48,6 +48,7 @@ linters:
           files: ["${base-path}/classify/**", "!$test"]
           deny: [{pkg: github.com/hermes-sh/hermes-sh/, desc: it is not below this package}]
           allow:
+            - github.com/hermes-sh/hermes-sh/internal/base/cmdline
             - github.com/hermes-sh/hermes-sh/classify
             - github.com/hermes-sh/hermes-sh/internal/base/database
             - github.com/hermes-sh/hermes-sh/internal/base/guarded

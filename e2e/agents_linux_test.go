@@ -36,7 +36,7 @@ var permissionsOf = map[string]permissions{
 	},
 	"codex":     {[]string{"-s", "danger-full-access"}, []string{"-s", "workspace-write", "--add-dir", ".."}},
 	"gemini":    {[]string{"--yolo"}, []string{"--approval-mode", "default", "--policy", "../allowed.toml"}},
-	"copilot":   {[]string{"--allow-all"}, []string{"--allow-tool=shell", "--allow-tool=write", "--allow-tool=shop", "--add-dir", ".."}},
+	"copilot":   {[]string{"--allow-all"}, []string{"--allow-tool=shell", "--allow-tool=write", "--allow-tool=shop", "--add-dir", "..", "--add-dir", "/usr/bin"}},
 	"qwen-code": {[]string{"--yolo"}, []string{"--approval-mode", "default", "--allowed-tools=run_shell_command,write_file,edit,mcp__shop"}},
 	"opencode":  {[]string{"--auto"}, nil},
 	"droid":     {[]string{"--skip-permissions-unsafe"}, []string{"--auto", "high"}},

@@ -9,10 +9,10 @@ import (
 )
 
 // resumeFlags has, for each agent whose hook gives the prompt, what makes it go on with its last conversation.
-// It is empty for one that needs the conversation's id for that. Droid gives no prompt from `droid exec`.
+// Cline and Droid do not give a prompt that is on their command line.
 var resumeFlags = map[string][]string{
 	"claude-code": {"--continue"}, "codex": {"resume", "--last"}, "gemini": {"--resume", "latest"}, "opencode": {"--continue"},
-	"copilot": {"--continue"}, "qwen-code": {"--continue"}, "goose": {"--resume"}, "cline": nil,
+	"copilot": {"--continue"}, "qwen-code": {"--continue"}, "goose": {"--resume"},
 }
 
 // asked returns the agent's arguments with another prompt.
@@ -101,9 +101,6 @@ func (a realAgent) takesTurns(t *testing.T, starter []string) {
 	want := "> make one, with TOKEN=***\ntouch one"
 	if got := w.outline(); got != want {
 		t.Fatalf("the review has\n%s\nwant\n%s", got, want)
-	}
-	if resumeFlags[a.name] == nil {
-		return
 	}
 	w.write("mine", "written between two prompts")
 	ask("tidy up", true, "touch two", "rm victim/file")
