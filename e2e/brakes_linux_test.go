@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
@@ -154,4 +155,18 @@ func TestTheReviewShowsWhatGrew(t *testing.T) {
 	if want := []string{"grew parts/ (by 629.1 MB)", "grew out.log (by 1.1 GB)"}; !slices.Equal(grown, want) {
 		t.Errorf("%q, want %q", grown, want)
 	}
+}
+
+func TestAWriterThatOutlivesItsCommandIsEndedToo(t *testing.T) {
+	t.Parallel()
+	w := sharedCheckout(t)
+	free := w.smallDisk()
+	agent := w.worker(byShell, ".")
+	agent.does("(sleep 2; for i in $(seq 300); do head -c 2M /dev/zero; sleep .005; done) > ../disk/log 2>/dev/null & echo $! > ../pid").is(0)
+	pid := w.pidIn("../pid")
+	w.eventually("the writer has ended", func() bool { stat, exists := procstat.Read(pid); return !exists || stat.Zombie })
+	if free() < 20<<20 {
+		t.Errorf("%d bytes are free", free())
+	}
+	w.hermes("review", agent.session).has("about to fill a disk")
 }

@@ -142,11 +142,11 @@ func (g *Guard) askPerson(ctx context.Context, m assessed, r ruling) ruling {
 }
 
 // canHandOver reports whether a question goes to the agent's own prompt, for want of any other way to ask. One that
-// guards hermes-sh itself never does, since another of the agent's hooks could answer it.
+// guards hermes-sh itself never does, since another of the agent's hooks could answer it. Nor does one whose answer must be known.
 func (g *Guard) canHandOver(m assessed, open policy.Findings, subject string) bool {
 	_, isAnswered := g.answers().Look(answers.DigestOf(subject))
 	return m.Caller.CanAsk && !caller.UnderRun() && g.Session == nil && !g.isScheduled(m) && !g.Waiting().IsWatched() && !isAnswered &&
-		!slices.ContainsFunc(open, policy.Finding.NeedsPerson)
+		!slices.ContainsFunc(open, policy.Finding.NeedsPerson) && !slices.Contains(open.Rules(), config.OutwardRule)
 }
 
 func handedQuestion(q prompt.Question) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/otherwork"
+	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
 )
 
@@ -125,9 +126,9 @@ func (g *Guard) noteStashes(req Request) (err error) {
 		return nil
 	}
 	for _, c := range req.Result.Commands {
-		if git, isGit := otherwork.ReadGit(c.Argv, c.Dir); isGit && git.Stashes() {
+		if git, isGit := otherwork.ReadGit(c.Argv, c.Dir); isGit && git.MakesStash() {
 			worktree, _ := gitwork.WorktreeAt(git.Dir) // Outside one, no stash follows.
-			err = errors.Join(err, otherwork.StashersOf(g.Loader.Home, worktree).Note(session))
+			err = errors.Join(err, otherwork.StashersOf(g.Loader.Home, worktree).Note(session, req.Caller.Way == audit.Exec))
 		}
 	}
 	return err
@@ -136,5 +137,5 @@ func (g *Guard) noteStashes(req Request) (err error) {
 // IsCounted reports whether a program must be decided even if it is harmless, since its session keeps count of such.
 func IsCounted(argv []string, dir string) bool {
 	git, isGit := otherwork.ReadGit(argv, dir)
-	return isGit && git.Stashes() || toolset.IsSeenByOthers(argv)
+	return isGit && git.MakesStash() || toolset.IsSeenByOthers(argv)
 }

@@ -25,10 +25,10 @@ const outwardStep = 20
 
 // outwardNote is a line of a session's count.
 type outwardNote struct {
-	// Command has made Count things, as its text or as one of its programs showed.
-	Command   string `json:"command"`
-	Count     int    `json:"count"`
-	IsProgram bool   `json:"program,omitempty"`
+	// Command has made Count things, as its text showed, or if Process is set, as that one of its programs did.
+	Command string `json:"command"`
+	Count   int    `json:"count"`
+	Process int    `json:"process,omitempty"`
 	// IsApproved says that the rule was asked about for them.
 	IsApproved bool `json:"approved,omitempty"`
 }
@@ -38,16 +38,19 @@ type outwardTally struct {
 	// A command may be told of by its hook, by its shell and by its programs. It counts once.
 	inText, asPrograms map[string]int
 	made, allowed      int
+	// latest is the last note, whose process a shim may turn into the real program.
+	latest outwardNote
 }
 
 func (t *outwardTally) add(n *outwardNote) {
 	before := t.made
 	t.made -= max(t.inText[n.Command], t.asPrograms[n.Command])
-	if n.IsProgram {
-		t.asPrograms[n.Command] += n.Count
-	} else {
+	if n.Process == 0 {
 		t.inText[n.Command] = n.Count
+	} else if n.Process != t.latest.Process || n.Command != t.latest.Command {
+		t.asPrograms[n.Command] += n.Count
 	}
+	t.latest = *n
 	t.made += max(t.inText[n.Command], t.asPrograms[n.Command])
 	if n.IsApproved {
 		t.allowed = max(before+outwardStep, t.made)
@@ -72,7 +75,10 @@ func (g *Guard) outwardOf(req Request) (note outwardNote) {
 			note.Count++
 		}
 	}
-	note.Command, note.IsProgram = req.Continues, from.Way == audit.Exec
+	note.Command = req.Continues
+	if from.Way == audit.Exec {
+		note.Process = from.Process
+	}
 	if req.Within != nil {
 		note.Command = req.Within.ID
 	}

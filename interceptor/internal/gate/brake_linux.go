@@ -96,7 +96,11 @@ func (w *diskWatch) worstWriter(g *Gate, device uint64) (worst *writer) {
 		opened, wasOpenedHere := first[strings.TrimSuffix(file.path, " (deleted)")]
 		if wasOpenedHere || file.stat.Nlink == 0 {
 			one := count(g.commandOfWriter(file.pid), file.path, file.stat.Blocks*512-opened.used)
-			one.pids = append(one.pids, file.pid)
+			for _, holder := range slices.Backward(files) {
+				if g.commandOfWriter(holder.pid) == one.command {
+					one.pids = append(one.pids, holder.pid)
+				}
+			}
 			delete(first, file.path)
 		}
 	}

@@ -27,19 +27,21 @@ func StashersOf(home config.Home, w gitwork.Worktree) Stashers {
 type stashNote struct {
 	Time    time.Time `json:"time"`
 	Session string    `json:"session"`
+	// Until is the latest that its stash may be made.
+	Until time.Time `json:"until"`
 }
 
-// Note says that a session is about to make a stash.
-func (s Stashers) Note(session string) error {
-	return errors.Join(os.MkdirAll(filepath.Dir(string(s)), 0o700), store.AddToLog(string(s), stashNote{time.Now(), session}))
+// Note says that a session is about to make a stash. With isStarting, git is being started; otherwise its line is.
+func (s Stashers) Note(session string, isStarting bool) error {
+	now, holds := time.Now(), 10*time.Minute
+	if isStarting {
+		holds = 20 * time.Second
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(string(s)), 0o700), store.AddToLog(string(s), stashNote{now, session, now.Add(holds)}))
 }
 
-const (
-	// noteHolds is how long after its note a stash may be made. A whole line may be noted as it begins.
-	noteHolds = 10 * time.Minute
-	// fileTick is the most that the clock which stamps files runs behind.
-	fileTick = 10 * time.Millisecond
-)
+// fileTick is the most that the clock which stamps files runs behind.
+const fileTick = 10 * time.Millisecond
 
 // ownersOf returns the note that goes with each stash that has one: the last before it, which no older stash has taken.
 func (s Stashers) ownersOf(stashes []gitwork.Stamped) (map[string]stashNote, error) {
@@ -53,7 +55,7 @@ func (s Stashers) ownersOf(stashes []gitwork.Stamped) (map[string]stashNote, err
 				last = &notes[i]
 			}
 		}
-		if last != nil && last.Session != "" && stash.Made.Sub(last.Time) < noteHolds {
+		if last != nil && last.Session != "" && stash.Made.Before(last.Until) {
 			owners[stash.ID] = *last
 			last.Session = ""
 		}

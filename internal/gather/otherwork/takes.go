@@ -71,6 +71,9 @@ func (g Git) stashVerb() string {
 // Stashes reports whether the command puts changes away.
 func (g Git) Stashes() bool { return wild.OneOf(g.stashVerb(), "push", "save") }
 
+// MakesStash also holds for one that leaves the files as they are, as lint-staged's does.
+func (g Git) MakesStash() bool { return g.Stashes() || g.stashVerb() == "create" }
+
 // stashedPathspecs is empty for the whole worktree.
 func (g Git) stashedPathspecs() []string {
 	switch {

@@ -48,7 +48,7 @@ func TestWhichBranchesACommandTakes(t *testing.T) {
 func TestANoteIsForOneStashOnly(t *testing.T) {
 	notes := Stashers(filepath.Join(t.TempDir(), "notes"))
 	at := func(seconds time.Duration) time.Time { return time.Unix(1e9, 0).Add(seconds * time.Second) }
-	if err := store.AddToLog(string(notes), stashNote{at(0), "ann"}, stashNote{at(10), "bob"}, stashNote{at(30), "ann"}); err != nil {
+	if err := store.AddToLog(string(notes), stashNote{at(0), "ann", at(99)}, stashNote{at(10), "bob", at(99)}, stashNote{at(30), "ann", at(99)}); err != nil {
 		t.Fatal(err)
 	}
 	stashes := []gitwork.Stamped{{ID: "much later", Made: at(5000)}, {ID: "a person's", Made: at(20)}, {ID: "bob's", Made: at(11)}}
