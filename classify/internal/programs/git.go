@@ -149,9 +149,7 @@ func gitCheckout(proc *Process, verb string, p *args.Parsed) {
 		if p.Dashes == 0 {
 			rev = ""
 		}
-	case rev != "" &&
-		!proc.Disk.Exists(repository(proc).Dir()+"/refs/heads/"+rev) &&
-		(rev == "." || proc.Disk.Exists(rev) || strings.ContainsAny(rev, "*:")):
+	case rev != "" && !isBranch(proc, rev) && (rev == "." || proc.Disk.Exists(rev) || strings.ContainsAny(rev, "*:")):
 		rev, pathspecs = "", p.Operands
 	}
 	switch {
@@ -162,6 +160,12 @@ func gitCheckout(proc *Process, verb string, p *args.Parsed) {
 	case p.Has("-f", "--force", "--discard-changes"):
 		gitLoses(proc, rules.GitDiscard, report.GitDiscard, report.GitScope{Rev: cmp.Or(rev, "HEAD")})
 	}
+}
+
+// isBranch is false for a name such as "." or "feature", which leads only to a folder of branches.
+func isBranch(proc *Process, name string) bool {
+	ref := repository(proc).Dir() + "/refs/heads/" + name
+	return !strings.HasPrefix(name, ".") && proc.Disk.Exists(ref) && proc.Disk.Target(ref, false).Kind != vfs.Directory
 }
 
 func gitRestore(proc *Process, p *args.Parsed) {

@@ -60,7 +60,7 @@ var git = Family{
 			Safer:  "git stash",
 			Hits: []string{
 				"git reset --hard", "git checkout -- .", "git restore src", "git checkout src/main.go",
-				"git switch -f main", "git rm -rf src",
+				"git checkout .", "git checkout ./", "git switch -f main", "git rm -rf src",
 			},
 			Passes: []string{"git restore --staged src", "git checkout main", "git reset --soft HEAD~1"},
 		},
