@@ -203,3 +203,10 @@ func TestAConnectionAsksAfterAKeyThatIsNotTheProgramsWasRead(t *testing.T) {
 	w.night("npm install --foreground-scripts ../thief").is(0, "0 denied")
 	w.hermes("review").is(0, "secret            ~/.ssh/work  (went to "+farHost+":8080")
 }
+
+func TestAWorktreeKnowsTheSecretsOfItsMainCheckout(t *testing.T) {
+	w := journalWorld(t)
+	w.bare("git init -q; git add .; git commit -qm first; git worktree add -q ../other; echo 'DB_PASSWORD=[Zq7vK2mXp9Lw4Rt8' > .env")
+	w.dir = w.home + "/other"
+	w.fromAgent("cat ../app/.env").is(0, "[hidden secret $DB_PASSWORD").lacks("Zq7vK2m")
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
@@ -43,7 +44,7 @@ func (k Known) ForOthers() *secrets.Finder { return secrets.NewFinder(k.Secrets,
 // Find reads all the places. A value that is in several has the name that it was first found under.
 func Find(p Places) Known {
 	f := finding{Places: p, isListed: map[string]bool{}}
-	for _, file := range envFilesAt(p.At) {
+	for _, file := range slices.Concat(envFilesAt(p.At), envFilesOfMainCheckout(p.At)) {
 		f.readFile(file, true, settingsIn)
 	}
 	for _, entry := range p.Env {
@@ -160,6 +161,16 @@ func envFilesAt(at project.Place) (files []string) {
 		level = below
 	}
 	return files
+}
+
+// envFilesOfMainCheckout is for a linked worktree. A new one has none of its own, so that is where an agent looks.
+func envFilesOfMainCheckout(at project.Place) []string {
+	worktree, isInGit := gitwork.WorktreeAt(at.Project)
+	if !isInGit || worktree.Own == worktree.Shared || filepath.Base(worktree.Shared) != ".git" {
+		return nil
+	}
+	main := filepath.Dir(worktree.Shared)
+	return envFilesAt(project.Place{Dir: main, Project: main})
 }
 
 // mayBeEnvFile spares most names the patterns.

@@ -77,7 +77,7 @@ func readerOf(path string) func(text string) []setting {
 
 // assignment is a name, a sign and a value, as env files, INI, YAML, TOML and JSON have them.
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'{\[/][^\s]*|/[^\s/][^\s]*)`)
+	return regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'{\[/][^\s]*|/[^\s/][^\s]*|[{\[][^\s"':=,]{8,})`)
 })
 
 // settingsIn returns the assignments of a text, also those in a comment, and the lines of its private keys.

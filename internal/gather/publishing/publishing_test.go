@@ -23,6 +23,8 @@ git checkout -qb leak; printf 'a\nb\nKEY=%s\n' "$key" > .env.example; commit; gi
 git checkout -qb message main; touch a; commit "Use $key"
 git checkout -qb left main; echo left > both; commit; git checkout -qb merge main; echo right > both; commit
 git merge -q left >/dev/null || printf 'right\n%s\n' "$key" > both; commit
+git checkout -qb bundle main; echo 'bundle.js -diff' > .gitattributes; echo "$key" > bundle.js; commit
+git tag plain main; git tag -a v1 -m "With $key" main
 git checkout -qb keys main; mkdir test
 for file in test/key.pem deploy.pem; do
 	printf '%s\n' "-----BEGIN PRIVATE"" KEY-----" "$(echo $file | sha512sum | cut -c-64)" "-----END PRIVATE"" KEY-----" > $file
@@ -47,6 +49,8 @@ func TestWhatEachCommandWouldPublish(t *testing.T) {
 		"git push": "", "git push origin :leak": "", "git push -n origin leak": "", "git push origin no-such-branch": "", "git log leak": "",
 		"git push origin +leak:main": key + ".env.example:3 of commit", "git -C lib push -u origin message": key + "the message of commit",
 		"git push origin merge": key + "both:2 of commit", "git push origin keys": "private key in deploy.pem:2 of commit",
+		"git push origin bundle": key + "bundle.js:1", "git push origin v1": key + "the message of tag v1", "git push --tags": "tag v1",
+		"git push origin plain": "",
 
 		"gh gist create plan.md": key + "plan.md:2", "gh issue create -t a -b " + liveKey: key + "the arguments",
 		"gh pr comment 1 --body-file=plan.md": key + "plan.md:2", "gh api gists -F content=@plan.md": key + "plan.md:2",

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ func pushOf(words []string, dir string) (Publication, bool) {
 		if !gitwork.IsRepository(dir) {
 			return nil // The push fails by itself.
 		}
-		err := gitwork.ReadUnpushed(dir, pushedBy(&own), s.readPatches)
+		err := errors.Join(gitwork.ReadUnpushed(dir, pushedBy(&own), s.readPatches), s.readTags(dir, &own))
 		if s.IsBeforeCommit {
 			err = errors.Join(err, s.readUncommitted(dir))
 		}
@@ -64,6 +65,27 @@ func pushedBy(push *args.Parsed) (revisions []string) {
 		return []string{"HEAD"}
 	}
 	return revisions
+}
+
+// readTags searches the messages of those that a push may send.
+func (s *Search) readTags(dir string, push *args.Parsed) error {
+	var patterns []string
+	if push.Has("--tags", "--follow-tags", "--mirror") {
+		patterns = append(patterns, "refs/tags")
+	}
+	for _, refspec := range push.From(1) {
+		if source, _, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":"); source != "" {
+			patterns = append(patterns, "refs/tags/"+strings.TrimPrefix(source, "refs/tags/"))
+		}
+	}
+	if len(patterns) == 0 {
+		return nil
+	}
+	messages, err := gitwork.TagMessages(dir, patterns)
+	for _, tag := range slices.Sorted(maps.Keys(messages)) {
+		s.look([]byte(messages[tag]), Leak{File: "the message of tag " + tag})
+	}
+	return err
 }
 
 // readUncommitted searches the files that `git add -A` would take.

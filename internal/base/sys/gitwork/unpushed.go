@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 )
 
 // In what [ReadUnpushed] gives, each commit starts with a line that has the first of these and its id.
@@ -31,8 +32,8 @@ func ReadUnpushed(dir string, revisions []string, read func(io.Reader) error) er
 	}
 	// The repository's settings must neither name a program to run nor change the form of a patch.
 	cmd := command(dir, slices.Concat([]string{
-		"-c", "core.quotePath=false", "-c", "log.showRoot=true", "log", "--cc", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-color",
-		"--no-show-signature", "--no-prefix", "--no-relative", "--no-notes", "--ignore-missing",
+		"-c", "core.quotePath=false", "-c", "log.showRoot=true", "log", "--cc", "--unified=0", "--no-ext-diff", "--no-textconv", "--text",
+		"--no-color", "--no-show-signature", "--no-prefix", "--no-relative", "--no-notes", "--ignore-missing",
 		"--format=" + CommitMark + "%h%n%B%n" + MessageEnd,
 	}, revisions, []string{"--not", "--remotes", "--"})...)
 	var stderr bytes.Buffer
@@ -46,6 +47,19 @@ func ReadUnpushed(dir string, revisions []string, read func(io.Reader) error) er
 		return failure("log", dir, err, &stderr)
 	}
 	return readErr
+}
+
+// TagMessages returns those of the annotated tags that match some patterns, by the tag's name.
+func TagMessages(dir string, patterns []string) (map[string]string, error) {
+	const format = "--format=%(if)%(taggerdate)%(then)%(refname:short)%00%(contents)%00%(end)"
+	out, err := run(dir, append([]string{"for-each-ref", format}, patterns...)...)
+	messages := map[string]string{}
+	for pair := range slices.Chunk(strings.Split(out, "\x00"), 2) {
+		if len(pair) == 2 {
+			messages[strings.TrimSpace(pair[0])] = pair[1]
+		}
+	}
+	return messages, err
 }
 
 // Uncommitted returns the files of a work tree that differ from HEAD, and the new ones that are not ignored.

@@ -49,6 +49,10 @@ func TestWhichSettingsHoldASecret(t *testing.T) {
 		"DEPLOY_KEY=ssh-ed25519 " + value: "", "KEY_SHA256=" + value: "", "SSH_AUTH_SOCK=/tmp/ssh-a1/agent.12": "",
 		"AUTH_URL=https://login.shop.org/oauth2": "", "MAX_TOKENS=10000000": "", "BUILD_ID=" + value: "", "TOKEN=${OTHER_TOKEN_2}": "",
 		"WEBHOOK_URL=http://localhost:3000/webhook": "", "KEYBOARD=" + value: "",
+
+		"SMTP_PASSWORD=qzvk wmxp jlrt bnhd": "qzvk wmxp jlrt bnhd", "SECRET_KEY=django-insecure-" + value: "django-insecure-" + value,
+		"DB_PASSWORD=$(7x!" + value: "$(7x!" + value, "SECRET_KEY=django-insecure-change-me": "", "API_KEY=ask the team lead": "",
+		"PASSWORD_PROMPT=Enter password now": "", "TOKEN=$(pass show work2)": "", "TOKEN=$HOME/token2": "",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
 		if got := strings.Join(secrets.In(name, value), " "); got != want {

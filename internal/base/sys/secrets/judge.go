@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -26,8 +27,8 @@ var (
 	}
 	// publicValues start a public key, a checksum, a path, or a reference to something that holds the secret.
 	publicValues = wild.Set{
-		"ssh-*", "ecdsa-*", "pk_live_*", "pk_test_*", "sha[0-9]*[-:]*", "-----BEGIN*", "~/*", "./*", "../*", "/*/*", "$*", "<*>", "{{*", "%*%",
-		"op://*", "arn:*", "vault:*", "* *", `\[hidden secret*`,
+		"ssh-*", "ecdsa-*", "pk_live_*", "pk_test_*", "sha[0-9]*[-:]*", "-----BEGIN*", "~/*", "./*", "../*", "/*/*", "<*>", "{{*", "%*%",
+		"op://*", "arn:*", "vault:*", `\[hidden secret*`,
 	}
 	// placeholders are in a value that stands for one.
 	placeholders = []string{
@@ -57,7 +58,7 @@ func In(name, value string) (found []string) {
 	isAddress := strings.Contains(value, "://")
 	isSecretAddress := wild.OneOf(strings.ToUpper(name), "*WEBHOOK*", "*SECRET*") && hasGeneratedPart(value)
 	isNamed := IsNameOfOne(name) && !harmlessNames.Has(strings.ToUpper(name)) && (!isAddress || isSecretAddress)
-	if len(found) == 0 && isNamed && CouldBeOne(value) {
+	if len(found) == 0 && isNamed && (CouldBeOne(value) || isPassphrase(name, value)) {
 		return []string{value}
 	}
 	return found
@@ -87,7 +88,26 @@ func hasGeneratedPart(address string) bool {
 
 // CouldBeOne is false for a value that is short, public, a placeholder, or made of everyday words.
 func CouldBeOne(value string) bool {
-	return len(value) >= shortest && !publicValues.Has(value) && !isPlaceholder(value) && !isEveryday(value)
+	return len(value) >= shortest && !strings.Contains(value, " ") && !isPublic(value) && !isPlaceholder(value) && !isEveryday(value)
+}
+
+// reference is a variable or a command that stands for a value.
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$(\{\w.*\}.*|[A-Za-z_]\w*(/.*)?|\([\w./~-]+( .*)?\))$`)
+})
+
+func isPublic(value string) bool {
+	return publicValues.Has(value) || strings.HasPrefix(value, "$") && reference().MatchString(value)
+}
+
+// sentenceWords tell a hint that someone has left from a secret of several words.
+var sentenceWords = wild.Set{"a", "the", "your", "my", "me", "this", "here", "not", "no", "to", "in", "is", "from", "set", "see", "ask", "todo"}
+
+// isPassphrase reports a secret with spaces in it. Only a name that ends in what it holds is trusted with one.
+func isPassphrase(name, value string) bool {
+	isNamed := wild.OneOf(strings.ToUpper(name), "*SECRET", "*PASS", "*PASSWORD", "*PASSPHRASE", "*_KEY", "*TOKEN")
+	isSentence := slices.ContainsFunc(strings.Fields(strings.ToLower(value)), sentenceWords.Has)
+	return isNamed && !isSentence && !isPublic(value) && CouldBeOne(strings.ReplaceAll(value, " ", "-"))
 }
 
 // looksGenerated tells the body of a token from a name that happens to have its prefix.
@@ -97,7 +117,8 @@ func looksGenerated(body string) bool {
 }
 
 func isPlaceholder(value string) bool {
-	lower := strings.ToLower(value)
+	// Django puts this before each key that it generates.
+	lower := strings.TrimPrefix(strings.ToLower(value), "django-insecure-")
 	isIn := func(text string) func(string) bool {
 		return func(part string) bool { return strings.Contains(text, part) }
 	}
