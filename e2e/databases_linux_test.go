@@ -418,3 +418,13 @@ execute_from_command_line(sys.argv)`)
 	s.hermes("undo", "--session", "--yes").is(0)
 	s.holds(start, "after the undo")
 }
+
+func TestAnUndoWaitsForTheSaveThatFollowsACommand(t *testing.T) {
+	s := journalWorld(t).postgres().named()
+	s.bare(s.sql("create table small as select 1 as n; create table large as select n, md5(n::text) from generate_series(1, 200000) n"))
+	agent := s.worker(underRun, ".")
+	agent.does("echo wanted > work").is(0)
+	agent.does(s.sql("truncate small; update large set md5 = '' where n < 10")).is(0)
+	s.hermes("undo", "--yes").is(0, "small")
+	s.world.holds("work", "wanted\n")
+}

@@ -2,10 +2,12 @@ package plan
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
@@ -94,6 +96,25 @@ func (p *planner) wasMoved(head string) bool {
 		}
 	}
 	return false
+}
+
+// keepBranchesInUse leaves a branch that the session made, if someone else has checked it out since.
+func (p *planner) keepBranchesInUse() {
+	for _, e := range p.sorted() {
+		gitDir, inside, found := inGit(e.Path)
+		branch, isBranch := strings.CutPrefix(inside, "refs/heads/")
+		if !found || !isBranch || e.want.Exists() {
+			continue
+		}
+		main, _ := gitwork.WorktreeAt(filepath.Dir(gitDir)) // A bare repository has no branch checked out.
+		for _, w := range main.All() {
+			isSessionsOwn := p.Session.FirstTouched(w.Own+"/HEAD")+p.Session.FirstTouched(w.Own+"/logs/HEAD")+p.Session.FirstTouched(w.Own+"/index") != 0
+			if w.Shared == gitDir && w.Branch() == branch && !isSessionsOwn && p.edits[w.Own+"/HEAD"] == nil {
+				p.conflict(e, "someone else has checked out this branch, in "+w.Root)
+				break
+			}
+		}
+	}
 }
 
 // keepRepositoriesWhole leaves all of a repository's position if someone else has moved a

@@ -52,6 +52,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	p.findSources()
 	p.keepDatabasesWhole()
 	p.keepDataFoldersWhole()
+	p.keepBranchesInUse()
 	p.keepRepositoriesWhole()
 	p.keepWhatCannotGoBack()
 	p.dropUnneededFolders()

@@ -277,3 +277,16 @@ func (s *limitedSink) Write(data []byte) (int, error) {
 	}
 	return len(data), nil
 }
+
+// AwaitLook returns once no process of the session is saving a resource.
+func (l Log) AwaitLook() error {
+	path := filepath.Join(l.dir, lockName)
+	if !durable.IsLocked(path) {
+		return nil
+	}
+	unlock, err := durable.Lock(path, durable.Shared)
+	if err == nil {
+		unlock()
+	}
+	return err
+}

@@ -17,6 +17,13 @@ var errOvertaken = errors.New("another undo has run meanwhile")
 // oneAtATime makes a subcommand that takes things back wait for any other.
 func oneAtATime(work func(*invocation) error) func(*invocation) error {
 	return func(in *invocation) error {
+		// What a command has just done to a database is not on record until that has been saved.
+		sessions := in.guard.Journal()
+		for _, running := range sessions.Running() {
+			if err := sessions.Resources(running.Session).AwaitLook(); err != nil {
+				return err
+			}
+		}
 		for {
 			if err := in.awaitTurn(); err != nil {
 				return err
