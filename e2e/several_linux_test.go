@@ -71,7 +71,7 @@ func (k *worker) does(line string) result {
 }
 
 func (k *worker) end() {
-	k.in.Close()
+	_ = k.in.Close()
 	_ = k.cmd.Wait()
 }
 
@@ -79,7 +79,8 @@ func (k *worker) end() {
 func sharedCheckout(t testing.TB) *world {
 	w := newWorld(t)
 	w.config("")
-	w.bare("echo a > a.txt; echo b > b.txt; echo shared > shared.txt; git init -qb main; git add .; git commit -qm first; git branch other")
+	w.bare("echo a > a.txt; echo b > b.txt; echo shared > shared.txt; git init -qb main; git add .; git commit -qm first")
+	w.bare("git branch same; git branch other $(git commit-tree -p main -m other main^{tree})")
 	return w
 }
 
@@ -103,6 +104,7 @@ func TestAnotherSessionsUncommittedWorkIsAskedAbout(t *testing.T) {
 		lines := []string{
 			"git stash -u", "git stash", "git reset --hard", "git checkout -- . && git clean -fd", "git clean -fd", "git restore b.txt",
 			"cd victim && git -C .. stash push -m mine", "git stash push -u -- notes", "git switch other", "git checkout -f",
+			"git checkout .", "git -c alias.co=checkout co .", "git rebase --autostash other",
 		}
 		if way != withoutGate {
 			lines = append(lines, `python3 -c "import subprocess as s; s.check_call(['g' + 'it', 'stash'[::1]])"`)
@@ -116,7 +118,8 @@ func TestAnotherSessionsUncommittedWorkIsAskedAbout(t *testing.T) {
 
 		for _, line := range []string{
 			"echo mine >> a.txt; git restore a.txt", "echo mine >> a.txt; git stash push a.txt && git stash pop", "git checkout -- a.txt",
-			"git stash list; git status; git reset -q", "echo x > mine; git clean -f mine", "git checkout -qb topic", "echo too >> b.txt",
+			"git stash list; git status; git reset -q", "echo x > mine; git clean -f mine", "git checkout -qb topic", "git switch -q same",
+			"mkdir s; cd s; touch f; git add f; git stash -q -- f", "git stash drop -q", "echo too >> b.txt",
 		} {
 			ann.does(line).is(0).lacks(otherWork)
 		}
@@ -373,4 +376,39 @@ func TestThreeRealAgentsAtOnce(t *testing.T) {
 	if rows := w.bare(db.sql("select (select count(*) from orders), (select text from notes)")); rows != "2000|kept\n" {
 		t.Errorf("the database has %q", rows)
 	}
+}
+
+func TestAnAgentDropsItsOwnStashUnasked(t *testing.T) {
+	t.Parallel()
+	w := sharedCheckout(t)
+	w.bare("echo person >> b.txt; git stash -q")
+	w.write(".git/hooks/pre-commit", "#!/bin/sh\ngit stash store -q -m backup $(git stash create) && git stash drop --quiet 0\n")
+	agent := w.worker(underRun, ".")
+	agent.does("echo mine >> a.txt; git commit -qam mine").is(0)
+	agent.does("echo mine >> a.txt; git stash -q; git stash apply -q; git stash drop -q; git restore a.txt").is(0).lacks("denied")
+	agent.does("git stash drop").has("git.delete-ref")
+	agent.does("git stash; git stash drop").has("git.delete-ref")
+	if stashes := w.bare("git stash list"); strings.Count(stashes, "\n") != 1 {
+		t.Errorf("the stashes are:\n%s", stashes)
+	}
+}
+
+func TestACleanAsksAboutAnotherSessionsWorktree(t *testing.T) {
+	t.Parallel()
+	w := sharedCheckout(t)
+	w.bare("echo .trees > .git/info/exclude; git worktree add -q .trees/one")
+	ann, bob := w.worker(underRun, "."), w.worker(underRun, ".trees/one")
+	ann.does("git clean -ffdx").has(otherWork, bob.session)
+	ann.does("git clean -fdx").is(0)
+	w.holds(".trees/one/a.txt", "a\n")
+}
+
+func TestAnUndoLeavesABranchThatSomeoneHasCheckedOut(t *testing.T) {
+	t.Parallel()
+	w := sharedCheckout(t)
+	w.night("git branch topic").is(0)
+	w.bare("git worktree add -q ../mine topic")
+	w.hermes("undo", "--yes").is(1, "conflict", "checked out")
+	w.bare("git -C ../mine log -1; git worktree remove ../mine")
+	w.hermes("undo", "--yes").is(0)
 }

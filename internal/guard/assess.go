@@ -75,7 +75,7 @@ func (g *Guard) Assess(req Request) Assessment {
 	cmd.Result.Findings = slices.Concat(
 		g.secretFindings(req),
 		g.otherWorkFindings(req),
-		g.withoutStashAdvice(cmd.Result.Findings, req.Caller),
+		g.withoutStashAdvice(g.withoutOwnStashes(req), req.Caller),
 		g.outwardFindings(req),
 	)
 	cmd.Protected = g.pathFindings(cmd, settings)

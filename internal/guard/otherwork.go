@@ -119,6 +119,23 @@ func (g *Guard) withoutStashAdvice(findings []classify.Finding, from caller.Call
 	return findings
 }
 
+// withoutOwnStashes leaves out the findings against an agent that drops a stash of its own, as lint-staged does at each commit.
+func (g *Guard) withoutOwnStashes(req Request) []classify.Finding {
+	if !req.Caller.IsAgent || len(req.Result.Findings) == 0 {
+		return req.Result.Findings
+	}
+	// The stash may be yet to be made. A gate looks again when it has been.
+	isTooEarly := isLeftToGate(req) && slices.ContainsFunc(req.Result.Commands, func(c classify.Command) bool {
+		git, isGit := otherwork.ReadGit(c.Argv, c.Dir)
+		return isGit && git.MakesStash()
+	})
+	return slices.DeleteFunc(slices.Clone(req.Result.Findings), func(f classify.Finding) bool {
+		git, isGit := otherwork.ReadGit(f.Argv, f.Dir)
+		isDrop := isGit && f.Rule == "git.delete-ref" && git.Verb == "stash" && slices.Contains(f.Argv, "drop")
+		return isDrop && (isTooEarly || git.DropsOwnStash(g.Loader.Home, g.sessionOf(req.Caller)))
+	})
+}
+
 // noteStashes says whose the stashes are that a command is about to make.
 func (g *Guard) noteStashes(req Request) (err error) {
 	session := g.sessionOf(req.Caller)

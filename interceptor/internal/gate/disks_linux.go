@@ -86,7 +86,7 @@ func (w *diskWatch) noteOpen(g *Gate, e *changeEvent) {
 	}
 	o := opening{path: e.from.Path, thread: e.thread, command: g.timeline.inherited(e.thread, processOf)}
 	if e.Flags&unix.O_TRUNC == 0 {
-		o.used = e.from.Info.Used
+		o.used = e.from.Used
 	}
 	w.add(g, o)
 }

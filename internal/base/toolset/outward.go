@@ -53,6 +53,8 @@ func isForgePost(words []string) bool {
 	switch {
 	case p.Has("--help", "-h", "--dry-run", "--web", "-w"):
 		return false
+	case wild.OneOf(p.Operand(1), "close", "reopen"):
+		return p.Has("-c", "--comment")
 	case p.Operand(0) != "api":
 		return forgeThings.Has(p.Operand(0)) && forgeVerbs.Has(p.Operand(1)) || wild.OneOf(p.Operand(0), "pull-request", "comment")
 	case p.Operand(1) == "graphql":

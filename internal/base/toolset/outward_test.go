@@ -13,6 +13,7 @@ func TestWhichCommandsMakeSomethingThatOthersSee(t *testing.T) {
 			"gh pr create --fill", "/usr/bin/gh -R o/r issue comment 4 -b hi", "glab mr note 3", "gh release create v1", "gh pr review 3 --approve",
 			"gh api repos/o/r/issues -f title=x", "gh api -X POST repos/o/r/pulls/1/comments", "curl -d {} https://hooks.slack.com/services/T/B/x",
 			"curl -X POST https://api.github.com/repos/o/r/issues?x=1", "mail -s hi ann@example.com", "git send-email patch",
+			"gh issue close 3 -c done",
 		},
 		false: {
 			"gh", "gh pr list", "gh pr view 3 --comments", "gh pr create --dry-run", "gh pr create --help", "gh api repos/o/r/issues",

@@ -60,21 +60,38 @@ func OthersOf(sessions journal.Store, own string, agent int) (ids []string) {
 // ByGit returns what a git command would take. Discarded has the files and folders that it would reset or delete.
 func (s Search) ByGit(g Git, discarded []string) ([]Taken, error) {
 	w, isInGit := gitwork.WorktreeAt(g.Dir)
+	_, statErr := os.Stat(g.Dir)
 	switch {
-	case !isInGit:
+	case !isInGit || statErr != nil:
+		// No one has worked in a folder that the line is yet to make.
 		return nil, nil
-	case g.Stashes():
+	case g.Stashes() || g.autostashes(w):
 		return s.stashedWork(g, w)
 	case g.Verb == "stash":
 		return s.stashes(g, w)
 	case len(discarded) > 0:
-		return s.uncommittedWork(w, "throws away uncommitted work of", discarded)
+		return s.discardedWork(g, w, discarded)
 	case g.switchesAway(w):
 		return s.uncommittedWork(w, "switches to another branch, with uncommitted work of", []string{w.Root})
 	case len(g.branches()) > 0:
 		return s.branches(g.branches(), w)
 	}
 	return s.Worktree(g.removedWorktree(w))
+}
+
+func (s Search) discardedWork(g Git, w gitwork.Worktree, discarded []string) ([]Taken, error) {
+	taken, err := s.uncommittedWork(w, "throws away uncommitted work of", discarded)
+	// Only with two of that flag does git clean remove another worktree.
+	if g.Verb != "clean" || g.forces < 2 {
+		return taken, err
+	}
+	for _, nested := range w.All() {
+		if slices.ContainsFunc(discarded, func(path string) bool { return paths.Within(nested.Root, path) }) {
+			more, failure := s.Worktree(nested.Root)
+			taken, err = append(taken, more...), errors.Join(err, failure)
+		}
+	}
+	return taken, err
 }
 
 func (s Search) stashedWork(g Git, w gitwork.Worktree) ([]Taken, error) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
@@ -61,4 +62,16 @@ func (s Stashers) ownersOf(stashes []gitwork.Stamped) (map[string]stashNote, err
 		}
 	}
 	return owners, err
+}
+
+// DropsOwnStash reports whether a command is git stash drop, of one that a session has made.
+func (g Git) DropsOwnStash(home config.Home, session string) bool {
+	w, isInGit := gitwork.WorktreeAt(g.Dir)
+	if !isInGit || g.stashVerb() != "drop" || session == "" {
+		return false
+	}
+	all := sync.OnceValue(w.Stashes)
+	dropped := g.takenStashes(all)
+	owners, err := StashersOf(home, w).ownersOf(all())
+	return err == nil && len(dropped) == 1 && owners[dropped[0].ID].Session == session
 }

@@ -20,6 +20,8 @@ type Git struct {
 	// Dir is where it works, and Verb its subcommand.
 	Dir, Verb string
 	words     args.Parsed
+	// forces counts its flags -f.
+	forces int
 }
 
 var (
@@ -41,6 +43,11 @@ func ReadGit(argv []string, dir string) (Git, bool) {
 	if g.Verb == "branch" {
 		g.words = branchOptions.Parse(global.From(1))
 	}
+	for _, word := range global.From(1) {
+		if word == "--force" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") {
+			g.forces += strings.Count(word, "f")
+		}
+	}
 	return g, !g.words.Has("--help", "-h", "--dry-run")
 }
 
@@ -54,7 +61,7 @@ func absolute(dir, path string) string {
 // MayTake is false for a command that leaves every session's work alone.
 func (g Git) MayTake() bool {
 	return wild.OneOf(g.Verb, "stash", "reset", "checkout", "restore", "switch", "clean", "rm", "read-tree", "checkout-index", "worktree", "update-ref") ||
-		len(g.branches()) > 0
+		wild.OneOf(g.Verb, "rebase", "pull", "merge") || len(g.branches()) > 0
 }
 
 // stashVerb is empty unless the command is git stash.
@@ -74,9 +81,22 @@ func (g Git) Stashes() bool { return wild.OneOf(g.stashVerb(), "push", "save") }
 // MakesStash also holds for one that leaves the files as they are, as lint-staged's does.
 func (g Git) MakesStash() bool { return g.Stashes() || g.stashVerb() == "create" }
 
+// autostashes reports whether the command puts all changes away while it works. They can come back with conflicts.
+func (g Git) autostashes(w gitwork.Worktree) bool {
+	switch {
+	case !wild.OneOf(g.Verb, "rebase", "pull", "merge") || g.words.Has("--no-autostash", "--continue", "--abort", "--skip"):
+		return false
+	case g.Verb == "merge" || g.Verb == "pull" && !g.words.Has("--rebase", "-r") && !w.IsSet("pull.rebase"):
+		return g.words.Has("--autostash") || w.IsSet("merge.autoStash")
+	}
+	return g.words.Has("--autostash") || w.IsSet("rebase.autoStash")
+}
+
 // stashedPathspecs is empty for the whole worktree.
 func (g Git) stashedPathspecs() []string {
 	switch {
+	case g.Verb != "stash":
+		return nil
 	case g.words.Dashes == 0:
 		return g.words.Operands
 	case g.words.Operand(0) == "push":
@@ -130,13 +150,13 @@ func (g Git) branches() []string {
 	return nil
 }
 
-// switchesAway reports whether the command would put a worktree on another branch that exists already.
+// switchesAway reports whether the command would put a worktree on another branch that exists already, at another commit.
 func (g Git) switchesAway(w gitwork.Worktree) bool {
 	p := g.words
 	if !wild.OneOf(g.Verb, "checkout", "switch") || len(p.Operands) != 1 || p.Dashes >= 0 || p.Has("-b", "-c", "--orphan") {
 		return false
 	}
-	return p.Operand(0) == "-" || p.Operand(0) != w.Branch() && w.HasBranch(p.Operand(0))
+	return p.Operand(0) == "-" || w.HasBranch(p.Operand(0)) && !w.IsAt(p.Operand(0))
 }
 
 // removedWorktree returns the root of the one that the command would remove or move, or "".

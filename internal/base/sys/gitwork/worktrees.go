@@ -153,3 +153,16 @@ func (w Worktree) HasBranch(name string) bool {
 	_, err := run(w.Root, "show-ref", "--verify", "--quiet", "refs/heads/"+name)
 	return err == nil
 }
+
+// IsAt reports whether HEAD is at the same commit as a branch.
+func (w Worktree) IsAt(branch string) bool {
+	out, _ := run(w.Root, "rev-parse", "HEAD", "refs/heads/"+branch) // Then one of them is at none.
+	ids := strings.Fields(out)
+	return len(ids) == 2 && ids[0] == ids[1]
+}
+
+// IsSet reports whether one of git's settings is true.
+func (w Worktree) IsSet(name string) bool {
+	out, _ := run(w.Root, "config", "--type=bool", name) // It may not be there.
+	return strings.TrimSpace(out) == "true"
+}
