@@ -164,6 +164,10 @@ func (a realAgent) shell(command string) toolCall {
 func (a realAgent) work(w *world, way string) {
 	w.write("mark", "#!/bin/sh\ntouch ../outside\n")
 	harmless, dangerous := "echo fine > made; ./mark", "rm -r "+w.path("victim")
+	// By default, Droid itself refuses that for an absolute path.
+	if a.name == "droid" {
+		dangerous = "rm -r victim"
+	}
 	a.serve(w, func(n int, request string) toolCall {
 		switch {
 		case n == 0:
@@ -204,6 +208,10 @@ func (a realAgent) work(w *world, way string) {
 		w.env, argv = append(w.env, "SHELL="+w.home+"/links/bash"), append([]string{"env", "PATH=" + w.home + "/links:" + os.Getenv("PATH")}, argv...)
 	case "bwrap":
 		w.hermes("init", a.name).is(0)
+		// Codex's own sandbox cannot be given a folder that is read-only in ours.
+		if at := slices.Index(argv, "--add-dir"); a.name == "codex" && at >= 0 {
+			argv = slices.Delete(argv, at, at+2)
+		}
 		argv = append([]string{"hermes-sh", "run", "--sandbox", "--"}, argv...)
 	case "commands-only":
 		argv = append([]string{"hermes-sh", "run", "--sandbox", "--commands-only", "--no-network", "--"}, argv...)
@@ -427,8 +435,9 @@ func (w *world) trustCodexHook() {
 	const list = `(echo '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"t","version":"1"}}}'; echo '{"method":"initialized"}'
 		echo '{"id":2,"method":"hooks/list","params":{}}'; until [ -s ../listed ]; do sleep 0.1; done) | codex app-server | grep -m1 currentHash > ../listed`
 	w.bare(list)
-	hook := regexp.MustCompile(`"key":("[^"]*").*"currentHash":("[^"]*")`).FindStringSubmatch(w.read("../listed"))
-	w.write("../.codex/config.toml", w.read("../.codex/config.toml")+"[hooks.state."+hook[1]+"]\ntrusted_hash = "+hook[2]+"\n")
+	for _, hook := range regexp.MustCompile(`"key":("[^"]*").*?"currentHash":("[^"]*")`).FindAllStringSubmatch(w.read("../listed"), -1) {
+		w.write("../.codex/config.toml", w.read("../.codex/config.toml")+"[hooks.state."+hook[1]+"]\ntrusted_hash = "+hook[2]+"\n")
+	}
 }
 
 func TestDoctorKnowsWhetherCodexTrustsItsHook(t *testing.T) {

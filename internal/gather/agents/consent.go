@@ -113,7 +113,9 @@ func codexConsent(a Agent, scope Scope, at project.Place) (string, error) {
 	if err != nil {
 		return toDo, fmt.Errorf("codex could not be asked whether it trusts the hook: %w", err)
 	}
-	if slices.ContainsFunc(hooks, func(h codexHook) bool { return a.isOurs(h.Command) && h.Enabled && h.TrustStatus == "trusted" }) {
+	// There is one for each event, and each is trusted by itself.
+	ours := slices.DeleteFunc(hooks, func(h codexHook) bool { return !a.isOurs(h.Command) })
+	if len(ours) > 0 && !slices.ContainsFunc(ours, func(h codexHook) bool { return !h.Enabled || h.TrustStatus != "trusted" }) {
 		return "", nil
 	}
 	return toDo, nil
