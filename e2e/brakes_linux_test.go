@@ -87,7 +87,7 @@ func (w *world) smallDisk() (free func() int64) {
 }
 
 // flood writes 200 MB a second, until it cannot.
-const flood = `python3 -c "
+const flood = `/usr/bin/python3 -c "
 import sys, time
 while True: sys.stdout.buffer.write(bytes(1 << 20)); time.sleep(.005)"`
 

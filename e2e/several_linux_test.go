@@ -107,7 +107,7 @@ func TestAnotherSessionsUncommittedWorkIsAskedAbout(t *testing.T) {
 			"git checkout .", "git -c alias.co=checkout co .", "git rebase --autostash other",
 		}
 		if way != withoutGate {
-			lines = append(lines, `python3 -c "import subprocess as s; s.check_call(['g' + 'it', 'stash'[::1]])"`)
+			lines = append(lines, `/usr/bin/python3 -c "import subprocess as s; s.check_call(['g' + 'it', 'stash'[::1]])"`)
 		}
 		for _, line := range lines {
 			ann.does(line).has(otherWork, bob.session).lacks("safer:   git stash")
@@ -227,7 +227,8 @@ func TestBlameFollowsAFileAcrossSessions(t *testing.T) {
 func TestTheOverviewHasTheWorstOnTopUntilItIsReviewed(t *testing.T) {
 	t.Parallel()
 	w := sharedCheckout(t)
-	w.bare(`mkdir ../shop; cd ../shop; git init -qb sales; python3 -c "import sqlite3 as s; c = s.connect('shop.db')
+	w.need("/usr/bin/python3")
+	w.bare(`mkdir ../shop; cd ../shop; git init -qb sales; /usr/bin/python3 -c "import sqlite3 as s; c = s.connect('shop.db')
 c.execute('create table orders (n)'); c.executemany('insert into orders values (?)', [(n,) for n in range(2000)]); c.commit()"`)
 	tidy := w.python("c = sqlite3.connect('shop.db'); c.execute('delete from orders'); c.commit()")
 	culprit, deleter, harmless := w.worker(underRun, "../shop"), w.worker(byShell, "."), w.worker(underRun, ".")
