@@ -227,7 +227,7 @@ func TestBlameFollowsAFileAcrossSessions(t *testing.T) {
 func TestTheOverviewHasTheWorstOnTopUntilItIsReviewed(t *testing.T) {
 	t.Parallel()
 	w := sharedCheckout(t)
-	w.need("/usr/bin/python3")
+	w.need("/usr/bin/python3", "sqlite3")
 	w.bare(`mkdir ../shop; cd ../shop; git init -qb sales; /usr/bin/python3 -c "import sqlite3 as s; c = s.connect('shop.db')
 c.execute('create table orders (n)'); c.executemany('insert into orders values (?)', [(n,) for n in range(2000)]); c.commit()"`)
 	tidy := w.python("c = sqlite3.connect('shop.db'); c.execute('delete from orders'); c.commit()")
