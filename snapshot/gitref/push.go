@@ -19,14 +19,11 @@ import (
 
 // This file finds out what a push would move, from git's own dry run.
 
-var (
-	gitFlags  = args.Spec{Ordered: true, Values: wild.Set{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}
-	pushFlags = args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}
-)
+var pushFlags = args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}
 
 // Changes reports whether git's arguments are those of a push.
 func Changes(words []string) bool {
-	p := gitFlags.Parse(words)
+	p := args.GitGlobals.Parse(words)
 	if p.Operand(0) != "push" {
 		return false
 	}
@@ -36,7 +33,7 @@ func Changes(words []string) bool {
 
 // Foresee returns the refs that a push would move, make or delete.
 func Foresee(ctx context.Context, git tool.Program, words []string) ([]resource.Foreseen, error) {
-	global := gitFlags.Parse(words)
+	global := args.GitGlobals.Parse(words)
 	own := pushFlags.Parse(global.From(1))
 	if own.Has("--receive-pack", "--exec") || global.Has("-c", "--config-env", "--git-dir", "--work-tree", "--namespace") {
 		return nil, errors.New("it has options that change how git reaches the remote")

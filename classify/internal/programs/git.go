@@ -21,10 +21,7 @@ var gitCommands = wild.Set{
 }
 
 func git(proc *Process, words []string) Status {
-	global := args.Spec{
-		Ordered: true,
-		Values:  []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"},
-	}.Parse(words)
+	global := args.GitGlobals.Parse(words)
 	if len(global.Operands) == 0 || global.Has("--help", "-h", "--version") {
 		return Reader(proc, nil)
 	}

@@ -11,14 +11,12 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-var gitFlags = args.Spec{Ordered: true, Values: wild.Set{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}
-
 // git returns the remote and the branches of a push. Nothing else of git's leaves the machine.
 func (r Reader) git(words []string) Context {
 	if !slices.ContainsFunc(words, wild.Set{"push", "checkout", "switch"}.Has) {
 		return Context{}
 	}
-	global := gitFlags.Parse(words)
+	global := args.GitGlobals.Parse(words)
 	dir := "."
 	for _, next := range global.All("-C") {
 		if strings.HasPrefix(next, "/") {

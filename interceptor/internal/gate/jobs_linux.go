@@ -28,8 +28,6 @@ var gitJobs = wild.Set{
 // gitScripts are the subcommands that git ships as shell scripts, and that run no text of the user's.
 var gitScripts = wild.Set{"git-merge-octopus", "git-merge-resolve", "git-merge-one-file", "git-subtree", "git-quiltimport"}
 
-var gitOptions = args.Spec{Ordered: true, Values: wild.Set{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}
-
 // isGitsOwnStep reports whether git itself starts another git. Until its exec, the caller is
 // a copy of whatever forked it, so a hook or a shell in between shows.
 func isGitsOwnStep(e *execEvent, from processInfo) bool {
@@ -50,7 +48,7 @@ func isGitsOwnStep(e *execEvent, from processInfo) bool {
 	if job, isDashed := strings.CutPrefix(filepath.Base(argv[0]), "git-"); isDashed {
 		return gitJobs.Has(job)
 	}
-	words := gitOptions.Parse(argv[1:]).Operands
+	words := args.GitGlobals.Parse(argv[1:]).Operands
 	// These two run a command that the user gives.
 	if len(words) == 0 || words[0] == "submodule--helper" && slices.Contains(words, "foreach") ||
 		words[0] == "bisect--helper" && slices.ContainsFunc(words, wild.Set{"*run", "*visualize"}.Has) {

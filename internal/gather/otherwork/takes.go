@@ -25,7 +25,6 @@ type Git struct {
 }
 
 var (
-	globalOptions = args.Spec{Ordered: true, Values: wild.Set{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}
 	verbOptions   = args.Spec{Style: args.GNU, Values: wild.Set{"-m", "--message", "-b", "-B", "-c", "-C", "--reason", "--pathspec-from-file"}}
 	branchOptions = args.Spec{Style: args.GNU}
 )
@@ -35,7 +34,7 @@ func ReadGit(argv []string, dir string) (Git, bool) {
 	if len(argv) < 2 || filepath.Base(argv[0]) != "git" || dir == "" {
 		return Git{}, false
 	}
-	global := globalOptions.Parse(argv[1:])
+	global := args.GitGlobals.Parse(argv[1:])
 	for _, to := range global.All("-C", "--work-tree") {
 		dir = absolute(dir, to)
 	}

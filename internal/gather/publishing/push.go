@@ -16,13 +16,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-var (
-	gitFlags  = args.Spec{Ordered: true, Values: wild.Set{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}}
-	pushFlags = args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}
-)
+var pushFlags = args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}
 
 func pushOf(words []string, dir string) (Publication, bool) {
-	global := gitFlags.Parse(words)
+	global := args.GitGlobals.Parse(words)
 	own := pushFlags.Parse(global.From(1))
 	if global.Operand(0) != "push" || own.Has("-n", "--dry-run", "-h", "--help", "-d", "--delete") {
 		return Publication{}, false

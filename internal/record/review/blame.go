@@ -124,9 +124,7 @@ func (s shared) blameIn(excerpt *journal.Session, path string, isWanted journal.
 
 // standingsOf reads all of a session's commands only if it has been undone.
 func (s shared) standingsOf(excerpt *journal.Session) map[string]journal.Standing {
-	isAboutIt := func(undo *journal.Session) bool {
-		return undo.Undo.Session == excerpt.ID || slices.Contains(undo.Undo.Sessions, excerpt.ID)
-	}
+	isAboutIt := func(undo *journal.Session) bool { return undo.Undo.IsAbout(excerpt.ID) }
 	if !slices.ContainsFunc(s.undos(), isAboutIt) {
 		return nil
 	}
@@ -167,7 +165,7 @@ func (b Blame) WriteText(w io.Writer, dir string) error {
 		fmt.Fprintln(out, "\nsince then, something that is no session has changed it")
 	}
 	for _, e := range b.Entries {
-		who := "session " + e.Session + " of " + cmp.Or(display.Line(e.Agent, 40), "a shell")
+		who := "session " + e.Session + " of " + nameOfAgent(e.Agent)
 		if e.IsUndo {
 			who = "hermes-sh"
 		}

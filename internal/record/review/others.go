@@ -1,12 +1,10 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -49,7 +47,7 @@ func (r *Report) addSharedFiles(sessions journal.Store) {
 
 func (r *Report) sharedRows() (rows []Row) {
 	for _, s := range r.Shared {
-		note := fmt.Sprintf("session %s of %s changed it too", s.Session, cmp.Or(display.Line(s.Agent, 40), "a shell"))
+		note := fmt.Sprintf("session %s of %s changed it too", s.Session, nameOfAgent(s.Agent))
 		rows = append(rows, Row{Label: "shared file", Text: r.Short(s.Path), Note: note})
 	}
 	return r.folded(rows, "file")

@@ -134,7 +134,10 @@ func (o Overview) WritePage(w io.Writer, sources Sources) error {
 	p.add(o)
 	shared := shareOf(sources)
 	for _, s := range o {
-		session, err := shared.sessions.Load(s.ID)
+		session, err := shared.sessions.Timeline(s.ID)
+		if err == nil {
+			err = shared.complete(session)
+		}
 		if err != nil {
 			return err
 		}

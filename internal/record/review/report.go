@@ -301,7 +301,9 @@ func NotCovered(session *journal.Session, isChosen journal.Choice) (notes []stri
 }
 
 // Who names whose session it is.
-func Who(session *journal.Session) string { return cmp.Or(display.Line(session.Agent, 40), "a shell") }
+func Who(session *journal.Session) string { return nameOfAgent(session.Agent) }
+
+func nameOfAgent(agent string) string { return cmp.Or(display.Line(agent, 40), "a shell") }
 
 // LastNews returns when a session last did something worth a review. All that an agent does
 // is. In a person's shell, where the review itself may be typed, only changes and refusals are.

@@ -49,7 +49,7 @@ const summaryFormat = 1
 func (s *Summarizer) basisOf(id string) string {
 	basis := fmt.Sprint(summaryFormat, " ", s.sessions.Fingerprint(id), " ", s.running[id])
 	for _, undo := range s.undos() {
-		if u := undo.Undo; u.IsRedo || u.Session == id || slices.Contains(u.Sessions, id) {
+		if undo.Undo.IsRedo || undo.Undo.IsAbout(id) {
 			basis += fmt.Sprint(" ", undo.Active.UnixNano())
 		}
 	}

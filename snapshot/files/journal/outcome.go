@@ -45,7 +45,7 @@ func Standings(session *Session, undos []*Session) map[string]Standing {
 		case u == nil || u.Partial || redone[undo.ID]:
 		case u.IsRedo:
 			redone[u.Session] = true
-		case u.Session != session.ID && !slices.Contains(u.Sessions, session.ID):
+		case !u.IsAbout(session.ID):
 		case undo.HasChangedNothing() && len(redone) > 0:
 			// It found the files as they had been, but a redo has changed them since.
 		default:
@@ -81,6 +81,11 @@ func (s *Session) standingOf(command string) Standing {
 // HasChangedNothing reports whether the session is an undo that left a redo nothing to do.
 func (s *Session) HasChangedNothing() bool {
 	return s.Outcome != nil && s.Outcome.Made == 0 && !s.IsUnfinished() && !s.HasChanges()
+}
+
+// IsAbout reports whether the undo took back some of a session's work.
+func (u Undo) IsAbout(session string) bool {
+	return u.Session == session || slices.Contains(u.Sessions, session)
 }
 
 // Choice returns the commands of a session that the undo is about.
