@@ -61,6 +61,7 @@ func (g *Guard) beginScan(m assessed, taken *checkpoint.Taken, c *record.Command
 		IsSurveyed: isSurveyed(m),
 		Turn:       c.Turn,
 	}
+	next.IsHousekeeping = c.IsHousekeeping
 	if m.Caller.Way == audit.Hook {
 		next.Call = journal.IDOf(m.Text)
 	}

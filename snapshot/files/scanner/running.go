@@ -3,6 +3,7 @@ package scanner
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,6 +21,8 @@ type Command struct {
 	Project files.Path `json:"project,omitempty"`
 	// IsSurveyed has all of the project watched, and not only what the command's text names.
 	IsSurveyed bool `json:"surveyed,omitempty"`
+	// IsHousekeeping says that the agent runs it for itself, maybe beside a command of its model's.
+	IsHousekeeping bool `json:"housekeeping,omitempty"`
 	// Call is what its end will be told by, where that does not know its id.
 	Call string `json:"call,omitempty"`
 	// Turn is that of the agent, if it is known.
@@ -69,7 +72,7 @@ func (r *running) endingBefore(next Command) ending {
 		return unseen
 	case r.Session != next.Session && r.Waiter == 0 && time.Since(r.Began) > files.UnseenEndGrace:
 		return unseen // Its own session may never send another.
-	case r.Session != next.Session || r.ID == next.ID:
+	case r.Session != next.Session || r.ID == next.ID || next.IsHousekeeping:
 		return goesOn
 	case r.Waiter != 0:
 		return overtaken
@@ -116,7 +119,7 @@ func claimsOn(all []*running, from, to time.Time) (claims []claim) {
 		c := claim{running: r}
 		isInBackground := r.IsOvertaken || r.ending == overtaken
 		switch {
-		case !r.IsSurveyed || r.ending == dropped:
+		case !r.IsSurveyed || r.ending == dropped || r.isHousekeepingBeside(all):
 			continue
 		case r.ending == unseen || r.ending == goesOn && r.Waiter == 0:
 			c.sureUntil = r.Began.Add(shortWhile)
@@ -140,6 +143,15 @@ func claimsOn(all []*running, from, to time.Time) (claims []claim) {
 		}
 	}
 	return claims
+}
+
+// isHousekeepingBeside reports whether the agent runs it for itself while a command of its model's runs too.
+// What changes meanwhile is taken to be that command's work.
+func (r *running) isHousekeepingBeside(all []*running) bool {
+	isModels := func(other *running) bool {
+		return other.Session == r.Session && other.IsSurveyed && !other.IsHousekeeping && other.ending != dropped
+	}
+	return r.IsHousekeeping && slices.ContainsFunc(all, isModels)
 }
 
 // isInDoubt reports whether a difference may be someone else's work.

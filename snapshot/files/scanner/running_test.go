@@ -2,6 +2,7 @@ package scanner
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -13,6 +14,8 @@ func TestWhoseAChangeIs(t *testing.T) {
 	waited := func(id string, e ending, isOvertaken bool) *running {
 		return &running{Command: Command{ID: id, IsSurveyed: true, Waiter: 1}, Began: start, ending: e, IsOvertaken: isOvertaken}
 	}
+	housekeeping := waited("h", seen, false)
+	housekeeping.IsHousekeeping = true
 	for name, c := range map[string]struct {
 		all []*running
 		// after is how long after the scan before the change is made, and found.
@@ -22,6 +25,8 @@ func TestWhoseAChangeIs(t *testing.T) {
 		"nothing runs":                    {nil, time.Second, "[]"},
 		"one ends":                        {[]*running{waited("a", seen, false)}, time.Hour, "[a]"},
 		"one is taken at its word":        {[]*running{{Command: Command{ID: "a"}, ending: seen}}, time.Second, "[]"},
+		"housekeeping runs alone":         {[]*running{housekeeping}, time.Second, "[h]"},
+		"housekeeping runs beside one":    {[]*running{waited("a", goesOn, false), housekeeping}, time.Second, "[a]"},
 		"its shell takes over":            {[]*running{waited("a", dropped, false)}, time.Second, "[]"},
 		"two sessions are at work":        {[]*running{waited("a", seen, false), waited("b", goesOn, false)}, time.Second, "[a? b?]"},
 		"the next comes at once":          {[]*running{waited("a", overtaken, false)}, time.Second, "[a]"},
@@ -41,5 +46,15 @@ func TestWhoseAChangeIs(t *testing.T) {
 		if got := fmt.Sprint(owners); got != c.want {
 			t.Errorf("when %s: got %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestHousekeepingSendsNoCommandToTheBackground(t *testing.T) {
+	first := running{Command: Command{ID: "a", Waiter: os.Getpid()}}
+	if got := first.endingBefore(Command{ID: "b"}); got != overtaken {
+		t.Errorf("before the model's next command, the ending is %d", got)
+	}
+	if got := first.endingBefore(Command{ID: "h", IsHousekeeping: true}); got != goesOn {
+		t.Errorf("before the agent's housekeeping, the ending is %d", got)
 	}
 }
