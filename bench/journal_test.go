@@ -3,46 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
 )
-
-// goSource is a real tree of about 11,000 files.
-func goSource(b *testing.B) string {
-	out, err := exec.Command("go", "env", "GOROOT").Output()
-	check(b, err)
-	return strings.TrimSpace(string(out)) + "/src"
-}
-
-// fresh is what each round begins with, so that none pays for the last one's writes.
-const fresh = "hermes-sh checkpoints clear --yes; sync"
-
-func BenchmarkJournalGoBuild(b *testing.B) {
-	w := newWorkshop(b)
-	w.sh(`printf 'package main\nimport "encoding/json"\nfunc main() { json.Valid(nil) }\n' > main.go; go mod init app`)
-	w.gated("go", 5, "go clean -cache; rm -f app; "+fresh, "go build")
-}
-
-func BenchmarkJournalGrep(b *testing.B) {
-	newWorkshop(b).gated("grep", 21, "", "! grep -r 'no such text' "+goSource(b))
-}
-
-func BenchmarkJournalCheckout(b *testing.B) {
-	w := newWorkshop(b)
-	w.sh(`git config gc.auto 0; cp -r ` + goSource(b) + ` src; chmod -R u+w src; git add .; git commit -qm one; git tag one
-		git ls-files '*.go' | head -2000 | xargs sed -i '1i// two'; git commit -qam two; git tag two; git gc -q`)
-	// A project's first session also saves all of its files, in the background.
-	w.gated("first", 11, "git checkout -q one; "+fresh, "git checkout -q two")
-	w.gated("later", 11, "git checkout -q one; "+fresh+"; hermes-sh run -- sleep 2; sync", "git checkout -q two")
-}
-
-func BenchmarkJournalUnpack(b *testing.B) {
-	w := newWorkshop(b)
-	w.sh("tar -cf ../src.tar -C " + goSource(b) + " .")
-	w.gated("tar", 11, `mkdir -p out; mv out "$(mktemp -d ../used.XXXXXX)"; mkdir out; `+fresh, "tar -xf ../src.tar -C out")
-}
 
 func BenchmarkJournalMemory(b *testing.B) {
 	if runtime.GOOS != "linux" {

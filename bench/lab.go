@@ -20,6 +20,8 @@ type lab struct {
 	goStart time.Duration
 	// extraEnv is added to that of each command.
 	extraEnv []string
+	// toolsEnv is added to that of each job.
+	toolsEnv []string
 }
 
 func (l *lab) bin(name string) string { return l.root + "/bin/" + name }
@@ -29,10 +31,11 @@ func (l *lab) bin(name string) string { return l.root + "/bin/" + name }
 func (l *lab) setUp() error {
 	cmd := exec.Command("sh", "-ec", `
 		CGO_ENABLED=0 go build -o "$0/built/" ./cmd/hermes-sh ./bench/minimal
+		mkdir -p "$0/bin" "$0/home/.hermes" "$0/home/app/src"
+		cp bench/testdata/suite.py "$0/home"
 		cd "$0"
-		mkdir -p bin home/.hermes home/app/src
 		install built/* bin
-		npm install --silent --prefix rival "$1"
+		npm install --silent --prefix tools "$1" pnpm@10.18.0
 		cd home
 		echo 'approvals: {mode: smart, timeout: 60, deny: ["git push --force*"]}' >.hermes/config.yaml
 		echo 'approvals: {deny: ["terraform destroy*"]}' >app/.hermesrc
@@ -47,7 +50,7 @@ func (l *lab) setUp() error {
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("setting up failed (%w); run this from the repository's root", err)
 	}
-	return nil
+	return l.findTools()
 }
 
 func (l *lab) command(argv ...string) *exec.Cmd {
@@ -97,3 +100,13 @@ func medians(rounds int, a, b trial) (ofA, ofB time.Duration, err error) {
 }
 
 func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
+
+// timesAsLong returns the row for two times. A target of zero is none.
+func timesAsLong(work string, ours time.Duration, beside string, theirs time.Duration, target float64) row {
+	ratio := ours.Seconds() / theirs.Seconds()
+	r := row{work: work, ours: ms(ours), theirs: beside + ", " + ms(theirs), result: fmt.Sprintf("%.2f times as long", ratio)}
+	if target != 0 {
+		r.target, r.met = fmt.Sprint("at most ", target), ratio <= target
+	}
+	return r
+}

@@ -4,16 +4,18 @@
 //
 //	go run ./bench
 //
+// Arguments pick some of its rows by name, such as start, hook or make.
+//
 // With the argument week, and the names of some jobs if not all are wanted, it instead does a
 // developer's ordinary work bare and under `hermes-sh run`, and lists the differences.
 //
-// The slower comparisons, of checkpoints and the exec gate, are this package's
-// Go benchmarks.
+// The comparisons of checkpoints, undo and databases are this package's Go benchmarks.
 package main
 
 import (
 	"fmt"
 	"os"
+	"slices"
 )
 
 // row is one line of the table.
@@ -22,8 +24,18 @@ type row struct {
 	met                                bool
 }
 
+func (r row) verdict() string {
+	switch {
+	case r.target == "":
+		return ""
+	case r.met:
+		return "yes"
+	}
+	return "no"
+}
+
 func main() {
-	work := printTable
+	work := func() error { return printTable(os.Args[1:]) }
 	if len(os.Args) > 1 && os.Args[1] == "week" {
 		work = func() error { return printWeek(os.Args[2:]) }
 	}
@@ -33,7 +45,34 @@ func main() {
 	}
 }
 
-func printTable() error {
+// measurement gives some rows of the table.
+type measurement struct {
+	name    string
+	measure func(*lab) ([]row, error)
+}
+
+// pick returns the measurements with some names, or with none, all of them.
+func pick(names []string) ([]measurement, error) {
+	all := []measurement{
+		{"start", (*lab).startUp}, {"hook", (*lab).hook}, {"mcp", (*lab).mcpHook},
+		{"enter", (*lab).enter}, {"output", (*lab).throughput}, {"idle", (*lab).idle},
+	}
+	for _, j := range jobs {
+		all = append(all, measurement{j.name, j.measure})
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(all, func(m measurement) bool { return m.name == name }) {
+			return nil, fmt.Errorf("nothing is measured under the name %q", name)
+		}
+	}
+	return slices.DeleteFunc(all, func(m measurement) bool { return len(names) > 0 && !slices.Contains(names, m.name) }), nil
+}
+
+func printTable(names []string) error {
+	measurements, err := pick(names)
+	if err != nil {
+		return err
+	}
 	root, err := os.MkdirTemp("", "hermes-sh-bench-")
 	if err != nil {
 		return err
@@ -44,14 +83,13 @@ func printTable() error {
 		return err
 	}
 	fmt.Println("| Work | hermes-sh | Beside | Result | Target | Met |\n|---|---|---|---|---|---|")
-	for _, measure := range []func() ([]row, error){l.startUp, l.hook, l.mcpHook, l.enter, l.throughput, l.idle} {
-		rows, err := measure()
+	for _, m := range measurements {
+		rows, err := m.measure(l)
 		if err != nil {
 			return err
 		}
 		for _, r := range rows {
-			fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.target,
-				map[bool]string{true: "yes", false: "no"}[r.met])
+			fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.target, r.verdict())
 		}
 	}
 	return nil

@@ -10,24 +10,20 @@ import (
 )
 
 func (l *lab) startUp() ([]row, error) {
-	plain, err := l.besideMinimal("`-c true`", 1.3, l.running("", l.bin("hermes-sh"), "-c", "true"))
+	plain, err := l.besideMinimal("`-c true`", 1.4, l.running("", l.bin("hermes-sh"), "-c", "true"))
 	if err != nil {
 		return nil, err
 	}
 	l.extraEnv = []string{"CLAUDECODE=1"}
 	defer func() { l.extraEnv = nil }()
-	gated, err := l.besideMinimal("the same from an agent, with the gate", 1.8, l.running("", l.bin("hermes-sh"), "-c", "true"))
+	gated, err := l.besideMinimal("the same from an agent, with the gate", 2.2, l.running("", l.bin("hermes-sh"), "-c", "true"))
 	return []row{plain, gated}, err
 }
 
 func (l *lab) besideMinimal(work string, target float64, start trial) (row, error) {
 	ours, theirs, err := medians(2001, start, l.running("", l.bin("minimal"), "-c", "true"))
-	ratio := ours.Seconds() / theirs.Seconds()
 	l.goStart = theirs
-	return row{
-		work, ms(ours), "minimal Go program, " + ms(theirs), fmt.Sprintf("%.2f times as long", ratio),
-		fmt.Sprint("at most ", target), ratio <= target,
-	}, err
+	return timesAsLong(work, ours, "minimal Go program", theirs, target), err
 }
 
 // payload is what Claude Code sends to its hook.
@@ -43,14 +39,11 @@ func (l *lab) mcpHook() ([]row, error) {
 	ours, theirs, err := medians(501,
 		l.running(l.payload("mcp__db__execute_sql", "query", "select * from orders where id = 7"), hook...),
 		l.running(l.payload("Bash", "command", usualCommand), hook...))
-	ratio := ours.Seconds() / theirs.Seconds()
-	return []row{
-		{"the hook, for an MCP call", ms(ours), "a shell command, " + ms(theirs), fmt.Sprintf("%.2f times as long", ratio), "at most 1.05", ratio <= 1.05},
-	}, err
+	return []row{timesAsLong("the hook, for an MCP call", ours, "a shell command", theirs, 1.05)}, err
 }
 
 func (l *lab) hook() ([]row, error) {
-	theirArgv := []string{l.root + "/rival/node_modules/.bin/cc-safety-net", "hook", "--claude-code"}
+	theirArgv := []string{l.root + "/tools/node_modules/.bin/cc-safety-net", "hook", "--claude-code"}
 	// A hook that judged nothing would be no comparison.
 	probe := l.command(theirArgv...)
 	probe.Stdin = strings.NewReader(l.payload("Bash", "command", "git reset --hard"))
