@@ -158,6 +158,7 @@ func run(cmd *exec.Cmd) error {
 // findTools gives the jobs what their programs need to work in the lab's home folder.
 func (l *lab) findTools() error {
 	out, err := exec.Command("sh", "-ec", `
+		echo "HERMES_HOME=$0/home/default-settings"
 		echo "GO_SOURCE=$(go env GOROOT)/src"
 		echo "npm_config_registry=$(npm config get registry)"
 		echo "RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}"

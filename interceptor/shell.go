@@ -188,6 +188,11 @@ func (s *standIn) once() int {
 		return voice.Fail(err)
 	}
 	s.Caller.TellsEnd = !s.isDebugged
+	var standby *gate.Standby
+	if s.Caller.Gated && s.box == nil {
+		standby = gate.StandBy(s.Caller.Session)
+		defer standby.Dismiss()
+	}
 	judge := session.JudgeFor(s.guard, s.Situation)
 	v := judge.Decide(guard.Submission{Text: strings.Join(append(s.shell.Call.Prelude, text), "\n")})
 	say(v)
@@ -195,7 +200,8 @@ func (s *standIn) once() int {
 	case !v.Allowed:
 		return voice.Refused
 	case s.needsOwnGate():
-		return s.supervise(s.shell.Command(), supervision{gating: session.Gating{Wanted: true, RootPasses: true, First: v.Line}})
+		gating := session.Gating{Wanted: true, RootPasses: true, First: v.Line, Standby: standby}
+		return s.supervise(s.shell.Command(), supervision{gating: gating})
 	case v.WantsEnd && s.Caller.TellsEnd:
 		return s.runScanned(judge, v.Command)
 	}

@@ -39,6 +39,7 @@ func (g *Gate) decideChange(s *stopped) unix.Errno {
 	case !e.hasEffect():
 		return 0
 	}
+	g.clock.await(e.yield)
 	rules := g.files()
 	isTree := e.Op == seccomp.Rename || e.Op == seccomp.Delete && e.from.Kind == disk.Link
 	for _, p := range []journal.Place{e.from, e.to} {

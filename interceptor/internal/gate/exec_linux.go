@@ -69,8 +69,9 @@ func (e *execEvent) exists() bool {
 
 func (g *Gate) decideExec(e *execEvent) unix.Errno {
 	if buildTools.Has(e.name()) && e.exists() {
-		e.yield()
-		g.lineage.noteBuild(processOf(e.thread).process)
+		now := time.Now()
+		g.lineage.noteBuild(processOf(e.thread).process, now)
+		g.clock.noteStart(now)
 	}
 	explainSnap(e)
 	if e.runsVersionManager() {
@@ -269,7 +270,7 @@ func (g *Gate) enforce(e *execEvent, from processInfo, req guard.Request, starts
 		return 0
 	}
 	if from.pid == g.root && req.Within == nil {
-		v.Line.Began = g.began // That is far enough back to spare the wait below.
+		v.Line.Began = g.began // The clock that stamps files has most likely passed that.
 	}
 	isNoted := !req.Incidental || len(req.Result.Findings) > 0 || slices.ContainsFunc(req.Result.Changes, classify.Change.Destroys)
 	switch {
@@ -282,7 +283,7 @@ func (g *Gate) enforce(e *execEvent, from processInfo, req guard.Request, starts
 	default:
 		g.putInLine(from.process, v.Line)
 	}
-	awaitFileClock(v.Line.Began)
+	g.clock.noteStart(v.Line.Began)
 	return 0
 }
 

@@ -24,8 +24,8 @@ type fileRules struct {
 	saves   bool
 	scope   *journal.Scope
 	records agents.Records
-	// own are hermes-sh's files and the agents' hooks, with and without their last link followed.
-	own           []string
+	// own returns hermes-sh's files and the agents' hooks, with and without their last link followed.
+	own           func() []string
 	ownFolder     string
 	protected     protect.Set
 	home, project string
@@ -52,16 +52,20 @@ func (g *Gate) newFileRules() *fileRules {
 		runawayFiles: int(settings.RunawayFiles),
 		brakesDisks:  all.Levels[config.DiskRule] != config.Allow,
 	}
-	own := g.Guard.OwnFiles(all)
-	for _, agent := range agents.All {
-		own = append(own, agent.File(agents.ForUser))
-	}
-	for _, path := range own {
-		r.own = append(r.own, project.Real(path), filepath.Join(project.Real(filepath.Dir(path)), filepath.Base(path)))
-	}
-	r.own = slices.Compact(r.own)
+	r.own = sync.OnceValue(func() []string { return g.findOwnFiles(all) })
 	r.scope = journal.NewScope(r.home, r.project, r.ownFolder)
 	return r
+}
+
+func (g *Gate) findOwnFiles(settings config.Config) (own []string) {
+	named := g.Guard.OwnFiles(settings)
+	for _, agent := range agents.All {
+		named = append(named, agent.File(agents.ForUser))
+	}
+	for _, path := range named {
+		own = append(own, project.Real(path), filepath.Join(project.Real(filepath.Dir(path)), filepath.Base(path)))
+	}
+	return slices.Compact(own)
 }
 
 func (r *fileRules) isLeftOut(path string) bool {
@@ -93,7 +97,7 @@ func (r *fileRules) isScratch(path string) bool { return project.IsScratch(path,
 // isGuarded reports whether a change at a place loosens the guard. With tree, it is a
 // change to all that lies beneath too.
 func (r *fileRules) isGuarded(p journal.Place, tree bool) bool {
-	for _, own := range r.own {
+	for _, own := range r.own() {
 		if paths.Within(p.Path, own) || tree && paths.Within(own, p.Path) {
 			return true
 		}

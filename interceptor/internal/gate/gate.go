@@ -32,6 +32,8 @@ type Options struct {
 	// RootPasses lets the program's own exec through. First is its line, if it has one.
 	RootPasses bool
 	First      *guard.Line
+	// Standby, if not nil, is to be the program's monitor.
+	Standby *Standby
 	// Running, if not nil, returns the line that the program is running, as a shell.
 	Running func() *guard.Line
 }

@@ -71,7 +71,9 @@ func TestWhatALineMayDeleteUnasked(t *testing.T) {
 		t.Skip("this file system does not say when a file was made")
 	}
 	line := &guard.Line{Began: time.Now()}
-	awaitFileClock(line.Began)
+	var clock fileClock
+	clock.noteStart(line.Began)
+	clock.await(func() {})
 	mkdir("new/deep")
 	mkdir("holder")
 	if err := os.Rename(dir+"/moved", dir+"/holder/moved"); err != nil {

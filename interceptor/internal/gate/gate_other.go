@@ -14,6 +14,15 @@ import (
 // Gate is never open on this system.
 type Gate struct{}
 
+// Standby is never needed on this system.
+type Standby struct{}
+
+// StandBy does nothing.
+func StandBy(string) *Standby { return nil }
+
+// Dismiss does nothing.
+func (*Standby) Dismiss() {}
+
 // Start starts a program without a gate, and says so.
 func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 	if !o.Off {

@@ -81,10 +81,8 @@ var buildTools = wild.Set{
 	"pip*", "configure",
 }
 
-func (l *lineage) noteBuild(p process) {
-	now := time.Now()
-	l.update(p, func(f *facts) { f.buildBegan = now })
-	awaitFileClock(now)
+func (l *lineage) noteBuild(p process, began time.Time) {
+	l.update(p, func(f *facts) { f.buildBegan = began })
 }
 
 // lineOf finds the line that a process belongs to, if any, and the limits that it and its

@@ -88,15 +88,3 @@ func fileTimes(path string) (made, changed time.Time) {
 	}
 	return made, time.Unix(st.Ctime.Sec, int64(st.Ctime.Nsec))
 }
-
-// awaitFileClock waits until every new file is stamped later than t. Files are
-// stamped by a clock that runs up to a tick behind, and allowing for that in
-// the comparison instead would take an older file for a new one.
-func awaitFileClock(t time.Time) {
-	var now unix.Timespec
-	for tries := 0; tries < 50 &&
-		unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) == nil &&
-		now.Nano() <= t.UnixNano(); tries++ {
-		time.Sleep(250 * time.Microsecond)
-	}
-}

@@ -37,6 +37,7 @@ type Gate struct {
 	connections connections
 	keys        keyWatch
 	disks       diskWatch
+	clock       fileClock
 	// hasWarned says that a failure of the journal's has been said.
 	hasWarned atomic.Bool
 	// hasUnreadLine says that some line's redirections are left to the gate.
@@ -62,6 +63,7 @@ type Gate struct {
 func newGate(o Options, l seccomp.Listener, elevate func(monitor.Elevation) error) *Gate {
 	g := &Gate{Options: o, listener: l, elevate: elevate, began: time.Now(), situations: map[string]recentSituation{}}
 	g.timeline.gate = g
+	g.clock.noteStart(g.began)
 	g.serving, g.cancel = context.WithCancel(context.Background())
 	g.setPaused = func(bool) {}
 	g.files = sync.OnceValue(g.newFileRules)
@@ -156,9 +158,6 @@ func (g *Gate) enterRoot(call *seccomp.Call) bool {
 	g.root, g.monitor = root.pid, root.parent
 	if g.RootPasses {
 		g.setLine(root.process, g.First)
-		if g.First != nil {
-			awaitFileClock(g.First.Began)
-		}
 		g.listener.Answer(call, 0)
 	}
 	return g.RootPasses

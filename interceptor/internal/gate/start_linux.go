@@ -15,10 +15,12 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/mode"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wire"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
+	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
@@ -28,7 +30,7 @@ import (
 // Helper does the work of a process that the gate started under another name.
 func Helper(argv []string) (status int, handled bool) {
 	switch {
-	case argv[0] == monitor.Name && len(argv) > 6:
+	case argv[0] == monitor.Name && len(argv) == 5:
 		return monitor.Main(argv[1:], monitor.Hooks{Ungated: warnUnavailable, TakeOver: takeOver}), true
 	case elevators.Has(filepath.Base(argv[0])):
 		return monitor.StandIn(argv[0], probe.StandIn), true
@@ -39,12 +41,45 @@ func Helper(argv []string) (status int, handled bool) {
 // Unavailable says why there can be no gate, as far as that can be told without trying.
 func Unavailable() error { return seccomp.Unavailable() }
 
+// Standby is a gate's monitor that has been started ahead, so that it gets ready while its command is judged.
+// That command must run on the host, with this process's files. A nil one does nothing.
+type Standby struct {
+	link *monitor.Link
+	err  error
+}
+
+// StandBy starts one for a session. A failure is reported by [Start].
+func StandBy(session string) *Standby {
+	link, err := monitor.StartAhead(environ.With(os.Environ(), caller.SessionIDVar+"="+session))
+	return &Standby{link, err}
+}
+
+func (s *Standby) take() (link *monitor.Link, err error) {
+	if s != nil {
+		link, err, s.link = s.link, s.err, nil
+	}
+	return link, err
+}
+
+// Dismiss ends it, unless [Start] has made use of it.
+func (s *Standby) Dismiss() {
+	if link, _ := s.take(); link != nil {
+		link.Dismiss()
+	}
+}
+
 // Start starts a program behind a gate. Where there can be none it says so, starts the
 // program all the same, and returns nil.
 func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 	began := time.Now()
-	link, err := monitor.Start(child, cmd, !o.Off)
+	link, err := o.Standby.take()
+	if link == nil && err == nil {
+		link, err = monitor.Start(child, cmd, !o.Off)
+	}
 	if err != nil {
+		return nil, err
+	}
+	if err := link.Run(child, cmd); err != nil {
 		return nil, err
 	}
 	if !link.Gated {

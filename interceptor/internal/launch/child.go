@@ -42,6 +42,8 @@ type Monitor interface {
 	Wait() syscall.WaitStatus
 	// Signal sends a signal to the program, and on a terminal of its own to its group.
 	Signal(syscall.Signal)
+	// Close collects the monitor, if it has ended with its program.
+	Close()
 }
 
 // NewChild begins to hold the signals that the program is to get. From then on none is
@@ -75,6 +77,9 @@ func (c *Child) Send(sig syscall.Signal) { c.signals <- sig }
 
 // Close restores the terminal, and lets go of the signals if nothing was started.
 func (c *Child) Close() {
+	if c.Monitor != nil {
+		c.Monitor.Close()
+	}
 	c.Relay.Close()
 	if c.PID == 0 && c.job == nil {
 		signal.Stop(c.signals)

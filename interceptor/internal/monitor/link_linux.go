@@ -25,40 +25,86 @@ type Link struct {
 	Survivors bool
 
 	// pid is zero in a sandbox, whose backend waits for the monitor.
-	pid    int
-	socket *os.File
-	in     *wire.Decoder
-	mu     sync.Mutex
-	out    *wire.Encoder
+	pid int
+	// hasEnded says that the monitor is ending, and has yet to be collected.
+	hasEnded bool
+	socket   *os.File
+	in       *wire.Decoder
+	mu       sync.Mutex
+	out      *wire.Encoder
 }
 
-// Start starts a program through a monitor, behind the gate's filter if that is wanted and
-// can be had. Until the listener is served, a gated program does not start.
-func Start(child *launch.Child, cmd *exec.Cmd, wantsGate bool) (*Link, error) {
+// role says what a monitor is started for.
+type role struct {
+	wantsGate, hasTTY bool
+	// mayOutlive is false in a sandbox, where nothing outlives the first program.
+	mayOutlive bool
+}
+
+// connect starts a monitor by a function that takes its arguments, and returns its process id.
+func connect(r role, start func(args []string) (pid int, err error)) (*Link, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err != nil {
 		return nil, err
 	}
 	unix.CloseOnExec(pair[0])
 	l := &Link{socket: os.NewFile(uintptr(pair[0]), "monitor")}
-	own := []string{Name, strconv.Itoa(pair[1])}
-	for _, option := range []bool{wantsGate, child.Relay != nil, child.Box == nil} {
-		own = append(own, strconv.FormatBool(option))
+	l.in, l.out = wire.NewDecoder(l.socket), wire.NewEncoder(l.socket)
+	args := []string{Name, strconv.Itoa(pair[1])}
+	for _, option := range []bool{r.wantsGate, r.hasTTY, r.mayOutlive} {
+		args = append(args, strconv.FormatBool(option))
 	}
-	cmd.Args = append(append(own, cmd.Path), cmd.Args...)
-	cmd.Path = realshell.Self()
-	err = errors.Join(child.Start(cmd), unix.Close(pair[1]))
-	if err == nil {
-		err = l.receiveListener(pair[0])
-	}
-	if err != nil {
+	l.pid, err = start(args)
+	if err = errors.Join(err, unix.Close(pair[1])); err != nil {
 		return nil, errors.Join(err, l.socket.Close())
 	}
-	l.pid = child.PID
-	l.in = wire.NewDecoder(l.socket)
-	l.out = wire.NewEncoder(l.socket)
-	child.Monitor = l
 	return l, nil
+}
+
+// Start starts a monitor in a child's place. It has the gate's filter if that is wanted and can be had.
+func Start(child *launch.Child, cmd *exec.Cmd, wantsGate bool) (*Link, error) {
+	return connect(role{wantsGate, child.Relay != nil, child.Box == nil}, func(args []string) (int, error) {
+		err := child.Start(&exec.Cmd{Path: realshell.Self(), Args: args, Env: cmd.Env, Stdin: cmd.Stdin})
+		return child.PID, err
+	})
+}
+
+// StartAhead starts a gate's monitor on the host, with this process's files, before there is a program for it.
+func StartAhead(env []string) (*Link, error) {
+	return connect(role{wantsGate: true, mayOutlive: true}, func(args []string) (int, error) {
+		return syscall.ForkExec(realshell.Self(), args, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}})
+	})
+}
+
+// Dismiss ends a monitor that is to get no program after all.
+func (l *Link) Dismiss() {
+	_ = unix.Kill(l.pid, syscall.SIGKILL) // It is a child that has not been collected, so this cannot fail.
+	l.hasEnded = true
+	l.Close()
+}
+
+// Run has the monitor start a child's program. Until the listener is served, a gated one does not start.
+func (l *Link) Run(child *launch.Child, cmd *exec.Cmd) error {
+	p := program{Path: cmd.Path, Argv: cmd.Args}
+	// A sandbox has chosen the monitor's environment, and that is the program's too.
+	if child.Box == nil {
+		p.Env = cmd.Environ()
+	}
+	// A monitor that has gone says why by its status.
+	_ = l.send(order{Start: &p})
+	if err := l.receiveListener(int(l.socket.Fd())); err != nil {
+		return errors.Join(err, l.socket.Close())
+	}
+	child.PID, child.Monitor = l.pid, l
+	return nil
+}
+
+// Close implements [launch.Monitor].
+func (l *Link) Close() {
+	if l.hasEnded && l.pid != 0 {
+		launch.Await(l.pid)
+	}
+	l.hasEnded = false
 }
 
 func (l *Link) receiveListener(socket int) error {
@@ -67,6 +113,10 @@ func (l *Link) receiveListener(socket int) error {
 	err := error(unix.EINTR)
 	for errors.Is(err, unix.EINTR) {
 		_, size, _, _, err = unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
+	}
+	// That is how a monitor shows that it has ended without reading its order.
+	if errors.Is(err, unix.ECONNRESET) {
+		return nil
 	}
 	if err != nil || size == 0 {
 		return err
@@ -107,9 +157,8 @@ func (l *Link) Wait() syscall.WaitStatus {
 			return syscall.WaitStatus(syscall.SIGKILL)
 		case r.Status == nil:
 			continue
-		case !r.Status.Stopped() && !r.Survivors && l.pid != 0:
-			launch.Await(l.pid)
 		}
+		l.hasEnded = !r.Status.Stopped() && !r.Survivors
 		l.Survivors = r.Survivors
 		return *r.Status
 	}

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -16,7 +17,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/children"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wire"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
@@ -28,11 +28,13 @@ type Monitor struct {
 	Listener seccomp.Listener
 	Deserted int
 
-	socket          *os.File
-	isGated, hasTTY bool
-	// mayOutlive is false in a sandbox, where nothing outlives the first program.
-	mayOutlive bool
-	program    int
+	role
+	socket  *os.File
+	orders  *wire.Decoder
+	isGated bool
+	// program is the process id of what was ordered.
+	program int
+	ordered program
 	// hasEnded is about the program, and isGate says that this process has taken over.
 	hasEnded, isGate atomic.Bool
 
@@ -55,21 +57,22 @@ func Main(args []string, hooks Hooks) int {
 	socket, _ := strconv.Atoi(args[0])
 	unix.CloseOnExec(socket)
 	k := &Monitor{socket: os.NewFile(uintptr(socket), "supervisor"), elevated: map[int]*os.File{}}
-	k.hasTTY = args[2] == "true"
-	k.mayOutlive = args[3] == "true"
-	args = procstat.CopyArguments(args)
-	path, argv := args[4], args[5:]
-	launch.HideArguments()
-	// Those that are sent to the program's whole group must not end its monitor.
-	signals := launch.HoldSignals()
-	inherited := launch.Inherited()
+	k.role = role{wantsGate: args[1] == "true", hasTTY: args[2] == "true", mayOutlive: args[3] == "true"}
+	k.orders = wire.NewDecoder(k.socket)
 	started := make(chan error)
+	holdsSignals := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
-		started <- k.start(args[1] == "true", path, argv, hooks.Ungated)
+		started <- k.start(holdsSignals, hooks.Ungated)
 	}()
-	if err := <-started; err != nil {
-		return k.fail(path, err)
+	// Those that are sent to the program's whole group must not end its monitor.
+	signals := launch.HoldSignals()
+	close(holdsSignals)
+	inherited := launch.Inherited()
+	if err := <-started; errors.Is(err, errNoProgram) {
+		return 0
+	} else if err != nil {
+		return k.fail(k.ordered.Path, err)
 	}
 	// The program has these now, and whoever reads its output must not wait for this process.
 	if err := letGoOf(inherited); err != nil {
@@ -115,11 +118,21 @@ func (k *Monitor) await(isDone <-chan struct{}, takeOver <-chan []byte, hooks Ho
 		}
 		k.isGate.Store(true)
 		k.leaveSession()
-		if hooks.TakeOver(k, state) != nil {
+		if k.takeEnvironment() != nil || hooks.TakeOver(k, state) != nil {
 			return 1
 		}
 		return 0
 	}
+}
+
+// takeEnvironment gives this process that of its program.
+func (k *Monitor) takeEnvironment() (err error) {
+	for _, entry := range k.ordered.Env {
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
 }
 
 func letGoOf(descriptors []int) error {
@@ -137,30 +150,39 @@ func letGoOf(descriptors []int) error {
 	return errors.Join(err, unix.Close(nothing), os.Chdir("/"))
 }
 
+var errNoProgram = errors.New("the supervisor has gone without naming a program")
+
 // start must run on a thread that is used for nothing afterwards.
-func (k *Monitor) start(wantsGate bool, path string, argv []string, ungated func(error)) (err error) {
+func (k *Monitor) start(holdsSignals <-chan struct{}, ungated func(error)) (err error) {
 	var rights []byte
-	if wantsGate {
-		err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-		if err == nil {
-			k.Listener, err = seccomp.Install()
-		}
-		k.isGated = err == nil
-		if k.isGated {
+	var whyUngated error
+	if k.wantsGate {
+		if whyUngated = k.installFilter(); whyUngated == nil {
 			rights = unix.UnixRights(int(k.Listener))
-		} else {
-			ungated(err)
 		}
-	}
-	if err := unix.Sendmsg(int(k.socket.Fd()), []byte{0}, rights, nil, 0); err != nil {
-		return err
 	}
 	// A supervisor that is killed before it answers must not leave this process waiting.
 	if err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0, 0, 0); err != nil {
 		return err
 	}
-	k.program, err = syscall.ForkExec(path, argv, &syscall.ProcAttr{
-		Env:   os.Environ(),
+	if unix.Sendmsg(int(k.socket.Fd()), []byte{0}, rights, nil, unix.MSG_NOSIGNAL) != nil {
+		return errNoProgram
+	}
+	var first order
+	if k.orders.Decode(&first) != nil || first.Start == nil {
+		return errNoProgram
+	}
+	if whyUngated != nil {
+		ungated(whyUngated)
+	}
+	k.ordered = *first.Start
+	env := k.ordered.Env
+	if env == nil {
+		env = os.Environ()
+	}
+	<-holdsSignals
+	k.program, err = syscall.ForkExec(k.ordered.Path, k.ordered.Argv, &syscall.ProcAttr{
+		Env:   env,
 		Files: []uintptr{0, 1, 2},
 		Sys:   &syscall.SysProcAttr{Foreground: k.hasTTY},
 	})
@@ -168,6 +190,15 @@ func (k *Monitor) start(wantsGate bool, path string, argv []string, ungated func
 		return err
 	}
 	return errors.Join(unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0), k.report(report{Started: k.program}))
+}
+
+func (k *Monitor) installFilter() error {
+	err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	if err == nil {
+		k.Listener, err = seccomp.Install()
+	}
+	k.isGated = err == nil
+	return err
 }
 
 func (k *Monitor) fail(path string, err error) int {
@@ -195,10 +226,9 @@ func (k *Monitor) signal(sig syscall.Signal) {
 // obey carries out orders. It returns the state to take over with, or nil if the
 // supervisor has gone.
 func (k *Monitor) obey() []byte {
-	in := wire.NewDecoder(k.socket)
 	for {
 		var o order
-		switch decodeErr := in.Decode(&o); {
+		switch decodeErr := k.orders.Decode(&o); {
 		case decodeErr != nil || o.TakeOver != nil:
 			return o.TakeOver
 		case o.Elevate != nil:

@@ -6,7 +6,7 @@ import "syscall"
 const Name = "hermes-sh-keep-gate"
 
 // A monitor first sends one byte, with the filter's listener if there is one. Then it sends
-// reports, and gets orders.
+// reports, and gets orders. The first order is to start its program.
 
 // report has one of its first two fields set.
 type report struct {
@@ -19,10 +19,18 @@ type report struct {
 
 // order has one field set.
 type order struct {
+	Start   *program
 	Signal  syscall.Signal
 	Elevate *Elevation
 	// TakeOver is what the monitor needs to go on as the gate.
 	TakeOver []byte
+}
+
+type program struct {
+	Path string
+	Argv []string
+	// Env is nil if it is the monitor's own.
+	Env []string
 }
 
 // Elevation asks for a program to be started outside the filter, in the place of a stand-in.

@@ -155,7 +155,8 @@ func (s *Supervisor) OpenTerminal() (err error) {
 // Gating says whether a program is put behind the exec gate, and how it starts there.
 type Gating struct {
 	Wanted bool
-	// RootPasses and First are as in [gate.Options].
+	// RootPasses, First and Standby are as in [gate.Options].
+	Standby    *gate.Standby
 	RootPasses bool
 	First      *guard.Line
 	// Program is the agent's name, under run.
@@ -186,6 +187,7 @@ func (s *Supervisor) Start(cmd *exec.Cmd, gating Gating) (err error) {
 			CommandsOnly: s.lent != nil,
 			RootPasses:   gating.RootPasses,
 			First:        gating.First,
+			Standby:      gating.Standby,
 			Running:      s.Running.Load,
 		})
 		if err == nil && isGated && s.gate == nil && gating.First != nil {

@@ -1,12 +1,15 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/smallfile"
@@ -29,6 +32,8 @@ type Loader struct {
 	Carried *Carried
 
 	files sync.Map
+	// documents has the last [parsedFile] of each path.
+	documents sync.Map
 	// withheld are variables that this process had, and does not pass on.
 	withheld []string
 }
@@ -106,12 +111,42 @@ type Layer struct {
 	variable func(name string) (string, error)
 	// err is why a policy's file could not be read.
 	err error
+	// parsed, if not nil, spares the parsing of Data.
+	parsed *parsedFile
+}
+
+// parsedFile is a file's content with its YAML. That is shared, and never changed.
+type parsedFile struct {
+	data     []byte
+	document *yaml.Node
+	err      error
+}
+
+func (l Layer) document() (*yaml.Node, error) {
+	if l.parsed == nil {
+		return document(l.Data)
+	}
+	return l.parsed.document, l.parsed.err
+}
+
+// parse does its work only if a file's content has changed since the last time.
+func (l *Loader) parse(path string, data []byte) *parsedFile {
+	if last, isKnown := l.documents.Load(path); isKnown && bytes.Equal(last.(*parsedFile).data, data) {
+		return last.(*parsedFile)
+	}
+	parsed := &parsedFile{data: data}
+	parsed.document, parsed.err = document(data)
+	l.documents.Store(path, parsed)
+	return parsed
 }
 
 // Load returns the settings of the policy, config.yaml and then the given .hermesrc files.
 // The visited files, of other folders that a command enters, can only tighten.
 func (l *Loader) Load(rcFiles, visited []string) Config {
 	layers, err := l.layers(rcFiles, visited)
+	for i, layer := range layers {
+		layers[i].parsed = l.parse(layer.File, layer.Data)
+	}
 	c := Merge(layers...)
 	c.Err = errors.Join(err, c.Err)
 	return c

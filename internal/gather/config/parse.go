@@ -69,7 +69,7 @@ type fileReader struct {
 func readValues(layer Layer) *fileReader {
 	file := layer.File
 	r := &fileReader{file: file, layer: layer.Kind, settings: layer.settings(), values: map[string]value{}}
-	doc, err := document(layer.Data)
+	doc, err := layer.document()
 	if doc == nil {
 		if err != nil {
 			r.errs = append(r.errs, syntaxError(file, err))

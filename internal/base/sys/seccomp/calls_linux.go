@@ -76,7 +76,7 @@ type syscallKind struct {
 	numbers numbers
 }
 
-// stopped are the calls that the filter stops, in the order that it tests for them.
+// stopped are the calls that the filter stops.
 var stopped = []syscallKind{
 	{"execve", Execute, nil, numbers{59, 520, 11, 221, 11}},
 	{"execveat", Execute, []role{at}, numbers{322, 545, 358, 281, 387}},
@@ -146,8 +146,9 @@ type abi struct {
 	pointerSize  int
 }
 
+// Of two with one arch, the one with the higher base comes first.
 var (
-	intelABIs = []abi{{unix.AUDIT_ARCH_X86_64, 0, 0, 8}, {unix.AUDIT_ARCH_X86_64, 1, 0x40000000, 4}, {unix.AUDIT_ARCH_I386, 2, 0, 4}}
+	intelABIs = []abi{{unix.AUDIT_ARCH_X86_64, 1, 0x40000000, 4}, {unix.AUDIT_ARCH_X86_64, 0, 0, 8}, {unix.AUDIT_ARCH_I386, 2, 0, 4}}
 	armABIs   = []abi{{unix.AUDIT_ARCH_AARCH64, 3, 0, 8}, {unix.AUDIT_ARCH_ARM, 4, 0, 4}}
 )
 
@@ -169,8 +170,11 @@ func (a abi) numberOf(kind *syscallKind) (number uint32, exists bool) {
 // kind returns which call this is, and the size of its pointers.
 func (c *Call) kind() (*syscallKind, int) {
 	for _, a := range abis() {
+		if a.arch != c.arch || uint32(a.base) > c.number {
+			continue
+		}
 		for i := range stopped {
-			if number, exists := a.numberOf(&stopped[i]); exists && a.arch == c.arch && number == c.number {
+			if number, exists := a.numberOf(&stopped[i]); exists && number == c.number {
 				return &stopped[i], a.pointerSize
 			}
 		}

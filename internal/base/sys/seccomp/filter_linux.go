@@ -27,10 +27,13 @@ func result(action uint32) unix.SockFilter {
 // WriteFlags are those of an open that can change something.
 const WriteFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
-// decision returns the instructions that decide one kind of call.
+var (
+	stop  = result(unix.SECCOMP_RET_USER_NOTIF)
+	allow = result(unix.SECCOMP_RET_ALLOW)
+)
+
+// decision returns the instructions that decide one kind of call, or nil if that is always stopped.
 func decision(kind *syscallKind) []unix.SockFilter {
-	stop := result(unix.SECCOMP_RET_USER_NOTIF)
-	allow := result(unix.SECCOMP_RET_ALLOW)
 	if kind.op == ring {
 		// Its users fall back on ordinary calls.
 		return []unix.SockFilter{result(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))}
@@ -50,7 +53,7 @@ func decision(kind *syscallKind) []unix.SockFilter {
 			return ifAmong(low, endingSignals, stop, allow)
 		}
 	}
-	return []unix.SockFilter{stop}
+	return nil
 }
 
 var (
@@ -76,22 +79,36 @@ func ifAmong[Number ~int](offset int, numbers []Number, then, otherwise unix.Soc
 	return append(steps, otherwise, then)
 }
 
+// program is kept short, since the kernel compiles it, and then tries it on every call, at each start.
 func program() (filter []unix.SockFilter) {
 	for _, a := range abis() {
-		block := []unix.SockFilter{load(numberAt)}
-		for i := range stopped {
-			if number, exists := a.numberOf(&stopped[i]); exists {
-				steps := decision(&stopped[i])
-				block = append(block, skip(unix.BPF_JEQ, number, 0, len(steps)))
-				block = append(block, steps...)
-			}
-		}
+		block := a.decisions()
 		// A test can skip only 255 instructions, and a plain jump any number.
 		pastBlock := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(block))}
-		filter = append(filter, load(archAt), skip(unix.BPF_JEQ, a.arch, 1, 0), pastBlock)
+		filter = append(filter,
+			load(archAt), skip(unix.BPF_JEQ, a.arch, 0, 2),
+			load(numberAt), skip(unix.BPF_JGE, uint32(a.base), 1, 0),
+			pastBlock)
 		filter = append(filter, block...)
 	}
-	return append(filter, result(unix.SECCOMP_RET_ALLOW))
+	return append(filter, allow)
+}
+
+// decisions returns the instructions that decide each of its calls, whose number has been loaded.
+func (a abi) decisions() (block []unix.SockFilter) {
+	var alwaysStopped []int
+	for i := range stopped {
+		number, exists := a.numberOf(&stopped[i])
+		switch steps := decision(&stopped[i]); {
+		case !exists:
+		case steps == nil:
+			alwaysStopped = append(alwaysStopped, int(number))
+		default:
+			block = append(block, skip(unix.BPF_JEQ, number, 0, len(steps)))
+			block = append(block, steps...)
+		}
+	}
+	return append(block, ifAmong(numberAt, alwaysStopped, stop, allow)...)
 }
 
 // Install puts the filter on the calling thread, which must be locked, and on
