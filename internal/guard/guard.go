@@ -47,13 +47,16 @@ type Guard struct {
 	// recording guards recorder, which is the session's, once it has been needed.
 	recording sync.Mutex
 	recorder  *journal.Recorder
-	databases knownDatabases
-	reaching  reaching
-	agent     runsAgent
+	// lastDelete waits for the recorder to be told of it.
+	lastDelete atomic.Pointer[savedDelete]
+	databases  knownDatabases
+	reaching   reaching
+	agent      runsAgent
 	// resourceWatches has a *resourceWatch for each command that this process waits for, by its id.
 	resourceWatches sync.Map
 	// scan is nil unless this process has begun one.
-	scan *firstScan
+	scan     *firstScan
+	activity activity
 	// hasWarned says that its failure has been said.
 	hasWarned atomic.Bool
 	userHome  string

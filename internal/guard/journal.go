@@ -36,16 +36,20 @@ func (g *Guard) Recorder(at project.Place) *journal.Recorder {
 	g.recording.Lock()
 	defer g.recording.Unlock()
 	id := g.Session.ID()
-	if g.recorder != nil && g.recorder.ID() == id {
-		return g.recorder
-	}
-	if g.recorder != nil {
+	if g.recorder != nil && g.recorder.ID() != id {
 		// A new session has been started at the prompt. If the old one's end cannot be
 		// written, then neither can the new one's first command, and that is said.
 		_ = g.recorder.Ended("", 0)
 		_, _ = g.recorder.Close(false)
+		g.recorder = nil
 	}
-	g.recorder = g.Journal().Record(id, g.headerOf(caller.Caller{}, at))
+	if g.recorder == nil {
+		g.recorder = g.Journal().Record(id, g.headerOf(caller.Caller{}, at))
+	}
+	if saved := g.lastDelete.Swap(nil); saved != nil && saved.session == id {
+		// If this fails, each file is saved at its call, and a failure of that is reported.
+		_ = g.recorder.NoteStored(saved.files, saved.began)
+	}
 	return g.recorder
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 )
 
@@ -37,7 +38,7 @@ func (g *Guard) save(m assessed, approved bool) saving {
 	req.Project = m.At.Project
 	req.Turn = m.turn
 	req.Approved = approved
-	req.ListsFound = isScannable(m)
+	req.ListsFound = isScannable(m) || m.Caller.Watched
 	if m.Tool.Name != "" {
 		req.Targets = withMissingFolders(req.Targets)
 	}
@@ -52,6 +53,9 @@ func (g *Guard) save(m assessed, approved bool) saving {
 		return s
 	}
 	s.taken = &taken
+	if m.Caller.Watched {
+		g.lastDelete.Store(&savedDelete{g.sessionOf(m.Caller), taken.Time, deletedBy(taken)})
+	}
 	// What the session itself has made is no one's loss.
 	own := g.Journal().OwnFiles(g.sessionOf(m.Caller))
 	unsaved := taken.Unsaved
@@ -68,6 +72,28 @@ func (g *Guard) save(m assessed, approved bool) saving {
 		s.warnings = append(s.warnings, g.prune()...)
 	}
 	return s
+}
+
+// savedDelete is what a checkpoint has saved of the files that a command of a session is about to delete.
+type savedDelete struct {
+	session string
+	began   time.Time
+	files   []files.Saved
+}
+
+// deletedBy returns the files of a checkpoint that its command is going to delete.
+func deletedBy(taken checkpoint.Taken) (deleted []files.Saved) {
+	isDeleted := map[string]bool{}
+	for _, target := range taken.Targets {
+		isDeleted[target.Path] = target.Deleted
+	}
+	for _, found := range taken.Found {
+		if isDeleted[found.Path] || isDeleted[filepath.Dir(found.Path)] {
+			isDeleted[found.Path] = true
+			deleted = append(deleted, found)
+		}
+	}
+	return deleted
 }
 
 func (g *Guard) prune() (warnings []string) {
@@ -97,7 +123,7 @@ func (g *Guard) StartTurn(s Situation) (warnings []string) {
 	if checkpoint.In(g.Store()).Has(s.At.Project, turn) {
 		return nil
 	}
-	warnings = g.scanProject(context.Background(), session, s.At.Project, s.Config.Checkpoints)
+	warnings = g.scanProject(context.Background(), session, s.At.Project, s.Config.Checkpoints, nil)
 	start := assessed{shown: shown{text: "(the start of a turn)"}, turn: turn}
 	start.Caller, start.At, start.Config = s.Caller, s.At, s.Config
 	saved := g.save(start, false)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -19,6 +21,43 @@ type firstScan struct {
 	done     chan struct{}
 	warnings []string
 	cancel   func()
+	// isAwaited ends once someone waits for it, which calls hurry.
+	isAwaited context.Context
+	hurry     func()
+}
+
+// activity is what a gate tells of the session's system calls. The zero value is ready.
+type activity struct {
+	begun, ended atomic.Int64
+}
+
+// NoteCall is told as the gate begins to handle a call, and [Guard.NoteCallEnd] as it is done.
+func (g *Guard) NoteCall() { g.activity.begun.Add(1) }
+
+// NoteCallEnd follows [Guard.NoteCall].
+func (g *Guard) NoteCallEnd() { g.activity.ended.Add(1) }
+
+// A scan that has many files to read waits for a lull, so that it does not slow down a command.
+const (
+	manyFiles   = 500
+	lull        = 150 * time.Millisecond
+	longestWait = 5 * time.Second
+)
+
+func (a *activity) awaitLull(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	for {
+		ended := a.ended.Load()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lull):
+		}
+		if a.begun.Load() == ended {
+			return
+		}
+	}
 }
 
 // BeginScan saves the project of the guard's own session in the background, unless that has been done.
@@ -31,40 +70,39 @@ func (g *Guard) BeginScan(at project.Place) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	scan := &firstScan{done: make(chan struct{}), cancel: cancel}
+	scan.isAwaited, scan.hurry = context.WithCancel(ctx)
 	g.scan = scan
 	go func() {
 		defer close(scan.done)
-		scan.warnings = g.scanProject(ctx, session, at.Project, settings)
+		scan.warnings = g.scanProject(ctx, session, at.Project, settings, func() { g.activity.awaitLull(scan.isAwaited) })
 	}()
-}
-
-// IsScanning reports whether [Guard.AwaitScan] would wait.
-func (g *Guard) IsScanning() bool {
-	if g.scan == nil {
-		return false
-	}
-	select {
-	case <-g.scan.done:
-		return false
-	default:
-		return true
-	}
 }
 
 // AwaitScan returns once the session may ask something of another process.
 func (g *Guard) AwaitScan() {
 	if g.scan != nil {
+		g.scan.hurry()
 		<-g.scan.done
 	}
 }
 
-func (g *Guard) scanProject(ctx context.Context, session, root string, settings config.Checkpoints) (warnings []string) {
+// scanProject calls beforeMuchReading, unless that is nil, before it reads many files.
+func (g *Guard) scanProject(
+	ctx context.Context, session, root string, settings config.Checkpoints, beforeMuchReading func(),
+) (warnings []string) {
 	checkpoints := checkpoint.In(g.StoreFor(settings))
 	if checkpoints.HasScan(session) {
 		return nil
 	}
-	pruneDue, err := checkpoints.ScanProject(ctx, session, root)
+	mostFiles := 0
+	if beforeMuchReading != nil {
+		mostFiles = manyFiles
+	}
+	pruneDue, err := checkpoints.ScanProject(ctx, session, root, mostFiles)
 	switch {
+	case errors.Is(err, checkpoint.ErrMuchToRead):
+		beforeMuchReading()
+		return g.scanProject(ctx, session, root, settings, nil)
 	case ctx.Err() != nil, durable.IsUnwritable(err):
 		// The first can have asked nothing of anyone, and the second is said when the journal fails too.
 	case err != nil:

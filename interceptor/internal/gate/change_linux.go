@@ -4,11 +4,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -128,7 +130,18 @@ func (e *changeEvent) destroys() bool {
 	return e.Op == seccomp.Delete || e.Op == seccomp.Truncate || e.Op == seccomp.Open && e.Flags&unix.O_TRUNC != 0
 }
 
+// makesPackageFolder reports whether npm is making the folder that it then unpacks a package into.
+func (e *changeEvent) makesPackageFolder() bool {
+	if e.Op != seccomp.Create || !strings.HasSuffix(filepath.Dir(e.from.Path), "/node_modules") {
+		return false
+	}
+	return wild.OneOf(processOf(e.thread).name, "npm", "npm *")
+}
+
 func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
+	if e.makesPackageFolder() {
+		rules.scope.Installing(e.from.Path)
+	}
 	e.from.LeftOut = e.from.Path == "" || rules.isLeftOut(e.from.Path)
 	e.to.LeftOut = e.to.Path == "" || rules.isLeftOut(e.to.Path)
 	if e.from.LeftOut && e.Op == seccomp.Delete {

@@ -162,7 +162,7 @@ func (g *Gate) noteClient(e *execEvent) {
 	switch {
 	case databases.IsClient(e.name()):
 		g.Guard.NoteClient(e.argv, e.Environ())
-	case containerEngines.Has(e.name()) && slices.Contains(e.argv, "exec") && e.exists():
+	case containerEngines.Has(e.name()) && slices.Contains(e.argv, "exec"):
 		e.yield()
 		g.Guard.NoteClientsIn(g.requestOf(e, nil, false))
 		reach := guard.Reach{Command: g.timeline.commandOf(e.thread), PID: processOf(e.thread).pid}

@@ -55,20 +55,21 @@ func (e *execEvent) name() string { return filepath.Base(e.Path) }
 
 func (e *execEvent) isShell() bool { return realshell.IsReadable(realshell.KindOf(e.Path)) }
 
-// exists looks as the caller would, which may be in a sandbox of its own.
-func (e *execEvent) exists() bool {
+// isThere looks for a program as its caller would, which may be in a sandbox of its own.
+func isThere(thread int, program string) bool {
+	var st unix.Stat_t
+	if strings.HasPrefix(program, "/proc/") || unix.Stat(program, &st) == nil {
+		return true
+	}
 	base := "/cwd/"
-	if filepath.IsAbs(e.Path) {
+	if filepath.IsAbs(program) {
 		base = "/root"
 	}
-	var st unix.Stat_t
-	return strings.HasPrefix(e.Path, "/proc/") ||
-		unix.Stat("/proc/"+strconv.Itoa(e.thread)+base+e.Path, &st) != unix.ENOENT ||
-		unix.Stat(e.Path, &st) == nil
+	return unix.Stat("/proc/"+strconv.Itoa(thread)+base+program, &st) != unix.ENOENT
 }
 
 func (g *Gate) decideExec(e *execEvent) unix.Errno {
-	if buildTools.Has(e.name()) && e.exists() {
+	if buildTools.Has(e.name()) {
 		now := time.Now()
 		g.lineage.noteBuild(processOf(e.thread).process, now)
 		g.clock.noteStart(now)
@@ -88,9 +89,6 @@ func (g *Gate) decideExec(e *execEvent) unix.Errno {
 	e.yield()
 	if e.isShell() && realshell.IsSelf(e.Path) {
 		return 0 // It goes on to execute the real shell.
-	}
-	if !e.exists() {
-		return 0 // A search of PATH goes on to the next folder.
 	}
 	from := processOf(e.thread)
 	within, limits := g.lineOf(from)

@@ -37,6 +37,10 @@ func readProcess(pid int) processInfo {
 
 // processOf returns the process that a thread belongs to.
 func processOf(thread int) processInfo {
+	// This finds only a thread that leads its process, and is far quicker than /proc.
+	if unix.Tgkill(thread, thread, 0) == nil {
+		return readProcess(thread)
+	}
 	if pid, err := strconv.Atoi(procstat.Field(thread, "Tgid")); err == nil {
 		return readProcess(pid)
 	}

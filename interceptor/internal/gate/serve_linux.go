@@ -134,7 +134,9 @@ func (g *Gate) serve(stop int) {
 			if hasCompany {
 				receiver.Gather()
 			}
+			g.Guard.NoteCall()
 			errno := g.handle(s)
+			g.Guard.NoteCallEnd()
 			// An answer gives this processor to the caller, which may keep it for a while.
 			if hasCompany && s.relieve != nil {
 				receiver.Gather()
@@ -203,6 +205,9 @@ func (g *Gate) readExec(s *stopped) unix.Errno {
 		return g.answerProbe(s, e.Argv)
 	case g.isStandIn(s, e):
 		return 0
+	}
+	if !isThere(s.thread, e.Path) {
+		return 0 // A search of PATH goes on to the next folder.
 	}
 	event := g.newExec(s, e)
 	errno := g.decideExec(event)

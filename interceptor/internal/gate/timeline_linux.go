@@ -174,7 +174,7 @@ func (t *timeline) noteProgram(e *execEvent) {
 	}
 	p := readProcess(e.thread)
 	// A push deep inside a script is worth its own entry, since it cannot be undone.
-	if within := cmp.Or(t.inherited(p.pid, readProcess), t.commandOfRoot(), t.running()); actsElsewhere && within != "" && e.exists() {
+	if within := cmp.Or(t.inherited(p.pid, readProcess), t.commandOfRoot(), t.running()); actsElsewhere && within != "" {
 		c := t.programAt(journal.NewID(), e)
 		c.Within = within
 		t.gate.warnIfUnwritten(p.pid, t.gate.recorder().Note(c))
@@ -182,7 +182,7 @@ func (t *timeline) noteProgram(e *execEvent) {
 		return
 	}
 	isPartOfOne := t.gate.lineage.of(p.process).command != "" || t.inherited(p.parent, readProcess) != ""
-	if isPartOfOne || p.pid == t.gate.root || !e.exists() {
+	if isPartOfOne || p.pid == t.gate.root {
 		return
 	}
 	// What a line leaves running stays that line's.

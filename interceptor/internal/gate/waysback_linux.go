@@ -15,7 +15,7 @@ import (
 // saveBefore saves what an allowed push or the like is about to change. If that fails after a question has
 // promised a way back, the person is asked again.
 func (g *Gate) saveBefore(e *execEvent) unix.Errno {
-	if !kinds.HasWayBack(e.argv) || g.Sandbox != nil || !e.exists() {
+	if !kinds.HasWayBack(e.argv) || g.Sandbox != nil {
 		return 0
 	}
 	e.yield()

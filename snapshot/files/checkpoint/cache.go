@@ -49,13 +49,8 @@ func (e cachedEntry) holdsFor(now disk.Info) bool { return !e.isFresh && isUncha
 
 // entryOf returns the entry for a node of a scan that began at some time.
 func entryOf(n *node, scanned time.Time) cachedEntry {
-	// File times advance in clock ticks, and on some file systems in steps of two seconds.
-	tick := 25 * time.Millisecond
-	if n.info.Changed%int64(time.Second) == 0 {
-		tick += 2 * time.Second
-	}
 	e := cachedEntry{info: n.info, isOutput: n.isOutput, isGivenUp: n.isGivenUp}
-	e.isFresh = n.info.Changed >= scanned.Add(-tick).UnixNano()
+	e.isFresh = n.info.WasFreshAt(scanned)
 	e.isUnknown = n.failure != nil && !n.info.Exists()
 	if n.kind != folder && n.failure == nil {
 		e.id = n.id

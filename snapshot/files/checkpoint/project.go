@@ -49,6 +49,9 @@ func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	var read int64
 	if err == nil {
 		jobs, read = jobsOf(n, scanner.project)
+		if scanner.mostFiles > 0 && len(jobs) > scanner.mostFiles {
+			return ErrMuchToRead
+		}
 		t.w.SetLimit(room)
 		err = (&saver{ctx: scanner.ctx, repo: t.repo, w: t.w}).save(jobs, false)
 	}

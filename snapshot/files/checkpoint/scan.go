@@ -67,6 +67,8 @@ type scanner struct {
 	// isSurvey also keeps large files, .git and the repositories within. With isFirstSurvey, it looks
 	// into installed packages for those that someone has patched.
 	isSurvey, isFirstSurvey bool
+	// mostFiles, unless zero, is how many files may be read after the listing.
+	mostFiles int
 	// ctx ends the scan.
 	ctx      context.Context
 	tracking *gitwork.Tracking

@@ -47,9 +47,13 @@ func (s *Store) HasScan(session string) bool {
 	return err == nil
 }
 
+// ErrMuchToRead says that a project has more new files than its scan was to read.
+var ErrMuchToRead = errors.New("the project has many files that are not saved yet")
+
 // ScanProject saves a session's project with its ignored files, unless that has been done. It reports
-// whether the store should be pruned.
-func (s *Store) ScanProject(ctx context.Context, session, project string) (pruneDue bool, err error) {
+// whether the store should be pruned. If it would have to read more than mostFiles, it saves
+// nothing and returns [ErrMuchToRead]. Zero is no limit.
+func (s *Store) ScanProject(ctx context.Context, session, project string, mostFiles int) (pruneDue bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Budget)
 	defer cancel()
 	cache := s.cachePath(project) + ".scan"
@@ -70,7 +74,7 @@ func (s *Store) ScanProject(ctx context.Context, session, project string) (prune
 		defer t.w.Abort()
 		defer t.background.Wait()
 		scanner := s.projectScanner(ctx, project, new(gitwork.Tracking))
-		scanner.withIgnored = true
+		scanner.withIgnored, scanner.mostFiles = true, mostFiles
 		if err := t.saveProject(scanner, cache, s.MaxBytes/scanShare); err != nil {
 			return err
 		}

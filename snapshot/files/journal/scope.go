@@ -149,6 +149,16 @@ func (s *Scope) Making(path string) {
 	}
 }
 
+// Installing tells the scope that an installer is about to make a package's folder. That is output from
+// the start, though its sign comes only with its files.
+func (s *Scope) Installing(pkg string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if dir := filepath.Dir(pkg); s.folder(dir).isOutput != nil {
+		s.folders[pkg] = folder{outputOf: dir}
+	}
+}
+
 // Removing tells the scope that a folder is about to go. It is empty, unless it is moved.
 func (s *Scope) Removing(dir string, isMoved bool) {
 	s.mu.Lock()

@@ -26,6 +26,8 @@ type staging struct {
 	nextTidy time.Time
 	// linked has the copies that are hard links to a file which may still have its name.
 	linked map[disk.Identity]string
+	// stored has the files whose content the latest large checkpoint holds.
+	stored map[disk.Identity]storedFile
 	// copying has the large files that are being copied now. Each channel is closed when that is done.
 	copying map[disk.Identity]chan struct{}
 	// unsummed are the copies that have no hash yet.
@@ -40,7 +42,7 @@ type staging struct {
 func (s *staging) forget() {
 	s.ready = false
 	s.added = store.Usage{}
-	s.unsummed, s.summed = nil, nil
+	s.unsummed, s.summed, s.stored = nil, nil, nil
 	clear(s.linked)
 }
 
@@ -76,6 +78,9 @@ func (r *Recorder) keepCopy(a Actor, p Place, d danger, rec *changeLine) (err er
 		return err
 	}
 	s := &r.staging
+	if d == unnamed && s.takeStored(p, rec) {
+		return nil
+	}
 	s.count++
 	kept := copied{name: fmt.Sprint(r.name, "-", s.count), space: store.SpaceOf(p.Info), isNew: true}
 	if p.Size >= largeFile && !p.IsSparse() && s.usage.Bytes+kept.space > r.store.MaxBytes {

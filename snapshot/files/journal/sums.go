@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,17 +33,21 @@ func (r *Recorder) addSums() error {
 	waiting := r.staging.unsummed
 	r.staging.unsummed = nil
 	r.mu.Unlock()
+	if len(waiting) == 0 {
+		return nil
+	}
 	var records []changeLine
-	buffer := make([]byte, min(len(waiting), 1)*copyBuffer)
+	buffer := sumBuffers.Get().(*[copyBuffer]byte)
+	defer sumBuffers.Put(buffer)
 	for _, u := range waiting {
 		if u.of.IsSparse() && u.of.Size > largestSparseSum {
 			records = append(records, u.checkSparse(r.stagedPath(u.name)))
 			continue
 		}
-		sum, err := u.sum(r.stagedPath(u.name), buffer)
+		sum, err := u.sum(r.stagedPath(u.name), buffer[:])
 		// A hard link is made a copy of its own before the session writes to its file.
 		if errors.Is(err, errWrittenAfterwards) {
-			sum, err = u.sum(r.stagedPath(u.name), buffer)
+			sum, err = u.sum(r.stagedPath(u.name), buffer[:])
 		}
 		rec := changeLine{Op: opSum, Time: time.Now().UnixNano(), Copy: u.name, Sum: sum}
 		switch {
@@ -67,6 +72,8 @@ func (r *Recorder) addSums() error {
 }
 
 const copyBuffer = 128 << 10
+
+var sumBuffers = sync.Pool{New: func() any { return new([copyBuffer]byte) }}
 
 func (u unsummed) sum(path string, buffer []byte) (string, error) {
 	f, err := disk.Entry{Dir: unix.AT_FDCWD, Name: path, Path: path}.OpenAsOwner(unix.O_RDONLY)

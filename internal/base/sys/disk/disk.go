@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -58,6 +59,16 @@ func (i Info) Exists() bool { return i.Kind != Absent }
 
 // IsSparse reports whether a file has holes.
 func (i Info) IsSparse() bool { return i.Kind == File && i.Used+BlockSize <= i.Size }
+
+// WasFreshAt reports whether the file had changed so shortly before a time that another change might not show.
+func (i Info) WasFreshAt(t time.Time) bool {
+	// File times advance in clock ticks, and on some file systems in steps of two seconds.
+	tick := 25 * time.Millisecond
+	if i.Changed%int64(time.Second) == 0 {
+		tick += 2 * time.Second
+	}
+	return i.Changed >= t.Add(-tick).UnixNano()
+}
 
 // BlockSize is the unit in which most file systems give out space.
 const BlockSize = 4096
