@@ -278,9 +278,27 @@ func (s *limitedSink) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// AwaitLook returns once no process of the session is saving a resource.
+// longestLookDelay is how long a watcher may take to begin its look, once a command has ended.
+const longestLookDelay = 3 * time.Second
+
+// isLookDue reports whether a client has ended since its resource was last looked at, by a watcher that is still there.
+func (l Log) isLookDue() bool {
+	all, _, _ := l.read() // A log that cannot be read is reported by whoever needs its content.
+	for _, h := range all {
+		if h.open != nil && h.latest() != nil && !isRunning(h.open.PID) && isRunning(h.open.Watcher) {
+			return true
+		}
+	}
+	return false
+}
+
+// AwaitLook returns once no process of the session is saving a resource, or is about to.
 func (l Log) AwaitLook() error {
 	path := filepath.Join(l.dir, lockName)
+	// The client's command may go on for long, so this wait has an end.
+	for began := time.Now(); !durable.IsLocked(path) && l.isLookDue() && time.Since(began) < longestLookDelay; {
+		time.Sleep(20 * time.Millisecond)
+	}
 	if !durable.IsLocked(path) {
 		return nil
 	}
