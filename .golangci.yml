@@ -24,10 +24,21 @@ linters:
             - {pkg: github.com/hermes-sh/hermes-sh/prompt, desc: the policy is a pure function}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/ask, desc: the policy is a pure function}
             - {pkg: github.com/hermes-sh/hermes-sh/snapshot, desc: the policy is a pure function}
-        parts:
-          files: ["${base-path}/internal/{gather,ask,record,decide/protect}/**", "!$test"]
+        steps:
+          files: ["${base-path}/internal/{gather,ask,record,save,instance,judgement}/**", "!$test"]
           deny:
             - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
+        below-record:
+          files: ["${base-path}/internal/{gather,decide,ask,instance,judgement}/**", "!$test"]
+          deny:
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/record$, desc: it is a higher layer}
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/save, desc: it is a higher layer}
+        parts:
+          files: ["${base-path}/internal/{gather,ask,record}/*/**", "${base-path}/internal/decide/protect/**", "!$test"]
+          deny:
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/guard, desc: it is a higher layer}
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/instance, desc: it is a higher layer}
+            - {pkg: github.com/hermes-sh/hermes-sh/internal/judgement, desc: it is a higher layer}
             - {pkg: github.com/hermes-sh/hermes-sh/internal/decide/policy, desc: it is a higher layer}
         programs:
           files: ["${base-path}/classify/internal/{programs,effects,vfs,rules,where,intent,gitrepo}/*.go", "!$test"]

@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -33,7 +34,7 @@ func findAgentProcess(g *guard.Guard, platform string, way audit.Way) agentProce
 }
 
 // sessionOfCall returns the session of a hook's call. With tell, the agent's shells join it.
-func (p agentProcess) sessionOfCall(g *guard.Guard, s guard.Situation, tell bool) string {
+func (p agentProcess) sessionOfCall(g *guard.Guard, s judgement.Situation, tell bool) string {
 	session := p.sessionOfConversation(g, s, tell)
 	if tell {
 		g.NoteRunning(session, p.pid)
@@ -41,7 +42,7 @@ func (p agentProcess) sessionOfCall(g *guard.Guard, s guard.Situation, tell bool
 	return session
 }
 
-func (p agentProcess) sessionOfConversation(g *guard.Guard, s guard.Situation, tell bool) string {
+func (p agentProcess) sessionOfConversation(g *guard.Guard, s judgement.Situation, tell bool) string {
 	name := s.Caller.Conversation
 	if name == "" {
 		return p.session

@@ -17,6 +17,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/instance"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/lend"
@@ -26,7 +28,7 @@ import (
 // entry is what every way in begins with.
 type entry struct {
 	guard *guard.Guard
-	guard.Situation
+	judgement.Situation
 	// box is nil when the commands run on the host.
 	box *launch.Box
 	// attendance is nil but in a run with a channel.
@@ -52,7 +54,7 @@ func enter(way audit.Way, flags cmdline.Flags) *entry {
 	probe.Tighten(from.Limits)
 	e := &entry{guard: g, Situation: g.SituationOf(from)}
 	var ruledOut []string
-	if g.Flags, ruledOut = guard.Permitted(g.Flags, e.Config); ruledOut != nil {
+	if g.Flags, ruledOut = instance.Permitted(g.Flags, e.Config); ruledOut != nil {
 		voice.Warn(e.Config.Policy.Cite("rules out " + display.List(ruledOut)))
 	}
 	if len(e.Config.Via) > 0 {
@@ -90,13 +92,13 @@ func (e *entry) use(box *launch.Box) {
 }
 
 // judge decides one text, and prints what there is to say of it.
-func (e *entry) judge(text string) guard.Verdict {
+func (e *entry) judge(text string) judgement.Verdict {
 	v := session.JudgeFor(e.guard, e.Situation).Decide(guard.Submission{Text: text})
 	say(v)
 	return v
 }
 
-func say(v guard.Verdict) { voice.Say(v.Message) }
+func say(v judgement.Verdict) { voice.Say(v.Message) }
 
 // gateIsSet reports whether the settings ask for the exec gate outside a run too.
 func (e *entry) gateIsSet() bool { return e.Config.ExecGate != nil && *e.Config.ExecGate }

@@ -20,7 +20,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
+	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/internal/save/unwatched"
 )
 
 const (
@@ -49,17 +52,17 @@ func Hook(agent string) int {
 }
 
 // answerHook gives a verdict within a limit, whatever holds the decision up.
-func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Duration) (guard.Verdict, agents.Call) {
+func answerHook(g *guard.Guard, agent string, payload io.Reader, limit time.Duration) (judgement.Verdict, agents.Call) {
 	// The model and the person share one deadline, which leaves time to save and record.
 	deadline := time.Now().Add(limit * 9 / 10)
 	var judging atomic.Pointer[hookCall]
 	judging.Store(&hookCall{})
-	verdict := make(chan guard.Verdict, 1)
+	verdict := make(chan judgement.Verdict, 1)
 	go func() {
 		call, err := readHookCall(g, agent, payload, deadline)
 		judging.Store(&call)
 		if err != nil {
-			verdict <- guard.Failure(err)
+			verdict <- judgement.Failure(err)
 		} else {
 			verdict <- call.decide(g)
 		}
@@ -84,19 +87,19 @@ type hookCall struct {
 	onlyTells bool
 	// unmasked are the secrets in a tool's result that the agent's model is about to see.
 	unmasked  []string
-	situation guard.Situation
+	situation judgement.Situation
 }
 
-func (c hookCall) decide(g *guard.Guard) guard.Verdict {
+func (c hookCall) decide(g *guard.Guard) judgement.Verdict {
 	switch {
 	case !c.needsVerdict:
 	case c.IsOver:
 		if len(c.unmasked) > 0 {
 			say(c.tell(g))
 		}
-		end := guard.Submission{End: &guard.End{Text: c.Text}}
+		end := guard.Submission{End: &unwatched.End{Text: c.Text}}
 		// Nothing can be refused any more.
-		return guard.Verdict{Allowed: true, Message: session.JudgeFor(g, c.situation).Decide(end).Message}
+		return judgement.Verdict{Allowed: true, Message: session.JudgeFor(g, c.situation).Decide(end).Message}
 	case c.onlyTells:
 		return c.tell(g)
 	case c.EndsSession:
@@ -115,19 +118,19 @@ func (c hookCall) decide(g *guard.Guard) guard.Verdict {
 	default:
 		return session.JudgeFor(g, c.situation).Decide(guard.Submission{Text: c.Text, Tool: c.Tool, Language: c.Language})
 	}
-	return guard.Verdict{Allowed: true}
+	return judgement.Verdict{Allowed: true}
 }
 
 // tell passes a prompt or a command on to the session. A failure refuses nothing: a prompt does no harm,
 // and the command is judged when its shell starts.
-func (c hookCall) tell(g *guard.Guard) guard.Verdict {
-	news := guard.News{Prompt: c.Prompt, Unmasked: c.unmasked}
+func (c hookCall) tell(g *guard.Guard) judgement.Verdict {
+	news := record.News{Prompt: c.Prompt, Unmasked: c.unmasked}
 	if c.IsShell && !c.IsOver {
 		news.Command = c.Text
 	}
 	v := session.JudgeFor(g, c.situation).Decide(guard.Submission{News: &news})
 	if !v.Allowed {
-		return guard.Verdict{Allowed: true, Message: "hermes-sh: the session's supervisor cannot be reached\n"}
+		return judgement.Verdict{Allowed: true, Message: "hermes-sh: the session's supervisor cannot be reached\n"}
 	}
 	return v
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
+	"github.com/hermes-sh/hermes-sh/internal/gather"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
@@ -32,7 +33,7 @@ func guardSecrets(g *guard.Guard, call *agents.Call) (unmasked []string, _ error
 	}
 	var isWhole bool
 	if call.Answer, isWhole = call.WithMasksUndone(known.ForOthers()); !isWhole {
-		f := guard.MaskFinding("")
+		f := gather.MaskFinding("")
 		return nil, fmt.Errorf("this call %s (%s); %s", f.Reason, f.Rule, f.Safer)
 	}
 	// A question to the agent's own prompt would take the answer's place.

@@ -13,12 +13,14 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
+	"github.com/hermes-sh/hermes-sh/internal/save/unwatched"
 )
 
 // runScanned stays the parent of a command that no gate watches, so that its files can be scanned as it ends.
 func (s *standIn) runScanned(judge session.Judge, command string) int {
 	tellEnd := func(status int) {
-		say(judge.Decide(guard.Submission{End: &guard.End{Command: command, Status: &status}}))
+		say(judge.Decide(guard.Submission{End: &unwatched.End{Command: command, Status: &status}}))
 	}
 	if s.box != nil {
 		status := s.becomeShell()
@@ -54,8 +56,8 @@ func (e *entry) scanProgram(cmd *exec.Cmd, how supervision) (tellEnd func(syscal
 	voice.WarnOfAll(warnings)
 	return func(ended syscall.WaitStatus) {
 		if id != "" {
-			end := guard.End{Command: id, Status: new(launch.StatusOf(ended))}
-			voice.WarnOfAll(e.guard.EndCommand(guard.Request{Situation: e.Situation}, end))
+			end := unwatched.End{Command: id, Status: new(launch.StatusOf(ended))}
+			voice.WarnOfAll(e.guard.EndCommand(judgement.Request{Situation: e.Situation}, end))
 		}
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/bwrap"
@@ -232,7 +233,7 @@ func (s *standIn) piped() int {
 		return s.supervise(cmd, supervision{
 			gating: session.Gating{Wanted: true, RootPasses: true},
 			started: func(running *session.Supervisor) {
-				feeder.OnAllowed = func(line *guard.Line) { running.Running.Store(line.After(running.Running.Load())) }
+				feeder.OnAllowed = func(line *judgement.Line) { running.Running.Store(line.After(running.Running.Load())) }
 				feeder.Feed(running.Child.PID)
 			},
 		})

@@ -16,7 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // supervision says how a program is watched.
@@ -173,7 +173,7 @@ func (e *entry) admit(cmd *exec.Cmd) (status int) {
 			"or keep it on the host and move only its commands with `hermes-sh run --commands-only`", cmd.Path))
 	}
 	result := classify.Argv(cmd.Args, e.guard.Surroundings(e.Situation))
-	v := e.guard.Decide(context.Background(), guard.Request{Situation: e.Situation, Text: display.Words(cmd.Args), Result: result})
+	v := e.guard.Decide(context.Background(), judgement.Request{Situation: e.Situation, Text: display.Words(cmd.Args), Result: result})
 	say(v)
 	if !v.Allowed {
 		return voice.Refused

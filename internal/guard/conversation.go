@@ -3,14 +3,17 @@ package guard
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/classify"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/ask"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
-	"github.com/hermes-sh/hermes-sh/internal/gather/config"
+	"github.com/hermes-sh/hermes-sh/internal/gather"
+	"github.com/hermes-sh/hermes-sh/internal/instance"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
+	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/internal/save/unwatched"
 )
 
 // Submission is one text to decide.
@@ -23,27 +26,27 @@ type Submission struct {
 	// Language is that of the text, if it is one that cannot be read.
 	Language string
 	// News or End, if not nil, comes in the place of a text.
-	News *News
-	End  *End
+	News *record.News
+	End  *unwatched.End
 }
 
 // Conversation decides the texts of one caller, in order. It remembers what each does
 // to the caller's variables and folder.
 type Conversation struct {
 	guard     *Guard
-	situation Situation
+	situation judgement.Situation
 	// stale says that the situation must be read again.
 	stale bool
 	state *classify.Session
 }
 
 // Converse starts a conversation in a situation.
-func (g *Guard) Converse(s Situation) *Conversation {
+func (g *Guard) Converse(s judgement.Situation) *Conversation {
 	return &Conversation{guard: g, situation: s, state: classify.NewSession(g.Surroundings(s))}
 }
 
 // read classifies a text, and returns the shell's state if it runs.
-func (c *Conversation) read(s Submission) (Request, *classify.Session) {
+func (c *Conversation) read(s Submission) (judgement.Request, *classify.Session) {
 	if s.Dir != "" {
 		c.situation.Caller.Dir = s.Dir
 	}
@@ -56,36 +59,36 @@ func (c *Conversation) read(s Submission) (Request, *classify.Session) {
 	c.stale = true
 	result, next := c.state.Classify(s.Text)
 	if box := c.situation.Caller.Sandbox; box != nil && box.Machine != "" {
-		result = unseen(s.Text, box.Machine)
+		result = gather.Unseen(s.Text, box.Machine)
 	}
 	if s.Language != "" {
-		result = unreadable(result, s)
+		result = gather.Unreadable(result, s.Text, s.Language)
 	}
 	text := cmp.Or(s.Text, strings.TrimSpace(s.Tool.Name+" "+s.Tool.Action))
 	if use := s.Tool.Use; use != nil {
-		text, result = use.String(), asMCPCall(result, use, c.situation.At)
+		text, result = use.String(), gather.AsMCPCall(result, use, c.situation.At)
 	}
-	return Request{Situation: c.situation, Text: text, Result: result, Tool: s.Tool}, next
+	return judgement.Request{Situation: c.situation, Text: text, Result: result, Tool: s.Tool}, next
 }
 
 // Assess says what Decide would start from. It asks no one and changes nothing.
-func (c *Conversation) Assess(s Submission) Assessment {
+func (c *Conversation) Assess(s Submission) judgement.Assessment {
 	req, _ := c.read(s)
 	return c.guard.Assess(req)
 }
 
 // Decide is [Guard.Decide] for the next text. Within is the line that is running, or nil.
-func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) Verdict {
+func (c *Conversation) Decide(ctx context.Context, s Submission, within *judgement.Line) judgement.Verdict {
 	if s.News != nil {
-		return c.guard.hear(c.situation, *s.News)
+		return c.guard.Hear(c.situation, *s.News)
 	}
 	if s.End != nil {
-		ended := Request{Situation: c.situation}
+		ended := judgement.Request{Situation: c.situation}
 		if s.End.Text != "" {
 			// The databases that its clients name are known only from its text.
 			ended, _ = c.read(Submission{Text: s.End.Text})
 		}
-		return Verdict{Allowed: true, Message: noteLines(c.guard.EndCommand(ended, *s.End))}
+		return judgement.Verdict{Allowed: true, Message: ask.NoteLines(c.guard.EndCommand(ended, *s.End))}
 	}
 	req, next := c.read(s)
 	req.Within = within
@@ -95,33 +98,10 @@ func (c *Conversation) Decide(ctx context.Context, s Submission, within *Line) V
 	}
 	c.state = next
 	if req.Caller.Way == audit.Hook && s.Tool.Name == "" && v.Line.ID != "" {
-		v.Message += noteLines(unwritten(c.guard.announce(req.Caller, v.Line.ID, s.Text)))
+		v.Message += ask.NoteLines(instance.Unwritten(c.guard.Announce(req.Caller, v.Line.ID, s.Text)))
 	}
 	if c.situation.Caller.Way == audit.Stdin {
 		c.situation.Caller.Dir = cmp.Or(next.Dir(), c.situation.Caller.Dir)
 	}
 	return v
-}
-
-// unseen classifies a text for a machine whose disk cannot be looked at, as `ssh` would run it.
-func unseen(text, machine string) classify.Result {
-	result := classify.Argv([]string{"ssh", machine, " " + text}, classify.Surroundings{})
-	result.Commands = result.Commands[min(1, len(result.Commands)):]
-	for _, findings := range [][]classify.Finding{result.Findings, result.Routine} {
-		for i, f := range findings {
-			findings[i].Start, findings[i].End = display.Span(text, f.Command)
-		}
-	}
-	return result
-}
-
-// unreadable makes a text in another language a question. What reading it as sh has found still counts.
-func unreadable(result classify.Result, s Submission) classify.Result {
-	rule, _ := config.ClassifierRule("code.unparsed")
-	result.UnknownChanges = true
-	result.Findings = slices.DeleteFunc(result.Findings, func(f classify.Finding) bool { return f.Rule == rule.ID })
-	result.Findings = append(result.Findings, classify.Finding{
-		Rule: rule.ID, Level: rule.Level, Traits: rule.Traits, Reason: "is " + s.Language + ", which cannot be read", Command: s.Text, End: len(s.Text),
-	})
-	return result
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/instance"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
@@ -79,7 +81,7 @@ func (f *fixture) write(name, content string) {
 	}
 }
 
-func (f *fixture) decide(text string) guard.Verdict {
+func (f *fixture) decide(text string) judgement.Verdict {
 	return f.Converse(f.SituationOf(f.from)).Decide(f.t.Context(), guard.Submission{Text: text}, nil)
 }
 
@@ -204,7 +206,7 @@ func TestASessionDecidesForManyAtOnce(t *testing.T) {
 		wg.Go(func() { f.decide(fmt.Sprint("git push -f origin ", i)) })
 	}
 	wg.Wait()
-	if got := f.Session.Tally(); got != (guard.Tally{Asked: 16, Denied: 16}) || len(f.Waiting().List()) != 16 {
+	if got := f.Session.Tally(); got != (instance.Tally{Asked: 16, Denied: 16}) || len(f.Waiting().List()) != 16 {
 		t.Errorf("%+v", got)
 	}
 }

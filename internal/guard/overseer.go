@@ -7,12 +7,16 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/classify"
+	"github.com/hermes-sh/hermes-sh/internal/ask"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wire"
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
+	"github.com/hermes-sh/hermes-sh/internal/instance"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
+	"github.com/hermes-sh/hermes-sh/internal/record"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
@@ -21,14 +25,14 @@ import (
 // overseer decides what comes up while a sandbox's jobs run.
 type overseer struct {
 	*Guard
-	situation *Situation
+	situation *judgement.Situation
 }
 
 // Oversee returns the overseer for a situation, which must be settled before a job starts.
-func (g *Guard) Oversee(s *Situation) sandbox.Overseer { return overseer{g, s} }
+func (g *Guard) Oversee(s *judgement.Situation) sandbox.Overseer { return overseer{g, s} }
 
 // onHost is the situation for what this process does itself, on a job's behalf.
-func (o overseer) onHost() Situation {
+func (o overseer) onHost() judgement.Situation {
 	s := *o.situation
 	s.Caller.Way = audit.Exec
 	s.Caller.Sandbox = nil
@@ -39,7 +43,7 @@ func (o overseer) onHost() Situation {
 
 // MayReach implements [sandbox.Overseer].
 func (o overseer) MayReach(ctx context.Context, to hosts.Target, isListed bool) (message string, isAllowed bool) {
-	req := Request{Situation: o.onHost(), Text: "connect to " + to.String(), Host: to.String(), IsCall: true}
+	req := judgement.Request{Situation: o.onHost(), Text: "connect to " + to.String(), Host: to.String(), IsCall: true}
 	// A connection changes no file, so nothing is saved for it.
 	req.Config.Checkpoints.Enabled = false
 	req.Caller.Limits.Checkpoints = false
@@ -62,7 +66,7 @@ func (o overseer) MayReach(ctx context.Context, to hosts.Target, isListed bool) 
 // MayReturn implements [sandbox.Overseer].
 func (o overseer) MayReturn(cloud string, paths []string) (message string, isAllowed bool) {
 	text := fmt.Sprintf("(%s back from %s)", display.Count(len(paths), "change"), cloud)
-	req := Request{Situation: o.onHost(), Text: text, IsCall: true}
+	req := judgement.Request{Situation: o.onHost(), Text: text, IsCall: true}
 	for _, path := range paths {
 		req.Result.Changes = append(req.Result.Changes, classify.Change{Kind: classify.Overwrite, Path: path})
 		req.Result.Uses = append(req.Result.Uses, classify.Use{Path: path, Written: path, Command: text, End: len(text)})
@@ -82,7 +86,7 @@ func (o overseer) Brief(machine string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := Brief{
+	b := instance.Brief{
 		Machine:  machine,
 		Settings: settings,
 		Grants: slices.DeleteFunc(slices.Clone(c.Grants), func(g config.Grant) bool {
@@ -96,7 +100,7 @@ func (o overseer) Brief(machine string) ([]byte, error) {
 		Platform:      from.Platform,
 		IsAgent:       from.IsAgent,
 		Turn:          from.Turn,
-		Session:       o.sessionOf(from),
+		Session:       o.SessionOf(from),
 	}
 	b.Flags.Backend = ""
 	b.Flags.Yolo = o.Yolo()
@@ -105,8 +109,8 @@ func (o overseer) Brief(machine string) ([]byte, error) {
 
 // Answer implements [sandbox.Overseer]. What cannot be read gets no answer, which denies.
 func (o overseer) Answer(ctx context.Context, machine string, data []byte) []byte {
-	var a nearAnswer
-	switch request, err := wire.Unmarshal[farRequest](data); {
+	var a ask.NearAnswer
+	switch request, err := wire.Unmarshal[ask.FarRequest](data); {
 	case err == nil && request.Record != nil:
 		a.Warnings = o.recordFar(machine, *request.Record)
 	case err == nil && request.Question != nil && len(request.Question.Findings.With(policy.Uncovered)) > 0:
@@ -120,18 +124,18 @@ func (o overseer) Answer(ctx context.Context, machine string, data []byte) []byt
 
 func (o overseer) recordFar(machine string, r audit.Record) (warnings []string) {
 	r.Machine = machine
-	o.Session.count(tallyOf(r.Verdict, r.Checkpoint))
+	o.Session.Count(record.TallyOf(r.Verdict, r.Checkpoint))
 	if r.Verdict == audit.Blocked && len(r.Rules) > 0 {
-		m := assessed{shown: shown{text: r.Command}}
+		m := judgement.Assessed{Shown: judgement.Shown{Text: r.Command}}
 		m.Config, m.At = o.situation.Config, project.Place{Dir: machine + ":" + r.Dir}
-		warnings = notify(m, policy.Finding{Finding: classify.Finding{Rule: r.Rules[0], Reason: r.Reason}}, "blocked", "")
+		warnings = ask.Notify(m, policy.Finding{Finding: classify.Finding{Rule: r.Rules[0], Reason: r.Reason}}, "blocked", "")
 	}
 	return append(warnings, o.Record(r)...)
 }
 
 // answerFarSide asks about a far side's command as about one of this machine's.
-func (o overseer) answerFarSide(ctx context.Context, machine string, p farQuestion) nearAnswer {
-	m := assessed{shown: shown{text: p.Shown, stable: p.Stable}, question: &p.Question}
+func (o overseer) answerFarSide(ctx context.Context, machine string, p ask.FarQuestion) ask.NearAnswer {
+	m := judgement.Assessed{Shown: judgement.Shown{Text: p.Shown, Stable: p.Stable}, Question: &p.Question}
 	m.Text = p.Text
 	m.Config = policy.Tighten(o.Config(o.situation.At), p.Caller.Limits)
 	m.Caller = caller.Caller{
@@ -148,14 +152,14 @@ func (o overseer) answerFarSide(ctx context.Context, machine string, p farQuesti
 			p.Findings[i].GrantID = policy.Identity(f.Finding, p.At)
 		}
 	}
-	r := ruling{verdict: audit.Allowed, findings: p.Findings, background: p.Background, approvedElsewhere: p.ApprovedElsewhere}
+	r := judgement.Ruling{Verdict: audit.Allowed, Findings: p.Findings, Background: p.Background, ApprovedElsewhere: p.ApprovedElsewhere}
 	if p.IsForModel {
-		r = o.seekApproval(ctx, m, r)
+		r = o.SeekApproval(ctx, m, r)
 	} else {
-		r = o.askPerson(ctx, m, r)
+		r = o.AskPerson(ctx, m, r)
 	}
-	return nearAnswer{
-		Verdict: r.verdict, By: r.by, Choice: r.choice, Who: r.who, Reason: r.reason, Hint: r.hint, Request: r.request,
-		ApprovedElsewhere: r.approvedElsewhere, IsOwnAnswer: r.isOwnAnswer, Background: r.background, Notes: r.notes, Warnings: r.warnings,
+	return ask.NearAnswer{
+		Verdict: r.Verdict, By: r.By, Choice: r.Choice, Who: r.Who, Reason: r.Reason, Hint: r.Hint, Request: r.Request,
+		ApprovedElsewhere: r.ApprovedElsewhere, IsOwnAnswer: r.IsOwnAnswer, Background: r.Background, Notes: r.Notes, Warnings: r.Warnings,
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/databases"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/save/resources"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -60,7 +60,7 @@ func (g *Gate) decideConnect(s *stopped) unix.Errno {
 	}
 	isHere := to.Socket != "" || g.connections.isOwnIP(to.IP.Addr())
 	if isHere {
-		reach := guard.Reach{Command: command, PID: from.pid, Port: int(to.IP.Port()), Socket: to.Socket}
+		reach := resources.Reach{Command: command, PID: from.pid, Port: int(to.IP.Port()), Socket: to.Socket}
 		reach.IsIPv6 = to.IP.Addr().Is6()
 		reach.From, _ = os.Readlink(fmt.Sprint("/proc/", from.pid, "/fd/", s.Descriptor())) // Then each call counts.
 		g.warnIfUnwritten(from.pid, g.Guard.BeforeReaching(reach))
@@ -85,7 +85,7 @@ func (g *Gate) decideConnect(s *stopped) unix.Errno {
 	g.connections.passed.Store(connection{command, to.IP}, true)
 	if isRemoteDatabase && !isHere {
 		// One that the settings list is saved.
-		g.warnIfUnwritten(from.pid, g.Guard.BeforeReaching(guard.Reach{Command: command, PID: from.pid, Port: int(to.IP.Port())}))
+		g.warnIfUnwritten(from.pid, g.Guard.BeforeReaching(resources.Reach{Command: command, PID: from.pid, Port: int(to.IP.Port())}))
 	}
 	if isRemoteDatabase || !isHere {
 		noted := journal.Connection{Host: to.IP.Addr().String(), Port: int(to.IP.Port()), Command: command}
@@ -112,15 +112,15 @@ type ownership struct {
 	until time.Time
 }
 
-func (g *Gate) mayReach(s *stopped, from processInfo, remote guard.RemoteDatabase) bool {
-	if line, _ := g.lineOf(from); line.MayReach(remote) || g.Guard.WasAllowed(remote.Host) {
+func (g *Gate) mayReach(s *stopped, from processInfo, remote resources.RemoteDatabase) bool {
+	if line, _ := g.lineOf(from); line.MayReach(remote.Host) || g.Guard.WasAllowed(remote.Host) {
 		return true
 	}
 	return g.ask(s, remote.Finding(), remote.Host, remote.Note)
 }
 
 // mayReachHere asks about a session's first connection to a database on this machine that is not saved.
-func (g *Gate) mayReachHere(s *stopped, from processInfo, reach guard.Reach) bool {
+func (g *Gate) mayReachHere(s *stopped, from processInfo, reach resources.Reach) bool {
 	noted := journal.Connection{Host: cmp.Or(reach.Socket, "127.0.0.1"), Port: reach.Port}
 	if _, isAllowed := g.connections.allowed.Load(noted); isAllowed {
 		return true
@@ -165,7 +165,7 @@ func (g *Gate) noteClient(e *execEvent) {
 	case containerEngines.Has(e.name()) && slices.Contains(e.argv, "exec"):
 		e.yield()
 		g.Guard.NoteClientsIn(g.requestOf(e, nil, false))
-		reach := guard.Reach{Command: g.timeline.commandOf(e.thread), PID: processOf(e.thread).pid}
+		reach := resources.Reach{Command: g.timeline.commandOf(e.thread), PID: processOf(e.thread).pid}
 		g.warnIfUnwritten(reach.PID, g.Guard.BeforeReaching(reach))
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -41,7 +41,7 @@ type elevation struct {
 
 // divert turns the caller of an allowed sudo into its stand-in. Root keeps its privileges
 // behind the filter, and so stays there.
-func (g *Gate) divert(e *execEvent, from processInfo, req guard.Request, foreseen []classify.Change) unix.Errno {
+func (g *Gate) divert(e *execEvent, from processInfo, req judgement.Request, foreseen []classify.Change) unix.Errno {
 	path := e.Path
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(workingDir(e.thread), path)

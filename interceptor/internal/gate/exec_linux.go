@@ -20,17 +20,18 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/gather"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // execEvent is an exec that is being decided.
 type execEvent struct {
 	*stopped
 	*seccomp.Exec
-	situation guard.Situation
+	situation judgement.Situation
 	// argv names the program by its path, which unlike Argv[0] cannot lie.
 	argv []string
 	// shell is what the arguments ask of a shell, if the program is one.
@@ -170,7 +171,7 @@ func (g *Gate) isHarmless(e *execEvent) bool {
 	if c.Err != nil || e.isShell() || setuidTools.Has(e.name()) || c.Toolsets.AnyOff() && toolset.Of(e.argv) != nil {
 		return false
 	}
-	if guard.IsCounted(e.argv, e.situation.Caller.Dir) {
+	if gather.IsCounted(e.argv, e.situation.Caller.Dir) {
 		return false
 	}
 	hasOwnRules := len(c.Deny)+len(c.Rules)+len(c.Paths) > 0 || c.Toolsets.AnyOff()
@@ -204,7 +205,7 @@ func (d scriptless) ReadFile(path string, limit int64) ([]byte, error) {
 }
 
 // requestOf works out what an exec would do.
-func (g *Gate) requestOf(e *execEvent, within *guard.Line, startsLine bool) guard.Request {
+func (g *Gate) requestOf(e *execEvent, within *judgement.Line, startsLine bool) judgement.Request {
 	from := &e.situation.Caller
 	if from.Env == nil {
 		from.Env = e.Environ()
@@ -220,7 +221,7 @@ func (g *Gate) requestOf(e *execEvent, within *guard.Line, startsLine bool) guar
 	if !startsLine && !setuidTools.Has(e.name()) {
 		in.Disk = scriptless{in.Disk}
 	}
-	req := guard.Request{Situation: e.situation, Within: within}
+	req := judgement.Request{Situation: e.situation, Within: within}
 	if hasText {
 		req.Text = e.shell.Text
 		req.Result = classify.Classify(req.Text, in)
@@ -240,7 +241,7 @@ func (g *Gate) leavesSandbox(e *execEvent, from processInfo) bool {
 	return e.shell.Source != shellargs.File && !e.shell.NoExec && !agents.IsHook(e.shell.Text, realshell.IsSelf)
 }
 
-func (g *Gate) enforce(e *execEvent, from processInfo, req guard.Request, startsLine bool) unix.Errno {
+func (g *Gate) enforce(e *execEvent, from processInfo, req judgement.Request, startsLine bool) unix.Errno {
 	if g.lineage.wasRefused(from.process, req.Text) {
 		return unix.EPERM
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )
 
@@ -31,11 +32,11 @@ type Options struct {
 	CommandsOnly bool
 	// RootPasses lets the program's own exec through. First is its line, if it has one.
 	RootPasses bool
-	First      *guard.Line
+	First      *judgement.Line
 	// Standby, if not nil, is to be the program's monitor.
 	Standby *Standby
 	// Running, if not nil, returns the line that the program is running, as a shell.
-	Running func() *guard.Line
+	Running func() *judgement.Line
 }
 
 func warnUnavailable(why error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // The gate starts this program again as its helper.
@@ -51,7 +52,7 @@ func filtered(t *testing.T, o Options, line string) string {
 
 func TestAFaultInTheGateRefusesOnlyThatCall(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
-	faulty := Options{Guard: guard.New(cmdline.Flags{}, nil), RootPasses: true, Running: func() *guard.Line { panic("a fault") }}
+	faulty := Options{Guard: guard.New(cmdline.Flags{}, nil), RootPasses: true, Running: func() *judgement.Line { panic("a fault") }}
 	got := filtered(t, faulty, "/bin/true; true > $HOME/never-made; /bin/true; echo status $?")
 	if strings.Count(got, "hermes-sh: blocked: internal error") != 3 || !strings.Contains(got, "status 126") {
 		t.Error(got)
@@ -70,7 +71,7 @@ func TestWhatALineMayDeleteUnasked(t *testing.T) {
 	if made, _ := fileTimes(dir); made.IsZero() {
 		t.Skip("this file system does not say when a file was made")
 	}
-	line := &guard.Line{Began: time.Now()}
+	line := &judgement.Line{Began: time.Now()}
 	var clock fileClock
 	clock.noteStart(line.Began)
 	clock.await(func() {})
@@ -79,7 +80,7 @@ func TestWhatALineMayDeleteUnasked(t *testing.T) {
 	if err := os.Rename(dir+"/moved", dir+"/holder/moved"); err != nil {
 		t.Fatal(err)
 	}
-	req := guard.Request{Situation: guard.Situation{At: project.Place{Project: dir}}, Within: line}
+	req := judgement.Request{Situation: judgement.Situation{At: project.Place{Project: dir}}, Within: line}
 	for name, want := range map[string]bool{"old": false, "new": true, "holder": false} {
 		if got := new(Gate).isOwn(dir+"/"+name, req); got != want {
 			t.Errorf("%s is the line's own: %v", name, got)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/interceptor/internal/launch"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // Gate is never open on this system.
@@ -32,10 +33,10 @@ func Start(child *launch.Child, cmd *exec.Cmd, o Options) (*Gate, error) {
 }
 
 // Allow does nothing.
-func (*Gate) Allow(net.Conn, *guard.Line) {}
+func (*Gate) Allow(net.Conn, *judgement.Line) {}
 
 // Editing does nothing.
-func (*Gate) Editing(*guard.Line) {}
+func (*Gate) Editing(*judgement.Line) {}
 
 // Finish does nothing, and reports that.
 func (*Gate) Finish(guard.Ending) (closedJournal bool) { return false }

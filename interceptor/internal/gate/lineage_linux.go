@@ -12,7 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // lineage is what is known of the processes behind a gate. The zero value is ready.
@@ -25,7 +25,7 @@ type lineage struct {
 
 // facts are those of one process. Its descendants share all but the last two.
 type facts struct {
-	line *guard.Line
+	line *judgement.Line
 	// command is the id in the journal of the command that it is.
 	command string
 	limits  caller.Limits
@@ -61,7 +61,9 @@ func (l *lineage) update(p process, change func(*facts)) {
 	l.facts[p] = f
 }
 
-func (l *lineage) setLine(p process, line *guard.Line) { l.update(p, func(f *facts) { f.line = line }) }
+func (l *lineage) setLine(p process, line *judgement.Line) {
+	l.update(p, func(f *facts) { f.line = line })
+}
 
 func (l *lineage) tighten(p process, limits caller.Limits) {
 	l.update(p, func(f *facts) { f.limits = f.limits.And(limits) })
@@ -88,8 +90,8 @@ func (l *lineage) noteBuild(p process, began time.Time) {
 // lineOf finds the line that a process belongs to, if any, and the limits that it and its
 // ancestors have asked for. A build tool that an agent started without a shell counts
 // as a line.
-func (g *Gate) lineOf(p processInfo) (line *guard.Line, limits caller.Limits) {
-	var build *guard.Line
+func (g *Gate) lineOf(p processInfo) (line *judgement.Line, limits caller.Limits) {
+	var build *judgement.Line
 	// inBuild holds while only shells and build tools lie between.
 	inBuild := true
 	for ; p.pid > 1 && p.pid != os.Getpid(); p = readProcess(p.parent) {
@@ -97,7 +99,7 @@ func (g *Gate) lineOf(p processInfo) (line *guard.Line, limits caller.Limits) {
 		limits = limits.And(known.limits)
 		line = cmp.Or(line, known.line)
 		if inBuild && !known.buildBegan.IsZero() {
-			build = &guard.Line{Turn: fmt.Sprint(p.process), Began: known.buildBegan}
+			build = &judgement.Line{Turn: fmt.Sprint(p.process), Began: known.buildBegan}
 			continue
 		}
 		// A child that has not executed anything yet still has its parent's name.

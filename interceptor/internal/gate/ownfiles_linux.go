@@ -13,13 +13,13 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // withoutOwnFiles drops the findings against what the line itself made, or against the folder
 // of the installed program that starts the command. It leaves out of the changes, and so of
 // the checkpoint, both that and what the line has saved already.
-func (g *Gate) withoutOwnFiles(req guard.Request, from processInfo) classify.Result {
+func (g *Gate) withoutOwnFiles(req judgement.Request, from processInfo) classify.Result {
 	isForeign := func(path string) bool { return !g.isOwn(path, req) && !g.isProgramsOwn(path, from) }
 	r := req.Result
 	r.Findings = slices.DeleteFunc(r.Findings, func(f classify.Finding) bool {
@@ -36,7 +36,7 @@ func (g *Gate) withoutOwnFiles(req guard.Request, from processInfo) classify.Res
 
 // isOwn reports whether a path was made by the line. Outside a line, that is a scratch
 // file which was made since the gate began.
-func (g *Gate) isOwn(path string, req guard.Request) bool {
+func (g *Gate) isOwn(path string, req judgement.Request) bool {
 	since := g.began
 	if req.Within != nil {
 		since = req.Within.Began

@@ -21,7 +21,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -80,7 +80,7 @@ func (a *answers) countOutside(command string) int {
 }
 
 // lineOfCall returns the line whose approvals hold for a call, or nil.
-func (g *Gate) lineOfCall(e *changeEvent) *guard.Line {
+func (g *Gate) lineOfCall(e *changeEvent) *judgement.Line {
 	line, _ := g.lineOf(processOf(e.thread))
 	return cmp.Or(line, g.timeline.editing())
 }
@@ -104,12 +104,12 @@ func (g *Gate) ask(e *stopped, f classify.Finding, path string, background ...st
 		}
 		f.End = len(f.Command)
 		f.Local = f.Traits.Harm != classify.HarmServices
-		req := guard.Request{Situation: g.situationIn(workingDir(e.thread)), Text: f.Command, IsCall: true, Background: background}
+		req := judgement.Request{Situation: g.situationIn(workingDir(e.thread)), Text: f.Command, IsCall: true, Background: background}
 		f.Dir = req.At.Dir
 		req.Result.Findings = []classify.Finding{f}
 		_, req.Caller.Limits = g.lineOf(from)
 		// What was approved from the line's text has been looked at already.
-		req.Within = &guard.Line{ID: q.command}
+		req.Within = &judgement.Line{ID: q.command}
 		ctx, cancel := context.WithCancel(e.ctx)
 		defer cancel()
 		go e.cancelIfGone(ctx, cancel)
@@ -141,7 +141,7 @@ func (g *Gate) mayRedirect(e *changeEvent) bool {
 		return true
 	}
 	line := g.lineOfCall(e)
-	if line == nil || !line.IsPartlyUnread || line.Permitted(e.from.Path, func(p guard.Permit) bool { return p.Writes }) {
+	if line == nil || !line.IsPartlyUnread || line.Permitted(e.from.Path, func(p judgement.Permit) bool { return p.Writes }) {
 		return true
 	}
 	e.yield()
@@ -165,7 +165,7 @@ func (g *Gate) mayChangeGuarded(e *changeEvent, p journal.Place) bool {
 	if g.isOwnBookkeeping(e, p) {
 		return true
 	}
-	isApproved := g.lineOfCall(e).Permitted(p.Path, func(permit guard.Permit) bool {
+	isApproved := g.lineOfCall(e).Permitted(p.Path, func(permit judgement.Permit) bool {
 		return permit.ByPerson && (permit.Rule == ownFilesRule || e.Op == seccomp.Delete)
 	})
 	if isApproved {
@@ -187,7 +187,7 @@ func (g *Gate) mayChangeProtected(e *changeEvent) bool {
 	if e.Op == seccomp.Link {
 		places = places[1:] // The file that gets another name stays as it is.
 	}
-	isApproved := func(permit guard.Permit) bool { return permit.Rule == config.PathsRule && permit.Writes }
+	isApproved := func(permit judgement.Permit) bool { return permit.Rule == config.PathsRule && permit.Writes }
 	for _, p := range places {
 		if p.Path == "" {
 			continue
@@ -235,7 +235,7 @@ func (g *Gate) mayDeleteOutsideProject(e *changeEvent) bool {
 	}
 	line := g.lineOfCall(e)
 	isInItsProject := line != nil && paths.Within(e.from.Path, line.Project)
-	isApproved := line.Permitted(e.from.Path, func(guard.Permit) bool { return true })
+	isApproved := line.Permitted(e.from.Path, func(judgement.Permit) bool { return true })
 	if isInItsProject || isApproved || isPackagesOwnStep(processOf(e.thread)) {
 		g.answers.resetOutside(command)
 		return true
@@ -252,11 +252,11 @@ func (g *Gate) mayDeleteOutsideProject(e *changeEvent) bool {
 
 // mayGoUnsaved asks about a change that could not be taken back. The path may be unknown.
 func (g *Gate) mayGoUnsaved(e *changeEvent, path string, cause error) bool {
-	isUnsaved := func(permit guard.Permit) bool { return permit.Rule == config.UnsavedRule }
+	isUnsaved := func(permit judgement.Permit) bool { return permit.Rule == config.UnsavedRule }
 	if g.lineOfCall(e).Permitted(path, isUnsaved) {
 		return true
 	}
-	f := guard.Unsaved("")
+	f := judgement.Unsaved("")
 	if path != "" {
 		f.Targets = []string{path}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -172,7 +172,7 @@ const answered = ^unix.Errno(0)
 func (g *Gate) handle(s *stopped) (errno unix.Errno) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			tell(processOf(s.thread).pid, voice.Failure(guard.InternalError(fmt.Sprint(cause))))
+			tell(processOf(s.thread).pid, voice.Failure(judgement.InternalError(fmt.Sprint(cause))))
 			errno = unix.EPERM
 		}
 	}()
@@ -231,14 +231,14 @@ func (g *Gate) answerProbe(s *stopped, argv []string) unix.Errno {
 
 // recentSituation spares each exec the finding of its project and the reading of settings.
 type recentSituation struct {
-	guard.Situation
+	judgement.Situation
 	expires time.Time
 }
 
 const maxSituations = 1000
 
 // situationIn returns the situation of a folder, with a caller of whom nothing else is known.
-func (g *Gate) situationIn(dir string) guard.Situation {
+func (g *Gate) situationIn(dir string) judgement.Situation {
 	g.mu.Lock()
 	recent := g.situations[dir]
 	g.mu.Unlock()
@@ -257,21 +257,21 @@ func (g *Gate) situationIn(dir string) guard.Situation {
 }
 
 // Allow tells the gate of a line that was approved for the client of a socket.
-func (g *Gate) Allow(client net.Conn, line *guard.Line) {
+func (g *Gate) Allow(client net.Conn, line *judgement.Line) {
 	if g != nil {
 		g.setLine(peerOf(client), line)
 	}
 }
 
 // Editing tells the gate of a call to an agent's file tool that was approved.
-func (g *Gate) Editing(line *guard.Line) {
+func (g *Gate) Editing(line *judgement.Line) {
 	if g != nil {
 		g.timeline.beginEdit(line)
 	}
 }
 
 // setLine has a process, and all that it starts, belong to a line. That may be nil.
-func (g *Gate) setLine(p process, line *guard.Line) {
+func (g *Gate) setLine(p process, line *judgement.Line) {
 	g.putInLine(p, line)
 	if line != nil && line.ID != "" {
 		g.timeline.setCommand(p, line.ID)
@@ -279,7 +279,7 @@ func (g *Gate) setLine(p process, line *guard.Line) {
 }
 
 // putInLine is setLine for a process that is no command of its own.
-func (g *Gate) putInLine(p process, line *guard.Line) {
+func (g *Gate) putInLine(p process, line *judgement.Line) {
 	g.lineage.setLine(p, line)
 	if line != nil && line.IsPartlyUnread {
 		g.hasUnreadLine.Store(true)

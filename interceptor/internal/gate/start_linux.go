@@ -24,6 +24,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/instance"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 )
 
@@ -157,7 +159,7 @@ func (g *Gate) Finish(e guard.Ending) (closedJournal bool) {
 type handing struct {
 	Home    config.Home
 	Flags   cmdline.Flags
-	Brief   *guard.Brief
+	Brief   *instance.Brief
 	Mode    mode.Mode
 	Yolo    bool
 	Grants  []string
@@ -168,7 +170,7 @@ type handing struct {
 	Session      string
 	At           project.Place
 	CommandsOnly bool
-	First        *guard.Line
+	First        *judgement.Line
 	// Began is in nanoseconds since 1970.
 	Began      int64
 	Unfinished []string
@@ -227,7 +229,7 @@ func takeOver(k *monitor.Monitor, encoded []byte) error {
 	options := Options{Guard: g, At: state.At, CommandsOnly: state.CommandsOnly}
 	if state.First != nil {
 		state.First.Began = time.Unix(0, state.Began)
-		options.Running = func() *guard.Line { return state.First }
+		options.Running = func() *judgement.Line { return state.First }
 	}
 	gate := newGate(options, k.Listener, k.Elevate)
 	gate.began = time.Unix(0, state.Began)

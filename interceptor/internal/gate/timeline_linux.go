@@ -23,7 +23,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -41,7 +41,7 @@ type timeline struct {
 	recent      map[int]string
 	recentUntil time.Time
 	// edits is the entry for what the agent is doing itself, or nil.
-	edits *guard.Line
+	edits *judgement.Line
 	// ofRoot is the command that the governed program is, if it is one.
 	ofRoot string
 
@@ -130,7 +130,7 @@ func (t *timeline) commandOf(thread int) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.edits == nil || time.Since(t.edits.Began) > editsLast {
-		t.edits = &guard.Line{ID: journal.NewID(), Began: time.Now()}
+		t.edits = &judgement.Line{ID: journal.NewID(), Began: time.Now()}
 		c := t.commandAt(t.edits.ID, t.gate.At)
 		c.IsEdit = true
 		c.Text = "(edits by " + cmp.Or(t.gate.Program, "the shell") + " itself)"
@@ -142,14 +142,14 @@ func (t *timeline) commandOf(thread int) string {
 // editsLast is how long an agent's own edits share one entry, if no command comes between.
 const editsLast = time.Minute
 
-func (t *timeline) beginEdit(line *guard.Line) {
+func (t *timeline) beginEdit(line *judgement.Line) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.edits = line
 }
 
 // editing returns the entry for what the agent is doing itself, or nil.
-func (t *timeline) editing() *guard.Line {
+func (t *timeline) editing() *judgement.Line {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.edits

@@ -8,7 +8,8 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
+	"github.com/hermes-sh/hermes-sh/internal/save/resources"
 	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
 )
 
@@ -20,7 +21,7 @@ func (g *Gate) saveBefore(e *execEvent) unix.Errno {
 	}
 	e.yield()
 	from := processOf(e.thread)
-	program := guard.Program{Command: g.timeline.commandOf(e.thread), Argv: e.argv, Env: e.Environ(), At: e.situation.At}
+	program := resources.Program{Command: g.timeline.commandOf(e.thread), Argv: e.argv, Env: e.Environ(), At: e.situation.At}
 	saved, err := g.Guard.BeforeProgram(e.ctx, program)
 	g.warnIfUnwritten(from.pid, err)
 	if saved.After != nil {
@@ -31,7 +32,7 @@ func (g *Gate) saveBefore(e *execEvent) unix.Errno {
 		})
 	}
 	text := display.Words(e.argv)
-	if line, _ := g.lineOf(from); len(saved.Unsaved) > 0 && line.WasPromisedWayBack() && !g.ask(e.stopped, guard.Unsaved(text), text, saved.Unsaved...) {
+	if line, _ := g.lineOf(from); len(saved.Unsaved) > 0 && line.WasPromisedWayBack() && !g.ask(e.stopped, judgement.Unsaved(text), text, saved.Unsaved...) {
 		return unix.EPERM
 	}
 	return 0

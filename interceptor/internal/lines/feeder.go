@@ -16,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/shellinit"
 )
 
@@ -24,7 +25,7 @@ type Feeder struct {
 	// Input is for the shell to read. It is also kept to see how much is left in it.
 	Input *os.File
 	// OnAllowed, if not nil, is told of each line before the shell gets it.
-	OnAllowed func(*guard.Line)
+	OnAllowed func(*judgement.Line)
 
 	pipe    *os.File
 	guard   *guard.Guard
@@ -38,7 +39,7 @@ type Feeder struct {
 }
 
 // NewFeeder returns a feeder for the shell of a situation.
-func NewFeeder(g *guard.Guard, situation guard.Situation) (*Feeder, error) {
+func NewFeeder(g *guard.Guard, situation judgement.Situation) (*Feeder, error) {
 	input, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, err

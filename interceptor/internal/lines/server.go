@@ -22,8 +22,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
+	"github.com/hermes-sh/hermes-sh/internal/save/unwatched"
 	"github.com/hermes-sh/hermes-sh/shellinit"
 )
 
@@ -42,7 +43,7 @@ type Server struct {
 	// early is a message that arrived in place of an answer.
 	early []string
 	// scanned is the situation of the line that is running, if its end is to be told.
-	scanned *guard.Situation
+	scanned *judgement.Situation
 }
 
 // Open makes the hook's pipes, in a session that has a terminal. It holds both ends of
@@ -116,14 +117,14 @@ func (l *Server) Serve(argv []string) {
 }
 
 // noteEnd records the exit status of the line that has just ended, if one has.
-func (l *Server) noteEnd(line *guard.Line, status string) {
+func (l *Server) noteEnd(line *judgement.Line, status string) {
 	if number, err := strconv.Atoi(status); line != nil && err == nil {
 		// If this fails, so did the line's own entry, which was said.
 		_ = l.Recorder().Ended(line.ID, number)
 	}
 	if scanned := l.scanned; scanned != nil && line != nil {
 		l.scanned = nil
-		for _, warning := range l.Guard.EndCommand(guard.Request{Situation: *scanned}, guard.End{Command: line.ID}) {
+		for _, warning := range l.Guard.EndCommand(judgement.Request{Situation: *scanned}, unwatched.End{Command: line.ID}) {
 			l.Child.Relay.Say("hermes-sh: warning: " + warning)
 		}
 	}
@@ -184,7 +185,7 @@ func (l *Server) answer(t typedLine) reply {
 	if l.early != nil {
 		return stop("", voice.Refused) // The hook was interrupted, and has moved on.
 	}
-	v := l.Guard.Decide(context.Background(), guard.Request{Situation: situation, Text: t.text, Result: result})
+	v := l.Guard.Decide(context.Background(), judgement.Request{Situation: situation, Text: t.text, Result: result})
 	if !v.Allowed {
 		return stop(v.Message, voice.Refused)
 	}

@@ -12,18 +12,19 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wire"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
 // Judge decides the texts of one caller, in order.
 type Judge interface {
-	Decide(guard.Submission) guard.Verdict
+	Decide(guard.Submission) judgement.Verdict
 }
 
 // JudgeFor returns the judge of the session that this process is in, and otherwise a
 // local one. A person's session may have ended or be on another screen, and then a
 // command is judged as it would be outside it. A run's commands never are.
-func JudgeFor(g *guard.Guard, situation guard.Situation) Judge {
+func JudgeFor(g *guard.Guard, situation judgement.Situation) Judge {
 	if caller.InSession() {
 		if client, hello := Join(situation.Caller); hello.Decides || caller.UnderRun() {
 			return client
@@ -34,7 +35,7 @@ func JudgeFor(g *guard.Guard, situation guard.Situation) Judge {
 
 type localJudge struct{ conversation *guard.Conversation }
 
-func (j localJudge) Decide(s guard.Submission) guard.Verdict {
+func (j localJudge) Decide(s guard.Submission) judgement.Verdict {
 	return j.conversation.Decide(context.Background(), s, nil)
 }
 
@@ -60,7 +61,7 @@ func Join(from caller.Caller) (Judge, Greeting) {
 	return c, hello
 }
 
-func (c *client) Decide(s guard.Submission) guard.Verdict {
+func (c *client) Decide(s guard.Submission) judgement.Verdict {
 	if c.err == nil {
 		c.err = c.out.Encode(s)
 	}
@@ -75,7 +76,7 @@ func (c *client) Decide(s guard.Submission) guard.Verdict {
 	if r.Line != nil {
 		r.Line.Began = time.Now() // Only its seconds travel.
 	}
-	return guard.Verdict{
+	return judgement.Verdict{
 		Allowed: r.Allowed, Message: r.Message, ForModel: r.ForModel, Line: r.Line,
 		WantsEnd: r.WantsEnd, Command: r.Command,
 	}

@@ -13,8 +13,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
+	"github.com/hermes-sh/hermes-sh/internal/save/unwatched"
 )
 
 // Greeting is a session's answer to a caller.
@@ -49,7 +51,7 @@ type reply struct {
 	WantsEnd bool
 	Command  string
 	// Line is for a client that goes on to open a gate of its own.
-	Line *guard.Line
+	Line *judgement.Line
 }
 
 // maxMessage is room for the largest text, and all that comes with it.
@@ -122,12 +124,12 @@ func (s *Supervisor) converse(conn net.Conn) {
 		warning = s.meetHook(situation)
 	}
 	conversation := s.Guard.Converse(situation)
-	var running *guard.Line
+	var running *judgement.Line
 	// unended is a command whose end the client has yet to tell of. If it is killed, that is its end.
 	var unended string
 	defer func() {
 		if unended != "" {
-			voice.Say(conversation.Decide(context.Background(), guard.Submission{End: &guard.End{Command: unended}}, nil).Message)
+			voice.Say(conversation.Decide(context.Background(), guard.Submission{End: &unwatched.End{Command: unended}}, nil).Message)
 		}
 	}()
 	for next := range submissions {
@@ -157,7 +159,7 @@ func (s *Supervisor) converse(conn net.Conn) {
 }
 
 // meetHook returns a warning for the hook to show, or "".
-func (s *Supervisor) meetHook(situation guard.Situation) (warning string) {
+func (s *Supervisor) meetHook(situation judgement.Situation) (warning string) {
 	situation.At = s.at
 	isResumed, err := s.Guard.MeetHook(situation)
 	if isResumed {

@@ -25,6 +25,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -49,7 +50,7 @@ type Supervisor struct {
 	// it as Inside.
 	Dir, Inside string
 	// Running is the line that the program, as a shell, is running.
-	Running atomic.Pointer[guard.Line]
+	Running atomic.Pointer[judgement.Line]
 
 	kind Kind
 	at   project.Place
@@ -158,7 +159,7 @@ type Gating struct {
 	// RootPasses, First and Standby are as in [gate.Options].
 	Standby    *gate.Standby
 	RootPasses bool
-	First      *guard.Line
+	First      *judgement.Line
 	// Program is the agent's name, under run.
 	Program string
 }

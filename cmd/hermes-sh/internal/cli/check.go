@@ -18,6 +18,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 )
@@ -84,7 +85,7 @@ func check(in *invocation) error {
 	return report.status()
 }
 
-func reportOf(a guard.Assessment) checkReport {
+func reportOf(a judgement.Assessment) checkReport {
 	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
 	add := func(f policy.Finding, allowedBy audit.Decider) {
 		report.Findings = append(report.Findings, checkFinding{
@@ -116,7 +117,7 @@ func (r checkReport) status() error {
 }
 
 // situationOfCheck is the one that `hermes-sh -c` would judge in, or `hermes-sh FILE`.
-func (in *invocation) situationOfCheck() (guard.Situation, error) {
+func (in *invocation) situationOfCheck() (judgement.Situation, error) {
 	way := audit.Command
 	if in.Script || in.Files {
 		way = audit.Script

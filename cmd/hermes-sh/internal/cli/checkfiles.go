@@ -19,6 +19,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // checkFiles judges scripts, each as if it were run from here with any arguments.
@@ -57,7 +58,7 @@ func checkFiles(in *invocation) error {
 	return cmp.Or(err, all.status())
 }
 
-func (in *invocation) checkFile(situation guard.Situation, file string) (checkReport, error) {
+func (in *invocation) checkFile(situation judgement.Situation, file string) (checkReport, error) {
 	data, err := smallfile.Read(file, classify.MaxSize>>20)
 	if err != nil {
 		return checkReport{}, fmt.Errorf("%s: %w", file, err)

@@ -12,9 +12,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/backends"
+	"github.com/hermes-sh/hermes-sh/internal/save/resources"
 )
 
 type state string
@@ -48,22 +48,22 @@ func doctor(in *invocation) error {
 	}
 	c := in.guard.Config(in.at)
 	report := struct {
-		Ways        []wayReport           `json:"ways"`
-		Agents      []agentReport         `json:"agents"`
-		Secrets     secretsReport         `json:"secrets"`
-		Channels    []channelReport       `json:"channels"`
-		Databases   []guard.DatabaseState `json:"databases"`
-		UnreadFiles []string              `json:"unread_files,omitempty"`
-		Snaps       []string              `json:"snaps,omitempty"`
-		NotCovered  []string              `json:"not_covered"`
-		Mode        mode.Mode             `json:"mode"`
-		Settings    []config.Origin       `json:"settings"`
-		Untrusted   []config.Origin       `json:"untrusted"`
-		Unknown     []config.Origin       `json:"unknown"`
-		Overruled   []config.Origin       `json:"overruled"`
-		Policy      *policyReport         `json:"policy"`
-		Exports     []exportReport        `json:"exports"`
-		Error       string                `json:"error,omitempty"`
+		Ways        []wayReport               `json:"ways"`
+		Agents      []agentReport             `json:"agents"`
+		Secrets     secretsReport             `json:"secrets"`
+		Channels    []channelReport           `json:"channels"`
+		Databases   []resources.DatabaseState `json:"databases"`
+		UnreadFiles []string                  `json:"unread_files,omitempty"`
+		Snaps       []string                  `json:"snaps,omitempty"`
+		NotCovered  []string                  `json:"not_covered"`
+		Mode        mode.Mode                 `json:"mode"`
+		Settings    []config.Origin           `json:"settings"`
+		Untrusted   []config.Origin           `json:"untrusted"`
+		Unknown     []config.Origin           `json:"unknown"`
+		Overruled   []config.Origin           `json:"overruled"`
+		Policy      *policyReport             `json:"policy"`
+		Exports     []exportReport            `json:"exports"`
+		Error       string                    `json:"error,omitempty"`
 	}{Ways: canary{self, dir}.ways(in.guard.Loader.Home, in.at),
 		Policy:    policyReportOf(c),
 		Exports:   in.exportReports(),
@@ -79,7 +79,7 @@ func doctor(in *invocation) error {
 	report.Agents = agentReports(in.guard.Loader.Home, report.Ways)
 	report.Secrets = in.secretsReport(c, report.Agents)
 	report.Databases, report.UnreadFiles = in.guard.TryDatabases(context.Background(), in.at)
-	report.Databases = append([]guard.DatabaseState{}, report.Databases...)
+	report.Databases = append([]resources.DatabaseState{}, report.Databases...)
 	report.NotCovered = notCovered(report.Ways, c, in.guard.Loader.Home)
 	if os.Geteuid() != 0 && slices.Contains(report.Ways, wayReport{Way: gateWay, State: governed}) {
 		report.Snaps = snapsOnPath()
@@ -167,7 +167,7 @@ func printDiagnosis(ways []wayReport, starts []agentReport, gaps []string, c con
 	return err
 }
 
-func printDatabases(states []guard.DatabaseState, unreadFiles []string) {
+func printDatabases(states []resources.DatabaseState, unreadFiles []string) {
 	if len(states)+len(unreadFiles) > 0 {
 		fmt.Println("\ndatabases:")
 	}

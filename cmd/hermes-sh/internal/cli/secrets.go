@@ -8,7 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
-	"github.com/hermes-sh/hermes-sh/internal/guard"
+	"github.com/hermes-sh/hermes-sh/internal/judgement"
 )
 
 // secretsReport is doctor's part on secrets. It has no value of any.
@@ -32,7 +32,7 @@ type maskingReport struct {
 
 func (in *invocation) secretsReport(c config.Config, found []agentReport) secretsReport {
 	report := secretsReport{Known: []knownSecret{}, Masking: []maskingReport{}}
-	known := in.guard.KnownSecrets(guard.Situation{At: in.at, Config: c})
+	known := in.guard.KnownSecrets(judgement.Situation{At: in.at, Config: c})
 	for _, s := range known.Secrets {
 		if entry := (knownSecret{s.Name, s.Source}); !slices.Contains(report.Known, entry) {
 			report.Known = append(report.Known, entry)

@@ -1,0 +1,2 @@
+// Package notify tells the user's notify command of an event.
+package notify

@@ -1,0 +1,2 @@
+// Package unwatched saves before and after a command that no gate watches.
+package unwatched
