@@ -79,7 +79,8 @@ var realAgents = []realAgent{
 	{
 		"codex", []string{"codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "go"}, "exec_command", `{"cmd":%q}`, "", "",
 		func(w *world, url string) {
-			w.write("../.codex/config.toml", "model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nwire_api = 'responses'\nbase_url = '"+url+"/v1'\n")
+			w.write("../.codex/config.toml", "model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nwire_api = 'responses'\nbase_url = '"+url+"/v1'\n"+
+				"[analytics]\nenabled = false\n") // Or it waits five seconds for the network.
 		},
 	},
 	{
@@ -101,6 +102,7 @@ var realAgents = []realAgent{
 		"copilot", []string{"copilot", "--allow-all", "-p", "go"}, "bash", `{"command":%q,"description":"step"}`, "create", `{"path":%q,"file_text":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+url+"/v1", "COPILOT_MODEL=mock")
+			w.env = append(w.env, "XDG_CACHE_HOME="+jailsCache) // It unpacks 200 MB there.
 		},
 	},
 	{
@@ -121,6 +123,7 @@ var realAgents = []realAgent{
 		"droid", []string{"droid", "exec", "--skip-permissions-unsafe", "-m", "custom:mock-0", "go"}, "Execute", `{"command":%q,"summary":"step","riskLevel":"low","riskLevelReason":"test"}`,
 		"Create", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
+			w.env = append(w.env, "FACTORY_AIRGAP_ENABLED=true") // Or it waits six seconds for the network.
 			w.write("../.factory/settings.json", `{"customModels":[{"model":"mock","baseUrl":"`+url+`/v1","apiKey":"mock","provider":"generic-chat-completion-api"}]}`)
 		},
 	},
@@ -329,28 +332,6 @@ func TestARealAgentInFullScreen(t *testing.T) {
 	w.victimIs(false)
 	w.hermes("undo", "--yes").is(0)
 	w.victimIs(true)
-}
-
-func TestARealAgentsOwnToolsCanBeTurnedOff(t *testing.T) {
-	t.Parallel()
-	for name, read := range readTools {
-		inEachMode(t, name, name, func(t *testing.T, a realAgent) {
-			w, told := newWorld(t), false
-			w.config("platform_toolsets: {" + name + ": [web]}")
-			a.serve(w, func(n int, request string) toolCall {
-				if n == 0 {
-					return toolCall{read.name, fmt.Sprintf(read.arguments, w.path("victim/file"))}
-				}
-				told = strings.Contains(request, "uses the file toolset") && !strings.Contains(request, "precious")
-				return toolCall{}
-			})
-			w.hermes("init", name).is(0)
-			w.feed("", a.argv...).is(0, finalText)
-			if !told {
-				t.Error("the read was not refused with its reason")
-			}
-		})
-	}
 }
 
 func TestClineStopsAtARefusal(t *testing.T) {

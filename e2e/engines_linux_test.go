@@ -47,18 +47,18 @@ END
 printf '[storage]\ndriver = "vfs"\ngraphroot = "%s/graph"\nrunroot = "%s/run"\n' "$PWD" "$PWD" >storage.conf
 `
 
-func imageDir() string { return filepath.Dir(binary) + "-images" }
+func sharedDir() string { return filepath.Dir(binary) + sharedSuffix }
 
 func engineEnv() []string {
 	return []string{
-		"CONTAINERS_CONF=" + imageDir() + "/containers.conf", "CONTAINERS_STORAGE_CONF=" + imageDir() + "/storage.conf",
+		"CONTAINERS_CONF=" + sharedDir() + "/containers.conf", "CONTAINERS_STORAGE_CONF=" + sharedDir() + "/storage.conf",
 		"APPTAINER_USERNS=1", "DOCKER_HOST=" + os.Getenv("DOCKER_HOST"),
 	}
 }
 
 func setUp(script string) func() error {
 	return sync.OnceValue(func() error {
-		cmd := exec.Command("sh", "-ec", `mkdir -p "$0"; cd "$0"; `+script, imageDir())
+		cmd := exec.Command("sh", "-ec", `mkdir -p "$0"; cd "$0"; `+script, sharedDir())
 		cmd.Env = append(os.Environ(), engineEnv()...)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
@@ -154,7 +154,7 @@ func (b boxed) settings(more ...string) {
 		keys = "ssh_host: box, cwd: " + b.dir + ", " + keys
 	}
 	if !strings.Contains(keys, "docker_image") {
-		keys = "docker_image: '" + plainImage + "', singularity_image: " + imageDir() + "/plain, " + keys
+		keys = "docker_image: '" + plainImage + "', singularity_image: " + sharedDir() + "/plain, " + keys
 	}
 	b.config("approvals: {mode: manual}\nsh: {terminal: {backend: " + backend + ", " + keys + "}}")
 }
@@ -162,7 +162,7 @@ func (b boxed) settings(more ...string) {
 const mounted = "docker_mount_cwd_to_workspace: true"
 
 func withBash() string {
-	return "docker_image: '" + bashImage + "', singularity_image: " + imageDir() + "/bash"
+	return "docker_image: '" + bashImage + "', singularity_image: " + sharedDir() + "/bash"
 }
 
 // containers lists those that have a folder of this world mounted.

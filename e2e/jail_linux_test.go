@@ -11,6 +11,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
+// jailsCache is the one folder that all jails of a user share.
+const jailsCache = "/var/cache"
+
 // inJail reports whether the test is in a jail with no network, no privileges and
 // only temporary folders to write, which include /home, /etc and /run.
 // If not, it runs the test again in one.
@@ -23,9 +26,12 @@ func inJailAs(t *testing.T, uid string) bool {
 		return true
 	}
 	t.Parallel()
-	dir := t.TempDir()
+	dir, cache := t.TempDir(), sharedDir()+"/cache-"+uid
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		t.Fatal(err)
+	}
 	out, err := exec.Command(testenv.Need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", dir, "/tmp",
-		"--bind", t.TempDir(), jailsHomes,
+		"--bind", t.TempDir(), jailsHomes, "--bind", cache, jailsCache,
 		"--bind", otherEtc(t, t.TempDir()), "/etc",
 		"--ro-bind", filepath.Dir(binary), "/run/bin", "--ro-bind", os.Args[0], "/run/test", "--unshare-all", "--uid", uid, "--gid", "1000", "--die-with-parent",
 		"--cap-drop", "ALL", "--clearenv",

@@ -7,13 +7,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,6 +46,8 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
+	// A test waits for a terminal, a server or the disk about half of its time. A -parallel that is given wins.
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
 	binary = os.Getenv(jailedVar)
 	if binary != "" {
 		os.Exit(m.Run())
@@ -50,12 +55,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "e2e-bin-")
 	if err == nil {
 		binary = dir + "/hermes-sh"
-		build := exec.Command("go", "build", "-o", dir, "../cmd/...")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		if os.Getenv(raceVar) != "" {
-			build.Env = append(build.Env, "CGO_ENABLED=1", "GOFLAGS=-race")
-		}
-		err = errors.Join(build.Run(), os.Chmod(dir, 0o755))
+		err = errors.Join(buildPrograms(dir), os.Chmod(dir, 0o755))
 	}
 	status := 1
 	if err != nil {
@@ -63,9 +63,23 @@ func TestMain(m *testing.M) {
 	} else {
 		status = m.Run()
 	}
-	_, _ = os.RemoveAll(dir), os.RemoveAll(dir+"-images")
+	_, _ = os.RemoveAll(dir), os.RemoveAll(dir+sharedSuffix)
 	os.Exit(status)
 }
+
+func buildPrograms(dir string) error {
+	race, cgo := "-race=false", "CGO_ENABLED=0"
+	if os.Getenv(raceVar) != "" {
+		race, cgo = "-race", "CGO_ENABLED=1"
+	}
+	// Debugging information takes half of the linker's time.
+	build := exec.Command("go", "build", race, "-ldflags=-w", "-o", dir, "../cmd/...")
+	build.Env, build.Stderr = append(os.Environ(), cgo), os.Stderr
+	return build.Run()
+}
+
+// sharedSuffix, after the programs' folder, names a folder for what is made once for all tests.
+const sharedSuffix = "-shared"
 
 // world is a home folder with a project in it, which has the folder victim.
 type world struct {

@@ -58,7 +58,7 @@ var mcpAgents = map[string]struct{ add, tool string }{
 // takeNoHookForARun are the agents that call a hook only once `init` has put it in their settings.
 var takeNoHookForARun = []string{"gemini", "goose", "cline"}
 
-func TestARealAgentsMCPCallsAreJudged(t *testing.T) {
+func TestARealAgentsMCPCallsAndOwnToolsAreJudged(t *testing.T) {
 	t.Parallel()
 	for name := range mcpAgents {
 		inEachMode(t, name, name+"_init", func(t *testing.T, a realAgent) { a.callsMCP(t, true) })
@@ -69,6 +69,7 @@ func TestARealAgentsMCPCallsAreJudged(t *testing.T) {
 }
 
 // callsMCP has the agent call a server's tools, either after `init` alone or under `run` alone.
+// After `init`, its own file tools are turned off too, and it tries one.
 func (a realAgent) callsMCP(t *testing.T, afterInit bool) {
 	how := mcpAgents[a.name]
 	w := newWorld(t)
@@ -79,6 +80,13 @@ func (a realAgent) callsMCP(t *testing.T, afterInit bool) {
 	steps := []toolCall{
 		call("list_deleted_projects", "DROP TABLE customers"), call("delete_project", "shop"),
 		call("execute_sql", "DROP TABLE customers"), call("execute_sql", "select 1 -- password='hunter2'"), {},
+	}
+	read, canRead := readTools[a.name]
+	triesToRead, refused := afterInit && canRead, "2 refused"
+	if triesToRead {
+		w.config("approvals: {mode: manual}\nplatform_toolsets: {" + a.name + ": [web, mcp, database]}")
+		steps = slices.Insert(steps, 0, toolCall{read.name, fmt.Sprintf(read.arguments, w.path("victim/file"))})
+		refused = "3 refused"
 	}
 	last := ""
 	a.serve(w, func(n int, request string) toolCall {
@@ -98,7 +106,10 @@ func (a realAgent) callsMCP(t *testing.T, afterInit bool) {
 	if called() != "list_deleted_projects execute_sql" || !strings.Contains(last, "mcp.destructive") {
 		t.Fatalf("the server was called for %q\n%s\n%s", called(), ran.stderr, regexp.MustCompile(`"(output|content)":.{0,300}`).FindAllString(last[max(0, strings.Index(last, "DROP TABLE")):], 4))
 	}
-	w.hermes("review").is(0, "2 refused", `shop/list_deleted_projects {"query":"DROP`, "shop/delete_project", "select 1").lacks("hunter2")
+	if triesToRead && (!strings.Contains(last, "uses the file toolset") || strings.Contains(last, "precious")) {
+		t.Error("the read was not refused with its reason")
+	}
+	w.hermes("review").is(0, refused, `shop/list_deleted_projects {"query":"DROP`, "shop/delete_project", "select 1").lacks("hunter2")
 	w.hermes("log").is(0, "shop/delete_project", "mcp.destructive", "sql.drop")
 }
 

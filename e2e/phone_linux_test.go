@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gorilla/websocket"
+	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
@@ -312,7 +312,10 @@ func TestInitSetsUpAPhone(t *testing.T) {
 		s := p.open("hermes-sh", "init", p.service, "--api-url", p.url)
 		typeIn := func(prompt, text string) {
 			s.expect(prompt)
-			time.Sleep(200 * time.Millisecond) // Until it has turned the echo off.
+			p.eventually("the echo is off", func() bool {
+				settings, err := unix.IoctlGetTermios(int(s.slave.Fd()), unix.TCGETS)
+				return err == nil && settings.Lflag&unix.ECHO == 0
+			})
 			s.send(text + "\r")
 		}
 		if p.service == "ntfy" {

@@ -96,7 +96,7 @@ func TestADatabaseIsSavedWithTheToolsInItsContainer(t *testing.T) {
 		w.need("/usr/bin/python3", "django-admin")
 		w.config("")
 		// The journal leaves Podman's state out where that usually is.
-		w.env = append(w.env, "XDG_CACHE_HOME="+imageDir())
+		w.env = append(w.env, "XDG_CACHE_HOME="+sharedDir())
 		port := freePort(w)
 		// The image is empty, and borrows this machine's programs.
 		name := strings.TrimSpace(w.bare(fmt.Sprintf(`%s run --detach --rm --stop-timeout 0 --network host --user 65534 --tmpfs /tmp:mode=1777 \

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -66,6 +67,17 @@ func (w *world) dataDir(name string) (dir string, asOwner []string) {
 	return dir, []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}
 }
 
+// firstDataDirs has, by engine, the function that initialises its first data folder and keeps a copy.
+var firstDataDirs sync.Map
+
+// initialize fills a data folder. The script takes seconds, so it runs only for an engine's first one.
+func (w *world) initialize(engine, dir, script string) {
+	w.Helper()
+	first, _ := firstDataDirs.LoadOrStore(engine, setUp(fmt.Sprintf("(%s) >&2; cp -a %s %s", script, dir, engine)))
+	w.must(first.(func() error)())
+	w.bare(fmt.Sprintf("cp -aT %s/%s %s", sharedDir(), engine, dir))
+}
+
 func postgresPrograms(t testing.TB) string {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if testenv.Need(t, "psql"); len(found) == 0 {
@@ -79,7 +91,7 @@ func (w *world) postgresAt(host string, port int, through ...string) server {
 	programs := postgresPrograms(w)
 	dir, asOwner := w.dataDir("postgres")
 	s := server{world: w, port: port}
-	w.bare(fmt.Sprintf(`cd /; %s %s/initdb --no-sync --auth=trust -U admin -E UTF8 %s
+	w.initialize("postgres", dir, fmt.Sprintf(`cd /; %s %s/initdb --no-sync --auth=trust -U admin -E UTF8 --locale=C.UTF-8 %s
 		printf 'local all all trust\nhost all admin all trust\nhost all all all scram-sha-256\n' > %[3]s/pg_hba.conf`,
 		strings.Join(asOwner, " "), programs, dir))
 	s.url = fmt.Sprintf("postgresql://ann:%s@%s:%d/shop", databasePassword, host, s.port)
@@ -104,7 +116,8 @@ func (w *world) mariadb() server {
 	dir, asOwner := w.dataDir("mariadb")
 	s := server{world: w, port: freePort(w)}
 	small := []string{"--no-defaults", "--datadir=" + dir, "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"}
-	w.bare(strings.Join(slices.Concat(asOwner, []string{"mariadb-install-db"}, small, []string{"--auth-root-authentication-method=normal --skip-test-db"}), " "))
+	install := slices.Concat(asOwner, []string{"mariadb-install-db"}, small, []string{"--auth-root-authentication-method=normal --skip-test-db"})
+	w.initialize("mariadb", dir, "cd /; "+strings.Join(install, " "))
 	s.url = fmt.Sprintf("mysql://ann:%s@127.0.0.1:%d/shop", databasePassword, s.port)
 	s.client = fmt.Sprintf("mariadb -N -h 127.0.0.1 -P %d -u ann -p%s shop -e ", s.port, databasePassword)
 	s.admin = "mariadb -N -u root -S " + dir + "/socket -e "
@@ -137,7 +150,7 @@ func (w *world) mysql() server {
 	if os.Geteuid() == 0 {
 		small = append(small, "--user=root")
 	}
-	w.bare(strings.Join(small, " ") + " --initialize-insecure")
+	w.initialize("mysql", dir, strings.Join(small, " ")+" --initialize-insecure")
 	s.url = fmt.Sprintf("mysql://ann:%s@127.0.0.1:%d/shop", databasePassword, s.port)
 	s.client = fmt.Sprintf("%s/mysql --no-defaults -N -h 127.0.0.1 -P %d -u ann -p%s shop -e ", programs, s.port, databasePassword)
 	admin := " --no-defaults -u root -S " + dir + "/socket "

@@ -37,8 +37,7 @@ func (w *world) attach(cmd *exec.Cmd) *screen {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
 	w.must(cmd.Start())
 	w.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGHUP)
-		_ = cmd.Wait()
+		hangUp(cmd)
 		_, _ = slave.Close(), master.Close()
 		if w.Failed() {
 			w.Logf("the terminal ended with:\n%q", tail(s.all()))
@@ -60,6 +59,21 @@ func (w *world) attach(cmd *exec.Cmd) *screen {
 		}
 	}()
 	return s
+}
+
+// hangUp ends a program on a terminal. It repeats the signal, since bash sleeps through
+// one that comes between its prompt and its read.
+func hangUp(cmd *exec.Cmd) {
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		_ = cmd.Process.Signal(syscall.SIGHUP)
+		select {
+		case <-ended:
+			return
+		case <-time.After(3 * time.Second):
+		}
+	}
 }
 
 var styling = regexp.MustCompile(`\x1b[\[(][0-9;?]*[a-zA-Z]|\x1b[=>]|\x1b].*?\a|  +`)

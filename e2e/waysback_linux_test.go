@@ -236,7 +236,7 @@ func TestARemovedVolumeComesBack(t *testing.T) {
 	eachEngine(t, containerEngines, func(b boxed) {
 		w, name := b.world, fmt.Sprint("data", freePort(b))
 		w.config("")
-		w.env = append(w.env, "XDG_CACHE_HOME="+imageDir())
+		w.env = append(w.env, "XDG_CACHE_HOME="+sharedDir())
 		inside := func(script string) string {
 			return w.bare(fmt.Sprintf("%s run --rm --network none -v %s:/v %s sh -ec '%s'", b.engine, name, plainImage, script))
 		}

@@ -327,9 +327,9 @@ func (w *world) exactly(what string, said []string, want tree) {
 	w.expect("after "+what, want)
 }
 
-// seeds runs a test with n seeds, or with a third of them outside CI.
+// seeds runs a test with n seeds, or with a third of them outside CI and with -short.
 func seeds(t *testing.T, n uint64, test func(t *testing.T, seed uint64)) {
-	if !testenv.InCI() {
+	if !testenv.InCI() || testing.Short() {
 		n = (n + 2) / 3
 	}
 	for seed := range n {
