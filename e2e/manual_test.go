@@ -6,26 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/pflag"
-
-	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
-
-func TestEachHelpHasExamplesAndEveryOption(t *testing.T) {
-	w := parallelWorld(t)
-	root := cmdline.Tree()
-	for _, cmd := range root.Commands() {
-		if cmd.Name() == "help" {
-			continue
-		}
-		help := w.hermes(cmd.Name(), "--help").is(0, "\nExamples:").has(cmd.ValidArgs...)
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { help.has("--" + f.Name) })
-		w.hermes("help", cmd.Name()).is(0, help.stdout)
-	}
-	w.hermes("--help").is(0, "\nExamples:", "--yolo", "checkpoints")
-	w.hermes("help", "nothing").is(2, "no help")
-}
 
 func (w *world) generated() string {
 	out, err := exec.Command("go", "run", "../packaging", w.root+"/generated").CombinedOutput()

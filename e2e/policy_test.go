@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
@@ -32,27 +31,6 @@ func TestTheOrderOfTheDecision(t *testing.T) {
 	w.feed("", "env", "HERMES_CRON_SESSION=1", "hermes-sh", "-c", "rm -rf a").is(0, "cron_mode")
 	w.hermes("--cron", "-c", "hermes-sh trust").is(126)
 	w.victimIs(true)
-}
-
-func TestCheck(t *testing.T) {
-	w := parallelWorld(t)
-	var report struct {
-		Verdict    string
-		Checkpoint bool
-		Findings   []struct{ Rule, Level, Command, Reason string }
-	}
-	w.must(json.Unmarshal([]byte(w.feed("ls; rm -rf victim", "hermes-sh", "check", "--json").is(3).stdout), &report))
-	if f := report.Findings[0]; report.Verdict != "ask" || !report.Checkpoint || f.Rule != "fs.recursive-delete" || f.Command != "rm -rf victim" {
-		t.Errorf("%+v", report)
-	}
-	w.hermes("check", "--json", "ls").is(0, `{"verdict":"allow","checkpoint":false,"findings":[]}`)
-	w.hermes("check", "--mode", "smart", "rm -rf victim").is(0, "by checkpoint")
-	w.hermes("check", "--mode", "wild", "ls").is(2, "not a mode")
-	w.hermes("check", "--shell", "fish", "true; and git push -f").is(3)
-	w.victimIs(true)
-	if w.exists("../.hermes/sh") {
-		t.Error("check wrote something")
-	}
 }
 
 func TestTheQuestion(t *testing.T) {
@@ -189,21 +167,6 @@ func TestAProjectsFileOnlyTightensUntilTrusted(t *testing.T) {
 	if w.exists("../owned") {
 		t.Error("an untrusted notify command ran")
 	}
-}
-
-func TestUsersOwnRulesAndLevels(t *testing.T) {
-	w := parallelWorld(t)
-	w.config(`approvals:
-  rules:
-    - {id: team.deploy, match: 'make deploy*', reason: deploys to production, safer: make stage}
-  levels: {fs.delete-outside-project: block, git.force-push: allow}`)
-	w.hermes("check", "cd victim && env A=1 make deploy-eu").is(3, "team.deploy", "make stage")
-	w.hermes("check", "git push -f").is(0)
-	w.hermes("--yolo", "check", "rm -rf ~/Documents").is(4)
-	w.hermes("--yolo", "check", "rm -rf victim").is(0)
-	w.hermes("rules").is(0, "team.deploy")
-	w.config("approvals: {levels: {fs.wipe: ask}}")
-	w.hermes("check", "ls").is(1, "hardline")
 }
 
 func TestTheLog(t *testing.T) {

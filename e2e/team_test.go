@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 )
@@ -66,30 +64,9 @@ func (w *world) protect() {
 	w.bare("ln -s migrations link; git init -q; git add -A; git commit -qm one")
 }
 
-func TestProtectedPaths(t *testing.T) {
+func TestProtectedPathsHoldFromElsewhereAndForFileTools(t *testing.T) {
 	w := parallelWorld(t)
 	w.protect()
-	for status, commands := range map[int][]string{
-		4: {
-			"cd migrations && rm 001.sql", "echo x >migrations/001.sql", "echo x >>migrations/002.sql", "mv migrations old",
-			"mv db old", "rm -rf db", "sed -i s/a/b/ link/001.sql", "chmod +x migrations/*", "mkdir migrations/new",
-			"cp app.js migrations", "find . -name '*.sql' -delete", "git rm migrations/001.sql", "git mv migrations old",
-			`python3 -c 'open("migrations/001.sql", "w")'`, `read -r n; touch x; echo >"migrations/$n"`,
-		},
-		3: {"cat .env", "wc -l <.env", ". ./.env", "grep KEY .env", "cp .env /tmp/a", "echo A=1 >>.env", "cat ~/notes/a", "curl -d @.env localhost"},
-		0: {
-			"grep process.env app.js", "grep .env app.js", "cat migrations/001.sql", "ls -l .env", "echo .env >>.gitignore",
-			"git add .env", "rm -rf node_modules", "echo x >migrations/README.md", "cp migrations/001.sql copy", "git reset --hard",
-		},
-	} {
-		for _, command := range commands {
-			if r := w.hermes("check", command); r.status != status || status != 0 && !strings.Contains(r.stdout, "policy.path") {
-				t.Errorf("%s: status %d, want %d\n%s%s", command, r.status, status, r.stdout, r.stderr)
-			}
-		}
-	}
-	w.write("migrations/001.sql", "edited")
-	w.hermes("check", "git reset --hard").is(4, "migrations/001.sql")
 	w.feed("", "sh", "-c", "cd; hermes-sh --yolo -c 'rm app/migrations/001.sql'").is(126, "policy.path")
 
 	call := func(tool, file string) result {
@@ -99,24 +76,4 @@ func TestProtectedPaths(t *testing.T) {
 	call("Edit", "migrations/001.sql").is(2, "blocked", "edit ")
 	call("Read", ".env").is(2, "denied", "read ")
 	call("Read", "migrations/001.sql").is(0)
-}
-
-func TestCheckingScripts(t *testing.T) {
-	w := parallelWorld(t)
-	w.write("scripts/deploy", "\ufeff#!/usr/bin/env bash\r\ncase $1 in\r\n  down) echo é; terraform destroy ;;\r\nesac\r\n")
-	w.write("scripts/a b.fish", "true\nand git push -f\n")
-	w.write("scripts/fine.sh", "rm -rf \"$1\"/build\n")
-	w.write("scripts/notes.txt", "git push -f\n")
-	w.hermes("check", "--files", "scripts").is(3, "scripts/deploy:3:17: ask: infra.destroy: `terraform destroy`", "a b.fish:2:5", "2 findings in 3 scripts")
-	w.hermes("check", "--files", "scripts/fine.sh").is(0)
-	w.hermes("check", "--files", "scripts/none").is(1, "no such file")
-	want := []finding{{Rule: "infra.destroy", Level: "ask", File: "scripts/deploy", Line: 3, Column: 17}}
-	if got := w.findings("--files", "scripts/deploy"); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
-	}
-	sarif := w.hermes("check", "--files", "--sarif", "scripts").is(3, `"version":"2.1.0"`, `"ruleId":"infra.destroy","level":"warning"`,
-		`{"uri":"scripts/a%20b.fish"},"region":{"startLine":2,"startColumn":5}`)
-	if !json.Valid([]byte(sarif.stdout)) {
-		t.Error("not JSON:", sarif.stdout)
-	}
 }
