@@ -41,8 +41,9 @@ func filtered(t *testing.T, o Options, line string) string {
 	child.Wait(launch.Unchanged)
 	if gate == nil {
 		testenv.Missing(t, "seccomp")
+	} else {
+		gate.stop()
 	}
-	gate.stop()
 	printed, err := os.ReadFile(output)
 	if err != nil {
 		t.Fatal(err)
