@@ -17,6 +17,6 @@ const (
 	Revert Action = "revert"
 	// Remove deletes something that was made since.
 	Remove Action = "remove"
-	// Chmod changes only the permission bits, and for root the owner.
+	// Chmod leaves the content, and changes the mode, the owner, the time or the extended attributes.
 	Chmod Action = "chmod"
 )

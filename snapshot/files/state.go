@@ -117,7 +117,7 @@ type Saved struct {
 }
 
 // UnseenEndGrace is how long a command whose end no one saw is taken to have gone on writing.
-const UnseenEndGrace = time.Minute
+const UnseenEndGrace = 10 * time.Second
 
 // IsGitIndex reports whether a path is where git keeps what has been staged.
 func IsGitIndex(path string) bool {

@@ -26,6 +26,8 @@ type Object struct {
 	Definition json.RawMessage `json:"definition,omitempty"`
 	// Sum is a hash of what counts in the definition.
 	Sum uint64 `json:"sum,omitempty"`
+	// Owner is empty where the engine has none. It counts in Sum too.
+	Owner string `json:"owner,omitempty"`
 	// Needs are the objects without which it cannot exist.
 	Needs []string `json:"needs,omitempty"`
 	// IsMinor marks what only serves another object, such as an index.

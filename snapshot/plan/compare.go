@@ -7,13 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
-	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/plan/rules"
 )
 
@@ -74,41 +72,6 @@ func (p *planner) decide(e *Edit) rules.Decision {
 	return rules.Decide(path, rules.Options{Force: p.Force, CanChown: os.Geteuid() == 0})
 }
 
-// recordedAt returns what the record says of other people's work at an edit's path.
-func (p *planner) recordedAt(e *Edit) rules.Recorded {
-	// What a stopped undo found there counts, and then whether anyone has come after it.
-	found := e.now
-	if len(e.resumed) > 0 {
-		found = e.resumed[0].Before
-	}
-	if e.saved != nil {
-		return rules.Recorded{LaterWork: e.conflictAt(e.Path, found.Info)}
-	}
-	isExplained := p.explains(e.own, found)
-	if len(e.resumed) > 0 {
-		isExplained = isExplained && p.explains(e.resumed, e.now)
-	} else {
-		isExplained = isExplained && !p.contents.IsDisguised(e.Path, e.own, e.now)
-	}
-	return rules.Recorded{
-		IsUnexplained:      !isExplained,
-		IsChangedMeanwhile: e.isChangedMeanwhile,
-		WasMovedHere:       e.wasMovedHere,
-		IsInDoubt:          slices.ContainsFunc(e.own, func(s *journal.Span) bool { return s.IsInDoubt }),
-	}
-}
-
-// explains reports whether some spans account for a state. Where the last of them was never sealed, that goes by time.
-func (p *planner) explains(t journal.Trail, now files.State) bool {
-	switch last := t.Last(); {
-	case last.After != nil:
-		return p.Session.History.Explains(t, now)
-	case last.IsScanned:
-		return !last.IsTooOldFor(now)
-	}
-	return !time.Unix(0, now.Changed).After(p.Session.Active.Add(files.UnseenEndGrace)) || p.Session.IsLive()
-}
-
 // hasBecomeOutput reports whether a path became rebuildable output after the session made it, and so was no longer followed.
 func (p *planner) hasBecomeOutput(e *Edit) bool {
 	return e.saved == nil && !e.want.Exists() && p.scope.OutputOf(e.Path) != "" && !p.isAfterSession(e.now.Info)
@@ -126,8 +89,9 @@ func (p *planner) settleConflict(e *Edit, reason string) {
 			reason = "a later command changed it too"
 		}
 		reason += ", and it cannot be merged: " + err.Error()
-	} else if journal.MayBeMerged(e.Path, e.now) && e.want.Kind == disk.File && e.now.Size > 0 {
-		p.CouldMerge = true
+	} else if !p.CouldMerge {
+		_, _, err := p.withoutOwnLines(e)
+		p.CouldMerge = err == nil
 	}
 	// A command that came back to the file has overwritten their version, which is nowhere else.
 	if last := e.own.Last(); last.IsSameCommand && len(e.resumed) == 0 && last.After != nil && e.now.LooksLike(*last.After) {

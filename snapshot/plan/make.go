@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -33,6 +34,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 		unmoved:    map[disk.Identity]string{},
 		conflicted: map[string]bool{},
 		asWanted:   map[string]bool{},
+		undos:      sync.OnceValue(plan.store.Undos),
 	}
 	if p.merged, err = plan.Session.MergeResults(); err != nil {
 		return nil, err

@@ -18,28 +18,36 @@ var (
 	errOverlap = errors.New("the same lines have been changed since")
 )
 
-// merge turns an edit into the taking out of just its own lines.
-func (p *planner) merge(e *Edit) error {
+// withoutOwnLines returns the text at an edit's path as it is now, and without the changes of the edit's commands.
+func (p *planner) withoutOwnLines(e *Edit) (now, merged []byte, err error) {
 	if !journal.MayBeMerged(e.Path, e.now) || e.want.Kind != disk.File {
-		return errNoText
+		return nil, nil, errNoText
 	}
-	now, err := journal.ReadFile(e.Path, e.now)
-	if err != nil {
-		return err
+	if now, err = journal.ReadFile(e.Path, e.now); err != nil {
+		return nil, nil, err
 	}
-	merged := now
+	merged = now
 	for _, run := range slices.Backward(p.Session.History.Trails[e.Path].RunsOf(e.own)) {
 		first, last := run[0], run.Last()
 		if last.After == nil || !journal.MayBeMerged(e.Path, first.Before) || !journal.MayBeMerged(e.Path, *last.After) {
-			return errNoText
+			return nil, nil, errNoText
 		}
 		before, after, err := p.contents.Between(&p.Session.History, e.Path, first, last, journal.LargestText)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		if merged, err = takeOut(before.Content, after.Content, merged); err != nil {
-			return err
+			return nil, nil, err
 		}
+	}
+	return now, merged, nil
+}
+
+// merge turns an edit into the taking out of just its own lines.
+func (p *planner) merge(e *Edit) error {
+	now, merged, err := p.withoutOwnLines(e)
+	if err != nil {
+		return err
 	}
 	want := e.now
 	want.Attributes = disk.AttributesOf(e.Path)

@@ -50,6 +50,16 @@ func (p *Plan) findGaps() []string {
 		if leftTheGate := c.Unwatched && line != nil && !line.Unwatched; leftTheGate && c.HasRun() {
 			gaps = append(gaps, c.Text+" ran outside the gate")
 		}
+		if p.Session.Agent != "" && ranUnseenOutsideProjects(c) {
+			gaps = append(gaps, c.Text+" ran with no gate, in a folder that is no project")
+		}
 	}
 	return gaps
+}
+
+// ranUnseenOutsideProjects reports whether a shell's command had neither a gate nor a project to scan.
+func ranUnseenOutsideProjects(c *journal.Command) bool {
+	isOfAShell := c.Within == "" && !c.IsEdit && c.MCP == nil
+	isAgentsOwn := c.IsHousekeeping && c.Checkpoint == ""
+	return isOfAShell && !isAgentsOwn && c.HasRun() && c.Unwatched && !c.IsSurveyed && c.Project == ""
 }

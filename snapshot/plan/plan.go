@@ -20,7 +20,7 @@ type Plan struct {
 	Conflicts, Lost []files.Unsaved
 	// Partly lists what comes back, but not quite as it was. Each reason goes on from its path.
 	Partly []files.Unsaved
-	// CouldMerge says that a conflict is in a file that [Request.Merge] might settle.
+	// CouldMerge says that [Request.Merge] would settle one of the conflicts.
 	CouldMerge bool
 	// Kept lists what the session made and the undo leaves on purpose.
 	Kept []files.Unsaved
@@ -87,6 +87,21 @@ type Edit struct {
 	isOutput, isLeftover bool
 }
 
+// Verb says in one word what the edit does.
+func (e *Edit) Verb() string {
+	switch {
+	case e.IsMerge:
+		return "merge"
+	case e.Action != files.Chmod || e.want.Mode != e.now.Mode:
+		return string(e.Action)
+	case e.want.UID != e.now.UID || e.want.GID != e.now.GID:
+		return "chown"
+	case !e.want.IsFolder() && e.want.Modified != e.now.Modified:
+		return "touch"
+	}
+	return "xattr"
+}
+
 type planner struct {
 	*Plan
 	contents *journal.Contents
@@ -106,6 +121,8 @@ type planner struct {
 	misspelt map[string]bool
 	// asWanted has the paths that were found to need no edit.
 	asWanted map[string]bool
+	// undos lists the earlier ones, when they are first needed.
+	undos func() []*journal.Session
 }
 
 func byPath(a, b *Edit) int { return files.ComparePaths(a.Path, b.Path) }

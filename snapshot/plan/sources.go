@@ -27,6 +27,10 @@ func (p *planner) findSources() {
 				p.lose(e, err)
 				continue
 			}
+			if e.content.IsCheckedOnlyAtItsEnds() {
+				const reason = "may differ in its middle: the release that saved it noted only how it began and ended"
+				p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
+			}
 		}
 		// A scan does not know what has become of the other names since.
 		if e.saved != nil && e.want.Names > 1 && e.now.Identity == e.want.Identity {

@@ -268,7 +268,9 @@ func (l Log) check(ctx context.Context, packs *objects.Packs, m *merge) (Summary
 		return m.target, fmt.Errorf("%w: it could not be read afterwards: %w", ErrInDoubt, err)
 	}
 	for name, o := range m.target.Objects {
-		if made, isThere := found.Objects[name]; isThere && o.Counter == nil && made.Sum != m.now.Objects[name].Sum {
+		made, isThere := found.Objects[name]
+		isMadeAnew := isThere && o.Counter == nil && made.Sum != m.now.Objects[name].Sum
+		if isMadeAnew && made.Owner == o.Owner {
 			o.Sum, o.Definition = made.Sum, made.Definition
 			m.target.Objects[name] = o
 		}

@@ -87,6 +87,11 @@ func digestLike(recorded string, size int64) digest {
 	return &endsDigest{size: size}
 }
 
+// IsCheckedOnlyAtItsEnds reports whether the content is the start of a file, and has only an [endsDigest].
+func (k Content) IsCheckedOnlyAtItsEnds() bool {
+	return k.Ends != "" && !strings.HasPrefix(k.Ends, checksumPrefix)
+}
+
 // endsDigest is what earlier releases recorded: a hash of only the first and the last bytes.
 type endsDigest struct {
 	size, done  int64

@@ -58,6 +58,8 @@ type Command struct {
 	IsSurveyed bool `json:"scanned,omitempty"`
 	// Status is nil when it cannot be known.
 	Status *int `json:"-"`
+	// Ended is set together with Status.
+	Ended time.Time `json:"-"`
 }
 
 // IsUnwatched is false for a command that is nil.

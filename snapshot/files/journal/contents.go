@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -347,18 +346,6 @@ func (c *Contents) IsAt(path string, k Content) bool {
 	hash := gitobj.NewHash(gitobj.Blob, k.Size)
 	_, err = io.Copy(hash, io.LimitReader(f, k.Size+1))
 	return err == nil && gitobj.ID(hash.Sum(nil)) == want
-}
-
-// IsDisguised reports whether a file only looks as some spans have left it, since someone has given it
-// other content of the same size and time. That can be told if what they left was saved.
-func (c *Contents) IsDisguised(path string, t Trail, now files.State) bool {
-	last := t.Last()
-	if last.left == nil || last.left.sum == "" || !now.LooksLike(*last.After) || now.Changed == last.After.Changed {
-		return false
-	}
-	// An undo may have gone back to an earlier version.
-	looksEarlier := slices.ContainsFunc(t, func(s *Span) bool { return now.LooksLike(s.Before) })
-	return !looksEarlier && !c.IsAt(path, *last.left)
 }
 
 // ErrMovedAway says that a file whose content is nowhere else cannot be found.

@@ -22,6 +22,8 @@ type History struct {
 	// count numbers the records, and began is the time of the first.
 	count int
 	began int64
+	// isOpen says that the last record is not that of a recorder's end.
+	isOpen bool
 	// sums has the records that give a copy's hash, by its name.
 	sums map[string]sum
 	// commandsSize is the most that the log of commands is known to have had.
@@ -37,12 +39,13 @@ type Span struct {
 	Command string
 	// Began is the number of its first record, and ended of the one that has its after.
 	Began, ended int
-	// Time is when it began, and SealedAt when it was last looked at.
-	Time, SealedAt int64
-	Before         files.State
+	// Time is when it began, lastCall when its command last came to the path, and SealedAt when that was last looked at.
+	Time, lastCall, SealedAt int64
+
+	Before files.State
 	// After is nil if the path was never looked at again.
 	After *files.State
-	// left is the copy of the content that it left, if one was made.
+	// left is the content that it left, if that was copied or hashed.
 	left *Content
 	// ChangedByOthers says that someone else changed the path since the span before. With
 	// IsSameCommand, that was in the course of this command.
@@ -108,6 +111,7 @@ func (h *History) add(r *changeLine) {
 		}
 	}
 	h.count++
+	h.isOpen = r.Op != opClosed
 	r.Info = h.recreated.first(r.Info)
 	path := string(r.Path)
 	switch r.Op {
@@ -117,7 +121,7 @@ func (h *History) add(r *changeLine) {
 		if last := h.Trails[path].Last(); last != nil {
 			after := r.State
 			last.After, last.SealedAt, last.ended = &after, r.Time, h.count
-			if r.Copy != "" {
+			if r.Copy != "" || r.Sum != "" {
 				last.left = &Content{copy: r.Copy, Size: r.Size, sum: r.Sum}
 			}
 		}
@@ -154,8 +158,10 @@ func (h *History) addTouch(path string, r *changeLine) {
 		if last != nil && last.After == nil {
 			last.After, last.SealedAt, last.ended = &s.Before, r.Time, h.count
 		}
-		h.Trails[path] = append(t, s)
+		t = append(t, s)
+		h.Trails[path] = t
 	}
+	t.Last().lastCall = r.Time
 	if r.Kind != disk.File {
 		return
 	}
@@ -168,7 +174,7 @@ func (h *History) addTouch(path string, r *changeLine) {
 	if len(f.seen) > 0 && !slices.Contains(f.names, path) {
 		f.names = append(f.names, path)
 	}
-	if s := h.Trails[path].Last(); len(f.spans) == 0 || f.spans[len(f.spans)-1] != s {
+	if s := t.Last(); len(f.spans) == 0 || f.spans[len(f.spans)-1] != s {
 		f.spans = append(f.spans, s)
 	}
 	if r.Copy != "" || r.Sum != "" || r.Unsaved != "" || r.Ends != "" {
@@ -358,4 +364,34 @@ func (h *History) Knows(command string) bool { return h.commands[command] }
 // IsTooOldFor reports whether a state came too late to be the work of a scanned command whose end no one saw.
 func (s *Span) IsTooOldFor(state files.State) bool {
 	return s.IsScanned && s.After == nil && state.Kind != disk.Folder && state.Changed > s.Time+int64(files.UnseenEndGrace)
+}
+
+// ContentLeft returns nil unless the hash is known of what the span left in a file.
+func (s *Span) ContentLeft() *Content {
+	if s.left == nil || s.left.sum == "" {
+		return nil
+	}
+	return s.left
+}
+
+// WasWrittenLongAfter reports whether a file was written long after both the span's last call and its command's end.
+// If the span has not been sealed, that goes by the file's present state.
+func (s *Span) WasWrittenLongAfter(ended time.Time, now files.State) bool {
+	left := cmp.Or(s.After, &now)
+	lastKnownWork := max(s.lastCall, ended.UnixNano())
+	return !s.IsScanned && left.IsFile() && min(left.Modified, left.Changed) > lastKnownWork+int64(files.UnseenEndGrace)
+}
+
+// ExplainsChangeTime reports whether the session itself may have given a file's inode its present time of change.
+func (h *History) ExplainsChangeTime(path string, now files.State) bool {
+	spans := h.Trails[path]
+	if f := h.Files[now.Identity]; f != nil {
+		if len(f.seen) > 0 {
+			return true // It has had other names.
+		}
+		spans = slices.Concat(spans, f.spans)
+	}
+	return slices.ContainsFunc(spans, func(s *Span) bool {
+		return s.After == nil || s.After.Changed == now.Changed && s.Before.Changed != now.Changed
+	})
 }

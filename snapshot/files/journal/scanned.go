@@ -36,11 +36,7 @@ func (s *Scanned) Before(saved files.Saved, isInDoubt bool) {
 
 // After adds how the command left a path.
 func (s *Scanned) After(saved files.Saved) {
-	line := changeLine{Op: opAfter, Path: files.Path(saved.Path), State: saved.State}
-	if MayBeMerged(saved.Path, saved.State) {
-		line.Sum = saved.Sum
-	}
-	s.lines = append(s.lines, line)
+	s.lines = append(s.lines, changeLine{Op: opAfter, Path: files.Path(saved.Path), State: saved.State, Sum: saved.Sum})
 }
 
 // Folder adds the time that a folder had before the command changed its entries.
@@ -69,7 +65,10 @@ func (r *Recorder) NoteScanned(s *Scanned) error {
 	now := time.Now().UnixNano()
 	for i := range s.lines {
 		line := &s.lines[i]
-		if line.Time = now; s.HoldsContent && line.Sum != "" && line.Size > 0 {
+		line.Time = now
+		// Only a merge needs the content that a command left.
+		isNeeded := line.Op != opAfter || MayBeMerged(string(line.Path), line.State)
+		if s.HoldsContent && isNeeded && line.Sum != "" && line.Size > 0 {
 			r.staging.count++
 			line.Copy = fmt.Sprint(r.name, "-", r.staging.count)
 			packed = append(packed, packing{line.Copy, line.Sum})

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
@@ -104,7 +106,8 @@ func (s *Session) add(e *event) {
 	case e.Ending != nil && e.Ending.Command == "":
 		s.Ended = s.Active
 	case e.Ending != nil && s.byID[e.Ending.Command] != nil:
-		s.byID[e.Ending.Command].Status = &e.Ending.Status
+		c := s.byID[e.Ending.Command]
+		c.Status, c.Ended = &e.Ending.Status, s.Active
 	case e.Connection != nil:
 		s.addConnection(*e.Connection)
 	case e.Outcome != nil:
@@ -278,3 +281,25 @@ func (s *Session) replaceHooks(c *Command) {
 
 // IsBlank reports whether nothing at all could be written to the session's folder, as on a full disk.
 func (s *Session) IsBlank() bool { return s.Began.IsZero() && s.Damaged == 0 && !s.HasChanges() }
+
+// WasCopied reports whether the session's log has been copied since it was written, as by the restore of a backup.
+func (s *Session) WasCopied() bool {
+	info, err := disk.Stat(filepath.Join(s.dir, commandsLog))
+	return err == nil && info.Changed > info.Modified+int64(time.Second)
+}
+
+// WasAtWork reports whether a time that a file was stamped with lies between the session's first record and its last.
+func (s *Session) WasAtWork(at time.Time) bool {
+	until := s.Active
+	if s.IsUnfinished() {
+		until = until.Add(files.UnseenEndGrace)
+	}
+	return at.After(s.Began.Add(-time.Duration(fileTick))) && !at.After(until.Add(time.Duration(fileTick)))
+}
+
+// notePowerCut adds a gap if the machine has started anew since a recorder was at work that never ended.
+func (s *Session) notePowerCut() {
+	if s.version > 1 && s.History.isOpen && s.Undo == nil && s.Active.Before(procstat.Booted()) {
+		s.addGap(Gap{Text: "the machine stopped while this session ran, so its last changes may not be on record"})
+	}
+}

@@ -107,6 +107,7 @@ func (s *Session) ReadChanges() error {
 	damaged, err := s.eachChange(s.History.add)
 	s.Damaged += damaged
 	s.noteCuts()
+	s.notePowerCut()
 	return err
 }
 

@@ -70,7 +70,7 @@ func (r *running) endingBefore(next Command) ending {
 		return dropped // An agent's hook has sent it, and now its shell does.
 	case r.hasLostItsWaiter():
 		return unseen
-	case r.Session != next.Session && r.Waiter == 0 && time.Since(r.Began) > files.UnseenEndGrace:
+	case r.Session != next.Session && r.Waiter == 0 && time.Since(r.Began) > time.Minute:
 		return unseen // Its own session may never send another.
 	case r.Session != next.Session || r.ID == next.ID || next.IsHousekeeping:
 		return goesOn
@@ -98,9 +98,6 @@ func namedBy(all []*running) func(path string) bool {
 	}
 }
 
-// shortWhile is how long a command is taken to be the only one at work, where nothing says that it still is.
-const shortWhile = 10 * time.Second
-
 var forever = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // claim is what a command has to do with the changes between two scans.
@@ -113,7 +110,7 @@ type claim struct {
 // claimsOn decides whose the changes are that were made between two times. Where several commands may
 // have made them, each gets them in doubt.
 func claimsOn(all []*running, from, to time.Time) (claims []claim) {
-	isShort := to.Sub(from) < shortWhile
+	isShort := to.Sub(from) < files.UnseenEndGrace
 	var background []claim
 	for _, r := range all {
 		c := claim{running: r}
@@ -122,7 +119,7 @@ func claimsOn(all []*running, from, to time.Time) (claims []claim) {
 		case !r.IsSurveyed || r.ending == dropped || r.isHousekeepingBeside(all):
 			continue
 		case r.ending == unseen || r.ending == goesOn && r.Waiter == 0:
-			c.sureUntil = r.Began.Add(shortWhile)
+			c.sureUntil = r.Began.Add(files.UnseenEndGrace)
 		case !isInBackground || isShort && r.ending != goesOn:
 			c.sureUntil = forever
 		}

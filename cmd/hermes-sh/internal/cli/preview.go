@@ -18,14 +18,11 @@ import (
 )
 
 func (in *invocation) describe(e *plan.Edit) string {
-	action, name := e.Action, in.short(e.Path)
-	if e.IsMerge {
-		action = "merge"
-	}
+	name := in.short(e.Path)
 	if e.Folder {
 		name += "/"
 	}
-	return fmt.Sprintf("%-8s %s", action, name)
+	return fmt.Sprintf("%-8s %s", e.Verb(), name)
 }
 
 const (

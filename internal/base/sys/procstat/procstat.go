@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Stat describes a process. What the system does not tell is zero.
@@ -63,4 +66,13 @@ func Descendants(pid int) (all []int) {
 		all = append(all, children[all[i]]...)
 	}
 	return all
+}
+
+// Booted returns when the machine started, or the zero time if that cannot be told.
+func Booted() time.Time {
+	var up unix.Timespec
+	if unix.ClockGettime(clockSinceBoot, &up) != nil {
+		return time.Time{}
+	}
+	return time.Now().Add(-time.Duration(up.Nano()))
 }

@@ -47,3 +47,6 @@ func All() (pids []int) {
 	}
 	return pids
 }
+
+// clockSinceBoot goes on while the machine sleeps.
+const clockSinceBoot = unix.CLOCK_MONOTONIC

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,7 @@ const (
 	kindPosition     = "SEQUENCE POSITION"
 	kindLargeObjects = "LARGE OBJECTS"
 	kindTable        = "TABLE"
+	kindExtension    = "EXTENSION"
 	kindMaterialized = "MATERIALIZED VIEW"
 )
 
@@ -59,7 +61,7 @@ func definitionOf(o objects.Object) definition { return objects.DefinitionOf[def
 // object returns one that has this definition, and no rows yet.
 func (d definition) object(needs ...string) objects.Object {
 	o := objects.Define(d, d.body(), d.Owner)
-	o.IsMinor, o.Needs = !majorKinds.Has(d.Kind), needs
+	o.IsMinor, o.Owner, o.Needs = !majorKinds.Has(d.Kind), d.Owner, needs
 	return o
 }
 
@@ -84,9 +86,19 @@ func (d definition) body() string {
 	return text + "\x00" + d.Tablespace + "\x00" + d.AccessMethod
 }
 
+// makingAsOwner is for an extension, which belongs for good to whoever makes it. If its owner may no longer do that,
+// the user does, so that the tables come back. The check afterwards then finds the other owner.
+const makingAsOwner = `DO $as_owner$ BEGIN
+	SET LOCAL ROLE %[1]s; %[2]s RESET ROLE;
+EXCEPTION WHEN insufficient_privilege THEN %[2]s
+END $as_owner$;`
+
 // making returns the statements that make the object.
 func (d definition) making() string {
 	text := d.Create
+	if d.Kind == kindExtension && d.Owner != "" {
+		return fmt.Sprintf(makingAsOwner, quote(d.Owner), text)
+	}
 	if d.Tablespace != "" {
 		text = "SET default_tablespace = " + quote(d.Tablespace) + ";\n" + text + "\nSET default_tablespace = '';"
 	}

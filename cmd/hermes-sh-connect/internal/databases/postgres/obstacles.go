@@ -80,7 +80,7 @@ func (t table) obstacles() []objects.Obstacle {
 func (r *reading) obstaclesOf(name string, p powers) []objects.Obstacle {
 	d := r.definitions[name]
 	isOthers := d.Owner != "" && !slices.Contains(p.Roles, d.Owner)
-	isBarred := d.Kind == "EXTENSION" && slices.Contains(p.BarredExtensions, d.Name)
+	isBarred := d.Kind == kindExtension && slices.Contains(p.BarredExtensions, d.Name)
 	// Each new database has the schema public.
 	if !isOthers && !isBarred || name == publicSchema || name == "comment on "+publicSchema {
 		return nil

@@ -56,6 +56,7 @@ func (s *server) Read(
 	steps := []func(context.Context) error{
 		r.addOwnObjects,
 		func(ctx context.Context) error { return r.addDumped(ctx, tables) },
+		r.addOwnersOfExtensions,
 		r.addGrants,
 		func(ctx context.Context) error { return r.addTables(ctx, tables) },
 		r.addLargeObjects,
@@ -73,7 +74,7 @@ func (s *server) Read(
 func (r *reading) add(name string, d definition, needs []string) {
 	r.definitions[name], r.needs[name] = &d, needs
 	// A comment or a default is listed under the place of what it belongs to.
-	if ownedKinds.Has(d.Kind) || d.Kind == "EXTENSION" {
+	if ownedKinds.Has(d.Kind) || d.Kind == kindExtension {
 		r.names[place{d.Catalog, d.OID}] = name
 	}
 }

@@ -95,7 +95,7 @@ func (r *reading) addDumped(ctx context.Context, tables []table) error {
 	}
 	for i, e := range entries {
 		needs := []string{objects.Root}
-		if e.schema == "public" || e.Kind == "EXTENSION" && strings.HasSuffix(e.Create, " SCHEMA public;") {
+		if e.schema == "public" || e.Kind == kindExtension && strings.HasSuffix(e.Create, " SCHEMA public;") {
 			needs = []string{publicSchema}
 		}
 		for _, id := range e.needs {
@@ -106,6 +106,18 @@ func (r *reading) addDumped(ctx context.Context, tables []table) error {
 		e.Position = i + 1
 		e.Name, _, _ = strings.Cut(e.tag, "(")
 		r.add(names[e.id], e.definition, needs)
+	}
+	return err
+}
+
+// addOwnersOfExtensions adds what pg_dump does not say of them.
+func (r *reading) addOwnersOfExtensions(ctx context.Context) error {
+	const query = "SELECT extname::text, pg_get_userbyid(extowner)::text FROM pg_extension"
+	found, err := list[struct{ Name, Owner string }](ctx, r.conn, query)
+	for _, extension := range found {
+		if d := r.definitions["extension "+extension.Name]; d != nil {
+			d.Owner = extension.Owner
+		}
 	}
 	return err
 }
