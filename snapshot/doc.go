@@ -23,6 +23,7 @@
 //   - resource is the seam for all else that can be saved, such as a database.
 //   - plan works out an undo, a redo or a rollback from entries or from a checkpoint, and carries it out.
 //   - keep prunes, verifies, repairs and forgets.
+//   - earlier migrates what earlier releases stored.
 //
 // These invariants hold when a process is killed at any point:
 //

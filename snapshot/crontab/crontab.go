@@ -18,7 +18,6 @@ import (
 const Kind = "crontab"
 
 type table struct {
-	resource.Unprobed
 	// user is empty for one's own.
 	user string
 }

@@ -66,13 +66,24 @@ func (s State) HoldsSameAs(other State) bool {
 // those percent-encoded.
 type Path string
 
-// MarshalText implements [encoding.TextMarshaler].
-func (p Path) MarshalText() ([]byte, error) {
-	if utf8.ValidString(string(p)) {
-		return []byte(strings.ReplaceAll(string(p), "%", "%25")), nil
+// Escape returns a path as it is stored.
+func Escape(path string) string {
+	if utf8.ValidString(path) {
+		return strings.ReplaceAll(path, "%", "%25")
 	}
-	return []byte(url.PathEscape(string(p))), nil
+	return url.PathEscape(path)
 }
+
+// Unescape undoes [Escape], or any other percent-encoding. A text that has none is returned as it is.
+func Unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (p Path) MarshalText() ([]byte, error) { return []byte(Escape(string(p))), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (p *Path) UnmarshalText(text []byte) error {

@@ -32,7 +32,6 @@ type locator struct {
 }
 
 type ref struct {
-	resource.Unprobed
 	locator
 	git tool.Program
 	// url is not masked. It is empty until it has been looked up.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
@@ -54,7 +55,7 @@ func Forget(s store.Store, path string) (done Removed, err error) {
 // Repair saves all that is sound of a damaged store.
 func Repair(s store.Store) (done checkpoint.Repaired, err error) {
 	err = journal.In(s).Exclusively(func(*journal.Tidier) (err error) {
-		done, err = checkpoint.In(s).Repair(heldIn(s))
+		done, err = checkpoint.In(s).Repair(heldIn(s), func(db *gitobj.DB) error { return earlier.TakeIn(s, db) })
 		return err
 	})
 	return done, err

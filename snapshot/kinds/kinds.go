@@ -10,9 +10,9 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/snapshot/drivers"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier/wholedump"
 	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
-	"github.com/hermes-sh/hermes-sh/snapshot/wholedump"
 )
 
 // passwordVariables are those from which the engines' own clients take a password.

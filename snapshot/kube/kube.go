@@ -39,7 +39,6 @@ type locator struct {
 }
 
 type object struct {
-	resource.Unprobed
 	locator
 	kubectl tool.Program
 	// known, if not nil, is how it has just been found.

@@ -79,33 +79,15 @@ func (p *Packs) Close() {
 	}
 }
 
-// A chunk ends after a row whose hash says so. So two versions that differ in a few rows share all their other chunks.
-const (
-	smallestChunk = 16 << 10
-	// usualGrowth is by how much a chunk is larger than the smallest, on average.
-	usualGrowth = 64 << 10
-	// mostAdding is how many chunks are compressed at once.
-	mostAdding = 4
-)
-
 // Writer stores the rows of one object.
 type Writer struct {
-	content Content
+	chunker *Chunker
 	rows    Rows
-	// pending has the rows of the next chunk, each with a newline, and pendingRows their number.
-	pending     []byte
-	pendingRows int
-	adding      []chan addedChunk
-}
-
-type addedChunk struct {
-	Chunk
-	err error
 }
 
 // NewWriter returns one for rows of some layout.
 func NewWriter(content Content, layout Layout) *Writer {
-	return &Writer{content: content, rows: Rows{Layout: layout}}
+	return &Writer{NewChunker(content), Rows{Layout: layout}}
 }
 
 // Add takes a row, which it does not keep.
@@ -114,42 +96,13 @@ func (w *Writer) Add(row Row) error {
 	w.rows.Count++
 	w.rows.Bytes += int64(len(row))
 	w.rows.Sum += sum
-	w.pending = append(append(w.pending, row...), '\n')
-	w.pendingRows++
-	if len(w.pending) < smallestChunk || sum%usualGrowth > uint64(len(row)) && len(w.pending) < 8*usualGrowth {
-		return nil
-	}
-	w.endChunk()
-	return w.await(mostAdding)
-}
-
-func (w *Writer) endChunk() {
-	data, rows, added := w.pending, w.pendingRows, make(chan addedChunk, 1)
-	w.pending, w.pendingRows, w.adding = make([]byte, 0, cap(data)/2), 0, append(w.adding, added)
-	go func() {
-		id, err := w.content.Add(data)
-		added <- addedChunk{Chunk{id, rows}, err}
-	}()
-}
-
-// await waits until at most so many chunks are still being added.
-func (w *Writer) await(most int) (err error) {
-	for ; len(w.adding) > most; w.adding = w.adding[1:] {
-		added := <-w.adding[0]
-		w.rows.Chunks = append(w.rows.Chunks, added.Chunk)
-		if err == nil {
-			err = added.err
-		}
-	}
-	return err
+	w.chunker.pending = append(append(w.chunker.pending, row...), '\n')
+	return w.chunker.endLine(sum)
 }
 
 // Finish must be called also after a failure. It returns all the rows that were added.
-func (w *Writer) Finish() (*Rows, error) {
-	if w.pendingRows > 0 {
-		w.endChunk()
-	}
-	err := w.await(0)
+func (w *Writer) Finish() (_ *Rows, err error) {
+	w.rows.Chunks, err = w.chunker.Finish()
 	return &w.rows, err
 }
 

@@ -128,7 +128,7 @@ func (p *Plan) restore(at project.Place, text string) (Applied, error) {
 	}
 	w.unnoted = w.noteMerges()
 	w.run()
-	w.restoreResourcesOfMembers()
+	w.restoreResources()
 	done.Failed = w.failed
 	done.Made = max(p.Count()-len(w.failed), 0) + w.madeInPart
 	c.Close()

@@ -67,7 +67,7 @@ func Make(s store.Store, request Request) (*Plan, error) {
 	p.findMissingOutput()
 	p.dropNeedlessGitCommands()
 	p.findUsers()
-	return plan, p.planResourcesOfMembers()
+	return plan, p.planResources()
 }
 
 // gather finds each path that may need an edit, and how it should be.

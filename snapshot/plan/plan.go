@@ -47,8 +47,6 @@ type Plan struct {
 	folderTimes map[string]int64
 	// repositories are those whose refs change.
 	repositories []string
-	// members is empty unless the plan spans several sessions.
-	members []memberResources
 }
 
 // Edit is the change to one path.

@@ -53,7 +53,7 @@ func (p *Plan) chosenCommands(isChosen journal.Choice) []*journal.Command {
 func (p *Plan) describe() journal.Undo {
 	u := journal.Undo{
 		Session: p.Session.ID, Command: p.Command, Since: p.Since, Commands: p.Commands, Steps: p.Steps,
-		IsRedo: p.IsRedo, RecordsOutcome: true,
+		IsRedo: p.IsRedo,
 	}
 	for _, part := range p.Session.Parts {
 		u.Sessions = append(u.Sessions, part.ID)

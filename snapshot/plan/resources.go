@@ -7,8 +7,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
-// planResources plans what is not files. With paths, only files are meant.
-func (p *Plan) planResources() (err error) {
+// planResources plans what is not files, for one session at a time, the latest first. With paths, only files are meant.
+func (p *Plan) planResources() error {
 	if p.Open == nil || len(p.Paths) > 0 || p.Session.ID == "" {
 		return nil
 	}
@@ -23,17 +23,20 @@ func (p *Plan) planResources() (err error) {
 	if p.resumed != "" {
 		request.Resumes = new(p.store.Resources(p.resumed))
 	}
-	p.Resources, err = p.store.Resources(p.Session.ID).Plan(context.Background(), request)
+	for _, member := range p.Session.Members() {
+		if err := p.store.Resources(member.ID).AddTo(context.Background(), &p.Resources, request); err != nil {
+			return err
+		}
+	}
 	p.IsDamaged = p.IsDamaged || p.Resources.IsDamaged
-	return err
+	return nil
 }
 
 func (w *restorer) restoreResources() {
-	from, own := w.store.Resources(w.Session.ID), w.store.Resources(w.id)
 	for _, r := range w.Resources.Restores {
 		err := w.unrecorded
 		if err == nil {
-			err = from.Apply(context.Background(), r, own, w.id)
+			err = r.Apply(context.Background(), w.store.Resources(w.id), w.id)
 		}
 		isHalfRestored := errors.Is(err, resource.ErrHalfRestored)
 		w.canGoOn = w.canGoOn || isHalfRestored

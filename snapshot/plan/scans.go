@@ -63,9 +63,6 @@ func (p *planner) pastOfUnwatched(checkpoints *checkpoint.Store) (*checkpoint.Pa
 			}
 		}
 	}
-	if undone := p.Session.Undo; undone != nil && undone.Saved != "" {
-		undoing = checkpoint.Undoing{Steps: []string{undone.Saved}, Force: p.Force}
-	}
 	if len(undoing.Steps) == 0 {
 		return nil, nil
 	}

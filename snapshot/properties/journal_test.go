@@ -139,7 +139,7 @@ func TestTidyingCompressesAndThenAgesOut(t *testing.T) {
 func TestANewerFormatIsNamed(t *testing.T) {
 	f := newFixture(t)
 	f.must(os.MkdirAll(f.store.JournalDir+"/later", 0o700))
-	f.must(os.WriteFile(f.store.JournalDir+"/later/commands.jsonl", []byte(`{"v":3,"time":1}`), 0o600))
+	f.must(os.WriteFile(f.store.JournalDir+"/later/commands.jsonl", []byte(`{"v":99,"time":1}`), 0o600))
 	if _, err := f.store.Load("later"); err == nil || !strings.Contains(err.Error(), "newer hermes-sh") {
 		t.Error(err)
 	}

@@ -2,13 +2,9 @@ package resource
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
-	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/snapshot/objects"
 )
 
@@ -54,15 +50,6 @@ type Writing struct {
 	From, To objects.Set
 }
 
-// withPacks runs f on the store's content, which nothing can remove meanwhile.
-func (l Log) withPacks(f func(*objects.Packs) error) error {
-	return l.store.WithContent(durable.Shared, func(db *gitobj.DB) error {
-		packs := &objects.Packs{DB: db, Room: l.store.MaxBytes - l.store.Usage().Bytes}
-		defer packs.Close()
-		return f(packs)
-	})
-}
-
 func (l Log) readDatabase(ctx context.Context, packs *objects.Packs, d Database, r Reading) (Summary, error) {
 	if err := l.store.MayWrite(); err != nil {
 		return Summary{}, err
@@ -88,10 +75,7 @@ func (w Watcher) saveDatabase(ctx context.Context, h *history, d Database, e ent
 		if err != nil {
 			return err
 		}
-		if h.latest() == nil {
-			e.Command = ""
-		}
-		if e.Command != "" {
+		if e.Command != "" && h.latest() != nil {
 			// Someone may have written while it was being read.
 			status, err := d.Probe(ctx)
 			e.IsShared = err != nil || status.Witness == "" || status.Witness != h.witness
@@ -106,58 +90,6 @@ func (h *history) latestSummary(packs *objects.Packs) (s Summary) {
 		s, _ = readSummary(packs.DB, latest.Version) // Then all is read anew.
 	}
 	return s
-}
-
-// addVersion completes an entry with a version of a database. If that holds no news, it takes the latest one's place.
-func (l Log) addVersion(packs *objects.Packs, h *history, now Summary, e entry) (err error) {
-	e.Op = opVersion
-	if latest := h.latest(); latest != nil {
-		before, err := readSummary(packs.DB, latest.Version)
-		if err == nil {
-			e.Changes, err = changesBetween(packs, before, now, time.Now())
-		}
-		e.Reason = before.whyLost(e.Changes)
-		if e.Changes = e.Changes[:min(len(e.Changes), mostChanges)]; err == nil && len(e.Changes) == 0 {
-			e = entry{Op: opSame, Mark: e.Mark, Witness: e.Witness}
-		}
-	}
-	if e.Version, err = l.storeSummary(packs, now); err != nil {
-		return err
-	}
-	if e.Op == opSame {
-		e.Version.Added += h.latest().Version.Added
-		if e.Version.ID == h.latest().Version.ID {
-			e.Version = nil
-		}
-	}
-	return l.write(h, e)
-}
-
-func (l Log) storeSummary(packs *objects.Packs, s Summary) (*Version, error) {
-	data, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
-	id := gitobj.Sum(gitobj.Blob, data).String()
-	if !packs.Has(id) {
-		if _, err := packs.Add(data); err != nil {
-			return nil, err
-		}
-	}
-	if err := l.store.MayWrite(); err != nil {
-		return nil, err
-	}
-	err = packs.Flush()
-	return &Version{ID: id, Added: packs.Added}, err
-}
-
-// SummaryOf returns what a version holds.
-func (l Log) SummaryOf(v *Version) (s Summary, err error) {
-	err = l.withPacks(func(packs *objects.Packs) error {
-		s, err = readSummary(packs.DB, v)
-		return err
-	})
-	return s, err
 }
 
 // Check returns nil if all that some harm can do to a database could be taken back. The words are as in

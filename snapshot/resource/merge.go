@@ -31,7 +31,7 @@ type merge struct {
 // planDatabase adds to a plan what an undo would do to a database. It may add content that nothing refers to.
 func (l Log) planDatabase(ctx context.Context, h *history, request Request, p *Plan) {
 	m := &merge{history: h, force: request.Force, mark: h.mark}
-	restore := &Restore{Ref: h.Ref, merge: m}
+	restore := &Restore{Ref: h.Ref, log: l, merge: m}
 	err := l.withPacks(func(packs *objects.Packs) (err error) {
 		if m.steps, err = l.stepsOf(h, request); err != nil || len(m.steps) == 0 {
 			return err

@@ -41,8 +41,6 @@ type Resource interface {
 // Whole is a resource that is saved and restored in one piece.
 type Whole interface {
 	Resource
-	// Probe returns a text that changes whenever the resource may have. With "", that cannot be told.
-	Probe(context.Context) (mark string, err error)
 	// Save writes all that Restore needs, and sums it up.
 	Save(context.Context, io.Writer) (Summary, error)
 	// Restore makes it as it was when a dump was saved. Now is how it has just been found.
@@ -88,12 +86,6 @@ const MostForeseen = 200
 // ErrTooMany is the failure for a program that changes more.
 var ErrTooMany = fmt.Errorf("it changes more than %d things", MostForeseen)
 
-// Unprobed is the Probe of a kind that has none cheaper than its Save.
-type Unprobed struct{}
-
-// Probe implements [Whole].
-func (Unprobed) Probe(context.Context) (string, error) { return "", nil }
-
 // Unknown stands for whatever a program changes, if that could not be found out.
 type Unknown struct {
 	Ref
@@ -102,9 +94,6 @@ type Unknown struct {
 
 // Describe implements [Resource].
 func (u Unknown) Describe() Description { return Description{Ref: u.Ref} }
-
-// Probe implements [Whole].
-func (u Unknown) Probe(context.Context) (string, error) { return "", u.Cause }
 
 // Save implements [Whole].
 func (u Unknown) Save(context.Context, io.Writer) (Summary, error) { return Summary{}, u.Cause }

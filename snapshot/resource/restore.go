@@ -57,6 +57,8 @@ type Restore struct {
 	// Changes are those that it makes.
 	Changes []Change
 
+	// log is that of the session which is taken back.
+	log Log
 	// merge is set for a database, and the rest for any other resource.
 	merge     *merge
 	resource  Whole
@@ -69,10 +71,11 @@ type conflict string
 
 func (c conflict) Error() string { return string(c) }
 
-// Plan works out how to take back what some commands did. It changes nothing.
-func (l Log) Plan(ctx context.Context, request Request) (p Plan, err error) {
+// AddTo works out how to take back what some commands did, and adds that to a plan. It changes nothing.
+func (l Log) AddTo(ctx context.Context, p *Plan, request Request) error {
 	all, damaged, err := l.read()
-	p.IsDamaged = damaged > 0
+	p.IsDamaged = p.IsDamaged || damaged > 0
+	earlier := len(p.Restores)
 	for _, h := range all {
 		from, isAffected := h.firstChosen(request.IsChosen)
 		if !isAffected {
@@ -86,7 +89,7 @@ func (l Log) Plan(ctx context.Context, request Request) (p Plan, err error) {
 			continue
 		}
 		if h.ByObjects {
-			l.planDatabase(ctx, h, request, &p)
+			l.planDatabase(ctx, h, request, p)
 			continue
 		}
 		restore, failure := l.planOne(ctx, h, from, request)
@@ -99,8 +102,8 @@ func (l Log) Plan(ctx context.Context, request Request) (p Plan, err error) {
 			p.Restores = append(p.Restores, restore)
 		}
 	}
-	p.Restores = inOrder(p.Restores, request.IsRedo)
-	return p, err
+	p.Restores = append(p.Restores[:earlier], inOrder(p.Restores[earlier:], request.IsRedo)...)
+	return err
 }
 
 // inOrder puts last what removes a resource, and the one that was made last comes first among those: it may depend on an
@@ -134,7 +137,7 @@ func (l Log) planOne(ctx context.Context, h *history, from int, request Request)
 	if target.isDropped {
 		return nil, errGaveWay
 	}
-	r = &Restore{Ref: h.Ref, version: target.Version}
+	r = &Restore{Ref: h.Ref, log: l, version: target.Version}
 	opened, err := request.Open(h.Description)
 	if err != nil {
 		return nil, err
@@ -204,19 +207,19 @@ func (h *history) conflictAfter(db *gitobj.DB, from int, now Summary, request Re
 	return conflict("it has been written since")
 }
 
-// Apply carries out one restore of a plan of this log's. It first saves the resource as it is in the log of
-// the undo, which has an id. If it fails halfway, it puts that back.
-func (l Log) Apply(ctx context.Context, r *Restore, undo Log, id string) error {
+// Apply first saves the resource as it is in the log of the undo, which has an id, and then restores it.
+// If that fails halfway, it puts back what it has saved.
+func (r *Restore) Apply(ctx context.Context, undo Log, id string) error {
 	all, _, err := undo.read()
 	if err != nil {
 		return err
 	}
 	if r.merge != nil {
-		return l.applyMerge(ctx, r.merge, undoing{undo, historyOf(all, r.merge.Describe()), id})
+		return r.log.applyMerge(ctx, r.merge, undoing{undo, historyOf(all, r.merge.Describe()), id})
 	}
 	h := historyOf(all, r.resource.Describe())
 	own := entry{Description: r.resource.Describe(), Command: id}
-	now, err := undo.save(ctx, h, r.resource, own, math.MaxInt64)
+	now, err := undo.saveWhole(ctx, h, r.resource, own, math.MaxInt64)
 	if err != nil {
 		return fmt.Errorf("what is there cannot be saved first: %w", err)
 	}
@@ -227,16 +230,16 @@ func (l Log) Apply(ctx context.Context, r *Restore, undo Log, id string) error {
 	if err := undo.write(h, entry{Op: opBegin, Command: id}); err != nil {
 		return err
 	}
-	if failure := l.restore(ctx, r.resource, r.version, r.want, now); failure != nil {
+	if failure := r.log.restore(ctx, r.resource, r.version, r.want, now); failure != nil {
 		if _, wasRefused := errors.AsType[Refused](failure); wasRefused {
 			return errors.Join(failure, undo.write(h, entry{Op: opSame}))
 		}
-		if err := l.putBack(ctx, r.resource, replaced, now); err != nil {
+		if err := undo.putBack(ctx, r.resource, replaced, now); err != nil {
 			return fmt.Errorf("%w; it is %w, and could not be put back: %w", failure, ErrHalfRestored, err)
 		}
 		return errors.Join(fmt.Errorf("%w; it is as it was before the undo", failure), undo.write(h, entry{Op: opSame}))
 	}
-	after, err := undo.save(ctx, h, r.resource, own, math.MaxInt64)
+	after, err := undo.saveWhole(ctx, h, r.resource, own, math.MaxInt64)
 	if err != nil {
 		return fmt.Errorf("%w: it could not be read afterwards: %w", ErrInDoubt, err)
 	}

@@ -3,8 +3,8 @@ package resource
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -175,30 +175,23 @@ func (w Watcher) saveIfChanged(ctx context.Context, h *history, r Resource, culp
 }
 
 func (w Watcher) saveOnce(ctx context.Context, h *history, r Resource, culprit string) error {
-	status, err := probe(ctx, r)
-	if err != nil {
+	e := entry{Description: r.Describe(), Command: culprit}
+	d, isDatabase := r.(Database)
+	if !isDatabase {
+		_, err := w.saveWhole(ctx, h, r.(Whole), e, w.MaxBytes)
 		return err
 	}
-	if status.Mark != "" && status.Mark == h.mark {
-		if h.open == nil && h.unsaved == nil && status.Witness == h.witness {
-			return nil
-		}
-		return w.write(h, entry{Op: opSame, Mark: status.Mark, Witness: status.Witness})
-	}
-	e := entry{Description: r.Describe(), Command: culprit, Mark: status.Mark, Witness: status.Witness}
-	if d, isDatabase := r.(Database); isDatabase {
+	status, err := d.Probe(ctx)
+	switch {
+	case err != nil:
+		return err
+	case status.Mark == "" || status.Mark != h.mark:
+		e.Mark, e.Witness = status.Mark, status.Witness
 		return w.saveDatabase(ctx, h, d, e)
+	case h.open == nil && h.unsaved == nil && status.Witness == h.witness:
+		return nil
 	}
-	_, err = w.save(ctx, h, r.(Whole), e, w.MaxBytes)
-	return err
-}
-
-func probe(ctx context.Context, r Resource) (status Status, err error) {
-	if d, isDatabase := r.(Database); isDatabase {
-		return d.Probe(ctx)
-	}
-	status.Mark, err = r.(Whole).Probe(ctx)
-	return status, err
+	return w.write(h, entry{Op: opSame, Mark: status.Mark, Witness: status.Witness})
 }
 
 func explainTimeout(ctx context.Context, err error) error {
@@ -208,74 +201,20 @@ func explainTimeout(ctx context.Context, err error) error {
 	return err
 }
 
-// mostChanges is how many of a version's changes are written down.
-const mostChanges = 100
-
-// save completes an entry with a resource as it is now, and writes it.
-func (l Log) save(ctx context.Context, h *history, r Whole, e entry, limit int64) (now Summary, err error) {
-	err = l.store.WithContent(durable.Shared, func(db *gitobj.DB) error {
-		pack, err := db.NewWriter()
-		if err != nil {
-			return err
-		}
-		defer pack.Abort()
-		pack.SetLimit(l.store.MaxBytes - l.store.Usage().Bytes)
-		chunks := newChunker(pack, limit)
-		now, err = r.Save(ctx, chunks)
-		ids, failure := chunks.finish()
-		if err = cmp.Or(failure, err); err != nil {
-			return err
-		}
-		if latest := h.latest(); latest == nil {
-			e.Command = ""
-		} else if before, err := readSummary(db, latest.Version); err == nil {
-			if e.Changes = Compare(before, now, time.Now()); len(e.Changes) == 0 {
-				return l.write(h, entry{Op: opSame, Mark: e.Mark})
-			}
-		}
-		summary, err := json.Marshal(now)
-		if err != nil {
-			return err
-		}
-		id, err := pack.Add(gitobj.Blob, summary)
-		e.Op, e.Changes = opVersion, e.Changes[:min(len(e.Changes), mostChanges)]
-		e.Version = &Version{ID: id.String(), Chunks: ids, Added: pack.Size()}
-		if err := cmp.Or(err, l.store.MayWrite()); err != nil {
-			return err
-		}
-		if err := pack.Finish(); err != nil {
-			return err
-		}
-		return l.write(h, e)
-	})
-	return now, err
-}
-
 // Try returns the summary of a resource, or why it could not be saved. It stores nothing.
-func (w Watcher) Try(ctx context.Context, r Resource) (s Summary, err error) {
+func (w Watcher) Try(ctx context.Context, r Resource) (Summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, w.store.Budget)
 	defer cancel()
-	if _, err := probe(ctx, r); err != nil {
+	d, isDatabase := r.(Database)
+	if !isDatabase {
+		s, err := dump(ctx, r.(Whole), io.Discard, w.MaxBytes)
 		return s, explainTimeout(ctx, err)
 	}
-	if d, isDatabase := r.(Database); isDatabase {
-		reading, err := d.Read(ctx, Reading{MaxBytes: w.MaxBytes})
-		return reading.Summary, explainTimeout(ctx, err)
+	if _, err := d.Probe(ctx); err != nil {
+		return Summary{}, explainTimeout(ctx, err)
 	}
-	sink := &limitedSink{left: w.MaxBytes}
-	if s, err = r.(Whole).Save(ctx, sink); sink.left < 0 {
-		return s, ErrOverLimit
-	}
-	return s, explainTimeout(ctx, err)
-}
-
-type limitedSink struct{ left int64 }
-
-func (s *limitedSink) Write(data []byte) (int, error) {
-	if s.left -= int64(len(data)); s.left < 0 {
-		return 0, ErrOverLimit
-	}
-	return len(data), nil
+	reading, err := d.Read(ctx, Reading{MaxBytes: w.MaxBytes})
+	return reading.Summary, explainTimeout(ctx, err)
 }
 
 // longestLookDelay is how long a watcher may take to begin its look, once a command has ended.

@@ -87,3 +87,18 @@ func (s Store) OpenContent() (*gitobj.DB, error) { return gitobj.Open(s.packsDir
 
 // ContentBytes measures the space that the content takes.
 func (s Store) ContentBytes() int64 { return SpaceIn(s.packsDir()) }
+
+// Salvage adds all that can be read of some packs, which are named without their suffix.
+func Salvage(db *gitobj.DB, packs []string) error {
+	w, err := db.NewWriter()
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	for _, pack := range packs {
+		if err := w.Salvage(pack); err != nil {
+			return err
+		}
+	}
+	return w.Finish()
+}

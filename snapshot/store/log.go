@@ -62,7 +62,7 @@ func (a *LogWriter[T]) Add(values ...T) error {
 	return nil
 }
 
-// A line's last key is a CRC-32C of all that comes before that key. Format 1 has none.
+// A line's last key is a CRC-32C of all that comes before that key. A line without one is taken as it is.
 const (
 	checksumKey = `,"crc":"`
 	checksumEnd = len(checksumKey) + len(`01234567"}`)

@@ -38,7 +38,6 @@ type locator struct {
 var serverVariables = []string{"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST", "CONTAINER_CONNECTION"}
 
 type volume struct {
-	resource.Unprobed
 	locator
 	engine tool.Program
 }

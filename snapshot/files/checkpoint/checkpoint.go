@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -122,20 +120,6 @@ func (r record) mapPaths(f func(string) string) record {
 	return r
 }
 
-func escapePath(path string) string {
-	if utf8.ValidString(path) {
-		return strings.ReplaceAll(path, "%", "%25")
-	}
-	return url.PathEscape(path)
-}
-
-func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		return plain
-	}
-	return text
-}
-
 // commit stores a step after its parent, which is zero for the first.
 func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gitobj.ID, error) {
 	rec := record{Version: formatVersion, Project: project, Step: step, Undid: step.undid}
@@ -144,7 +128,7 @@ func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gito
 		rec.Git = &step.git[0]
 		rec.MoreGit = step.git[1:]
 	}
-	body, err := json.Marshal(rec.mapPaths(escapePath))
+	body, err := json.Marshal(rec.mapPaths(files.Escape))
 	if err != nil {
 		return gitobj.ID{}, err
 	}
@@ -169,7 +153,7 @@ func (r *repo) readCommit(id gitobj.ID) (rec record, parent gitobj.ID, err error
 	if rec.Version > formatVersion {
 		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh; upgrade it", rec.Version)
 	}
-	rec = rec.mapPaths(unescape)
+	rec = rec.mapPaths(files.Unescape)
 	rec.undid = rec.Undid
 	if rec.Git != nil {
 		rec.git = append([]gitwork.State{*rec.Git}, rec.MoreGit...)
@@ -215,7 +199,7 @@ func (s *Store) setMark(m mark, id string, on bool) error {
 func (r *repo) read(ref string) (Checkpoint, error) {
 	id := filepath.Base(ref)
 	c := Checkpoint{ID: id, Inactive: r.marked(inactive, id), unfinished: r.marked(unfinished, id)}
-	at, err := r.readRef(ref)
+	at, err := readRef(ref)
 	if err == nil && !r.db.Has(at) {
 		// Another process may have added it since the packs were opened.
 		err = r.db.Refresh()
@@ -249,7 +233,7 @@ func (r *repo) listed() ([]Checkpoint, error) {
 func (r *repo) readAll(isWanted func(ref string) bool) ([]Checkpoint, error) {
 	var list []Checkpoint
 	r.damagedRefs = nil
-	refs, err := refsIn(r.Path("store"), r.packedRefs)
+	refs, err := r.refs()
 	refs = slices.DeleteFunc(refs, func(ref string) bool { return !isWanted(ref) })
 	for _, ref := range refs {
 		switch c, failure := r.read(ref); {

@@ -60,7 +60,7 @@ type Pruning struct {
 // shrinks too, and gives way to nothing but age.
 func (s *Store) Prune(how Pruning) (Pruned, error) {
 	return s.rewrite(how.IsThorough, how.Held, func(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
-		for _, aside := range s.setAsides() {
+		for _, aside := range s.SetAsides() {
 			at, err := time.Parse(asideTime, strings.TrimPrefix(filepath.Base(aside), asidePrefix))
 			if err == nil && time.Since(at) > s.Retention {
 				if err := os.RemoveAll(aside); err != nil {
@@ -164,7 +164,7 @@ func (s *Store) rewrite(thorough bool, held Held, edit editor) (Pruned, error) {
 	err := s.with(durable.Exclusive, func(r *repo) error {
 		before := store.SpaceIn(s.Dir)
 		all, err := r.all()
-		if err = errors.Join(err, os.RemoveAll(s.Path("tmp")), r.unpackRefs()); err != nil {
+		if err = errors.Join(err, os.RemoveAll(s.Path("tmp"))); err != nil {
 			return err
 		}
 		if r.held, err = held(); err != nil {
@@ -252,7 +252,7 @@ func (r *repo) recommit(kept []Checkpoint, w *gitobj.Writer) (map[gitobj.ID]bool
 	}
 	for i, c := range kept {
 		ref := r.refPath(c.Project, c.ID)
-		if old, _ := r.readRef(ref); old != heads[i] {
+		if old, _ := readRef(ref); old != heads[i] {
 			if err := r.writeRef(ref, heads[i]); err != nil {
 				return nil, err
 			}
@@ -265,7 +265,7 @@ func (r *repo) recommit(kept []Checkpoint, w *gitobj.Writer) (map[gitobj.ID]bool
 func (r *repo) reachable(list []Checkpoint) (map[gitobj.ID]bool, error) {
 	m := &marker{repo: r, live: map[gitobj.ID]bool{}}
 	for _, c := range list {
-		at, err := r.readRef(r.refPath(c.Project, c.ID))
+		at, err := readRef(r.refPath(c.Project, c.ID))
 		for err == nil && at != (gitobj.ID{}) {
 			m.live[at] = true
 			var rec record

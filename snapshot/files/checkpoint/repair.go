@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -26,10 +24,7 @@ func (s *Store) mendLayout() (err error) {
 	if _, statErr := os.Lstat(s.Path("store", "refs", "checkpoints")); statErr == nil {
 		return err
 	}
-	if _, statErr := os.Lstat(s.Path("store", "packed-refs")); statErr != nil {
-		err = errors.Join(err, s.setMark(lost, "refs", true))
-	}
-	return errors.Join(err, os.MkdirAll(s.Path("store", "refs", "checkpoints"), 0o700))
+	return errors.Join(err, s.setMark(lost, "refs", true), os.MkdirAll(s.Path("store", "refs", "checkpoints"), 0o700))
 }
 
 // damage lists the parts that are known to be damaged, once [repo.all] has been called.
@@ -64,22 +59,22 @@ type Repaired struct {
 	SetAside string
 }
 
-// Repair reads the whole store, and saves all that is sound, also from the stores that
-// earlier releases set aside. It deletes nothing that it could not use.
-func (s *Store) Repair(held Held) (Repaired, error) {
+// Repair reads the whole store, and saves all that is sound. It deletes nothing that it could not use.
+// TakeIn is called first, and may add packs and refs to the repository.
+func (s *Store) Repair(held Held, takeIn func(*gitobj.DB) error) (Repaired, error) {
 	m := &mending{remains: s.Path(asidePrefix + time.Now().UTC().Format(asideTime))}
-	if !s.Exists() && len(s.setAsides()) == 0 {
+	if !s.Exists() && len(s.SetAsides()) == 0 {
 		return m.Repaired, nil
 	}
-	err := s.with(durable.Exclusive, func(r *repo) error {
+	err := s.with(durable.Exclusive, func(r *repo) (err error) {
 		m.repo = r
-		before, err := r.all()
-		for _, step := range []func() error{r.unpackRefs, m.salvagePacks, m.takeInAsides, m.recoverRefs} {
+		m.before, err = r.all()
+		steps := []func() error{m.salvagePacks, func() error { return takeIn(r.db) }, s.unpackRefs, m.recoverRefs}
+		for _, step := range steps {
 			if err == nil {
 				err = step()
 			}
 		}
-		m.before = before
 		return err
 	})
 	if err != nil {
@@ -109,67 +104,12 @@ func (m *mending) setAside(path string) error {
 	return err
 }
 
-func (m *mending) salvage(bases []string) error {
-	w, err := m.db.NewWriter()
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	for _, base := range bases {
-		if err := w.Salvage(base); err != nil {
-			return err
-		}
-	}
-	return w.Finish()
-}
-
 func (m *mending) salvagePacks() error {
-	err := m.salvage(m.db.Damaged)
+	err := store.Salvage(m.db, m.db.Damaged)
 	for _, base := range m.db.Damaged {
 		if err == nil {
 			err = errors.Join(m.setAside(base+".pack"), m.setAside(base+".idx"))
 		}
-	}
-	return err
-}
-
-// takeInAsides adds the checkpoints of whole stores that were set aside.
-func (m *mending) takeInAsides() error {
-	for _, aside := range m.setAsides() {
-		if _, err := os.Lstat(aside + "/refs"); err != nil {
-			continue
-		}
-		var bases []string
-		packs, _ := os.ReadDir(aside + "/objects/pack") // Without them, its refs are found to be damaged.
-		for _, e := range packs {
-			if base, isPack := strings.CutSuffix(e.Name(), ".pack"); isPack {
-				bases = append(bases, aside+"/objects/pack/"+base)
-			}
-		}
-		if err := m.salvage(bases); err != nil {
-			return err
-		}
-		// With its refs under another name, it is not taken in twice.
-		if err := errors.Join(m.takeInRefs(aside), os.Rename(aside+"/refs", aside+"/refs-taken-in")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *mending) takeInRefs(aside string) error {
-	packed, err := readPackedRefs(aside)
-	refs, failure := refsIn(aside, packed)
-	err = errors.Join(err, failure)
-	for _, ref := range refs {
-		own := m.Path("store", strings.TrimPrefix(ref, aside))
-		if _, statErr := os.Lstat(own); statErr == nil {
-			continue
-		}
-		// One that cannot be read gets no commit's name, and is then recovered like any other.
-		id, _ := (&repo{packedRefs: packed}).readRef(ref)
-		_, statErr := os.Lstat(aside + "/marks/" + filepath.Base(ref) + "." + string(inactive))
-		err = errors.Join(err, m.writeRef(own, id), m.setMark(inactive, filepath.Base(ref), statErr == nil))
 	}
 	return err
 }
@@ -184,7 +124,7 @@ type head struct {
 func (r *repo) looseHeads(list []Checkpoint) (heads []head) {
 	isTaken := map[gitobj.ID]bool{}
 	for _, c := range list {
-		id, _ := r.readRef(r.refPath(c.Project, c.ID)) // It has just been read.
+		id, _ := readRef(r.refPath(c.Project, c.ID)) // It has just been read.
 		isTaken[id] = true
 	}
 	for _, id := range r.db.Commits() {
@@ -209,7 +149,7 @@ func (m *mending) recoverRefs() error {
 	for _, ref := range m.damagedRefs {
 		i := slices.IndexFunc(heads, func(h head) bool { return m.refPath(h.Project, h.Checkpoint) == ref })
 		// A ref that names a commit has lost that very commit.
-		if named, _ := m.readRef(ref); i < 0 && named == (gitobj.ID{}) {
+		if named, _ := readRef(ref); i < 0 && named == (gitobj.ID{}) {
 			i = slices.IndexFunc(heads, func(h head) bool { return m.refPath(h.Project, h.Checkpoint) == filepath.Dir(ref) })
 		}
 		if i >= 0 {
@@ -237,83 +177,48 @@ func (m *mending) recoverRefs() error {
 
 // leaveOutCorrupt rewrites each step without what cannot be read, and notes that in it.
 func (m *mending) leaveOutCorrupt(r *repo, all []Checkpoint, w *gitobj.Writer) ([]Checkpoint, error) {
-	c := checker{repo: r, w: w, sound: map[gitobj.ID]bool{}}
-	for _, checkpoint := range all {
-		for i := range checkpoint.Steps {
-			step := &checkpoint.Steps[i]
-			root := storedRoot(step.tree)
-			c.lost = nil
-			c.targets = step.Targets
-			if !c.mend(root, "/") {
-				root = newRoot()
-				step.Whole = false
-				c.err = errors.Join(c.err, root.store(w))
-				for _, t := range step.Targets {
-					c.lose(t.Path)
-				}
-			}
-			step.tree = root.id
-			step.Unsaved = append(step.Unsaved, c.lost...)
-			for _, u := range c.lost {
-				m.Lost = append(m.Lost, files.Unsaved{Path: u.Path, Reason: "checkpoint " + step.ID + " no longer holds it"})
+	check := checker{repo: r, sound: map[gitobj.ID]bool{}}
+	for _, c := range all {
+		for i := range c.Steps {
+			if err := m.mendStep(&c.Steps[i], check.step(c.Steps[i]), w); err != nil {
+				return nil, err
 			}
 		}
-		if checkpoint.isScan() {
+		if c.isScan() {
 			continue
 		}
 		m.Sound++
-		if !slices.ContainsFunc(m.before, func(known Checkpoint) bool { return known.ID == checkpoint.ID }) {
-			m.Recovered = append(m.Recovered, checkpoint.ID)
+		if !slices.ContainsFunc(m.before, func(known Checkpoint) bool { return known.ID == c.ID }) {
+			m.Recovered = append(m.Recovered, c.ID)
 		}
 	}
-	return all, c.err
+	return all, nil
 }
 
-type checker struct {
-	*repo
-	w     *gitobj.Writer
-	sound map[gitobj.ID]bool
-	// targets and lost are those of the step at hand.
-	targets []Target
-	lost    []files.Unsaved
-	// rewritten counts the folders that were.
-	rewritten int
-	err       error
-}
-
-func (c *checker) lose(path string) {
-	c.lost = append(c.lost, files.Unsaved{Path: path, Reason: "its copy was damaged"})
-}
-
-// mend reports whether a node can be read. A folder loses the entries that cannot.
-func (c *checker) mend(n *node, path string) bool {
-	if c.sound[n.id] {
-		return true
+func (m *mending) mendStep(step *Step, found checked, w *gitobj.Writer) error {
+	if len(found.unreadable) == 0 {
+		return nil
 	}
-	if n.kind != folder {
-		c.sound[n.id] = c.db.Copy(io.Discard, n.id) == nil
-		return c.sound[n.id]
-	}
-	if c.open(n) != nil {
-		return false
-	}
-	before := len(c.lost)
-	rewrittenBefore := c.rewritten
-	n.omit(func(child *node) bool {
-		isSound := c.mend(child, paths.Child(path, child.name))
-		if !isSound {
-			c.lose(paths.Child(path, child.name))
+	if found.root == nil {
+		found = checked{root: newRoot()}
+		step.Whole = false
+		for _, t := range step.Targets {
+			found.unreadable = append(found.unreadable, t.Path)
 		}
-		return !isSound
-	})
-	if n.lacksNotes && slices.ContainsFunc(c.targets, func(t Target) bool { return paths.Within(path, filepath.Dir(t.Path)) }) {
-		c.lost = append(c.lost, files.Unsaved{Path: path, Reason: "the record of its entries' exact modes was damaged"})
 	}
-	if len(c.lost) == before && !n.lacksNotes && c.rewritten == rewrittenBefore {
-		c.sound[n.id] = true
-		return true
+	for _, path := range found.unreadable {
+		reason := "its copy was damaged"
+		if slices.Contains(found.withoutNotes, path) {
+			reason = "the record of its entries' exact modes was damaged"
+			// Many checkpoints share the notes of the folders above their targets, and need none of them.
+			if !slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(path, filepath.Dir(t.Path)) }) {
+				continue
+			}
+		}
+		step.Unsaved = append(step.Unsaved, files.Unsaved{Path: path, Reason: reason})
+		m.Lost = append(m.Lost, files.Unsaved{Path: path, Reason: "checkpoint " + step.ID + " no longer holds it"})
 	}
-	c.rewritten++
-	c.err = errors.Join(c.err, n.store(c.w))
-	return true
+	err := found.root.store(w)
+	step.tree = found.root.id
+	return err
 }

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -21,8 +22,6 @@ func In(s store.Store) *Store { return &Store{s} }
 type repo struct {
 	*Store
 	db *gitobj.DB
-	// packedRefs has the refs that `git pack-refs` has moved into one file, by their paths.
-	packedRefs map[string]string
 	// damagedRefs are the paths of those that [repo.all] could not read.
 	damagedRefs []string
 	// held is what [Held] has returned, while the checkpoints are being rewritten.
@@ -31,16 +30,15 @@ type repo struct {
 
 // with runs f on the open repository.
 func (s *Store) with(mode durable.Mode, f func(*repo) error) error {
-	return s.WithContent(mode, func(db *gitobj.DB) (err error) {
+	return s.WithContent(mode, func(db *gitobj.DB) error {
+		if err := s.unpackRefs(); err != nil {
+			return fmt.Errorf("git has packed the store's refs, and they cannot be unpacked: %w", err)
+		}
 		// A store that cannot be written can still be read without these parts.
 		if err := s.mendLayout(); err != nil && !durable.IsUnwritable(err) {
 			return err
 		}
-		r := &repo{Store: s, db: db}
-		if r.packedRefs, err = readPackedRefs(s.Path("store")); err != nil {
-			return err
-		}
-		return f(r)
+		return f(&repo{Store: s, db: db})
 	})
 }
 
@@ -48,9 +46,8 @@ const asidePrefix = "damaged-"
 
 const asideTime = "20060102T150405.000000000"
 
-// setAsides returns the folders of what a repair could not use, and the whole stores that
-// earlier releases set aside.
-func (s *Store) setAsides() []string {
+// SetAsides returns the folders of what a repair could not use.
+func (s *Store) SetAsides() []string {
 	entries, _ := os.ReadDir(s.Dir)
 	var found []string
 	for _, e := range entries {
@@ -92,7 +89,7 @@ func (s *Store) Status() (Status, error) {
 		}
 		return err
 	})
-	status.Damaged = s.setAsides()
+	status.Damaged = s.SetAsides()
 	return status, err
 }
 
@@ -109,7 +106,7 @@ func (s *Store) Clear() error {
 			return err
 		}
 	}
-	for _, dir := range append(s.setAsides(), s.Path("tmp"), s.Path("cache")) {
+	for _, dir := range append(s.SetAsides(), s.Path("tmp"), s.Path("cache")) {
 		err = errors.Join(err, os.RemoveAll(dir))
 	}
 	return err

@@ -130,7 +130,7 @@ func (t *taking) attempt(r *repo) error {
 	var parent gitobj.ID
 	if earlier, err := r.read(ref); err == nil {
 		t.result.ID = fmt.Sprintf("%s.%d", id, len(earlier.Steps)+1)
-		parent, _ = r.readRef(ref)
+		parent, _ = readRef(ref)
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
@@ -338,7 +338,7 @@ func (s *Store) Discard(t Taken) error {
 		defer unlock()
 		id, _, later := strings.Cut(t.ID, ".")
 		ref := r.refPath(t.project, id)
-		head, err := r.readRef(ref)
+		head, err := readRef(ref)
 		if err = errors.Join(err, r.db.Refresh()); err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
 // A step's tree mirrors the file system from its root. What a git tree cannot
@@ -318,7 +319,7 @@ func (r *repo) open(n *node) error {
 			continue
 		}
 		if c.name[0] == '%' {
-			c.name = unescape(strings.TrimSuffix(c.name[1:], "%"))
+			c.name = files.Unescape(strings.TrimSuffix(c.name[1:], "%"))
 		}
 		if c.name == "" || c.name == "." || c.name == ".." || strings.Contains(c.name, "/") {
 			return fmt.Errorf("%w: tree %s names %q", gitobj.ErrDamaged, n.id, c.name)
@@ -331,15 +332,15 @@ func (r *repo) open(n *node) error {
 		case len(f) == 1:
 			n.partial = true
 		case len(f) == 2:
-			n.omitted = append(n.omitted, unescape(f[1]))
-		case len(f) > 2 && f[0] == "detail" && n.child(unescape(f[len(f)-1])) != nil:
+			n.omitted = append(n.omitted, files.Unescape(f[1]))
+		case len(f) > 2 && f[0] == "detail" && n.child(files.Unescape(f[len(f)-1])) != nil:
 			// Earlier releases wrote more words before these two.
 			text, name := f[len(f)-2], f[len(f)-1]
-			if json.Unmarshal([]byte(unescape(text)), &n.child(unescape(name)).detail) != nil {
+			if json.Unmarshal([]byte(files.Unescape(text)), &n.child(files.Unescape(name)).detail) != nil {
 				return fmt.Errorf("%w: tree %s has the note %q", gitobj.ErrDamaged, n.id, line)
 			}
-		case len(f) == 5 && n.child(unescape(f[4])) != nil:
-			c := n.child(unescape(f[4]))
+		case len(f) == 5 && n.child(files.Unescape(f[4])) != nil:
+			c := n.child(files.Unescape(f[4]))
 			if _, err := fmt.Sscanf(line, "mode %o %d %d", &c.perm, &c.uid, &c.gid); err != nil {
 				return fmt.Errorf("%w: tree %s has the note %q", gitobj.ErrDamaged, n.id, line)
 			}

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"fmt"
 	"io"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -20,14 +19,15 @@ func (s *Store) Verify() (checkpoints int, damaged []files.Unsaved, err error) {
 		for _, part := range r.damage() {
 			damaged = append(damaged, files.Unsaved{Path: part, Reason: "this part of the checkpoints cannot be read"})
 		}
-		isRead := map[gitobj.ID]bool{}
+		check := checker{repo: r, sound: map[gitobj.ID]bool{}}
 		for _, c := range all {
 			if !c.isScan() {
 				checkpoints++
 			}
 			for _, step := range c.Steps {
-				for _, path := range r.unreadable(storedRoot(step.tree), "/", isRead) {
-					damaged = append(damaged, files.Unsaved{Path: path, Reason: fmt.Sprintf("in checkpoint %s, its copy is damaged", step.ID)})
+				for _, path := range check.step(step).unreadable {
+					reason := "in checkpoint " + step.ID + ", its copy is damaged"
+					damaged = append(damaged, files.Unsaved{Path: path, Reason: reason})
 				}
 			}
 		}
@@ -36,23 +36,45 @@ func (s *Store) Verify() (checkpoints int, damaged []files.Unsaved, err error) {
 	return checkpoints, damaged, err
 }
 
-// unreadable returns the paths at and beneath a node that cannot be read. It reads no object twice.
-func (r *repo) unreadable(n *node, path string, isRead map[gitobj.ID]bool) (found []string) {
-	if isRead[n.id] {
-		return nil
-	}
-	isRead[n.id] = true
-	if n.kind != folder {
-		if r.db.Copy(io.Discard, n.id) != nil {
-			return []string{path}
-		}
-		return nil
-	}
-	if r.open(n) != nil || n.lacksNotes {
-		return []string{path}
-	}
-	for _, child := range n.children {
-		found = append(found, r.unreadable(child, paths.Child(path, child.name), isRead)...)
+// checker reads the trees of steps, with all their content. It reads nothing twice that is sound.
+type checker struct {
+	*repo
+	sound map[gitobj.ID]bool
+}
+
+// checked is what has been found of a step.
+type checked struct {
+	// root is its tree without what cannot be read. It is nil if the root itself cannot.
+	root *node
+	// unreadable are the paths of those parts, and withoutNotes the folders among them that lack only their notes.
+	unreadable, withoutNotes []string
+}
+
+func (c checker) step(step Step) (found checked) {
+	if root := storedRoot(step.tree); c.read(root, "/", &found) {
+		found.root = root
 	}
 	return found
+}
+
+// read reports whether a node can be read. A folder loses the entries that cannot, and is then no longer as stored.
+func (c checker) read(n *node, path string, found *checked) bool {
+	if c.sound[n.id] {
+		return true
+	}
+	before := len(found.unreadable)
+	if n.kind == folder && c.open(n) != nil || n.kind != folder && c.db.Copy(io.Discard, n.id) != nil {
+		found.unreadable = append(found.unreadable, path)
+		return false
+	}
+	if n.lacksNotes {
+		found.unreadable = append(found.unreadable, path)
+		found.withoutNotes = append(found.withoutNotes, path)
+	}
+	n.omit(func(child *node) bool { return !c.read(child, paths.Child(path, child.name), found) })
+	if len(found.unreadable) == before {
+		c.sound[n.id] = true
+		n.stored = n.kind == folder
+	}
+	return true
 }

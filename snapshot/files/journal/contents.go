@@ -91,7 +91,7 @@ func (c *Contents) open(dir string) error {
 	packed, err := readPacked(dir)
 	maps.Copy(c.packed, packed)
 	// Some of them may have been packed since the store was opened.
-	return errors.Join(err, c.db.Refresh(), c.db.ReadAlso(filepath.Join(dir, oldPacksDir)))
+	return errors.Join(err, c.db.Refresh())
 }
 
 // readPacked returns the id of each of a session's copies that has been packed.

@@ -28,9 +28,7 @@ const (
 	mergedLog  = "merged.jsonl"
 	stagedDir  = "staged"
 	pagesDir   = "pages"
-	// oldPacksDir has the packs that a session of format 1 had to itself, until they are moved to the store's.
-	oldPacksDir = "packs"
-	writerLock  = "writing"
+	writerLock = "writing"
 )
 
 // partPrefix starts the name of an earlier part of the log of changes. Its time follows.

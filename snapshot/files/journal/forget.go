@@ -13,9 +13,6 @@ import (
 func (t *Tidier) Purge(path string, secret map[gitobj.ID]bool) (sessions int, err error) {
 	blobs := map[string]map[string]gitobj.ID{}
 	for _, dir := range t.dirs {
-		if err := t.moveOldPacks(dir); err != nil {
-			return 0, err
-		}
 		if blobs[dir], err = t.blobsOf(dir, path, secret); err != nil {
 			return 0, err
 		}

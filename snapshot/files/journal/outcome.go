@@ -62,13 +62,8 @@ func Standings(session *Session, undos []*Session) map[string]Standing {
 
 // standingOf returns how far an undo took back one of its commands.
 func (s *Session) standingOf(command string) Standing {
-	switch {
-	case s.IsUnfinished():
+	if s.IsUnfinished() || s.Outcome == nil {
 		return PartlyUndone
-	case s.Outcome == nil && s.Undo.RecordsOutcome:
-		return PartlyUndone
-	case s.Outcome == nil:
-		return WhollyUndone
 	}
 	for _, left := range s.Outcome.Left {
 		if len(left.Commands) == 0 || slices.Contains(left.Commands, command) {

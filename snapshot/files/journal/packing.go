@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -53,13 +52,7 @@ func (s Store) Pack() error {
 		return err
 	})
 	// Once those who were reading have left, no one looks for the staged copies any more.
-	failure := s.locked(durable.Exclusive, func() (err error) {
-		for _, id := range ids {
-			err = errors.Join(err, s.moveOldPacks(s.folderOf(id)))
-		}
-		return err
-	})
-	if failure != nil {
+	if failure := s.locked(durable.Exclusive, func() error { return nil }); failure != nil {
 		return errors.Join(err, failure)
 	}
 	for _, path := range packed {
@@ -100,22 +93,6 @@ func (s Store) addContent(add func(*gitobj.Writer) error, note func() error) err
 		}
 		return nil
 	})
-}
-
-func (s Store) moveOldPacks(dir string) error {
-	old := filepath.Join(dir, oldPacksDir)
-	packs, _ := os.ReadDir(old) // Only a session of format 1 has any.
-	if len(packs) == 0 {
-		return nil
-	}
-	return s.addContent(func(w *gitobj.Writer) (err error) {
-		for _, e := range packs {
-			if base, isPack := strings.CutSuffix(e.Name(), ".pack"); isPack {
-				err = errors.Join(err, w.Salvage(filepath.Join(old, base)))
-			}
-		}
-		return err
-	}, func() error { return os.RemoveAll(old) })
 }
 
 // packStaged adds a session's copies to the store's content. It returns the paths of those that are no longer needed.

@@ -4,7 +4,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
-const formatVersion = 2
+const formatVersion = 3
 
 // Header says whose session it is.
 type Header struct {
@@ -40,10 +40,6 @@ type Undo struct {
 	Reactivated []string `json:"reactivated,omitempty"`
 	// Replaced is a checkpoint of what it replaced, if it went back to one.
 	Replaced string `json:"replaced,omitempty"`
-	// RecordsOutcome is false for the undos of earlier releases, which said only whether they had ended.
-	RecordsOutcome bool `json:"records_outcome,omitempty"`
-	// Saved is set instead in format 1, where the session itself lacks that part.
-	Saved string `json:"saved,omitempty"`
 }
 
 // event is a line of a session's log of commands. One of its pointers is set.

@@ -299,7 +299,7 @@ func (s *Session) WasAtWork(at time.Time) bool {
 
 // notePowerCut adds a gap if the machine has started anew since a recorder was at work that never ended.
 func (s *Session) notePowerCut() {
-	if s.version > 1 && s.History.isOpen && s.Undo == nil && s.Active.Before(procstat.Booted()) {
+	if s.History.isOpen && s.Undo == nil && s.Active.Before(procstat.Booted()) {
 		s.addGap(Gap{Text: "the machine stopped while this session ran, so its last changes may not be on record"})
 	}
 }

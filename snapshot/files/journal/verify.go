@@ -85,8 +85,8 @@ func (s Store) verifyCopies(session *Session) (damaged []files.Unsaved, err erro
 			continue
 		}
 		err := c.Check(k)
-		// Format 1 kept no list of what it dropped, and a delta goes with what it rests on.
-		isDropped := session.version < 2 || isDelta(name) && len(dropped) > 0
+		// A delta goes with what it rests on.
+		isDropped := isDelta(name) && len(dropped) > 0
 		switch {
 		case err == nil, errors.Is(err, errDropped) && isDropped:
 			continue

@@ -17,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/ssh"
 	"github.com/hermes-sh/hermes-sh/prompt"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
@@ -106,6 +107,9 @@ func (in *invocation) carryOut() error {
 		cmdline.Help:        showHelp,
 		cmdline.Version:     showVersion,
 		cmdline.Complete:    complete,
+	}
+	if in.Command == cmdline.Checkpoints || in.Command != cmdline.Check && in.isAboutCommands() {
+		warnOf(earlier.Migrate(in.guard.Store()))
 	}
 	if slices.Contains([]cmdline.Command{cmdline.Review, cmdline.Sessions, cmdline.ShowStatus, cmdline.Checkpoints}, in.Command) && !in.Prompt {
 		in.warnOfHalfDone()

@@ -103,17 +103,14 @@ func Open(dir string) (*DB, error) {
 
 // Refresh takes in the packs that others have added. It must not run at the
 // same time as another method.
-func (db *DB) Refresh() error { return db.ReadAlso(db.dir) }
-
-// ReadAlso takes in the packs of a folder. If that is another one, the DB must not be compacted.
-func (db *DB) ReadAlso(dir string) error {
-	entries, err := os.ReadDir(dir)
+func (db *DB) Refresh() error {
+	entries, err := os.ReadDir(db.dir)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	for _, e := range entries {
 		name, isPack := strings.CutSuffix(e.Name(), ".pack")
-		base := filepath.Join(dir, name)
+		base := filepath.Join(db.dir, name)
 		isKnown := slices.Contains(db.Damaged, base) || slices.ContainsFunc(db.packs, func(p *pack) bool { return p.base == base })
 		if err == nil && isPack && strings.HasPrefix(name, packPrefix) && !isKnown {
 			err = db.addOrMend(base)

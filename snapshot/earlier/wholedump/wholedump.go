@@ -4,12 +4,12 @@ package wholedump
 
 import (
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier/wholedump/mongo"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier/wholedump/mysql"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier/wholedump/postgres"
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier/wholedump/redis"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
-	"github.com/hermes-sh/hermes-sh/snapshot/wholedump/mongo"
-	"github.com/hermes-sh/hermes-sh/snapshot/wholedump/mysql"
-	"github.com/hermes-sh/hermes-sh/snapshot/wholedump/postgres"
-	"github.com/hermes-sh/hermes-sh/snapshot/wholedump/redis"
 )
 
 var engines = map[database.Kind]func(*tool.Client) resource.Resource{

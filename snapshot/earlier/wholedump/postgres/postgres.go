@@ -50,15 +50,6 @@ func literal(text string) string {
 	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
 }
 
-// Probe implements [resource.Whole]. Each transaction that writes, in any database of the server, changes the snapshot.
-func (d Database) Probe(ctx context.Context) (string, error) {
-	mark, err := d.query(ctx, "select txid_current_snapshot(), pg_postmaster_start_time()")
-	if d.isAbsent(ctx, err) {
-		return "absent", nil
-	}
-	return mark, err
-}
-
 // setupQuery gives whether this user can make the database anew, and the statement that does.
 const setupQuery = `select (select rolcreatedb or rolsuper from pg_roles where rolname = current_user),
 	format('CREATE DATABASE %I OWNER %I TEMPLATE template0 ENCODING %L LC_COLLATE %L LC_CTYPE %L',

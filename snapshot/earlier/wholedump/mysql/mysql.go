@@ -8,8 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
@@ -55,13 +53,6 @@ func batch(a database.Address, args ...string) tool.Call {
 
 func (d Database) query(ctx context.Context, sql string) (string, error) {
 	return d.Output(ctx, func(a database.Address) tool.Call { return batch(a, "--execute="+sql) })
-}
-
-// Probe implements [resource.Whole]. The server counts the statements that write, in any of its databases.
-func (d Database) Probe(ctx context.Context) (string, error) {
-	counts, err := d.query(ctx, "SHOW GLOBAL STATUS WHERE Value <> '0' AND Variable_name REGEXP "+
-		"'^Com_(insert|update|delete|replace|load|truncate|alter|create|drop|rename|commit|call|xa_commit)'")
-	return fmt.Sprint(xxhash.Sum64String(counts)), err
 }
 
 // factsQuery gives whether the database exists, and how much in it only another user could make again.

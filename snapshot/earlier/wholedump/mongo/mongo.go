@@ -41,19 +41,6 @@ func call(program string, a database.Address, args ...string) tool.Call {
 	return tool.Call{Names: []string{program}, Args: append(args, "--config="+tool.ConfigFile), Config: "uri: " + strconv.Quote(uri.String())}
 }
 
-// Probe implements [resource.Whole]. The tools have no quick way to tell of a write. It only spares
-// them their wait for a server that is down.
-func (d Database) Probe(ctx context.Context) (string, error) {
-	if d.Container != "" {
-		return "", nil
-	}
-	conn, err := d.Dial(ctx)
-	if err != nil {
-		return "", err
-	}
-	return "", conn.Close()
-}
-
 // Save implements [resource.Whole].
 func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, err error) {
 	err = tool.Filter(func(stdout io.Writer) error {

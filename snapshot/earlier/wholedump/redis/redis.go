@@ -62,22 +62,6 @@ func (c *conn) info() (map[string]string, error) {
 	return facts, err
 }
 
-// Probe implements [resource.Whole].
-func (s Server) Probe(ctx context.Context) (mark string, err error) {
-	err = s.with(ctx, func(c *conn) error {
-		facts, err := c.info()
-		for _, name := range []string{"run_id", "rdb_saves", "rdb_last_save_time", "rdb_changes_since_last_save"} {
-			mark += facts[name] + " "
-		}
-		for _, number := range numbersIn(facts) {
-			keys, _, _ := strings.Cut(facts["db"+number], ",")
-			mark += number + ":" + keys + " "
-		}
-		return err
-	})
-	return mark, err
-}
-
 // numbersIn returns those of the databases that have keys.
 func numbersIn(facts map[string]string) (numbers []string) {
 	for name := range facts {
