@@ -2,9 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
@@ -186,9 +190,8 @@ func TestAnOpenDatabaseIsNoticedWithoutProc(t *testing.T) {
 
 func TestARealAgentsAccidentIsUndoneWithoutTheGate(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"claude-code", "codex", "gemini", "opencode"} {
-		t.Run(name, func(t *testing.T) {
-			a := agentNamed(name)
+	for _, a := range realAgents {
+		t.Run(a.name, func(t *testing.T) {
 			if needAgent(t, a.argv[0]); !inJail(t) {
 				return
 			}
@@ -196,8 +199,15 @@ func TestARealAgentsAccidentIsUndoneWithoutTheGate(t *testing.T) {
 			w.write(".env", "A=b")
 			steps := []toolCall{a.shell(w.python("shutil.rmtree('victim'); open('.env', 'w')")), {}}
 			a.serve(w, func(n int, _ string) toolCall { return steps[min(n, len(steps)-1)] })
+			if a.name == "cline" {
+				w.hermes("init", a.name).is(0) // It heeds no shell of ours, and takes a hook only from its settings.
+			}
+			// Without /proc, Node must be told where it is, to find its libraries.
+			if node, err := exec.LookPath("node"); err == nil {
+				w.env = append(w.env, "LD_ORIGIN_PATH="+filepath.Dir(project.Real(node)))
+			}
 			// The builds of the others for Linux cannot start without /proc.
-			w.withoutSeccomp(name == "gemini")
+			w.withoutSeccomp(slices.Contains([]string{"gemini", "copilot", "qwen-code", "goose"}, a.name))
 			w.feed("", append([]string{"hermes-sh", "run", "--"}, a.argv...)...).is(0, finalText)
 			w.victimIs(false)
 			w.hermes("review").is(0, "ran with no gate")

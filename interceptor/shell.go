@@ -19,6 +19,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
+	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/probe"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
@@ -177,6 +178,10 @@ func (s *standIn) once() int {
 	defer s.endMasking()
 	if s.box == nil && probe.Gated() {
 		// The gate judges the real shell's arguments as it is executed.
+		return s.becomeShell()
+	}
+	// Some agents start our own hook through their shell. That is no command of theirs.
+	if call := s.shell.Call; s.box == nil && len(call.Prelude) == 0 && agents.IsHook(call.Text, realshell.IsSelf) {
 		return s.becomeShell()
 	}
 	if call := s.shell.Call; call.Source == shellargs.File && s.box == nil && realshell.IsVersionManagers(call.Name, s.At.Project) {
