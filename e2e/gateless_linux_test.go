@@ -2,13 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
 
-	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
@@ -202,12 +199,8 @@ func TestARealAgentsAccidentIsUndoneWithoutTheGate(t *testing.T) {
 			if a.name == "cline" {
 				w.hermes("init", a.name).is(0) // It heeds no shell of ours, and takes a hook only from its settings.
 			}
-			// Without /proc, Node must be told where it is, to find its libraries.
-			if node, err := exec.LookPath("node"); err == nil {
-				w.env = append(w.env, "LD_ORIGIN_PATH="+filepath.Dir(project.Real(node)))
-			}
-			// The builds of the others for Linux cannot start without /proc.
-			w.withoutSeccomp(slices.Contains([]string{"gemini", "copilot", "qwen-code", "goose"}, a.name))
+			// The others, or the Node that they run on, cannot start on Linux without /proc.
+			w.withoutSeccomp(slices.Contains([]string{"gemini", "copilot", "goose"}, a.name))
 			w.feed("", append([]string{"hermes-sh", "run", "--"}, a.argv...)...).is(0, finalText)
 			w.victimIs(false)
 			w.hermes("review").is(0, "ran with no gate")

@@ -19,25 +19,19 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
-// migratedMark is an empty file in the journal, once all its sessions are up to date.
+// migratedMark is an empty file in the folder of a session of format 1, once that is up to date.
 const migratedMark = "migrated"
 
 const commandsLog = "commands.jsonl"
 
-// Migrate must be called before a store's sessions are read. It can be stopped at any point, and called again.
+// Migrate must be called before a store's sessions are read. It writes nothing where all are up to date.
+// It can be stopped at any point, and called again.
 func Migrate(s store.Store) error {
-	mark := filepath.Join(s.JournalDir, migratedMark)
-	if _, err := os.Lstat(mark); err == nil {
-		return nil
-	}
 	ids, err := journal.In(s).IDs()
 	for _, id := range ids {
 		if failure := migrateSession(s, filepath.Join(s.JournalDir, id)); failure != nil {
-			err = errors.Join(err, fmt.Errorf("session %s of an earlier release cannot be brought up to date: %w", id, failure))
+			err = errors.Join(err, fmt.Errorf("session %s cannot be brought up to date: %w", id, failure))
 		}
-	}
-	if err == nil {
-		_ = os.WriteFile(mark, nil, 0o600) // Without it, the sessions are only looked at again.
 	}
 	return err
 }
@@ -95,10 +89,11 @@ func migrateUndo(dir, saved string) error {
 // and did not note a recorder's end.
 func migrateContent(s store.Store, dir string) error {
 	logs, _ := fs.Glob(os.DirFS(dir), "changes*") // The pattern is sound.
-	if len(logs) == 0 {
+	mark := filepath.Join(dir, migratedMark)
+	if _, err := os.Lstat(mark); err == nil || len(logs) == 0 {
 		return nil
 	}
-	return s.WithContent(durable.Exclusive, func(db *gitobj.DB) error {
+	err := s.WithContent(durable.Exclusive, func(db *gitobj.DB) error {
 		if err := salvageAll(db, filepath.Join(dir, "packs")); err != nil {
 			return err
 		}
@@ -112,6 +107,10 @@ func migrateContent(s store.Store, dir string) error {
 			os.RemoveAll(filepath.Join(dir, "packs")),
 			s.ResetUsage())
 	})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(mark, nil, 0o600)
 }
 
 // missingCopies lists those of a session that are neither staged nor in the store.
