@@ -72,7 +72,7 @@ func (r *running) endingBefore(next Command) ending {
 		return unseen
 	case r.Session != next.Session && r.Waiter == 0 && time.Since(r.Began) > time.Minute:
 		return unseen // Its own session may never send another.
-	case r.Session != next.Session || r.ID == next.ID || next.IsHousekeeping:
+	case r.Session != next.Session || r.ID == next.ID || next.IsHousekeeping && !r.IsHousekeeping:
 		return goesOn
 	case r.Waiter != 0:
 		return overtaken
