@@ -109,7 +109,7 @@ var realAgents = []realAgent{
 		"qwen-code", []string{"qwen", "--yolo", "--auth-type", "openai", "-p", "go"}, "run_shell_command", `{"command":%q,"is_background":false}`,
 		"write_file", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
-			w.env = append(w.env, "OPENAI_BASE_URL="+url+"/v1", "OPENAI_API_KEY=mock", "OPENAI_MODEL=mock")
+			w.env = append(w.env, "OPENAI_BASE_URL="+url+"/v1", "OPENAI_API_KEY=mock", "OPENAI_MODEL=mock", "NODE_COMPILE_CACHE="+jailsCache+"/node")
 			w.write("../.qwen/settings.json", `{"$version": 4}`)
 		},
 	},
