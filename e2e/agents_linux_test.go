@@ -373,6 +373,7 @@ func TestWhatCodexTypesIntoAShellIsGovernedUnderRun(t *testing.T) {
 
 // Each setting is shown to turn the real agent's hook off, and then doctor must know.
 func TestDoctorKnowsWhenARealAgentSkipsItsHook(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for name, c := range map[string]struct{ agent, file, content, variable, said string }{
 		"claude":        {"claude-code", ".claude/settings.json", `{"disableAllHooks": true}`, "A=b", "disableAllHooks in"},

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAfterTwentyThingsThatOthersSeeAYesAllowsTwentyMore(t *testing.T) {
+	testenv.Long(t)
 	inEachWay(t, func(t *testing.T, way string) {
 		w := sharedCheckout(t)
 		w.stub("gh")
@@ -57,6 +58,7 @@ func TestMCPToolsCountAmongTheThingsThatOthersSee(t *testing.T) {
 }
 
 func TestACommandThatKeepsFailingSendsOneNotification(t *testing.T) {
+	testenv.Long(t)
 	inEachWay(t, func(t *testing.T, way string) {
 		w := sharedCheckout(t)
 		w.config(`approvals: {notify_command: 'echo "$HERMES_EVENT $HERMES_COMMAND" >> ~/told'}`)

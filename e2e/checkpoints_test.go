@@ -181,6 +181,7 @@ func TestLimitsApplyByThemselves(t *testing.T) {
 }
 
 func TestTwentyShellsAtOnce(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for _, projects := range []int{1, 5} {
 		w := newWorld(t)

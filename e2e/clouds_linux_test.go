@@ -152,6 +152,7 @@ func TestACloudsDiskIsKeptOnlyIfAsked(t *testing.T) {
 }
 
 func TestSandboxesAreListedAndStopped(t *testing.T) {
+	testenv.Long(t)
 	eachEngine(t, append([]string{"podman"}, cloudEngines...), func(b boxed) {
 		b.settings(mounted)
 		b.write("../other/go.mod", "module other\n")

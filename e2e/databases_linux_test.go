@@ -56,6 +56,10 @@ func eachSQLEngine(t *testing.T, test func(s server, e sqlEngine)) {
 	t.Parallel()
 	for name, e := range sqlEngines {
 		t.Run(name, func(t *testing.T) {
+			// Outside CI one engine stands for all.
+			if name != "postgres" {
+				testenv.Long(t)
+			}
 			s := e.start(journalWorld(t)).named()
 			s.bare(s.sql(e.shop))
 			test(s, e)
@@ -242,6 +246,7 @@ func TestKeysComeBackWithTheirTimeToLive(t *testing.T) {
 }
 
 func TestCollectionsComeBack(t *testing.T) {
+	testenv.Long(t)
 	s := journalWorld(t).mongodb().named()
 	s.bare(`seq -f '{"_id": %g}' 300 | ` + s.client + `-c users; echo '{"_id": 1, "sum": 5}' | ` + s.client + "-c orders")
 	start := s.bare(s.dump)
@@ -289,6 +294,7 @@ func TestWhatTheSessionAsksOfAPersonsServerComesBack(t *testing.T) {
 
 // A server that a session has started is behind the gate, and can answer only while the gate does.
 func TestTheLastLookReachesAServerThatTheSessionStarted(t *testing.T) {
+	testenv.Long(t)
 	s := journalWorld(t).postgres().named()
 	s.bare(s.sql(postgresShop))
 	control := "cd /; " + s.control
@@ -420,6 +426,7 @@ execute_from_command_line(sys.argv)`)
 }
 
 func TestAnUndoWaitsForTheSaveThatFollowsACommand(t *testing.T) {
+	testenv.Long(t)
 	s := journalWorld(t).postgres().named()
 	s.bare(s.sql("create table small as select 1 as n; create table large as select n, md5(n::text) from generate_series(1, 200000) n"))
 	agent := s.worker(underRun, ".")

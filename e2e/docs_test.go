@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 )
 
@@ -77,6 +78,7 @@ func TestTheWalkThrough(t *testing.T) {
 }
 
 func TestTheReadmesInstallation(t *testing.T) {
+	testenv.Long(t)
 	w := parallelWorld(t)
 	line, _, _ := strings.Cut(block(w.doc("README.md"), "## With your agent", "sh"), "\n")
 	install := exec.Command("sh", "-c", line)

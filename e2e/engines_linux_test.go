@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -46,8 +45,6 @@ tmp_dir = "$PWD/libpod"
 END
 printf '[storage]\ndriver = "vfs"\ngraphroot = "%s/graph"\nrunroot = "%s/run"\n' "$PWD" "$PWD" >storage.conf
 `
-
-func sharedDir() string { return filepath.Dir(binary) + sharedSuffix }
 
 func engineEnv() []string {
 	return []string{

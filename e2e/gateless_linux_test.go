@@ -212,6 +212,7 @@ func TestARealAgentsAccidentIsUndoneWithoutTheGate(t *testing.T) {
 }
 
 func TestADatabaseIsSavedAndProbedWithoutTheGate(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for name, send := range gatelessWays {
 		t.Run(name, func(t *testing.T) {

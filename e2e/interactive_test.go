@@ -115,6 +115,7 @@ before() { [[ -n $__bp_preexec_interactive_mode ]] || return 0; __bp_preexec_int
 install() { trap before DEBUG; PROMPT_COMMAND='n=$((n+1)); __bp_interactive_mode'; n=1; __bp_interactive_mode; }; PROMPT_COMMAND=install`
 
 func TestHostileStartupFiles(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for name, c := range map[string][2]string{
 		"bash without history":          {"bash", "set +o history; HISTSIZE=0; HISTCONTROL=ignoreboth"},

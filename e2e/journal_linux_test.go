@@ -285,6 +285,7 @@ func TestForgetReachesTheJournal(t *testing.T) {
 }
 
 func TestATreeDeeperThanAPathCanBe(t *testing.T) {
+	testenv.Long(t)
 	w := journalWorld(t)
 	const descend = "for i in range(1500): os.path.isdir('deep') or os.mkdir('deep'); os.chdir('deep')\n"
 	w.bare(w.python(descend + "open('leaf', 'w').write('here')"))

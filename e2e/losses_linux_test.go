@@ -135,6 +135,7 @@ func TestAHardLinkThatCannotBeMadeAgainIsSaid(t *testing.T) {
 }
 
 func TestADataFolderIsNeverRewoundBeneathItsServer(t *testing.T) {
+	testenv.Long(t)
 	w := journalWorld(t)
 	dir, asOwner := w.dataDir("postgres")
 	programs := strings.Join(asOwner, " ") + " " + postgresPrograms(w)

@@ -63,7 +63,9 @@ func TestMain(m *testing.M) {
 	} else {
 		status = m.Run()
 	}
-	_, _ = os.RemoveAll(dir), os.RemoveAll(dir+sharedSuffix)
+	if dir != "" {
+		_, _ = os.RemoveAll(dir), os.RemoveAll(sharedDir())
+	}
 	os.Exit(status)
 }
 
@@ -78,8 +80,8 @@ func buildPrograms(dir string) error {
 	return build.Run()
 }
 
-// sharedSuffix, after the programs' folder, names a folder for what is made once for all tests.
-const sharedSuffix = "-shared"
+// sharedDir has what is made once for all tests.
+func sharedDir() string { return filepath.Dir(binary) + "-shared" }
 
 // world is a home folder with a project in it, which has the folder victim.
 type world struct {

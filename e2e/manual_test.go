@@ -4,17 +4,22 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
+var generate = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "run", "../packaging", sharedDir()+"/generated").CombinedOutput()
+})
+
+// generated returns the folder with the man pages and the completions.
 func (w *world) generated() string {
-	out, err := exec.Command("go", "run", "../packaging", w.root+"/generated").CombinedOutput()
-	if err != nil {
+	if out, err := generate(); err != nil {
 		w.Fatalf("%v: %s", err, out)
 	}
-	return w.root + "/generated"
+	return sharedDir() + "/generated"
 }
 
 func TestTheManPage(t *testing.T) {

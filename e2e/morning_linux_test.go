@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
 // This file has what makes a review readable for a tired person.
@@ -21,6 +23,7 @@ func TestTheDemoGovernsANightAndTakesItBack(t *testing.T) {
 }
 
 func TestALoopIsOneRowAndNeedsAttentionIfItKeptFailing(t *testing.T) {
+	testenv.Long(t)
 	w := journalWorld(t)
 	w.write("../agent.sh", `
 for i in $(seq 250); do sh -c 'exit 3'; sh -c 'sleep 0'; sh -c 'exit 3'; done

@@ -91,6 +91,7 @@ func TestSilenceOnAPhoneDenies(t *testing.T) {
 }
 
 func TestALongCommandComesWholeAsAFile(t *testing.T) {
+	testenv.Long(t)
 	onEachPhone(t, func(p *phone) {
 		command := "echo '" + strings.Repeat("<😀`&", 3000) + "' >/dev/null; rm -rf victim"
 		wait := p.start("hermes-sh", "-c", command)

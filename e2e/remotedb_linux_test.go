@@ -40,6 +40,7 @@ func (w *world) splitNetwork() (far []string) {
 }
 
 func TestTheFirstConnectionToARemoteDatabaseAsks(t *testing.T) {
+	testenv.Long(t)
 	w := journalWorld(t)
 	far := w.splitNetwork()
 	s := w.postgresAt(farHost, freePort(t), far...)

@@ -53,6 +53,7 @@ func TestAFolderMadeJustBeforeALineIsNotItsOwn(t *testing.T) {
 }
 
 func TestBuildsAskNothing(t *testing.T) {
+	testenv.Long(t)
 	w := parallelWorld(t)
 	w.write("a_test.go", "package app\nimport \"testing\"\nfunc TestA(t *testing.T) { t.TempDir() }\n")
 	w.write("dep/package.json", `{"name": "dep", "version": "1.0.0"}`)
@@ -62,6 +63,8 @@ func TestBuildsAskNothing(t *testing.T) {
 	w.write("csrc/app.c", "int main(void) { return 0; }\n")
 	w.feed("", "autoconf").is(0)
 	w.env = append(w.env, "GOCACHE="+strings.TrimSpace(w.feed("", "env", "HOME="+os.Getenv("HOME"), "go", "env", "GOCACHE").stdout), "npm_config_offline=true")
+	// With other settings than the tests' own, the standard library would be compiled again.
+	w.env = append(w.env, "GOFLAGS="+os.Getenv("GOFLAGS"), "CGO_ENABLED="+os.Getenv("CGO_ENABLED"))
 	testenv.Need(t, "npm")
 	w.feed("", w.agent("bash|-c|./configure && make", "bash|-c|go test", "bash|-c|npm install --no-audit", "make", "npm|install|--no-audit", "./configure")...).
 		is(0, "0 blocked, 0 asked").lacks("status 1").lacks("status 2")

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
 // renamedWorld has a session that has given each of many files the next one's name.
@@ -37,6 +39,7 @@ func (w *world) interrupt(args ...string) {
 }
 
 func TestAnInterruptedUndoIsFinishedOrTakenBack(t *testing.T) {
+	testenv.Long(t)
 	w, before, after := renamedWorld(t, 6000)
 	leaves := func(want string) {
 		t.Helper()
@@ -136,6 +139,7 @@ func TestDamageIsFoundAndSaid(t *testing.T) {
 }
 
 func TestABusyDatabaseCostsOnlyItsChangedPages(t *testing.T) {
+	testenv.Long(t)
 	w := journalWorld(t)
 	w.need("sqlite3")
 	w.config("checkpoints: {max_total_size_mb: 24}")

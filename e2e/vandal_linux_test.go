@@ -46,6 +46,9 @@ type grove struct {
 // seeds runs a test for each of so many seeds, or for as many as E2E_SEEDS says.
 func seeds(t *testing.T, n int, test func(g *grove)) {
 	t.Parallel()
+	if !testenv.InCI() {
+		n = (n + 2) / 3
+	}
 	asked, _ := strconv.Atoi(os.Getenv("E2E_SEEDS"))
 	for seed := range cmp.Or(asked, n) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
@@ -228,6 +231,7 @@ func TestTwoSessionsInOneProject(t *testing.T) {
 
 // With the store's disk full, what cannot be saved is refused, or else named as lost.
 func TestUndoWhenTheDiskFilledUp(t *testing.T) {
+	testenv.Long(t)
 	seeds(t, 6, func(g *grove) {
 		g.account = nil
 		g.bare("mkdir ../.hermes/sh")
