@@ -57,7 +57,10 @@ func TestMain(m *testing.M) {
 }
 
 func (w *world) worker(job string, args ...string) *exec.Cmd {
-	return exec.Command(os.Args[0], append([]string{"worker", job, w.storeDir, w.project}, args...)...)
+	cmd := exec.Command(os.Args[0], append([]string{"worker", job, w.storeDir, w.project}, args...)...)
+	// Under -race a process sleeps for a second as it ends, and most kills would land there.
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return cmd
 }
 
 // interrupt runs a job, kills it after a while, and returns how long it ran.
