@@ -9,6 +9,7 @@ import (
 )
 
 func TestOrdinaryWorkCannotTellThatItIsGoverned(t *testing.T) {
+	testenv.Long(t)
 	testenv.Need(t, "bwrap")
 	hermes := t.TempDir() + "/hermes-sh"
 	jobs, err := week.Jobs()

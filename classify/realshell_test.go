@@ -146,6 +146,7 @@ func TestCasesAreValidShell(t *testing.T) {
 }
 
 func TestNoScriptOfTheSystemIsBlocked(t *testing.T) {
+	testenv.Long(t)
 	bash := testenv.Need(t, "bash")
 	if _, err := os.Stat("/var/lib/dpkg/info"); err != nil {
 		testenv.Missing(t, "dpkg")

@@ -26,6 +26,7 @@ const wayBack = "There is a way back"
 var gitRemotes = map[string]func(w *world) string{
 	"path": func(*world) string { return "../remote.git" },
 	"http": func(w *world) string {
+		testenv.Long(w)
 		server := httptest.NewServer(&cgi.Handler{
 			Path: testenv.Need(w, "git"), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + w.home, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=ann"},
 		})
