@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -18,20 +17,18 @@ type lab struct {
 	root string
 	// goStart is how long the minimal program takes, once startUp has measured it.
 	goStart time.Duration
-	// extraEnv is added to that of each command.
-	extraEnv []string
 	// toolsEnv is added to that of each job.
 	toolsEnv []string
 }
 
 func (l *lab) bin(name string) string { return l.root + "/bin/" + name }
 
-// setUp installs both programs by copying, as a package does. A file that the
+// setUp installs the programs by copying, as a package does. A file that the
 // linker has just written is cached in smaller pieces, and starts more slowly.
 func (l *lab) setUp() error {
 	cmd := exec.Command("sh", "-ec", `
-		CGO_ENABLED=0 go build -o "$0/built/" ./cmd/hermes-sh ./bench/minimal
-		mkdir -p "$0/bin" "$0/home/.hermes" "$0/home/app/src"
+		CGO_ENABLED=0 go build -o "$0/built/" ./cmd/hermes-sh ./bench/minimal ./bench/floor
+		mkdir -p "$0/bin" "$0/home/.hermes" "$0/home/app/src" "$0/home/plain/.git"
 		cp bench/testdata/suite.py "$0/home"
 		cd "$0"
 		install built/* bin
@@ -60,7 +57,6 @@ func (l *lab) command(argv ...string) *exec.Cmd {
 		"HOME=" + l.root + "/home", "PWD=" + cmd.Dir, "PATH=" + os.Getenv("PATH"), "SHELL=/bin/bash",
 		"HERMES_REAL_SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm",
 	}
-	cmd.Env = append(cmd.Env, l.extraEnv...)
 	return cmd
 }
 
@@ -68,35 +64,54 @@ func (l *lab) command(argv ...string) *exec.Cmd {
 type trial func() (time.Duration, error)
 
 func (l *lab) running(stdin string, argv ...string) trial {
-	return func() (time.Duration, error) {
+	return l.timing(func() *exec.Cmd {
 		cmd := l.command(argv...)
 		if stdin != "" {
 			cmd.Stdin = strings.NewReader(stdin)
 		}
-		began := time.Now()
+		return cmd
+	})
+}
+
+func (l *lab) timing(newCommand func() *exec.Cmd) trial {
+	return func() (time.Duration, error) {
+		cmd, began := newCommand(), time.Now()
 		if err := cmd.Run(); err != nil {
-			return 0, fmt.Errorf("%s: %w", argv[0], err)
+			return 0, fmt.Errorf("%s: %w", cmd.Path, err)
 		}
 		return time.Since(began), nil
 	}
 }
 
-// medians runs two trials in turn, in either order, so that both meet the same noise.
-func medians(rounds int, a, b trial) (ofA, ofB time.Duration, err error) {
-	var times [2][]time.Duration
+// defaultSettings is the variable that leads hermes-sh past the lab's config.yaml.
+func (l *lab) defaultSettings() string { return "HERMES_HOME=" + l.root + "/home/default-settings" }
+
+// medians runs some trials in turn, in any order, so that all meet the same noise.
+func medians(rounds int, trials ...trial) (ofEach []time.Duration, err error) {
+	times := make([][]time.Duration, len(trials))
 	for range rounds {
-		for _, i := range rand.Perm(2) {
-			took, failed := []trial{a, b}[i]()
-			times[i] = append(times[i], took)
-			err = errors.Join(err, failed)
+		for _, i := range rand.Perm(len(trials)) {
+			took, err := trials[i]()
 			if err != nil {
-				return 0, 0, err
+				return nil, err
 			}
+			times[i] = append(times[i], took)
 		}
 	}
-	slices.Sort(times[0])
-	slices.Sort(times[1])
-	return times[0][rounds/2], times[1][rounds/2], nil
+	for _, all := range times {
+		slices.Sort(all)
+		ofEach = append(ofEach, all[rounds/2])
+	}
+	return ofEach, nil
+}
+
+// bothMedians is medians for two trials.
+func bothMedians(rounds int, a, b trial) (ofA, ofB time.Duration, err error) {
+	ofEach, err := medians(rounds, a, b)
+	if err != nil {
+		return 0, 0, err
+	}
+	return ofEach[0], ofEach[1], nil
 }
 
 func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
@@ -108,5 +123,11 @@ func timesAsLong(work string, ours time.Duration, beside string, theirs time.Dur
 	if target != 0 {
 		r.target, r.met = fmt.Sprint("at most ", target), ratio <= target
 	}
+	return r
+}
+
+// withFloor adds how many times as long the floor takes.
+func (r row) withFloor(floor, theirs time.Duration) row {
+	r.floor = fmt.Sprintf("%.2f", floor.Seconds()/theirs.Seconds())
 	return r
 }

@@ -22,6 +22,8 @@ import (
 type row struct {
 	work, ours, theirs, result, target string
 	met                                bool
+	// floor is the result of bench/floor, if that was measured too.
+	floor string
 }
 
 func (r row) verdict() string {
@@ -82,14 +84,14 @@ func printTable(names []string) error {
 	if err := l.setUp(); err != nil {
 		return err
 	}
-	fmt.Println("| Work | hermes-sh | Beside | Result | Target | Met |\n|---|---|---|---|---|---|")
+	fmt.Println("| Work | hermes-sh | Beside | Result | Floor | Target | Met |\n|---|---|---|---|---|---|---|")
 	for _, m := range measurements {
 		rows, err := m.measure(l)
 		if err != nil {
 			return err
 		}
 		for _, r := range rows {
-			fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.target, r.verdict())
+			fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.floor, r.target, r.verdict())
 		}
 	}
 	return nil

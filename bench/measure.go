@@ -4,26 +4,38 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 )
 
 func (l *lab) startUp() ([]row, error) {
-	plain, err := l.besideMinimal("`-c true`", 1.4, l.running("", l.bin("hermes-sh"), "-c", "true"))
+	start := func(dir string, env ...string) trial {
+		return l.timing(func() *exec.Cmd {
+			cmd := l.command(l.bin("hermes-sh"), "-c", "true")
+			cmd.Dir = l.root + "/home/" + dir
+			cmd.Env = append(append(cmd.Env, env...), "PWD="+cmd.Dir)
+			return cmd
+		})
+	}
+	times, err := medians(1001,
+		l.running("", l.bin("minimal"), "-c", "true"),
+		start("plain", l.defaultSettings()),
+		start("app"),
+		start("plain", l.defaultSettings(), "CLAUDECODE=1"),
+		l.running("", l.bin("floor"), "--monitor", "/bin/bash", "-c", "true"))
 	if err != nil {
 		return nil, err
 	}
-	l.extraEnv = []string{"CLAUDECODE=1"}
-	defer func() { l.extraEnv = nil }()
-	gated, err := l.besideMinimal("the same from an agent, with the gate", 2.2, l.running("", l.bin("hermes-sh"), "-c", "true"))
-	return []row{plain, gated}, err
-}
-
-func (l *lab) besideMinimal(work string, target float64, start trial) (row, error) {
-	ours, theirs, err := medians(2001, start, l.running("", l.bin("minimal"), "-c", "true"))
-	l.goStart = theirs
-	return timesAsLong(work, ours, "minimal Go program", theirs, target), err
+	minimal, plain, configured, gated, floor := times[0], times[1], times[2], times[3], times[4]
+	l.goStart = minimal
+	const beside = "minimal Go program"
+	return []row{
+		timesAsLong("`-c true`", plain, beside, minimal, 1.4),
+		timesAsLong("the same with a `config.yaml` and a `.hermesrc`", configured, beside, minimal, 0),
+		timesAsLong("`-c true` from an agent, with the gate", gated, beside, minimal, 2.2).withFloor(floor, minimal),
+	}, nil
 }
 
 // payload is what Claude Code sends to its hook.
@@ -36,7 +48,7 @@ const usualCommand = "git status && ls -la src | head"
 
 func (l *lab) mcpHook() ([]row, error) {
 	hook := []string{l.bin("hermes-sh"), "hook", "claude-code"}
-	ours, theirs, err := medians(501,
+	ours, theirs, err := bothMedians(501,
 		l.running(l.payload("mcp__db__execute_sql", "query", "select * from orders where id = 7"), hook...),
 		l.running(l.payload("Bash", "command", usualCommand), hook...))
 	return []row{timesAsLong("the hook, for an MCP call", ours, "a shell command", theirs, 1.05)}, err
@@ -51,12 +63,12 @@ func (l *lab) hook() ([]row, error) {
 		return nil, errors.Join(fmt.Errorf("%s did not refuse a hard reset: %s", rival, out), err)
 	}
 	call := l.payload("Bash", "command", usualCommand)
-	ours, theirs, err := medians(101, l.running(call, l.bin("hermes-sh"), "hook", "claude-code"), l.running(call, theirArgv...))
+	ours, theirs, err := bothMedians(101, l.running(call, l.bin("hermes-sh"), "hook", "claude-code"), l.running(call, theirArgv...))
 	ratio := theirs.Seconds() / ours.Seconds()
 	return []row{
 		{
 			"`hook claude-code`", ms(ours), strings.Replace(rival, "@", " ", 1) + ", " + ms(theirs),
-			fmt.Sprintf("%.0f times as fast", ratio), "at least 15", ratio >= 15,
+			fmt.Sprintf("%.0f times as fast", ratio), "at least 15", ratio >= 15, "",
 		},
 	}, err
 }
@@ -68,7 +80,7 @@ func (l *lab) enter() (rows []row, _ error) {
 		if err := errors.Join(errGoverned, errBare); err != nil {
 			return nil, err
 		}
-		ours, theirs, err := medians(101, governed.entering(""), bare.entering(""))
+		ours, theirs, err := bothMedians(101, governed.entering(""), bare.entering(""))
 		governed.close()
 		bare.close()
 		if err != nil {
@@ -76,7 +88,7 @@ func (l *lab) enter() (rows []row, _ error) {
 		}
 		rows = append(rows, row{
 			"Enter to output, " + shell, ms(ours), "bare, " + ms(theirs), ms(ours-theirs) + " more",
-			"at most " + ms(l.goStart), ours-theirs <= l.goStart,
+			"at most " + ms(l.goStart), ours-theirs <= l.goStart, "",
 		})
 	}
 	return rows, nil
@@ -95,11 +107,11 @@ func (l *lab) flooding(argv ...string) trial {
 }
 
 func (l *lab) throughput() ([]row, error) {
-	ours, theirs, err := medians(21, l.flooding(l.bin("hermes-sh")), l.flooding("script", "--quiet", os.DevNull))
+	ours, theirs, err := bothMedians(21, l.flooding(l.bin("hermes-sh")), l.flooding("script", "--quiet", os.DevNull))
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f MB/s", 200/d.Seconds()) }
 	share := 100 * theirs.Seconds() / ours.Seconds()
 	return []row{
-		{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 95%", share >= 95},
+		{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 95%", share >= 95, ""},
 	}, err
 }
 
@@ -143,7 +155,7 @@ func (l *lab) idle() ([]row, error) {
 		return nil, errors.New("/proc does not count context switches here")
 	}
 	return []row{
-		{fmt.Sprint("idle for ", watched), fmt.Sprint(wakeUps, " wake-ups"), "", "", "none", wakeUps == 0},
-		{"idle, after a checkpoint", fmt.Sprintf("%.1f MB resident", megabytes), "", "", "at most 12 MB", megabytes <= 12},
+		{fmt.Sprint("idle for ", watched), fmt.Sprint(wakeUps, " wake-ups"), "", "", "none", wakeUps == 0, ""},
+		{"idle, after a checkpoint", fmt.Sprintf("%.1f MB resident", megabytes), "", "", "at most 12 MB", megabytes <= 12, ""},
 	}, nil
 }

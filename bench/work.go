@@ -36,19 +36,19 @@ const (
 
 var jobs = []job{
 	{
-		"npm", "`npm ci` of 11,000 files, from its cache", 1.15, 9,
+		"npm", "`npm ci` of 11,000 files, from its cache", 1.15, 7,
 		packages + "npm install --silent --ignore-scripts",
 		setAside + "node_modules" + asFirstSession,
 		"npm ci --silent --offline --no-audit --ignore-scripts",
 	},
 	{
-		"pnpm", "`pnpm install` of the same, from its store", 0, 9,
+		"pnpm", "`pnpm install` of the same, from its store", 0, 5,
 		packages + "pnpm install --silent --ignore-scripts",
 		setAside + "node_modules" + asFirstSession,
 		"pnpm install --silent --offline --frozen-lockfile --ignore-scripts",
 	},
 	{
-		"make", "`make -j2` of 80 small C files", 1.05, 21,
+		"make", "`make -j2` of 80 small C files", 1.05, 11,
 		`for n in $(seq 80); do
 			printf '#include <stdio.h>\nint f%s(int n) { return printf("%%d", n * %s); }\n' $n $n > $n.c
 		done
@@ -57,57 +57,57 @@ var jobs = []job{
 		"make -s -j2",
 	},
 	{
-		"cargo", "a Cargo build of 12 small crates", 0, 9,
+		"cargo", "a Cargo build of 12 small crates", 0, 5,
 		`printf '[workspace]\nresolver = "2"\nmembers = ["c*"]\n' > Cargo.toml; echo target > .gitignore
 		for n in $(seq 12); do cargo new -q --vcs none c$n; done; cargo generate-lockfile -q --offline`,
 		"rm -rf target" + asFirstSession,
 		"cargo build -q --offline",
 	},
 	{
-		"go", "a cold `go build`", 1.05, 5,
+		"go", "a cold `go build`", 1.05, 3,
 		`printf 'package main\nimport "encoding/json"\nfunc main() { json.Valid(nil) }\n' > main.go; go mod init app`,
 		"go clean -cache; rm -f app" + asFirstSession,
 		"go build",
 	},
 	{
-		"python", "a Python suite of 600 tests with temporary files and SQLite", 0, 9,
+		"python", "a Python suite of 600 tests with temporary files and SQLite", 0, 5,
 		`for n in $(seq 200); do cp ../suite.py test_$n.py; done`,
 		"rm -rf __pycache__" + asFirstSession,
 		"/usr/bin/python3 -m unittest -q",
 	},
 	{
-		"grep", "`grep -r` over 11,000 files", 1.05, 21,
+		"grep", "`grep -r` over 11,000 files", 1.05, 11,
 		"", ":" + asFirstSession,
 		`! grep -r 'no such text' "$GO_SOURCE"`,
 	},
 	{
-		"checkout", "a checkout that changes 2,000 of 11,000 files, in a project's first session", 2, 11,
+		"checkout", "a checkout that changes 2,000 of 11,000 files, in a project's first session", 2, 7,
 		twoCommits, "git checkout -q one" + asFirstSession,
 		"git checkout -q two",
 	},
 	{
-		"checkout-later", "the same in a later session", 2, 11,
+		"checkout-later", "the same in a later session", 2, 7,
 		twoCommits, "git checkout -q one" + asLaterSession,
 		"git checkout -q two",
 	},
 	{
-		"unpack", "unpacking 11,000 files", 2, 11,
+		"unpack", "unpacking 11,000 files", 2, 7,
 		`tar -cf ../src.tar -C "$GO_SOURCE" .`,
 		setAside + "out; mkdir out" + asFirstSession,
 		"tar -xf ../src.tar -C out",
 	},
 	{
-		"delete", "`rm -rf` of 11,000 files, in a project's first session", 3, 9,
+		"delete", "`rm -rf` of 11,000 files, in a project's first session", 3, 5,
 		"", copyGoSource + ":" + asFirstSession,
 		"rm -rf src",
 	},
 	{
-		"delete-later", "the same in a later session", 3, 9,
+		"delete-later", "the same in a later session", 3, 5,
 		"", copyGoSource + ":" + asLaterSession,
 		"rm -rf src",
 	},
 	{
-		"exec", "2,000 starts of `/bin/true`", 0, 7,
+		"exec", "2,000 starts of `/bin/true`", 0, 3,
 		"", ":",
 		`i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done`,
 	},
@@ -136,15 +136,19 @@ func (j job) measure(l *lab) ([]row, error) {
 			return time.Since(began), err
 		}
 	}
-	ours, bare, err := medians(j.rounds, timed(l.bin("hermes-sh"), "run", "--"), timed())
-	return []row{timesAsLong(j.title, ours, "bare", bare, j.target)}, err
+	times, err := medians(j.rounds, timed(l.bin("hermes-sh"), "run", "--"), timed(), timed(l.bin("floor")))
+	if err != nil {
+		return nil, err
+	}
+	ours, bare, floor := times[0], times[1], times[2]
+	return []row{timesAsLong(j.title, ours, "bare", bare, j.target).withFloor(floor, bare)}, nil
 }
 
 // script returns the command that runs one in a folder, by way of a prefix if there is one.
 func (l *lab) script(dir, text string, prefix ...string) *exec.Cmd {
 	cmd := l.command(append(prefix, "/bin/sh", "-ec", text)...)
 	cmd.Dir = dir
-	cmd.Env = append(append(cmd.Env, l.toolsEnv...), "PWD="+dir)
+	cmd.Env = append(append(cmd.Env, l.toolsEnv...), l.defaultSettings(), "PWD="+dir)
 	return cmd
 }
 
@@ -158,7 +162,6 @@ func run(cmd *exec.Cmd) error {
 // findTools gives the jobs what their programs need to work in the lab's home folder.
 func (l *lab) findTools() error {
 	out, err := exec.Command("sh", "-ec", `
-		echo "HERMES_HOME=$0/home/default-settings"
 		echo "GO_SOURCE=$(go env GOROOT)/src"
 		echo "npm_config_registry=$(npm config get registry)"
 		echo "RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}"

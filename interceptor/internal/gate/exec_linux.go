@@ -145,7 +145,7 @@ func (e *execEvent) runsVersionManager() bool {
 	if e.shell.Source == shellargs.File && e.isShell() {
 		return realshell.IsVersionManagers(e.shell.Name, e.situation.At.Project)
 	}
-	return !classify.Knows(e.Path) && realshell.IsVersionManagers(e.Path, e.situation.At.Project) && !strings.Contains(e.Path, "/shims/")
+	return realshell.IsVersionManagers(e.Path, e.situation.At.Project) && !strings.Contains(e.Path, "/shims/") && !classify.Knows(e.Path)
 }
 
 // admitScript starts a script that a person has named as the agent. It is no line: each of

@@ -42,6 +42,39 @@ func (r *resolver) moving() {
 	r.lastMove = time.Now()
 }
 
+// mountOfRoot tells a process's root folder from that of any other view of the files. It is zero if that is not known.
+type mountOfRoot struct{ mount, inode uint64 }
+
+func rootAt(path string) mountOfRoot {
+	var st unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_MNT_ID, &st) != nil || st.Mask&unix.STATX_MNT_ID == 0 {
+		return mountOfRoot{}
+	}
+	return mountOfRoot{st.Mnt_id, st.Ino}
+}
+
+var ownRoot = sync.OnceValue(func() mountOfRoot { return rootAt("/") })
+
+// directly finds an absolute path that has no link in it, for a caller that sees the files as this process does.
+func (r *resolver) directly(proc, path string) (p journal.Place, found bool) {
+	if !filepath.IsAbs(path) || path != filepath.Clean(path) || paths.Within(path, "/proc") || paths.Within(path, "/dev") {
+		return p, false
+	}
+	if root := rootAt(proc + "/root"); root == (mountOfRoot{}) || root != ownRoot() {
+		return p, false
+	}
+	dir, last := filepath.Split(path)
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	folder, err := unix.Openat2(unix.AT_FDCWD, dir, &how)
+	if err != nil {
+		return p, false
+	}
+	defer unix.Close(folder)
+	p.Path = path
+	p.Info, err = disk.Entry{Dir: folder, Name: last}.Stat()
+	return p, err == nil && last != "" && p.Kind != disk.Link
+}
+
 // quickly finds a name in a folder that has just been seen, in half the system calls.
 func (r *resolver) quickly(dir, last string) (p journal.Place, found bool) {
 	folder, err := disk.StatAt(unix.AT_FDCWD, dir, 0)
@@ -68,6 +101,9 @@ const (
 // into a file system that only the caller has, comes back with no path.
 func (r *resolver) resolve(thread int, name seccomp.Name) (journal.Place, error) {
 	proc := "/proc/" + strconv.Itoa(thread)
+	if place, found := r.directly(proc, name.Path); found {
+		return place, nil
+	}
 	from := proc + "/cwd"
 	if name.At != unix.AT_FDCWD {
 		from = proc + "/fd/" + strconv.Itoa(name.At)
