@@ -35,7 +35,9 @@ func (r *repo) pruneDue(project string) bool {
 	// Checkpoints of deletions outlast the count limit. With very many of
 	// those, pruning after each one would achieve little.
 	over := len(refs) - r.MaxCheckpoints
-	return r.isPastLimits() || over > 0 && over%(1+over/50) == 0
+	// A prune reads the whole store, so it waits until a few checkpoints can go at once.
+	every := 1 + r.MaxCheckpoints/5 + over/50
+	return r.isPastLimits() || over > 0 && over%every == 0
 }
 
 // Held returns the content that is needed besides that of the checkpoints. It is called under the store's lock.
