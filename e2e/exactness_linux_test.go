@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
 // These tests show that an undo exits 0 only if it is exact.
@@ -23,6 +25,7 @@ func TestAScanKnowsOtherContentWithTheSameSizeAndTime(t *testing.T) {
 }
 
 func TestAnExtensionComesBackWithItsOwnerOrThatIsSaid(t *testing.T) {
+	testenv.Long(t)
 	s := journalWorld(t).postgres().asAdministrator()
 	s.url = strings.Replace(s.url, "ann:", "admin:", 1)
 	s.named()

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
 // resumeFlags has, for each agent whose hook gives the prompt, what makes it go on with its last conversation.
@@ -72,6 +74,7 @@ func (w *world) outline() string {
 }
 
 func TestARealAgentsPromptsAreItsTurns(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for name := range resumeFlags {
 		inEachMode(t, name, name+"_run", func(t *testing.T, a realAgent) { a.takesTurns(t, []string{"hermes-sh", "run", "--"}) })

@@ -237,6 +237,7 @@ func (w *world) meanwhile(script string) string {
 }
 
 func TestOtherPeoplesRowsStay(t *testing.T) {
+	testenv.Long(t)
 	eachSQLEngine(t, func(s server, _ sqlEngine) {
 		s.bare(s.sql(`create table notes (id int primary key);
 			create table items (id int primary key, note int, foreign key (note) references notes (id) on delete cascade)`))

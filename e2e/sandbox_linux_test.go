@@ -67,6 +67,7 @@ func TestAnImageWithoutBashStillHoldsAShell(t *testing.T) {
 }
 
 func TestAWholeAgentInAnImage(t *testing.T) {
+	testenv.Long(t)
 	eachEngine(t, imageEngines, func(b boxed) {
 		b.settings(mounted)
 		b.write("list", "victim\n")
