@@ -2,10 +2,13 @@ package journal
 
 import (
 	"errors"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
@@ -68,7 +71,15 @@ func (s Store) Changes(session *Session) (Changes, error) {
 		return Changes{}, err
 	}
 	defer c.Close()
-	return session.changes(c.Lack), nil
+	var remembering sync.Mutex
+	return session.changes(func(k Content) error {
+		// Only for these two kinds does it remember what it has found.
+		if k.Ends != "" || isDelta(k.copy) {
+			remembering.Lock()
+			defer remembering.Unlock()
+		}
+		return c.Lack(k)
+	}), nil
 }
 
 // Changes is that of the store, but does not look at the content. A change counts as saved if it was at the time.
@@ -81,43 +92,53 @@ func (s *Session) Changes() Changes {
 	})
 }
 
+// changes calls lack on all processors.
 func (s *Session) changes(lack func(Content) error) Changes {
-	all := Changes{ByCommand: map[string][]Change{}}
 	h := &s.History
-	all.Net = make([]Change, 0, len(h.Trails))
-	for path, t := range h.Trails {
-		own, _ := t.Of(EveryCommand)
+	sorted := slices.SortedFunc(maps.Keys(h.Trails), files.ComparePaths)
+	net, ofCommands := make([]Change, len(sorted)), make([][]Change, len(sorted))
+	parallel.Each(len(sorted), func(i int) {
+		own, _ := h.Trails[sorted[i]].Of(EveryCommand)
 		if len(own) == 0 {
-			continue
+			return
 		}
-		summed := len(all.Net)
-		all.Net = h.sumUp(all.Net, path, own[0], own.Last(), lack)
-		if len(own) == 1 {
-			all.ByCommand[own[0].Command] = append(all.ByCommand[own[0].Command], all.Net[summed:]...)
-			continue
+		net[i] = h.sumUp(sorted[i], own[0], own.Last(), lack)
+		if ofCommands[i] = net[i : i+1]; len(own) > 1 {
+			ofCommands[i] = h.sumUpEachCommand(sorted[i], own, lack)
 		}
-		firsts := map[string]*Span{}
-		for _, s := range own {
-			if firsts[s.Command] == nil {
-				firsts[s.Command] = s
-			}
-		}
-		for _, last := range slices.Backward(own) {
-			if first := firsts[last.Command]; first != nil {
-				delete(firsts, last.Command)
-				all.ByCommand[last.Command] = h.sumUp(all.ByCommand[last.Command], path, first, last, lack)
+	})
+	all := Changes{ByCommand: map[string][]Change{}}
+	for _, changes := range ofCommands {
+		for _, c := range changes {
+			if c.Kind != "" {
+				all.ByCommand[c.last.Command] = append(all.ByCommand[c.last.Command], c)
 			}
 		}
 	}
-	all.Net = pairRenames(all.Net)
+	all.Net = pairRenames(slices.DeleteFunc(net, func(c Change) bool { return c.Kind == "" }))
 	for command, list := range all.ByCommand {
 		all.ByCommand[command] = pairRenames(list)
 	}
 	return all
 }
 
-// sumUp adds the change from the start of one span to the end of another, if there is one.
-func (h *History) sumUp(list []Change, path string, first, last *Span, lack func(Content) error) []Change {
+// sumUpEachCommand returns a change for each command that has some of a path's spans.
+func (h *History) sumUpEachCommand(path string, spans Trail, lack func(Content) error) (changes []Change) {
+	firsts := map[string]*Span{}
+	for _, s := range slices.Backward(spans) {
+		firsts[s.Command] = s
+	}
+	for _, last := range slices.Backward(spans) {
+		if first := firsts[last.Command]; first != nil {
+			delete(firsts, last.Command)
+			changes = append(changes, h.sumUp(path, first, last, lack))
+		}
+	}
+	return changes
+}
+
+// sumUp returns the change from the start of one span to the end of another. It has no Kind if there is none.
+func (h *History) sumUp(path string, first, last *Span, lack func(Content) error) Change {
 	change := Change{Path: path, Saved: true, first: first, last: last, before: &first.Before, after: last.After}
 	if last.After == nil {
 		info, _ := h.Stat(path) // What cannot be looked at counts as gone.
@@ -129,7 +150,7 @@ func (h *History) sumUp(list []Change, path string, first, last *Span, lack func
 	case before.HoldsSameAs(after) && h.isRewritten(first, last):
 		change.Kind = Modified
 	case before.LooksLike(after):
-		return list
+		return change
 	case !before.Exists():
 		change.Kind = Created
 	case !after.Exists():
@@ -145,7 +166,7 @@ func (h *History) sumUp(list []Change, path string, first, last *Span, lack func
 			change.Reason = err.Error()
 		}
 	}
-	return append(list, change)
+	return change
 }
 
 // isRewritten is for a file that has its old size and time, as after `cp -p` or `rsync -t`. It reports whether
@@ -167,31 +188,30 @@ func (h *History) isRewritten(first, last *Span) bool {
 	return first.Command == last.Command && !isOnlyLinked
 }
 
-// pairRenames sorts changes, and joins a delete and a create of one file.
+// pairRenames joins a delete and a create of one file.
 func pairRenames(list []Change) []Change {
-	gone := map[disk.Identity]Change{}
-	for _, c := range list {
-		if c.Kind == Deleted {
-			gone[c.before.Identity] = c
+	created := map[disk.Identity]*Change{}
+	for i := range slices.Backward(list) {
+		if list[i].Kind == Created {
+			created[list[i].after.Identity] = &list[i]
 		}
 	}
-	paired := map[string]bool{}
-	for i := 0; i < len(list) && len(gone) > 0; i++ {
-		c := list[i]
-		from, wasElsewhere := gone[c.after.Identity]
+	isPaired := map[string]bool{}
+	for _, from := range slices.Backward(list) {
+		if from.Kind != Deleted {
+			continue
+		}
+		to := created[from.before.Identity]
 		// Without a time of birth, a new file may only have been given the old one's inode.
-		if c.Kind == Created && wasElsewhere && (c.after.Born != 0 || c.after.HoldsSameAs(*from.before)) {
-			delete(gone, c.after.Identity)
-			paired[from.Path] = true
-			list[i].Kind = Renamed
-			list[i].From = from.Path
-			list[i].first, list[i].before = from.first, from.before
-			list[i].Saved, list[i].Reason = from.Saved, from.Reason
+		if to != nil && (to.after.Born != 0 || to.after.HoldsSameAs(*from.before)) {
+			delete(created, from.before.Identity)
+			isPaired[from.Path] = true
+			to.Kind, to.From = Renamed, from.Path
+			to.first, to.before = from.first, from.before
+			to.Saved, to.Reason = from.Saved, from.Reason
 		}
 	}
-	list = slices.DeleteFunc(list, func(c Change) bool { return paired[c.Path] })
-	slices.SortFunc(list, func(a, b Change) int { return files.ComparePaths(a.Path, b.Path) })
-	return list
+	return slices.DeleteFunc(list, func(c Change) bool { return isPaired[c.Path] })
 }
 
 // FirstTouched returns the time, in nanoseconds since 1970, at which the session first
