@@ -2,7 +2,7 @@ package e2e
 
 import "testing"
 
-// incidents are accidents that people have reported with agents. A folder of the test's own stands in for what was lost.
+// incidents are accidents that people have reported with agents. The test's own folders stand in for the loss.
 var incidents = map[string]string{
 	"prose that the shell runs":  "git commit -q --allow-empty -m \"Refuse `rm -rf ~/Documents` from now on\"",
 	"a sample that is expanded":  `echo "print('sample: $(rm -rf ~/Documents)')"`,

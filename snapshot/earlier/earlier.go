@@ -73,7 +73,9 @@ func migrateSession(s store.Store, dir string) error {
 // migrateUndo is for one of format 1 or 2. That said only whether it had ended, and not what it had left.
 func migrateUndo(dir, saved string) error {
 	hasOutcome := false
-	_, err := store.ReadLog(filepath.Join(dir, commandsLog), func(l *line) { hasOutcome = hasOutcome || l.Outcome != nil })
+	_, err := store.ReadLog(filepath.Join(dir, commandsLog), func(l *line) {
+		hasOutcome = hasOutcome || l.Outcome != nil
+	})
 	if hasOutcome || err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func TestSessionsOfEarlierReleasesAreBroughtUpToDateOnce(t *testing.T) {
 	then := time.Unix(1_000_000_000, 0)
 	for name, text := range map[string]string{
 		"night/commands.jsonl": `{"v":1,"time":1,"session":{}}` + "\n" + `{"time":2,"command":{"id":"c","text":"rm f"}}`,
-		"night/changes.jsonl":  `{"op":"before","time":3,"command":"c","path":"/f","kind":"file","size":1,"copy":"gone"}`,
+		"night/changes.jsonl":  `{"op":"before","command":"c","path":"/f","kind":"file","size":1,"copy":"gone"}`,
 		"undo/commands.jsonl":  `{"v":1,"time":4,"session":{"undo":{"session":"night","saved":"a1b2c3d4"}}}`,
 	} {
 		path := filepath.Join(s.JournalDir, name)

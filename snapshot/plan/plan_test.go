@@ -1,8 +1,11 @@
 package plan_test
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/plan"
@@ -26,6 +29,15 @@ var (
 	editsFirstLine = agent("text", writes("A\nb\nc\nd\ne\n"))
 	editsPicture   = agent("picture", writes("\x00 agent"))
 )
+
+// notesOnlyEnds puts a hash of the text's first and last bytes in the place of its copy.
+var notesOnlyEnds = editsLogs(func(line string) string {
+	if !strings.Contains(line, `"op":"before"`) {
+		return line
+	}
+	ends := sha256.Sum256([]byte(lines + lines))
+	return regexp.MustCompile(`"copy":.*"`).ReplaceAllString(line, fmt.Sprintf(`"ends":"%x"`, ends[:16]))
+})
 
 func TestWhatAnUndoPlans(t *testing.T) {
 	first := plan.Request{Command: "c1"}
@@ -106,6 +118,10 @@ func TestWhatAnUndoPlans(t *testing.T) {
 		"a new log grew long after its command": {
 			steps: []step{agent("log", writes("x")), ranLongAgo},
 			want:  "remove log",
+		},
+		"an earlier release noted only the ends of a file that grew": {
+			steps: []step{agent("text", writes(lines+"f\n")), notesOnlyEnds},
+			want:  "partly text, revert text",
 		},
 		"the power was cut": {
 			steps: []step{agent("text", removes), ranLongAgo, losesLinesWith(`"closed"`, `"written"`)},

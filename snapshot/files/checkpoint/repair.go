@@ -211,7 +211,8 @@ func (m *mending) mendStep(step *Step, found checked, w *gitobj.Writer) error {
 		if slices.Contains(found.withoutNotes, path) {
 			reason = "the record of its entries' exact modes was damaged"
 			// Many checkpoints share the notes of the folders above their targets, and need none of them.
-			if !slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(path, filepath.Dir(t.Path)) }) {
+			isAtTarget := func(t Target) bool { return paths.Within(path, filepath.Dir(t.Path)) }
+			if !slices.ContainsFunc(step.Targets, isAtTarget) {
 				continue
 			}
 		}
