@@ -64,8 +64,11 @@ func (w *world) attach(cmd *exec.Cmd) *screen {
 // hangUp ends a program on a terminal. It repeats the signal, since bash sleeps through
 // one that comes between its prompt and its read.
 func hangUp(cmd *exec.Cmd) {
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = cmd.Wait() // It ends by the signal.
+	}()
 	for {
 		_ = cmd.Process.Signal(syscall.SIGHUP)
 		select {
