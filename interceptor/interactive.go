@@ -97,6 +97,7 @@ func (s *standIn) runHooked(hooked shellinit.Shell, underRun bool) (syscall.Wait
 		return 0, err
 	}
 	defer running.Close()
+	running.Sweep()
 	if err := running.OpenTerminal(); err != nil {
 		return 0, err
 	}

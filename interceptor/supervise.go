@@ -3,6 +3,7 @@ package interceptor
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"syscall"
@@ -107,12 +108,18 @@ func (e *entry) continueSession() {
 	g.Session.Continue(e.Caller.Session)
 }
 
+// commandsPerSweep spares most of an agent's commands the listing of a temporary folder that may be large.
+const commandsPerSweep = 50
+
 func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (syscall.WaitStatus, error) {
 	running, err := session.Open(e.guard, session.OfProgram, e.At, inside)
 	if err != nil {
 		return 0, err
 	}
 	defer running.Close()
+	if how.isRun || !e.Caller.IsAgent || rand.N(commandsPerSweep) == 0 {
+		running.Sweep()
+	}
 	if how.isRun {
 		e.guard.NoteRunning(e.guard.Session.ID(), os.Getpid())
 		// So that the session can be reviewed, even if it does nothing.

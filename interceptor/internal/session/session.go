@@ -84,7 +84,6 @@ func (s *Supervisor) listenOnHost() (errs error) {
 		if parent == "" || len(parent) > maxSocketDir {
 			continue
 		}
-		sweep(parent)
 		dir, err := os.MkdirTemp(parent, folderPrefix)
 		if err != nil {
 			errs = errors.Join(errs, err)
@@ -105,7 +104,6 @@ func (s *Supervisor) listenForSandbox() (err error) {
 	if s.Dir, s.Inside, err = s.Child.Box.Share(); err != nil {
 		return err
 	}
-	sweep("/tmp")
 	// The folder's own path may be too long for a socket's.
 	dir, err := os.Open(s.Dir)
 	if err != nil {

@@ -14,9 +14,13 @@ import (
 // folderPrefix starts the name of a session's folder. Digits follow.
 const folderPrefix = "hermes-sh-"
 
-// sweep removes the folders that killed sessions have left in a temporary folder. One that
-// cannot be removed is tried again by the next session.
-func sweep(parent string) {
+// Sweep removes the folders that killed sessions have left in the temporary folder. One that
+// cannot be removed is tried again by a later session.
+func (s *Supervisor) Sweep() {
+	parent := filepath.Dir(s.Dir)
+	if s.Child.Box != nil {
+		parent = "/tmp"
+	}
 	f, err := os.Open(parent)
 	if err != nil {
 		return
