@@ -8,7 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
 )
 
-// writeMany makes more files than a delete keeps copies of, and than a first scan reads without waiting.
+// writeMany makes more files than a delete keeps copies of.
 func (w *world) writeMany(dir string) {
 	for n := range 600 {
 		w.write(fmt.Sprint(dir, "/", n%7, "/", n), fmt.Sprint("content ", n))
@@ -49,14 +49,6 @@ func TestAFileThatChangesAfterItsCheckpointIsSavedAgain(t *testing.T) {
 	w.hermes("undo", "--session", "--yes").is(0)
 	w.holds("many/0/0", "mine\n")
 	w.holds("many/1/1", "content 1")
-}
-
-func TestALargeProjectIsScannedAtTheFirstLull(t *testing.T) {
-	w := journalWorld(t)
-	w.writeMany("many")
-	scans := w.home + "/.hermes/sh/checkpoints/store/refs/checkpoints/*/scan-*"
-	w.night("until ls " + scans + "; do sleep 0.4; done" + w.meanwhile("echo mine > many/0/0")).is(0)
-	w.hermes("review").is(0, "many/0/0")
 }
 
 func TestNoPartOfANewPackageIsRecorded(t *testing.T) {

@@ -27,8 +27,7 @@ import (
 type Saver struct {
 	*record.Keeper
 	// scan is nil unless this process has begun one.
-	scan     *firstScan
-	activity activity
+	scan *firstScan
 }
 
 // New returns one that tells a keeper what it has saved.
@@ -120,7 +119,7 @@ func (saver *Saver) StartTurn(s judgement.Situation) (warnings []string) {
 	if checkpoint.In(saver.Store()).Has(s.At.Project, turn) {
 		return nil
 	}
-	warnings = saver.scanProject(context.Background(), session, s.At.Project, s.Config.Checkpoints, nil)
+	warnings = saver.scanProject(context.Background(), session, s.At.Project, s.Config.Checkpoints, checkpoint.AtOnce)
 	start := judgement.Assessed{Shown: judgement.Shown{Text: "(the start of a turn)"}, Turn: turn}
 	start.Caller, start.At, start.Config = s.Caller, s.At, s.Config
 	saved := saver.TakeCheckpoint(start, false)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync/atomic"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -22,43 +20,6 @@ type firstScan struct {
 	done     chan struct{}
 	warnings []string
 	cancel   func()
-	// isAwaited ends once someone waits for it, which calls hurry.
-	isAwaited context.Context
-	hurry     func()
-}
-
-// activity is what a gate tells of the session's system calls. The zero value is ready.
-type activity struct {
-	begun, ended atomic.Int64
-}
-
-// NoteCall is told as the gate begins to handle a call, and [Saver.NoteCallEnd] as it is done.
-func (saver *Saver) NoteCall() { saver.activity.begun.Add(1) }
-
-// NoteCallEnd follows [Saver.NoteCall].
-func (saver *Saver) NoteCallEnd() { saver.activity.ended.Add(1) }
-
-// A scan that has many files to read waits for a lull, so that it does not slow down a command.
-const (
-	manyFiles   = 500
-	lull        = 150 * time.Millisecond
-	longestWait = 5 * time.Second
-)
-
-func (a *activity) awaitLull(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	for {
-		ended := a.ended.Load()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(lull):
-		}
-		if a.begun.Load() == ended {
-			return
-		}
-	}
 }
 
 // BeginScan saves the project of the guard's own session in the background, unless that has been done.
@@ -71,39 +32,29 @@ func (saver *Saver) BeginScan(at project.Place) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	scan := &firstScan{done: make(chan struct{}), cancel: cancel}
-	scan.isAwaited, scan.hurry = context.WithCancel(ctx)
 	saver.scan = scan
 	go func() {
 		defer close(scan.done)
-		scan.warnings = saver.scanProject(ctx, session, at.Project, settings, func() { saver.activity.awaitLull(scan.isAwaited) })
+		scan.warnings = saver.scanProject(ctx, session, at.Project, settings, checkpoint.InBackground)
 	}()
 }
 
 // AwaitScan returns once the session may ask something of another process.
 func (saver *Saver) AwaitScan() {
 	if saver.scan != nil {
-		saver.scan.hurry()
 		<-saver.scan.done
 	}
 }
 
-// scanProject calls beforeMuchReading, unless that is nil, before it reads many files.
 func (saver *Saver) scanProject(
-	ctx context.Context, session, root string, settings config.Checkpoints, beforeMuchReading func(),
+	ctx context.Context, session, root string, settings config.Checkpoints, pace checkpoint.Pace,
 ) (warnings []string) {
 	checkpoints := checkpoint.In(saver.StoreFor(settings))
 	if checkpoints.HasScan(session) {
 		return nil
 	}
-	mostFiles := 0
-	if beforeMuchReading != nil {
-		mostFiles = manyFiles
-	}
-	pruneDue, err := checkpoints.ScanProject(ctx, session, root, mostFiles)
+	pruneDue, err := checkpoints.ScanProject(ctx, session, root, pace)
 	switch {
-	case errors.Is(err, checkpoint.ErrMuchToRead):
-		beforeMuchReading()
-		return saver.scanProject(ctx, session, root, settings, nil)
 	case ctx.Err() != nil, durable.IsUnwritable(err):
 		// The first can have asked nothing of anyone, and the second is said when the journal fails too.
 	case err != nil:

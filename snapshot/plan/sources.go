@@ -58,9 +58,18 @@ func (p *planner) findSources() {
 		switch {
 		case e.source == "":
 			p.lose(e, journal.ErrMovedAway)
+			p.keepSuccessor(e)
 		case isChanged && !p.hasConflict(e.source):
 			p.conflict(e, "it is now at "+e.source+", and someone else has changed it")
 		}
+	}
+}
+
+// keepSuccessor leaves the file that has taken the place of one that was moved, as when an editor has saved it.
+// The edit's own file cannot go back, so that one is all that is left of it.
+func (p *planner) keepSuccessor(e *Edit) {
+	if there := p.edits[p.Session.History.Files[e.want.Identity].LastSeen]; there != nil && there.now.Kind == disk.File {
+		p.unmoved[there.now.Identity] = e.Path
 	}
 }
 

@@ -80,7 +80,7 @@ func TestWhatSomethingElseChangedIsAConflictThatForceTakesBack(t *testing.T) {
 		w := newWorld(t, seed)
 		w.must(os.WriteFile(w.dir+"/.gitignore", []byte("old*\nnew*\n"), 0o644))
 		start := w.tree()
-		_, err := w.checkpoints().ScanProject(t.Context(), night, w.dir, 0)
+		_, err := w.checkpoints().ScanProject(t.Context(), night, w.dir, checkpoint.AtOnce)
 		w.must(err)
 		w.run("c", func(c command) { c.write(w.dir+"/own", w.newContent("agent")) })
 		end := w.changeUnseen(3)

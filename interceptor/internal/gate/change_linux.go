@@ -158,7 +158,8 @@ func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
 		e.from.LeftOut = false
 	}
 	if e.Op == seccomp.Rename {
-		e.from.IsOutput = rules.scope.IsAmongOutput(e.from.Path)
+		// A package that is tracked or patched is no output, though it lies among it.
+		e.from.IsOutput = e.from.LeftOut && rules.scope.IsAmongOutput(e.from.Path)
 		e.to.IsOutput = rules.scope.IsAmongOutput(e.to.Path)
 	}
 	if e.Op == seccomp.Rename && (e.from.Kind == disk.Folder || e.to.Kind == disk.Folder) {

@@ -25,6 +25,7 @@ type resolver struct {
 	known map[disk.Identity]sighting
 	// lastMove is when a folder was last moved.
 	lastMove time.Time
+	bound    bindMounts
 }
 
 type sighting struct {
@@ -167,6 +168,9 @@ func (r *resolver) follow(proc, from string, name seccomp.Name, linksLeft int) (
 			return journal.Place{}, err
 		}
 		return r.follow(proc, ownDescriptor(fd), name, linksLeft-1)
+	}
+	if folder == "" && err == nil {
+		folder = r.bound.pathOf(proc, fd)
 	}
 	if folder == "" {
 		return journal.Place{}, err

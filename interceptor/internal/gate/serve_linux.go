@@ -134,9 +134,7 @@ func (g *Gate) serve(stop int) {
 			if hasCompany {
 				receiver.Gather()
 			}
-			g.Guard.NoteCall()
 			errno := g.handle(s)
-			g.Guard.NoteCallEnd()
 			// An answer gives this processor to the caller, which may keep it for a while.
 			if hasCompany && s.relieve != nil {
 				receiver.Gather()

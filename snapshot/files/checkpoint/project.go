@@ -49,11 +49,8 @@ func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	var read int64
 	if err == nil {
 		jobs, read = jobsOf(n, scanner.project)
-		if scanner.mostFiles > 0 && len(jobs) > scanner.mostFiles {
-			return ErrMuchToRead
-		}
 		t.w.SetLimit(room)
-		err = (&saver{ctx: scanner.ctx, repo: t.repo, w: t.w}).save(jobs, false)
+		err = (&saver{ctx: scanner.ctx, repo: t.repo, w: t.w, pace: scanner.pace}).save(jobs, false)
 	}
 	switch {
 	case errors.Is(err, errTooMany), errors.Is(err, errLate), errors.Is(err, gitobj.ErrLimit):

@@ -60,7 +60,16 @@ type saver struct {
 	// verify makes sure that content which is stored already can be read back.
 	verify bool
 	// ctx ends the saving.
-	ctx context.Context
+	ctx  context.Context
+	pace Pace
+}
+
+func (s *saver) workers() int {
+	if s.pace == InBackground {
+		return max(runtime.GOMAXPROCS(0)/2, 1)
+	}
+	// While one waits for the disk, another can compress.
+	return runtime.GOMAXPROCS(0) + 1
 }
 
 // save sets each node's id or failure. It returns the first error that is not
@@ -69,7 +78,7 @@ func (s *saver) save(jobs []job, pastLimit bool) error {
 	var next atomic.Int64
 	var fatal atomic.Pointer[error]
 	var wg sync.WaitGroup
-	for worker := range min(runtime.GOMAXPROCS(0)+1, 8, len(jobs)) {
+	for worker := range min(s.workers(), 8, len(jobs)) {
 		wg.Go(func() {
 			var buf []byte
 			for i := int(next.Add(1)) - 1; i < len(jobs) && fatal.Load() == nil; i = int(next.Add(1)) - 1 {

@@ -67,8 +67,8 @@ type scanner struct {
 	// isSurvey also keeps large files, .git and the repositories within. With isFirstSurvey, it looks
 	// into installed packages for those that someone has patched.
 	isSurvey, isFirstSurvey bool
-	// mostFiles, unless zero, is how many files may be read after the listing.
-	mostFiles int
+	// pace is for the reading of the files, after they have been listed.
+	pace Pace
 	// ctx ends the scan.
 	ctx      context.Context
 	tracking *gitwork.Tracking

@@ -47,13 +47,19 @@ func (s *Store) HasScan(session string) bool {
 	return err == nil
 }
 
-// ErrMuchToRead says that a project has more new files than its scan was to read.
-var ErrMuchToRead = errors.New("the project has many files that are not saved yet")
+// Pace says how much of the machine a scan takes.
+type Pace uint8
+
+// The paces.
+const (
+	AtOnce Pace = iota
+	// InBackground leaves half of the processors to the session.
+	InBackground
+)
 
 // ScanProject saves a session's project with its ignored files, unless that has been done. It reports
-// whether the store should be pruned. If it would have to read more than mostFiles, it saves
-// nothing and returns [ErrMuchToRead]. Zero is no limit.
-func (s *Store) ScanProject(ctx context.Context, session, project string, mostFiles int) (pruneDue bool, err error) {
+// whether the store should be pruned.
+func (s *Store) ScanProject(ctx context.Context, session, project string, pace Pace) (pruneDue bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Budget)
 	defer cancel()
 	cache := s.cachePath(project) + ".scan"
@@ -74,7 +80,7 @@ func (s *Store) ScanProject(ctx context.Context, session, project string, mostFi
 		defer t.w.Abort()
 		defer t.background.Wait()
 		scanner := s.projectScanner(ctx, project, new(gitwork.Tracking))
-		scanner.withIgnored, scanner.mostFiles = true, mostFiles
+		scanner.withIgnored, scanner.pace = true, pace
 		if err := t.saveProject(scanner, cache, s.MaxBytes/scanShare); err != nil {
 			return err
 		}

@@ -174,8 +174,10 @@ func (s *scannedSealing) seal(path string, span *Span) {
 		s.edited = append(s.edited, len(s.lines))
 	}
 	s.After(files.Saved{Path: path, State: now})
-	if now.Kind == disk.Folder && now.Changed >= span.Time-fileTick && !span.isUnlisted {
-		s.addNewEntries(path, span, span.Before.Kind != disk.Folder)
+	// All that is in a folder which was moved here is new to the path, however old it is.
+	isAnother := span.Before.Kind != disk.Folder || span.Before.Inode != 0 && now.Identity != span.Before.Identity
+	if now.Kind == disk.Folder && !span.isUnlisted && (isAnother || now.Changed >= span.Time-fileTick) {
+		s.addNewEntries(path, span, isAnother)
 	}
 }
 

@@ -150,11 +150,12 @@ func (s *Scope) Making(path string) {
 }
 
 // Installing tells the scope that an installer is about to make a package's folder. That is output from
-// the start, though its sign comes only with its files.
+// the start, though its sign comes only with its files. One that replaces a patched or a tracked package is not.
 func (s *Scope) Installing(pkg string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if dir := filepath.Dir(pkg); s.folder(dir).isOutput != nil {
+	dir := filepath.Dir(pkg)
+	if s.folder(dir).isOutput != nil && !s.patched[pkg] && !s.tracking.Has(gitwork.Root(dir), dir) {
 		s.folders[pkg] = folder{outputOf: dir}
 	}
 }

@@ -32,7 +32,7 @@ func (r *Recorder) NoteStored(found []files.Saved, began time.Time) error {
 	stored := make(map[disk.Identity]storedFile, len(found))
 	packed := make([]packing, 0, len(found))
 	for _, f := range found {
-		if f.Sum != "" && f.Size > 0 && !f.WasFreshAt(began) {
+		if f.Sum != "" && f.Size > 0 && !f.WasFreshAt(began) && !mayBeMapped(f) {
 			r.staging.count++
 			name := fmt.Sprint(r.name, "-", r.staging.count)
 			stored[f.Identity] = storedFile{f.Info, name, f.Sum}
@@ -44,6 +44,21 @@ func (r *Recorder) NoteStored(found []files.Saved, began time.Time) error {
 	}
 	r.staging.stored = stored
 	return nil
+}
+
+// longestDirty is how long the kernel leaves a written page in memory. Until then, more writes to it change no time.
+const longestDirty = time.Minute
+
+// mayBeMapped reports whether a process may be writing to a file through its memory, with nothing to show for it.
+func mayBeMapped(f files.Saved) (isOpen bool) {
+	if time.Since(time.Unix(0, f.Changed)) > longestDirty {
+		return false
+	}
+	err := disk.With(f.Path, func(e disk.Entry) (err error) {
+		isOpen, err = e.IsBeingWritten()
+		return err
+	})
+	return isOpen || err != nil
 }
 
 // takeStored reports whether the store has the content that a file has now, and if so says that in its record.

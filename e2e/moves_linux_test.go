@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
+)
+
+func TestAFolderThatIsMovedOverAnotherIsUndoneWithoutTheGate(t *testing.T) {
+	w := journalWorld(t).withoutGate()
+	w.write("src/both", "old")
+	w.write("new/both", "new")
+	w.write("new/deep/only", "only")
+	w.bare("sleep 0.05")
+	before := testenv.PictureOf(w, w.dir)
+	w.asAgent("rm -rf src; mv new src").is(0)
+	w.hermes("undo", "--session", "--yes").is(0)
+	w.samePicture(w.dir, before)
+}
+
+func TestWhatHasTakenAMovedFilesPlaceIsNotRemoved(t *testing.T) {
+	w := journalWorld(t)
+	w.night("mv victim moved").is(0)
+	w.hermes("undo", "--session", "--yes").is(0)
+	w.bare("cp -p victim/file ../copy; mv ../copy victim/file")
+	w.hermes("redo", "--yes", "--force").is(1, "cannot go back")
+	w.holds("victim/file", "precious")
+}
+
+func TestAChangeThroughABindMountIsUndone(t *testing.T) {
+	w := journalWorld(t)
+	w.need("bwrap")
+	w.write("other", "other")
+	before := testenv.PictureOf(w, w.dir)
+	w.write("../change.py", "import os\nos.remove('/mnt/victim/file')\nopen('/mnt/other', 'w').write('new')\n")
+	w.night("bwrap --dev-bind / / --bind . /mnt /usr/bin/python3 " + w.home + "/change.py").is(0)
+	w.holds("other", "new")
+	w.hermes("undo", "--session", "--yes").is(0)
+	w.samePicture(w.dir, before)
+}
+
+func TestAPackageThatIsTrackedOrPatchedComesBackAfterAnUpgrade(t *testing.T) {
+	testenv.Long(t)
+	for name, prepare := range map[string]string{
+		"tracked": "git init -q; git add -f node_modules",
+		"patched": "sleep 0.05; echo patch >> node_modules/dep/1.js",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := journalWorld(t)
+			w.need("npm")
+			w.env = append(w.env, "npm_config_offline=true", "npm_config_update_notifier=false")
+			w.write("package.json", "{}")
+			w.bare(`mkdir ../package; cd ..; for v in 1 2; do
+				echo '{"name": "dep", "version": "'$v'.0.0"}' > package/package.json; echo $v > package/$v.js; tar -czf $v.tgz package
+			done; cd app; npm install --silent ../1.tgz; ` + prepare)
+			before := testenv.PictureOf(w, w.path("node_modules/dep"))
+			w.night("npm install --silent ../2.tgz").is(0)
+			w.holds("node_modules/dep/2.js", "2\n")
+			w.hermes("undo", "--session", "--yes").is(0)
+			w.samePicture(w.path("node_modules/dep"), before)
+		})
+	}
+}
