@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
@@ -31,7 +33,19 @@ func In(dir string, has func(name string) bool) func(name string) bool {
 	case name == "target":
 		return wild.Set{"debug", "release", "doc", "tmp", "package", "*-*-*", ".rustc_info.json", "CACHEDIR.TAG"}.Has
 	}
-	return wild.Set{"*"}.Has
+	return madeSince(dir, "CACHEDIR.TAG")
+}
+
+// signSlack is how long before its sign a tool may have made an entry.
+const signSlack = time.Second
+
+// madeSince returns the test for the entries of a folder that were not there before its sign was.
+func madeSince(dir, sign string) func(name string) bool {
+	signInfo, _ := disk.Stat(paths.Child(dir, sign)) // Without a time of birth, every entry passes.
+	return func(name string) bool {
+		info, _ := disk.Stat(paths.Child(dir, name))
+		return !info.Exists() || info.Born >= signInfo.Born-int64(signSlack)
+	}
 }
 
 var installerFiles = wild.Set{
