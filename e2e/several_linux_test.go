@@ -67,6 +67,8 @@ func (k *worker) does(line string) result {
 		Output string
 	}
 	k.must(errors.Join(json.NewEncoder(k.in).Encode(line), k.out.Decode(&done)))
+	// A model takes far longer than this between two commands. A run looks at what a command left only just after its end.
+	time.Sleep(50 * time.Millisecond)
 	return result{TB: k.TB, status: done.Status, stdout: done.Output}
 }
 
@@ -214,6 +216,9 @@ func TestBlameFollowsAFileAcrossSessions(t *testing.T) {
 		}
 		w.hermes("blame", "a.txt").is(0, "no session")
 		w.hermes("blame").is(2, "a path")
+		if t.Failed() {
+			return
+		}
 		_, entries := blame("new.txt")
 		for _, e := range entries[:2] {
 			w.bare(strings.Replace(e.Undo, " -- ", " --yes -- ", 1))

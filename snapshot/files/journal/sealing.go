@@ -25,9 +25,6 @@ const (
 	// firstLook and slowestLook bound the time between two looks.
 	firstLook   = 8 * time.Millisecond
 	slowestLook = 2 * time.Second
-	// rest is the least time between two rounds of looks, unless a command has ended. In a build, most
-	// temporary files have gone by then.
-	rest = 32 * time.Millisecond
 	// callGrace is how long a call that shows no effect may still be on its way.
 	callGrace = time.Second
 	// blindGrace is how long a file must stay the same where writers cannot be seen.
@@ -43,8 +40,6 @@ type sealing struct {
 	wake, done chan struct{}
 	// next is when that will look again, or zero while it waits for something to look at.
 	next time.Time
-	// restsUntil is the earliest time for that.
-	restsUntil time.Time
 	// failure is the first error of its.
 	failure error
 }
@@ -91,16 +86,9 @@ func (r *Recorder) watch(p Place, a Actor) {
 		s.done = make(chan struct{})
 		go r.sealInBackground(s.wake, s.done)
 	}
-	if due := s.afterRest(call.due); s.next.IsZero() || s.next.After(due) {
-		s.rouse(due)
+	if s.next.IsZero() || s.next.After(call.due) {
+		s.rouse(call.due)
 	}
-}
-
-func (s *sealing) afterRest(due time.Time) time.Time {
-	if due.Before(s.restsUntil) {
-		return s.restsUntil
-	}
-	return due
 }
 
 func isAlive(thread int) bool { return thread != 0 && !errors.Is(unix.Kill(thread, 0), unix.ESRCH) }
@@ -255,8 +243,8 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 			s.next = call.due
 		}
 	}
-	if s.restsUntil = now.Add(rest); !s.next.IsZero() {
-		s.next = s.afterRest(s.next)
+	if soonest := now.Add(firstLook); !s.next.IsZero() && s.next.Before(soonest) {
+		s.next = soonest
 	}
 	if len(records) > 0 && r.changes != nil {
 		return errors.Join(err, r.addRecords(records...))
