@@ -29,6 +29,9 @@ type bindMount struct {
 	places []string
 }
 
+// bwrapsNewRoot is where bwrap puts a sandbox together. It makes only empty mount points there, which are no one's work.
+const bwrapsNewRoot = "/newroot"
+
 func (b *bindMounts) find(proc string, id uint64) bindMount {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -40,7 +43,7 @@ func (b *bindMounts) find(proc string, id uint64) bindMount {
 		return found
 	}
 	for _, m := range mounts.Of(proc) {
-		if m.ID == id {
+		if m.ID == id && !paths.Within(m.Point, bwrapsNewRoot) {
 			found = bindMount{m.Point, m.PlacesAmong(mounts.Of("/proc/self"))}
 		}
 	}
