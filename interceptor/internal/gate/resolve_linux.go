@@ -65,8 +65,7 @@ func (r *resolver) directly(proc, path string) (p journal.Place, found bool) {
 		return p, false
 	}
 	dir, last := filepath.Split(path)
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	folder, err := unix.Openat2(unix.AT_FDCWD, dir, &how)
+	folder, err := disk.OpenFolder(dir)
 	if err != nil {
 		return p, false
 	}

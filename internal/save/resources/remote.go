@@ -82,11 +82,15 @@ func forwardedAt(to netip.AddrPort, known []database.Address, kind database.Kind
 
 // Finding is that against the connection.
 func (r RemoteDatabase) Finding() classify.Finding {
+	return connectionFinding(config.RemoteDatabaseRule, "connects to a database that is not on this machine", r.Host)
+}
+
+func connectionFinding(rule classify.RuleID, reason, server string) classify.Finding {
 	return classify.Finding{
-		Rule:    config.RemoteDatabaseRule,
+		Rule:    rule,
 		Level:   classify.Ask,
-		Reason:  "connects to a database that is not on this machine",
-		Context: classify.Context{classify.Database: r.Host},
+		Reason:  reason,
+		Context: classify.Context{classify.Database: server},
 		Traits:  classify.Traits{Waivable: true, Harm: classify.HarmServices},
 	}
 }

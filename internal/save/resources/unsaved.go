@@ -26,13 +26,7 @@ type UnsavedDatabase struct {
 
 // Finding is that against the connection.
 func (u UnsavedDatabase) Finding() classify.Finding {
-	return classify.Finding{
-		Rule:    config.UnsavedDatabaseRule,
-		Level:   classify.Ask,
-		Reason:  "connects to a database that is not saved",
-		Context: classify.Context{classify.Database: u.Server},
-		Traits:  classify.Traits{Waivable: true, Harm: classify.HarmServices},
-	}
+	return connectionFinding(config.UnsavedDatabaseRule, "connects to a database that is not saved", u.Server)
 }
 
 // UnsavedDatabaseAt must be called after [Watch.BeforeReaching].

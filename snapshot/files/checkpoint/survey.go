@@ -149,11 +149,7 @@ func (r *repo) isWorthSaving(req Survey, j job) bool {
 		return true
 	}
 	// A log that some server goes on writing would hold up every command.
-	var isOpen bool
-	_ = disk.With(j.path, func(e disk.Entry) (err error) {
-		isOpen, err = e.IsBeingWritten()
-		return err
-	})
+	isOpen, _ := disk.IsBeingWritten(j.path) // Where that cannot be told, it is saved.
 	return !req.SparesLarge && (!isOpen || files.IsSQLite(files.DatabaseOf(j.path)))
 }
 

@@ -34,8 +34,6 @@ type staging struct {
 	unsummed []unsummed
 	// summed are the first of those that have one.
 	summed []packing
-	// buffer is for hashing small copies.
-	buffer []byte
 }
 
 // forget is for a folder that has been cleared.
@@ -129,10 +127,9 @@ func (r *Recorder) keepSmall(p Place, name string) (sum string, err error) {
 	if err := disk.With(p.Path, func(e disk.Entry) error { return CopyEntry(path, e) }); err != nil {
 		return "", err
 	}
-	if r.staging.buffer == nil {
-		r.staging.buffer = make([]byte, copyBuffer)
-	}
-	if sum, err = (unsummed{name, p.Info}).sum(path, r.staging.buffer); err != nil {
+	buffer := sumBuffers.Get().(*[copyBuffer]byte)
+	defer sumBuffers.Put(buffer)
+	if sum, err = (unsummed{name, p.Info}).sum(path, buffer[:]); err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	return sum, nil

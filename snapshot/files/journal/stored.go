@@ -50,14 +50,11 @@ func (r *Recorder) NoteStored(found []files.Saved, began time.Time) error {
 const longestDirty = time.Minute
 
 // mayBeMapped reports whether a process may be writing to a file through its memory, with nothing to show for it.
-func mayBeMapped(f files.Saved) (isOpen bool) {
+func mayBeMapped(f files.Saved) bool {
 	if time.Since(time.Unix(0, f.Changed)) > longestDirty {
 		return false
 	}
-	err := disk.With(f.Path, func(e disk.Entry) (err error) {
-		isOpen, err = e.IsBeingWritten()
-		return err
-	})
+	isOpen, err := disk.IsBeingWritten(f.Path)
 	return isOpen || err != nil
 }
 

@@ -283,3 +283,12 @@ func (e Entry) LockHolder() (pid int, isLocked bool) {
 	}
 	return max(int(lock.Pid), 0), true
 }
+
+// IsBeingWritten is [Entry.IsBeingWritten] for a path.
+func IsBeingWritten(path string) (isOpen bool, err error) {
+	err = With(path, func(e Entry) (err error) {
+		isOpen, err = e.IsBeingWritten()
+		return err
+	})
+	return isOpen, err
+}
