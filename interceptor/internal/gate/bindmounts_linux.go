@@ -1,8 +1,11 @@
 package gate
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,7 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 )
 
-// bindMounts finds the folders that a caller has mounted under other names, as a sandbox of its own does.
+// bindMounts finds the files that a caller has mounted under other names, as a sandbox of its own does.
 // The zero value is ready.
 type bindMounts struct {
 	mu sync.Mutex
@@ -23,50 +26,73 @@ type bindMounts struct {
 	until time.Time
 }
 
+// mountsLast is how long the id of a mount is taken to mean the same one.
+const mountsLast = 50 * time.Millisecond
+
 type bindMount struct {
 	// point is where the caller has it, and places are where this process may.
 	point  string
 	places []string
 }
 
-// bwrapsNewRoot is where bwrap puts a sandbox together. It makes only empty mount points there, which are no one's work.
-const bwrapsNewRoot = "/newroot"
+// errUnlistedMount is for a caller that has changed its root to a folder inside a mount of its own.
+var errUnlistedMount = errors.New("it reaches them through a mount that is not in its table of mounts")
 
-func (b *bindMounts) find(proc string, id uint64) bindMount {
+// pathOf returns the path on this side of a file that has another among a caller's mounts, or "" if it has none.
+func (b *bindMounts) pathOf(proc, theirs string, file disk.Mounted) (string, error) {
+	mount, isListed := b.find(proc, file.Mount)
+	if !isListed && file.Kind == disk.Folder && isMountedHere(file.Device) {
+		return "", errUnlistedMount
+	}
+	if !paths.Within(theirs, mount.point) {
+		return "", nil
+	}
+	for _, place := range mount.places {
+		if path := filepath.Join(place, strings.TrimPrefix(theirs, mount.point)); isHere(path, file.Identity) {
+			return path, nil
+		}
+	}
+	return "", nil
+}
+
+func (b *bindMounts) find(proc string, id uint64) (mount bindMount, isListed bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if now := time.Now(); now.After(b.until) {
-		b.known, b.until = map[uint64]bindMount{}, now.Add(trusted)
+		b.known, b.until = map[uint64]bindMount{}, now.Add(mountsLast)
 	}
-	found, isKnown := b.known[id]
-	if isKnown {
-		return found
+	if mount, isListed = b.known[id]; isListed {
+		return mount, true
 	}
-	for _, m := range mounts.Of(proc) {
-		if m.ID == id && !paths.Within(m.Point, bwrapsNewRoot) {
-			found = bindMount{m.Point, m.PlacesAmong(mounts.Of("/proc/self"))}
-		}
+	if mount, isListed = readBindMount(proc, id); isListed {
+		b.known[id] = mount
 	}
-	b.known[id] = found
-	return found
+	return mount, isListed
 }
 
-// pathOf returns the path on this side of a folder that was opened as a caller sees it, or "" if it has none.
-func (b *bindMounts) pathOf(proc string, folder int) string {
-	var st unix.Statx_t
-	if unix.Statx(folder, "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &st) != nil || st.Mask&unix.STATX_MNT_ID == 0 {
-		return ""
+func readBindMount(proc string, id uint64) (_ bindMount, isListed bool) {
+	table := mounts.Of(proc)
+	i := slices.IndexFunc(table, func(m mounts.Mount) bool { return m.ID == id })
+	// The table's paths start at the caller's root.
+	root, err := os.Readlink(proc + "/root")
+	if i < 0 || err != nil {
+		return bindMount{}, false
 	}
-	mount := b.find(proc, st.Mnt_id)
-	theirs, linkErr := os.Readlink(ownDescriptor(folder))
-	info, statErr := disk.StatAt(folder, "", unix.AT_EMPTY_PATH)
-	if linkErr != nil || statErr != nil || !paths.Within(theirs, mount.point) {
-		return ""
+	if isBwrapsScaffold(table[i], table) {
+		return bindMount{}, true
 	}
-	for _, place := range mount.places {
-		if path := filepath.Join(place, strings.TrimPrefix(theirs, mount.point)); isHere(path, info.Identity) {
-			return path
-		}
-	}
-	return ""
+	return bindMount{filepath.Join(root, table[i].Point), table[i].PlacesAmong(mounts.Of("/proc/self"))}, true
+}
+
+// isBwrapsScaffold reports a mount of a sandbox that bwrap is still putting together.
+// It makes only empty mount points there, which are no one's work.
+func isBwrapsScaffold(mount mounts.Mount, table []mounts.Mount) bool {
+	isOldRoot := func(m mounts.Mount) bool { return m.Point == "/oldroot" }
+	return paths.Within(mount.Point, "/newroot") && slices.ContainsFunc(table, isOldRoot)
+}
+
+// isMountedHere reports whether this process has any part of a file system.
+func isMountedHere(device uint64) bool {
+	name := fmt.Sprintf("%d:%d", unix.Major(device), unix.Minor(device))
+	return slices.ContainsFunc(mounts.Of("/proc/self"), func(m mounts.Mount) bool { return m.Device == name })
 }

@@ -162,9 +162,6 @@ func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
 		e.from.IsOutput = e.from.LeftOut && rules.scope.IsAmongOutput(e.from.Path)
 		e.to.IsOutput = rules.scope.IsAmongOutput(e.to.Path)
 	}
-	if e.Op == seccomp.Rename && (e.from.Kind == disk.Folder || e.to.Kind == disk.Folder) {
-		g.resolver.moving()
-	}
 	switch {
 	case e.from.Kind == disk.Folder && (e.Op == seccomp.Delete || e.Op == seccomp.Rename):
 		rules.scope.Removing(e.from.Path, e.Op == seccomp.Rename)

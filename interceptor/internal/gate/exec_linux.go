@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -58,15 +57,16 @@ func (e *execEvent) isShell() bool { return realshell.IsReadable(realshell.KindO
 
 // isThere looks for a program as its caller would, which may be in a sandbox of its own.
 func isThere(thread int, program string) bool {
-	var st unix.Stat_t
-	if strings.HasPrefix(program, "/proc/") || unix.Stat(program, &st) == nil {
+	if unix.Access(program, unix.F_OK) == nil {
 		return true
 	}
-	base := "/cwd/"
-	if filepath.IsAbs(program) {
-		base = "/root"
+	l := newLookup(thread)
+	defer l.close()
+	end, err := l.find(seccomp.Name{At: unix.AT_FDCWD, Path: program, Follows: true})
+	if err != nil {
+		return !errors.Is(err, unix.ENOENT)
 	}
-	return unix.Stat("/proc/"+strconv.Itoa(thread)+base+program, &st) != unix.ENOENT
+	return end.name == "" || end.Exists()
 }
 
 func (g *Gate) decideExec(e *execEvent) unix.Errno {

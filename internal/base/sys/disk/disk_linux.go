@@ -13,9 +13,23 @@ const SearchOnly = unix.O_PATH
 
 // StatAt describes a name in a folder, with the flags of fstatat.
 func StatAt(dir int, name string, flags int) (Info, error) {
+	file, err := MountedAt(dir, name, flags)
+	return file.Info, err
+}
+
+// Mounted is a file as it was reached through one mount. Before Linux 5.8, only its Info is known.
+type Mounted struct {
+	Info
+	// Mount is the id that the table of mounts has.
+	Mount        uint64
+	IsTopOfMount bool
+}
+
+// MountedAt is [StatAt], and tells the mount too.
+func MountedAt(dir int, name string, flags int) (Mounted, error) {
 	var st unix.Statx_t
-	if err := unix.Statx(dir, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st); err != nil {
-		return Info{}, err
+	if err := unix.Statx(dir, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME|unix.STATX_MNT_ID, &st); err != nil {
+		return Mounted{}, err
 	}
 	nanoseconds := func(t unix.StatxTimestamp) int64 { return t.Sec*1e9 + int64(t.Nsec) }
 	info := Info{
@@ -33,7 +47,7 @@ func StatAt(dir int, name string, flags int) (Info, error) {
 	if st.Mask&unix.STATX_BTIME != 0 {
 		info.Born = nanoseconds(st.Btime)
 	}
-	return info, nil
+	return Mounted{Info: info, Mount: st.Mnt_id, IsTopOfMount: st.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0}, nil
 }
 
 // OpenFolder opens an absolute path, to reach the names in it.

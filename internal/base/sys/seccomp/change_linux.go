@@ -3,8 +3,6 @@ package seccomp
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
-	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +16,10 @@ type Name struct {
 	Path string
 	// Follows says that a symbolic link at the end is followed.
 	Follows bool
+	// StartsAtRoot says that At stands for the root folder too, as with RESOLVE_IN_ROOT.
+	StartsAtRoot bool
+	// Handle, if not nil, takes the place of Path. It is that of a file on At's file system.
+	Handle *unix.FileHandle
 }
 
 // Change is a call that may change a file.
@@ -53,8 +55,8 @@ func (c *Call) Change() (Change, error) {
 			}
 			change.Names = append(change.Names, name)
 		case handle:
-			var name Name
-			name.Path, err = pathOfHandle(int(c.Thread), from, value)
+			name := Name{At: from}
+			name.Handle, err = readHandle(int(c.Thread), value)
 			change.Names = append(change.Names, name)
 		case descriptor:
 			change.Names = append(change.Names, Name{At: int(int32(value))})
@@ -71,6 +73,10 @@ func (c *Call) Change() (Change, error) {
 	if change.Op == Open && (change.Flags&unix.O_NOFOLLOW != 0 || change.IsExclusive()) {
 		change.Names[0].Follows = false
 	}
+	// A slash at the end has a link followed even by lchown and the like.
+	if change.Op == Alter && strings.HasSuffix(change.Names[0].Path, "/") {
+		change.Names[0].Follows = true
+	}
 	return change, failure
 }
 
@@ -82,36 +88,25 @@ func (c *Change) readHow(thread int, address uint64) error {
 	var how [unix.SizeofOpenHow]byte
 	err := readInto(how[:], thread, address)
 	c.Flags = int(binary.LittleEndian.Uint32(how[:]))
-	if binary.LittleEndian.Uint64(how[16:])&unix.RESOLVE_IN_ROOT != 0 {
-		c.Names[0].Path = strings.TrimLeft(c.Names[0].Path, "/")
-	}
+	c.Names[0].StartsAtRoot = binary.LittleEndian.Uint64(how[16:])&unix.RESOLVE_IN_ROOT != 0
 	return err
 }
 
-// pathOfHandle reads a struct file_handle, and looks its file up. That needs the same privilege as the call does.
-func pathOfHandle(thread, mount int, address uint64) (string, error) {
+// readHandle reads a struct file_handle: its size, its type and its bytes.
+func readHandle(thread int, address uint64) (*unix.FileHandle, error) {
 	const headSize, largest = 8, 128
 	var head [headSize]byte
 	if err := readInto(head[:], thread, address); err != nil {
-		return "", err
+		return nil, err
 	}
-	data := make([]byte, min(binary.LittleEndian.Uint32(head[:]), largest))
+	size := binary.LittleEndian.Uint32(head[:])
+	if size == 0 || size > largest {
+		return nil, unix.EFAULT // The kernel refuses it too.
+	}
+	data := make([]byte, size)
 	if err := readInto(data, thread, address+headSize); err != nil {
-		return "", err
+		return nil, err
 	}
-	onMount := fmt.Sprintf("/proc/%d/fd/%d", thread, mount)
-	if mount == unix.AT_FDCWD {
-		onMount = fmt.Sprintf("/proc/%d/cwd", thread)
-	}
-	own, err := unix.Open(onMount, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return "", err
-	}
-	defer unix.Close(own)
-	file, err := unix.OpenByHandleAt(own, unix.NewFileHandle(int32(binary.LittleEndian.Uint32(head[4:])), data), unix.O_PATH|unix.O_CLOEXEC)
-	if err != nil {
-		return "", err
-	}
-	defer unix.Close(file)
-	return os.Readlink(fmt.Sprint("/proc/self/fd/", file))
+	handle := unix.NewFileHandle(int32(binary.LittleEndian.Uint32(head[4:])), data)
+	return &handle, nil
 }
