@@ -45,6 +45,9 @@ func (s Store) IsReviewed(id string) bool {
 // SummaryPath returns where the summary of a session is kept.
 func (s Store) SummaryPath(id string) string { return filepath.Join(s.folderOf(id), SummaryFile) }
 
+// SecretsPath returns where the digests of the secrets that a session has known are kept.
+func (s Store) SecretsPath(id string) string { return filepath.Join(s.folderOf(id), "secrets.jsonl") }
+
 // Fingerprint changes with all that is stored of a session.
 func (s Store) Fingerprint(id string) string {
 	var b strings.Builder
