@@ -126,6 +126,7 @@ func (e *entry) runProgram(cmd *exec.Cmd, how supervision, inside *launch.Box) (
 		if err := running.Recorder().Begin(); err != nil {
 			voice.Warn("the journal could not be written, so this session cannot be undone: " + err.Error())
 		}
+		e.guard.NoteSecrets(e.Situation)
 	}
 	if e.Caller.IsAgent && !e.box.IsMachine() {
 		e.guard.BeginScan(e.At)

@@ -24,16 +24,16 @@ import (
 
 // KnownSecrets finds the user's secrets, as they are now.
 func (g *Gatherer) KnownSecrets(s judgement.Situation) keystores.Known {
-	return keystores.Find(g.secretPlaces(s))
+	return keystores.Find(g.SecretPlaces(s))
 }
 
-// SecretsOf returns what finds a project's secrets, and the files that its settings list as secret.
-func (g *Gatherer) SecretsOf(root string) (*secrets.Finder, []string) {
-	s := g.SituationOf(caller.Caller{Dir: root})
-	return g.KnownSecrets(s).ForOthers(), keystores.ListedFiles(g.secretPlaces(s))
+// SecretPlacesOf says where the secrets of a project are.
+func (g *Gatherer) SecretPlacesOf(root string) keystores.Places {
+	return g.SecretPlaces(g.SituationOf(caller.Caller{Dir: root}))
 }
 
-func (g *Gatherer) secretPlaces(s judgement.Situation) keystores.Places {
+// SecretPlaces says where the secrets of a situation are.
+func (g *Gatherer) SecretPlaces(s judgement.Situation) keystores.Places {
 	return keystores.Places{
 		Home:  g.RealHome(),
 		At:    s.At,
@@ -72,7 +72,7 @@ func (g *Gatherer) secretFindings(req judgement.Request) (findings []classify.Fi
 		}
 		if leaks, err := search.In(p); len(leaks) > 0 || err != nil {
 			f := publishFinding(leaks, err, p.To)
-			f.Command, f.Argv, f.Dir = hideSecrets(finder(), display.Words(c.Argv)), c.Argv, c.Dir
+			f.Command, f.Argv, f.Dir = finder().Hide(display.Words(c.Argv)), c.Argv, c.Dir
 			f.Start, f.End = display.Span(req.Text, f.Command)
 			findings = append(findings, f)
 		}
@@ -168,17 +168,13 @@ func LeaksOf(findings policy.Findings) (leaks []journal.Leak) {
 	return leaks
 }
 
-func hideSecrets(finder *secrets.Finder, text string) string {
-	return finder.Replace(text, func(secrets.Secret) string { return "***" })
-}
-
 // WithoutKnownSecrets hides those of the user's secrets in a command that no pattern would find.
 func (g *Gatherer) WithoutKnownSecrets(a judgement.Assessment, s judgement.Shown) judgement.Shown {
 	if !secrets.MayHoldOne(s.Text) {
 		return s
 	}
 	finder := g.KnownSecrets(judgement.Situation{Caller: a.Caller, At: a.At, Config: a.Config}).ForOthers()
-	s.Hide = func(text string) string { return hideSecrets(finder, text) }
+	s.Hide = finder.Hide
 	s.Text, s.Whole = s.Hide(s.Text), s.Hide(s.Whole)
 	return s
 }

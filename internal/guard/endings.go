@@ -36,7 +36,7 @@ func (g *Guard) CloseJournal(e Ending) (unfinished, warnings []string) {
 
 // ReviewSources returns where a review finds its facts.
 func (g *Guard) ReviewSources() review.Sources {
-	return review.Sources{Store: g.Store(), Waiting: g.Waiting(), SecretsOf: g.SecretsOf}
+	return review.Sources{Store: g.Store(), Waiting: g.Waiting(), SecretPlacesOf: g.SecretPlacesOf}
 }
 
 // BeginProgram makes one command of a run's program, where that is no known agent and has no gate.

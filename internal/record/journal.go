@@ -61,11 +61,12 @@ func (keeper *Keeper) NoteSavedDelete(session string, began time.Time, saved []f
 
 // CloseRecorder returns the paths that may yet be written, and warnings. The recorder may be nil.
 func (keeper *Keeper) CloseRecorder(r *journal.Recorder, stillRunning bool) (unfinished, warnings []string) {
+	secretsErr := keeper.finishSecrets()
 	if r == nil {
-		return nil, nil
+		return nil, instance.Unwritten(secretsErr)
 	}
 	unfinished, err := r.Close(stillRunning)
-	return unfinished, instance.Unwritten(err)
+	return unfinished, instance.Unwritten(cmp.Or(err, secretsErr))
 }
 
 // TidyAfter has the store pruned if a recorder, which may be nil, has made that due.
@@ -76,11 +77,24 @@ func (keeper *Keeper) TidyAfter(r *journal.Recorder) (warnings []string) {
 	return keeper.PruneStore()
 }
 
-// AddToJournal adds a command to its session's timeline.
+// AddToJournal adds a command to its session's timeline, and notes the secrets that are within its reach.
 func (keeper *Keeper) AddToJournal(m judgement.Assessed, c Command) (warnings []string) {
 	if c.ID == "" {
 		return nil
 	}
+	warnings = keeper.addToTimeline(m, c)
+	if c.Within != "" {
+		return warnings
+	}
+	keeper.NoteSecrets(judgement.Situation{Caller: m.Caller, At: m.At, Config: m.Config})
+	// Only a process with a gate is sure to stay until the journal is closed.
+	if m.Caller.Watched && m.Caller.Way != audit.Hook {
+		return warnings
+	}
+	return append(warnings, keeper.WarnOnce(instance.Unwritten(keeper.awaitSecrets()))...)
+}
+
+func (keeper *Keeper) addToTimeline(m judgement.Assessed, c Command) (warnings []string) {
 	// In a review, a script goes by its name.
 	if args := m.Caller.Shell.Args; m.Caller.Way == audit.Script && len(args) > 0 {
 		c.Text, c.Whole = audit.Text(m.Shown.Hidden(display.Words(args))), c.Text

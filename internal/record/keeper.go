@@ -21,6 +21,7 @@ type Keeper struct {
 	// lastDelete waits for the recorder to be told of it.
 	lastDelete atomic.Pointer[savedDelete]
 	agent      runsAgent
+	secrets    secretSearch
 }
 
 // NewKeeper returns one that writes to the audit log.

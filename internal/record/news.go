@@ -152,9 +152,10 @@ const longestPrompt = 300
 // notePrompt begins a turn. It returns what the model should be told of the undos since the last one.
 func (keeper *Keeper) notePrompt(s judgement.Situation, text string) (forModel string, err error) {
 	session := keeper.SessionOf(s.Caller)
+	text = audit.Text(keeper.KnownSecrets(s).ForOthers().Hide(text))
 	prompt := journal.Prompt{
 		ID:   cmp.Or(gather.PromptIDOf(s.Caller), journal.NewID()),
-		Text: display.Start(strings.Join(strings.Fields(audit.Text(text)), " "), longestPrompt),
+		Text: display.Start(strings.Join(strings.Fields(text), " "), longestPrompt),
 	}
 	err = keeper.recordIn(session, s, func(r *journal.Recorder) error { return r.NotePrompt(prompt) })
 	conversation := keeper.conversationOf(s.Caller)

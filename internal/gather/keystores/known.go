@@ -28,22 +28,27 @@ type Places struct {
 
 // Known are the secrets that were found.
 type Known struct {
+	// Secrets are kept from everyone.
 	Secrets []secrets.Secret
-	// Shown are the values that a model may see.
-	Shown []string
+	// Shown are the values that a model may see, and shownSecrets the secrets in them.
+	Shown        []string
+	shownSecrets []secrets.Secret
 	// Unread says which files could not be read, and why.
 	Unread []error
 }
+
+// All returns those that a model may see too.
+func (k Known) All() []secrets.Secret { return slices.Concat(k.Secrets, k.shownSecrets) }
 
 // ForModel returns a finder of what is kept from a model.
 func (k Known) ForModel() *secrets.Finder { return secrets.NewFinder(k.Secrets, k.Shown) }
 
 // ForOthers returns a finder of what is kept from everyone else, which is all of it.
-func (k Known) ForOthers() *secrets.Finder { return secrets.NewFinder(k.Secrets, nil) }
+func (k Known) ForOthers() *secrets.Finder { return secrets.NewFinder(k.All(), nil) }
 
 // Find reads all the places. A value that is in several has the name that it was first found under.
 func Find(p Places) Known {
-	f := finding{Places: p, isListed: map[string]bool{}}
+	f := newFinding(p)
 	for _, file := range slices.Concat(envFilesAt(p.At), envFilesOfMainCheckout(p.At)) {
 		f.readFile(file, true, settingsIn)
 	}
@@ -51,7 +56,7 @@ func Find(p Places) Known {
 		name, value, _ := strings.Cut(entry, "=")
 		f.add("the environment", "$"+name, setting{name, value})
 	}
-	for _, file := range ListedFiles(p) {
+	for _, file := range listedFiles(p) {
 		f.readFile(file, false, settingsOrWhole)
 	}
 	for _, store := range In(p.Home) {
@@ -60,14 +65,21 @@ func Find(p Places) Known {
 	return f.Known
 }
 
-// ListedFiles returns the paths of the files that the settings name, and of those that frameworks keep in a project.
-func ListedFiles(p Places) (files []string) {
+// listedPatterns match the files that the settings name, and those that frameworks keep in a project.
+func listedPatterns(p Places) (patterns []string) {
 	for _, name := range slices.Concat(p.Files, []string{".npmrc", "config/master.key"}) {
 		if inHome, isInHome := strings.CutPrefix(name, "~/"); isInHome {
 			name = filepath.Join(p.Home, inHome)
 		} else if !filepath.IsAbs(name) {
 			name = filepath.Join(p.At.Scope(), name)
 		}
+		patterns = append(patterns, name)
+	}
+	return patterns
+}
+
+func listedFiles(p Places) (files []string) {
+	for _, name := range listedPatterns(p) {
 		if matches, _ := filepath.Glob(name); len(matches) > 0 {
 			files = append(files, matches...)
 		} else if isFile(name) {
@@ -83,14 +95,20 @@ type finding struct {
 	isListed map[string]bool
 }
 
+func newFinding(p Places) *finding { return &finding{Places: p, isListed: map[string]bool{}} }
+
 func (f *finding) readFile(path string, hasVariables bool, read func(text string) []setting) {
 	text, err := readUnnoticed(path)
 	if err != nil {
 		f.Unread = append(f.Unread, fmt.Errorf("%s: %w", f.short(path), err))
 		return
 	}
+	f.addText(path, text, hasVariables, read)
+}
+
+func (f *finding) addText(path, text string, hasVariables bool, read func(text string) []setting) {
 	source := f.short(path)
-	for _, s := range read(text) {
+	for _, s := range read(strings.TrimPrefix(text, "\ufeff")) {
 		if hasVariables && s.name != keyLine {
 			f.add(source, "$"+s.name, s)
 		} else {
@@ -100,14 +118,17 @@ func (f *finding) readFile(path string, hasVariables bool, read func(text string
 }
 
 func (f *finding) add(source, name string, s setting) {
-	if slices.Contains(f.Show, s.name) {
+	isShown := slices.Contains(f.Show, s.name)
+	if isShown {
 		f.Shown = append(f.Shown, s.value)
-		return
 	}
 	for _, value := range s.secrets() {
-		if !f.isListed[value] {
+		secret := secrets.Secret{Name: name, Source: source, Value: value}
+		if isShown {
+			f.shownSecrets = append(f.shownSecrets, secret)
+		} else if !f.isListed[value] {
 			f.isListed[value] = true
-			f.Secrets = append(f.Secrets, secrets.Secret{Name: name, Source: source, Value: value})
+			f.Secrets = append(f.Secrets, secret)
 		}
 	}
 }

@@ -55,6 +55,9 @@ func TestSecretsAreFoundInFilesAsPeopleSaveThem(t *testing.T) {
 	if !maps.Equal(got, want) || !slices.Equal(known.Shown, []string{"Zq81shown03"}) || known.Unread != nil {
 		t.Errorf("got %v\nshown %v, unread %v", got, known.Shown, known.Unread)
 	}
+	if shown := "Zq81shown03"; known.ForModel().Hide(shown) != shown || known.ForOthers().Hide(shown) != "***" {
+		t.Error("a secret that a model may see is not kept from everyone else alone")
+	}
 }
 
 func TestAStoresOwnersAreKnownBehindAnInterpreter(t *testing.T) {
@@ -65,6 +68,25 @@ func TestAStoresOwnersAreKnownBehindAnInterpreter(t *testing.T) {
 	} {
 		if got := store.IsOwnedBy(strings.Split(line, ",")); got != want {
 			t.Errorf("%s is an owner: %v", line, got)
+		}
+	}
+}
+
+func TestAFileThatIsGoneStillGivesItsSecrets(t *testing.T) {
+	at := project.Place{Dir: "/home/shop", Project: "/home/shop"}
+	holders := keystores.HoldersIn(keystores.Places{Home: "/home", At: at, Files: []string{"keys/*"}})
+	for path, want := range map[string]string{
+		"/home/shop/.env": "$API_KEY", "/home/shop/apps/web/.env.local": "$API_KEY", "/home/shop/keys/a": "keys/a",
+		"/home/.aws/credentials": "~/.aws/credentials", "/home/.ssh/work": "~/.ssh/work",
+		"/home/shop/.env.example": "", "/home/shop/testdata/.env": "", "/home/shop/a/b/c/.env": "", "/home/other/.env": "",
+		"/home/.ssh/work.pub": "", "/home/shop/main.go": "",
+	} {
+		got := ""
+		if holders.Has(path) {
+			got = holders.SecretsIn(path, "API_KEY=Zq81env0001\n")[0].Name
+		}
+		if got != want {
+			t.Errorf("%s gives %q, want %q", path, got, want)
 		}
 	}
 }

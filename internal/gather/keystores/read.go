@@ -60,7 +60,7 @@ func readUnnoticed(path string) (text string, err error) {
 		}
 		err = errors.Join(err, unix.Munmap(mapped))
 	}()
-	return strings.TrimPrefix(string(mapped), "\ufeff"), nil
+	return string(mapped), nil
 }
 
 func readerOf(path string) func(text string) []setting {

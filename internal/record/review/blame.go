@@ -87,6 +87,7 @@ func (s shared) blame(path string) (entries []Blamed, sessions map[string]*journ
 	parallel.Each(len(ids), func(i int) {
 		if excerpts[i], failures[i] = s.sessions.Excerpt(ids[i], isWanted); excerpts[i] != nil {
 			found[i] = s.blameIn(excerpts[i], path, isWanted)
+			failures[i] = errors.Join(failures[i], s.maskBlamed(excerpts[i], found[i]))
 		}
 	})
 	sessions = map[string]*journal.Session{}
@@ -120,6 +121,18 @@ func (s shared) blameIn(excerpt *journal.Session, path string, isWanted journal.
 		entries = append(entries, e)
 	}
 	return entries
+}
+
+func (s shared) maskBlamed(session *journal.Session, entries []Blamed) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	finder, err := s.finderFor(session, nil)
+	for i, e := range entries {
+		entries[i].Command = finder.Hide(e.Command)
+		entries[i].Prompt = finder.Hide(e.Prompt)
+	}
+	return err
 }
 
 // standingsOf reads all of a session's commands only if it has been undone.

@@ -45,7 +45,7 @@ func (r *Report) addCommits(changes map[string][]journal.Change) {
 			maker := cmp.Or(makers[commit.ID], r.unwatchedMakerOf(commit))
 			if maker != "" && !isListed[commit.ID] {
 				isListed[commit.ID] = true
-				commit.Subject = secrets.Mask(commit.Subject)
+				commit.Subject = secrets.Mask(r.finder.Hide(commit.Subject))
 				r.Commits = append(r.Commits, Commit{commit, root, maker})
 			}
 		}

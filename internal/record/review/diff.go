@@ -7,9 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -26,15 +24,12 @@ import (
 type Differ struct {
 	report   *Report
 	versions *journal.Versions
-	// secrets returns the project's known ones, and the files that are listed as holding some.
-	secrets func() (*secrets.Finder, []string)
 }
 
 // Differ opens the session's content. Close must be called soon.
 func (r *Report) Differ() (*Differ, error) {
 	versions, err := journal.In(r.sources.Store).Versions(r.session)
-	ofProject := sync.OnceValues(func() (*secrets.Finder, []string) { return r.sources.SecretsOf(r.Project) })
-	return &Differ{r, versions, ofProject}, err
+	return &Differ{r, versions}, err
 }
 
 // Close lets go of the store.
@@ -94,9 +89,8 @@ func (d *Differ) Hunks(c journal.Change) (hunks, whyNot string) {
 	case isBinary(before.Content) || isBinary(after.Content):
 		return "", "binary: " + display.Bytes(int64(len(before.Content))) + " became " + display.Bytes(int64(len(after.Content)))
 	}
-	finder, _ := d.secrets()
 	masked := func(v journal.Version) []byte {
-		return []byte(secrets.MaskFile(finder.Replace(string(v.Content), func(secrets.Secret) string { return "***" })))
+		return []byte(secrets.MaskFile(d.report.finder.Hide(string(v.Content))))
 	}
 	hunks = unified(masked(before), masked(after))
 	if hunks == "" && !bytes.Equal(before.Content, after.Content) {
@@ -107,14 +101,13 @@ func (d *Differ) Hunks(c journal.Change) (hunks, whyNot string) {
 
 // whySecret returns why a change must be left out of a patch, which can mask nothing, or "".
 func (d *Differ) whySecret(c journal.Change, sides ...journal.Version) string {
-	finder, listed := d.secrets()
 	for _, path := range []string{c.Path, cmp.Or(c.From, c.Path)} {
-		if keystores.IsEnvFile(filepath.Base(path)) || slices.Contains(listed, path) {
+		if keystores.IsEnvFile(filepath.Base(path)) || d.report.holders.IsListed(path) {
 			return "such a file holds secrets"
 		}
 	}
 	for _, side := range sides {
-		if found := finder.All(side.Content); len(found) > 0 {
+		if found := d.report.finder.All(side.Content); len(found) > 0 {
 			return "it holds a secret: " + found[0].Description()
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
+	"github.com/hermes-sh/hermes-sh/internal/gather/keystores"
 	"github.com/hermes-sh/hermes-sh/internal/gather/processes"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/prompt"
@@ -72,6 +73,9 @@ type Report struct {
 	writtenUnseen []resource.Report
 	// heldIn has the step that first saved each path of the commands that no gate saw.
 	heldIn map[string]checkpoint.Step
+	// finder knows the secrets that must not show, and holders the files that they are taken from.
+	finder  *secrets.Finder
+	holders keystores.Holders
 	// userHome and lost are worked out when first needed.
 	userHome      string
 	lost          map[*Command]int
@@ -116,8 +120,8 @@ type Command struct {
 type Sources struct {
 	Store   store.Store
 	Waiting prompt.Waiting
-	// SecretsOf finds the known secrets of a project, and the files that its settings say hold some.
-	SecretsOf func(project string) (finder *secrets.Finder, files []string)
+	// SecretPlacesOf says where the secrets of a project are.
+	SecretPlacesOf func(project string) keystores.Places
 }
 
 // shared is what the reports on several sessions have in common. Each part is read when it is first needed.
@@ -128,6 +132,7 @@ type shared struct {
 	undos       func() []*journal.Session
 	waiting     func() []prompt.Request
 	checkpoints func() (checkpoint.History, error)
+	secretsOf   func(project string) projectSecrets
 }
 
 func shareOf(sources Sources) shared {
@@ -139,6 +144,7 @@ func shareOf(sources Sources) shared {
 		undos:       sync.OnceValue(sessions.Undos),
 		waiting:     sync.OnceValue(sources.Waiting.List),
 		checkpoints: sync.OnceValues(checkpoint.In(sources.Store).All),
+		secretsOf:   searchingOnce(sources.SecretPlacesOf),
 	}
 }
 
@@ -181,6 +187,7 @@ func (s shared) reportOn(session *journal.Session) (*Report, error) {
 		c.Undoable, c.Why = undoabilityOf(c)
 	}
 	r.findUndonePaths()
+	s.maskSecrets(r)
 	return r, err
 }
 
@@ -252,6 +259,9 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 // FindProcesses looks for what the session has left running.
 func (r *Report) FindProcesses() {
 	r.Processes = processes.Family{ID: r.Session, Joined: r.session.Joined}.Running()
+	for i, p := range r.Processes {
+		r.Processes[i].Command = r.finder.Hide(p.Command)
+	}
 }
 
 func addsTo(c, line *journal.Command) bool {

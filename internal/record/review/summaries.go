@@ -44,7 +44,7 @@ type kept struct {
 }
 
 // summaryFormat must be raised when a summary is worked out otherwise.
-const summaryFormat = 1
+const summaryFormat = 2
 
 func (s *Summarizer) basisOf(id string) string {
 	basis := fmt.Sprint(summaryFormat, " ", s.sessions.Fingerprint(id), " ", s.running[id])

@@ -125,7 +125,7 @@ func (r *Report) Details(c *Command) (lines []string) {
 	add("id", c.ID+", at "+c.Time.Format("Mon 15:04:05"))
 	add("in", r.Short(c.Dir))
 	if prompt := r.session.Prompt(c.Prompt); prompt != nil {
-		add("prompt", prompt.Text)
+		add("prompt", r.finder.Hide(prompt.Text))
 	}
 	add("verdict", strings.TrimSuffix(string(c.Verdict)+" by "+string(c.By), " by "))
 	add("rule", strings.Trim(ruleOf(c)+": "+c.Concern, ": "))

@@ -59,6 +59,8 @@ type Finder struct {
 	byStart  map[uint32]*candidates
 	known    []Secret
 	shown    []string
+	// digests is nil unless some secrets are known only by those.
+	digests *digests
 }
 
 // candidates are what has some first bytes. The longest of the known comes first.
@@ -192,10 +194,18 @@ func (f *Finder) named(kind, value string) Secret {
 
 // All returns the secrets in a text, in order.
 func (f *Finder) All(text []byte) (all []Match) {
+	if more := f.digests.in(text); len(more) > 0 {
+		f = NewFinder(slices.Concat(f.known, more), f.shown)
+	}
 	for m, isFound := f.next(text, 0, true); isFound; m, isFound = f.next(text, m.End, true) {
 		all = append(all, m)
 	}
 	return all
+}
+
+// Hide returns a text with asterisks in the place of each secret.
+func (f *Finder) Hide(text string) string {
+	return f.Replace(text, func(Secret) string { return "***" })
 }
 
 // Replace returns a text with something else in the place of each secret.

@@ -31,7 +31,7 @@ func Mask(text string) string {
 	if !mayHoldSecret(text) {
 		return text
 	}
-	text = byFormAlone().Replace(text, func(Secret) string { return "***" })
+	text = byFormAlone().Hide(text)
 	for _, p := range patterns() {
 		text = p.hideIn(text)
 	}
