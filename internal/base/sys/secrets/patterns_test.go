@@ -8,8 +8,9 @@ import (
 
 func TestLookingForWordsFirstChangesNoMatch(t *testing.T) {
 	parts := []string{
-		"\n", "\n", "\r\n", " ", " ", "'", `"`, "=", ": ", "\xff", "İ", "hunter2", "abcdefghijklmnopqrstuvwxyzABCDEF",
-		"https://me:pw@host", "-----BEGIN RSA PRIVATE KEY-----", "Authorization: Bearer ", "Cookie: ", "X-Api-Key: ", "private-token: ",
+		"\n", "\n", "\r\n", " ", " ", "\t", `\`, ":=", strings.Repeat("name", 25), "'", `"`, "=", ": ", "\xff", "İ", "hunter2", "abcdefghijklmnopqrstuvwxyzABCDEF",
+		"https://me:pw@host", "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----",
+		"Authorization: Bearer ", "Cookie: ", "X-Api-Key: ", "private-token: ",
 		"PASSWORD", "passphrase", "DB_PWD", "Secret", "TOKEN", "api_key", "credentials", "_pass", "_auth", `": "`, "': '", "--",
 		"password '", "IDENTIFIED BY '", "mysql -p", "mariadb -p", "sshpass -p ", "redis-cli -a ", "mongosh -p ", "login -p ",
 		"config set ", "curl -u me:", "sk-", "rk_live_", "sk_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-",
@@ -24,7 +25,7 @@ func TestLookingForWordsFirstChangesNoMatch(t *testing.T) {
 				text.WriteString(parts[random.IntN(len(parts))])
 			}
 			want := p.replace(text.String())
-			if got := p.hideIn(text.String()); got != want {
+			if got := hideAll(text.String(), p); got != want {
 				t.Fatalf("pattern %d makes %q of %q, want %q", i, got, &text, want)
 			}
 			if want != text.String() {

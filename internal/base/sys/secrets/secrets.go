@@ -13,11 +13,16 @@ import (
 // which needs one of these words or a long token.
 func mayHoldSecret(text string) bool {
 	lower := strings.ToLower(text)
-	words := strings.FieldsFunc(lower, func(r rune) bool {
-		return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
-	hasLongWord := slices.ContainsFunc(words, func(word string) bool { return len(word) >= 15 })
-	return hasLongWord || slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
+	if slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		return true
+	}
+	isBetweenWords := func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(lower, isBetweenWords) {
+		if len(word) >= 15 {
+			return true
+		}
+	}
+	return false
 }
 
 // hints are the words without which no pattern matches.
@@ -31,16 +36,15 @@ func Mask(text string) string {
 	if !mayHoldSecret(text) {
 		return text
 	}
-	text = byFormAlone().Hide(text)
-	for _, p := range patterns() {
-		text = p.hideIn(text)
-	}
-	return text
+	return hideAll(byFormAlone().Hide(text), patterns()...)
 }
 
 // assignment is a setting in a file, as in `password: x` or `API_KEY = "x"`.
 var assignment = sync.OnceValue(func() pattern {
-	return pattern{words: sensitiveWords, expr: compiled(`(?im)(` + sensitive + `\w*["']?[ \t]*(?::=|[:=])[ \t]*)(?:"[^"\n]+"|'[^'\n]+'|[^\s"'(){}\[\]]+\r?$)`)}
+	return pattern{
+		words: sensitiveWords, signs: []string{`"`, "'", ":", "="},
+		expr: compiled(`(?im)(` + sensitive + `\w*["']?[ \t]*(?::=|[:=])[ \t]*)(?:"[^"\n]+"|'[^'\n]+'|[^\s"'(){}\[\]]+\r?$)`),
+	}
 })
 
 // MaskFile is Mask for the content of a file.
@@ -48,7 +52,7 @@ func MaskFile(text string) string {
 	if !mayHoldSecret(text) {
 		return text
 	}
-	return assignment().hideIn(Mask(text))
+	return hideAll(Mask(text), assignment())
 }
 
 // secretWords make a variable a secret, as a whole word of its name.
