@@ -14,12 +14,12 @@ type Gatherer struct{ *instance.Instance }
 // New returns that of an instance.
 func New(inst *instance.Instance) *Gatherer { return &Gatherer{inst} }
 
-// Findings returns those of a request's text, with those that its surroundings add or take away.
+// Findings returns those of a request's text, with those that its surroundings add.
 func (g *Gatherer) Findings(req judgement.Request) []classify.Finding {
 	return slices.Concat(
 		g.secretFindings(req),
 		g.otherWorkFindings(req),
-		g.withoutStashAdvice(g.withoutOwnStashes(req), req.Caller),
+		g.withoutStashAdvice(req.Result.Findings, req.Caller),
 		g.outwardFindings(req),
 	)
 }

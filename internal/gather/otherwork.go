@@ -13,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
+	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
 	"github.com/hermes-sh/hermes-sh/internal/gather/otherwork"
@@ -120,21 +121,23 @@ func (g *Gatherer) withoutStashAdvice(findings []classify.Finding, from caller.C
 	return findings
 }
 
-// withoutOwnStashes leaves out the findings against an agent that drops a stash of its own, as lint-staged does at each commit.
-func (g *Gatherer) withoutOwnStashes(req judgement.Request) []classify.Finding {
-	if !req.Caller.IsAgent || len(req.Result.Findings) == 0 {
-		return req.Result.Findings
+// StashOf says whose stash one of a request's findings would drop.
+func (g *Gatherer) StashOf(f classify.Finding, req judgement.Request) policy.Stash {
+	git, isGit := otherwork.ReadGit(f.Argv, f.Dir)
+	switch {
+	case !isGit || git.Verb != "stash" || !slices.Contains(f.Argv, "drop"):
+		return policy.OtherStash
+	case judgement.IsLeftToGate(req) && slices.ContainsFunc(req.Result.Commands, makesStash):
+		return policy.StashToCome
+	case git.DropsOwnStash(g.Loader.Home, g.SessionOf(req.Caller)):
+		return policy.OwnStash
 	}
-	// The stash may be yet to be made. A gate looks again when it has been.
-	isTooEarly := judgement.IsLeftToGate(req) && slices.ContainsFunc(req.Result.Commands, func(c classify.Command) bool {
-		git, isGit := otherwork.ReadGit(c.Argv, c.Dir)
-		return isGit && git.MakesStash()
-	})
-	return slices.DeleteFunc(slices.Clone(req.Result.Findings), func(f classify.Finding) bool {
-		git, isGit := otherwork.ReadGit(f.Argv, f.Dir)
-		isDrop := isGit && f.Rule == "git.delete-ref" && git.Verb == "stash" && slices.Contains(f.Argv, "drop")
-		return isDrop && (isTooEarly || git.DropsOwnStash(g.Loader.Home, g.SessionOf(req.Caller)))
-	})
+	return policy.OtherStash
+}
+
+func makesStash(c classify.Command) bool {
+	git, isGit := otherwork.ReadGit(c.Argv, c.Dir)
+	return isGit && git.MakesStash()
 }
 
 // NoteStashes says whose the stashes are that a command is about to make.

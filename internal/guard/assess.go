@@ -45,6 +45,7 @@ func (g *Guard) Assess(req judgement.Request) judgement.Assessment {
 	cmd.Result.Findings = g.Findings(req)
 	cmd.Protected = g.PathFindings(cmd, settings)
 	machine := policy.Machine{TempDir: os.TempDir(), Victims: g.VictimsOf(cmd)}
+	machine.StashOf = func(f classify.Finding) policy.Stash { return g.StashOf(f, req) }
 	if slices.ContainsFunc(cmd.Result.Findings, func(f classify.Finding) bool { return f.Contained || f.Recoverable }) {
 		machine.Mounts = mounts.Points()
 	}

@@ -49,6 +49,8 @@ type Machine struct {
 	Victims []Victims
 	// EffectOf, if not nil, returns that of a finding against a database.
 	EffectOf func(classify.Finding) Effect
+	// StashOf, if not nil, says whose stash a finding would drop.
+	StashOf func(classify.Finding) Stash
 }
 
 // Decision is what policy makes of a command before anyone is asked.
@@ -84,7 +86,12 @@ func Tighten(c config.Config, limits caller.Limits) config.Config {
 func Decide(cmd Command, c config.Config, session Standing, machine Machine) Decision {
 	d := Decision{Checkpoint: c.Checkpoints.Enabled && destroysFiles(cmd)}
 	own := levelled(matchRules(cmd, c.Rules), c)
-	found := slices.Concat(cmd.Result.Findings, routineInProduction(cmd, c.Production), signalsToOthers(cmd, machine), destroyingTool(cmd))
+	found := slices.Concat(
+		withoutOwnStashes(cmd, machine),
+		routineInProduction(cmd, c.Production),
+		signalsToOthers(cmd, machine),
+		destroyingTool(cmd),
+	)
 	found, d.IsPartlyUnread = leaveUnreadToGate(cmd, levelled(found, c), c)
 	injected := levelled(injections(cmd), c)
 	enforced := enforcedBy(c, cmd, session, slices.Concat(found, injected, own))

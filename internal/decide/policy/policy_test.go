@@ -158,3 +158,24 @@ func TestALinesApprovalDoesNotReachAStricterCaller(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAgentDropsItsOwnStashUnasked(t *testing.T) {
+	result := classify.Classify("git stash drop", classify.Surroundings{Dir: app.Dir, Project: app.Project})
+	for _, c := range []struct {
+		isAgent bool
+		stash   policy.Stash
+		want    classify.Level
+	}{
+		{true, policy.OwnStash, config.Allow},
+		{true, policy.StashToCome, config.Allow},
+		{true, policy.OtherStash, classify.Ask},
+		{false, policy.OwnStash, classify.Ask},
+	} {
+		cmd := policy.Command{Caller: caller.Caller{IsAgent: c.isAgent}, At: app, Result: result}
+		machine := policy.Machine{StashOf: func(classify.Finding) policy.Stash { return c.stash }}
+		settings := policy.Tighten(config.Merge(), caller.Limits{Mode: mode.Manual})
+		if got := policy.Decide(cmd, settings, policy.Standing{}, machine).Level(); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
