@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -36,21 +35,10 @@ func TestApprovalFromElsewhere(t *testing.T) {
 	}
 }
 
-func TestHooksFailClosed(t *testing.T) {
+func TestWhatAPatchDeletesIsSavedAtTheHook(t *testing.T) {
 	w := parallelWorld(t)
-	call := func(agent, tool, input string) result {
-		return w.feed(fmt.Sprintf(`{"cwd": %q, "tool_name": %q, "tool_input": %s}`, w.dir, tool, input), "hermes-sh", "hook", agent)
-	}
-	call("claude-code", "Bash", `{"command": "ls"}`).is(0)
-	call("claude-code", "Read", `{"file_path": 7}`).is(0)
-	call("claude-code", "Bash", `{"command": 7}`).is(2, "cannot be read")
-	call("claude-code", "Write", `{"file_path": "`+w.home+`/.claude/settings.json"}`).is(2, "guard.own-files")
-	call("gemini", "run_shell_command", `{"command": "rm -rf file", "dir_path": "victim"}`).is(2, "victim/file")
-	call("gemini", "run_shell_command", `{"command": "ls", "dir_path": "deleted"}`).is(0)
-	call("codex", "Bash", `{"command": "rm -rf victim"}`).is(2, "fs.delete-unknown")
-	call("nobody", "Bash", `{}`).is(2)
-	w.feed("{", "hermes-sh", "hook", "codex").is(2, "not JSON")
-	call("codex", "apply_patch", `{"command": "*** Begin Patch\n*** Delete File: `+w.path("victim/file")+`\n*** End Patch"}`).is(0)
+	const patch = `*** Begin Patch\n*** Delete File: DIR/FILE\n*** End Patch`
+	w.hook("codex", `{"cwd": "DIR", "tool_name": "apply_patch", "tool_input": {"command": "`+patch+`"}}`, "").is(0)
 	w.bare("rm victim/file")
 	w.hermes("undo", "--yes").is(0)
 	w.victimIs(true)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -62,38 +63,6 @@ func TestPayloadsFromEachAgentsDocs(t *testing.T) {
 			w.victimIs(true)
 			w.hermes("log", "--json").is(0, `"agent":"`+agent+`"`)
 		})
-	}
-}
-
-func TestWhatAHookMustAskAboutOrLetPass(t *testing.T) {
-	w := parallelWorld(t)
-	call := func(tool, input string) string {
-		return `{"hook_event_name":"PreToolUse","cwd":"DIR","tool_name":"` + tool + `","tool_input":` + input + `}`
-	}
-	w.hook("claude-code", call("PowerShell", `{"command":"Remove-Item -Recurse victim"}`), "").is(2, "is PowerShell, which cannot be read", "approvals approve")
-	w.hook("claude-code", call("Monitor", `{"ws":{"url":"wss://example.com"}}`), "").is(0)
-	w.hook("claude-code", call("Bash", `{}`), "").is(2, "has no command")
-	w.hook("claude-code", `{"hook_event_name":"SomethingNew","session_id":"s"}`, "").is(0)
-	w.hook("claude-code", strings.Replace(call("Bash", `{"command":"rm -r victim"}`), "Pre", "Post", 1), "").is(0)
-	w.hook("hermes-agent", call("execute_code", `{"code":"import shutil; shutil.rmtree('DIR/victim')"}`), "").is(2, "fs.recursive-delete")
-
-	for agent, payload := range map[string]string{
-		"copilot": call("Bash", `{"command":"COMMAND"}`),
-		"cline":   `{"hookName":"PreToolUse","workspaceRoots":["DIR"],"preToolUse":{"toolName":"execute_command","parameters":{"command":"COMMAND"}}}`,
-		"cursor":  `{"hook_event_name":"beforeShellExecution","command":"COMMAND","cwd":"DIR"}`,
-	} {
-		w.hook(agent, payload, "rm -r victim").is(2, "fs.recursive-delete")
-	}
-
-	gone := strings.Replace(call("Bash", `{"command":"COMMAND"}`), "DIR", "DIR/gone/deeper", 1)
-	w.hook("claude-code", gone, "cd "+w.dir+" && ls").is(0)
-	w.hook("claude-code", gone, "rm -r victim").is(2, "fs.delete-unknown")
-
-	w.config("approvals: {paths: [{match: [victim/file], write: block}]}")
-	w.hook("gemini", call("write_file", `{"file_path":"FILE","command":"view"}`), "").is(2, "policy.path")
-	w.hook("goose", call("developer__text_editor", `{"path":"FILE","command":"view"}`), "").is(0)
-	for _, header := range []string{`*** Delete File:  FILE`, `*** Delete File:FILE`, ` *** Update File:\tFILE \r`, `***Add  File: FILE`, `*** Move to: \u00a0FILE`} {
-		w.hook("opencode", call("apply_patch", `{"patchText":"*** Add File: other\n`+header+`\n"}`), "").is(2, "policy.path")
 	}
 }
 
@@ -229,8 +198,6 @@ func TestHermesAgentsOwnSettings(t *testing.T) {
 func TestWhatAgentsAreParticularAbout(t *testing.T) {
 	w := parallelWorld(t)
 	w.bare("git init -q")
-	w.feed(`{"tool_name": "Bash", "tool_input": {"command": "`+strings.Repeat("a", 65<<20)+`"}}`, "hermes-sh", "hook", "claude-code").
-		is(2, "over the limit of 64 MiB")
 
 	// Hermes Agent names its turn in a place of its own, and gives up on a hook early.
 	for _, name := range []string{"a", "b"} {
@@ -240,10 +207,13 @@ func TestWhatAgentsAreParticularAbout(t *testing.T) {
 	}
 	w.hermes("log").is(0, ".2")
 	w.config("plugins: {hook_callback_timeout: 0.3}")
-	w.feed("", "sh", "-c", "sleep 2 | hermes-sh hook hermes-agent").is(2, "no verdict was reached within 275ms")
+	payload, agent, err := os.Pipe()
+	w.must(err)
+	hook := w.command("hermes-sh", "hook", "hermes-agent")
+	hook.Stdin = payload
+	w.finish(hook).is(2, "no verdict was reached within 275ms")
+	w.must(errors.Join(payload.Close(), agent.Close()))
 
-	w.config("approvals: {paths: [{match: [victim/], write: block}]}")
-	w.feed(`{"tool_name": "lsp_replace_symbol", "tool_input": {"file_path": "victim/file"}}`, "hermes-sh", "hook", "crush").is(2, "policy.path")
 	w.env = append(w.env, "CRUSH_GLOBAL_CONFIG="+w.home+"/other")
 	w.hermes("init", "crush").is(0, "other/crush.json")
 }

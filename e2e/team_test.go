@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -49,31 +48,4 @@ func TestTheRuleForUnlistedProgramsCanBeGrantedAndLevelled(t *testing.T) {
 	w.hermes("-c", "deployctl destroy web").is(126, "unlisted.destroy")
 	w.config("approvals: {levels: {unlisted.destroy: allow}}")
 	w.hermes("-c", "deployctl destroy web").is(0)
-}
-
-func (w *world) protect() {
-	w.config("")
-	w.write(".hermesrc", `approvals:
-  paths:
-    - {match: [migrations/, "!migrations/README.md"], write: block}
-    - {match: [.env, ~/notes/], write: ask, read: ask}
-`)
-	for _, name := range []string{"migrations/001.sql", "db/migrations/001.sql", "node_modules/a/migrations/b.js", ".env", "../notes/a", "app.js"} {
-		w.write(name, "precious")
-	}
-	w.bare("ln -s migrations link; git init -q; git add -A; git commit -qm one")
-}
-
-func TestProtectedPathsHoldFromElsewhereAndForFileTools(t *testing.T) {
-	w := parallelWorld(t)
-	w.protect()
-	w.feed("", "sh", "-c", "cd; hermes-sh --yolo -c 'rm app/migrations/001.sql'").is(126, "policy.path")
-
-	call := func(tool, file string) result {
-		return w.feed(fmt.Sprintf(`{"cwd": %q, "tool_name": %q, "tool_input": {"file_path": %q}}`, w.dir, tool, w.path(file)),
-			"hermes-sh", "hook", "claude-code")
-	}
-	call("Edit", "migrations/001.sql").is(2, "blocked", "edit ")
-	call("Read", ".env").is(2, "denied", "read ")
-	call("Read", "migrations/001.sql").is(0)
 }

@@ -10,7 +10,12 @@ import (
 
 func TestTheGateProtectsPathsFromAnyProgram(t *testing.T) {
 	w := journalWorld(t)
-	w.protect()
+	w.write(".hermesrc", "approvals: {paths: [{match: [migrations/], write: block}, {match: [.env], write: ask, read: ask}]}")
+	for _, name := range []string{"migrations/001.sql", "db/migrations/001.sql", "node_modules/a/migrations/b.js", ".env"} {
+		w.write(name, "precious")
+	}
+	w.bare("git init -q; git add -A; git commit -qm one")
+	w.feed("", "sh", "-c", "cd; hermes-sh --yolo -c 'rm app/migrations/001.sql'").is(126, "policy.path")
 	w.write("../tool.py", "import os, sys\ndef main():\n  eval(sys.argv[1])\nmain()\n")
 	tool := func(code string) string { return fmt.Sprintf("/usr/bin/python3 ../tool.py %q", code) }
 	w.night(

@@ -36,6 +36,11 @@ func TestProtectedPaths(t *testing.T) {
 			}
 		}
 	}
+	const migration = `{"file_path": "DIR/migrations/001.sql"}`
+	w.hook("claude-code", toolCall("Edit", migration)).is(refused, "blocked", "edit ")
+	w.hook("claude-code", toolCall("Read", migration)).is(passed)
+	w.hook("claude-code", toolCall("Read", `{"file_path": "DIR/.env"}`)).is(refused, "denied", "read ")
+
 	w.write("migrations/001.sql", "edited")
 	w.hermes("check", "git reset --hard").is(block, "migrations/001.sql")
 }
