@@ -29,8 +29,8 @@
 //
 //  1. An undo destroys nothing. What it replaces or removes is saved and flushed first.
 //  2. Content that comes back has been checked against its hash. Anything less than all is listed.
-//  3. An undo can be stopped anywhere. It is marked as unfinished before its first change, and each
-//     change is recorded before it is made. The same undo finishes it, and a redo takes it back.
+//  3. An undo can be stopped anywhere. It is on record before its first change, and so is each
+//     change before it is made. The same undo finishes it, and a redo takes it back.
 //  4. Undos run one at a time.
 //  5. Damage is found and kept small. Content has a hash, a record has a checksum, and each log of
 //     a session says how long the other is.

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"github.com/hermes-sh/hermes-sh/snapshot/earlier"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 )
@@ -10,6 +11,15 @@ type Store struct{ *checkpoint.Store }
 
 // Open returns the store in a folder, which is created when first needed.
 func Open(dir string, opts Options) *Store { return &Store{checkpoint.In(keep.Open(dir, opts))} }
+
+// List returns the checkpoints that concern someone working in a folder of a project, which may be "".
+// It first brings up to date what an earlier release has stored.
+func (s *Store) List(dir, project string) (History, error) {
+	if err := earlier.Migrate(s.Store.Store); err != nil {
+		return nil, err
+	}
+	return s.Store.List(dir, project)
+}
 
 // Prune applies the limits on age, count and size, and frees the space.
 // What was deleted unasked gives way to nothing but age.

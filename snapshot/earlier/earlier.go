@@ -1,6 +1,7 @@
 // Package earlier has what is known of the formats of earlier releases.
 //
-// [Migrate] brings their sessions up to date, once, and only by adding to their logs. [TakeIn] is for the whole
+// [Migrate] brings their sessions and checkpoints up to date, once, and only by adding to the logs.
+// [TakeIn] is for the whole
 // stores that they set aside. Package wholedump restores the databases that they saved.
 package earlier
 
@@ -33,7 +34,13 @@ func Migrate(s store.Store) error {
 			err = errors.Join(err, fmt.Errorf("session %s cannot be brought up to date: %w", id, failure))
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if err := migrateCheckpoints(s); err != nil {
+		return fmt.Errorf("the checkpoints cannot be brought up to date: %w", err)
+	}
+	return nil
 }
 
 // line is an event or a change, as far as it is read or written here.
@@ -70,21 +77,36 @@ func migrateSession(s store.Store, dir string) error {
 	return migrateUndo(dir, first.Session.Undo.Saved)
 }
 
-// migrateUndo is for one of format 1 or 2. That said only whether it had ended, and not what it had left.
+// migrateUndo is for one of format 1 or 2. That did not say what it had left, and was half done while an empty
+// file was beside its folder.
 func migrateUndo(dir, saved string) error {
 	hasOutcome := false
 	_, err := store.ReadLog(filepath.Join(dir, commandsLog), func(l *line) {
 		hasOutcome = hasOutcome || l.Outcome != nil
 	})
+	unfinished := dir + ".unfinished"
 	if hasOutcome || err != nil {
 		return err
 	}
 	var added []line
 	if saved != "" {
-		rest := journal.Command{ID: saved, Text: "(the rest of the undo)", Unwatched: true, Checkpoint: saved}
-		added = append(added, line{Command: &rest})
+		added = append(added, line{Command: restOfUndo(saved)})
 	}
-	return addKeepingTime(dir, commandsLog, append(added, line{Outcome: &journal.Outcome{Made: 1}})...)
+	outcome := journal.Outcome{Made: 1, HasFailed: exists(unfinished), CanGoOn: exists(unfinished)}
+	if err := addKeepingTime(dir, commandsLog, append(added, line{Outcome: &outcome})...); err != nil {
+		return err
+	}
+	return os.RemoveAll(unfinished)
+}
+
+// restOfUndo stands for those changes of an undo that only a checkpoint has.
+func restOfUndo(checkpoint string) *journal.Command {
+	return &journal.Command{ID: checkpoint, Text: "(the rest of the undo)", Unwatched: true, Checkpoint: checkpoint}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // migrateContent is for a session of format 1. That had packs of its own, kept no list of the copies that gave way,
@@ -92,7 +114,7 @@ func migrateUndo(dir, saved string) error {
 func migrateContent(s store.Store, dir string) error {
 	logs, _ := fs.Glob(os.DirFS(dir), "changes*") // The pattern is sound.
 	mark := filepath.Join(dir, migratedMark)
-	if _, err := os.Lstat(mark); err == nil || len(logs) == 0 {
+	if exists(mark) || len(logs) == 0 {
 		return nil
 	}
 	err := s.WithContent(durable.Exclusive, func(db *gitobj.DB) error {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 
@@ -39,61 +38,53 @@ type Applied struct {
 // Apply carries out a plan, and records that as a session of its own. The arguments say what to
 // call it there. On a store that cannot be written, what destroys nothing is still done.
 func (p *Plan) Apply(at project.Place, text string) (done Applied, err error) {
-	checkpoints := checkpoint.In(p.store.Store)
+	id := cmp.Or(p.resumed, journal.NewID())
 	if p.Past != nil {
 		p.undo.Checkpoints = append(p.undo.Checkpoints, p.Past.Undone...)
 		p.undo.Reactivated = append(p.undo.Reactivated, p.Past.Reactivated()...)
 	}
-	if p.undo.Replaced, err = p.saveReplaced(checkpoints); err != nil {
+	if p.undo.Replaced, err = p.saveReplaced(id); err != nil {
 		return done, fmt.Errorf("nothing was changed, since the present state could not be saved first: %w", err)
 	}
-	// Turns that are found to be as they were go on record too, so that the next undo takes the one before.
-	isSettled := len(p.Commands) > 0 && len(p.Paths) == 0 && len(p.left(nil)) == 0
-	if p.Count() > 0 || p.IsPending() || isSettled {
-		if done, err = p.restore(at, text); err != nil {
+	if p.Count() > 0 || p.IsPending() || p.settlesTurns() {
+		if done, err = p.restore(id, at, text); err != nil {
 			return done, err
 		}
 	}
 	done.Replaced = p.undo.Replaced
 	done.IsWhole = len(p.left(done.Failed)) == 0
-	if p.Past != nil && len(done.Failed) > 0 {
-		return done, nil // The same numbers must find the same checkpoints, when it is tried again.
-	}
-	err = errors.Join(checkpoints.MarkFinished(done.Replaced), checkpoints.MarkInactive(p.undo.Reactivated, false))
-	// A turn stays active until all of it has been taken back, so that the next undo tries it again.
-	if p.undo.IsRollback || p.IsRedo || done.IsWhole {
-		err = errors.Join(err, checkpoints.MarkInactive(p.undo.Checkpoints, true))
-	}
-	if p.IsRedo && done.Replaced != "" {
-		err = errors.Join(err, checkpoints.MarkInactive([]string{done.Replaced}, true))
-	}
-	if err != nil {
-		done.Warnings = append(done.Warnings, "the list of checkpoints may not show this, since the store cannot be written: "+err.Error())
-	}
 	return done, nil
 }
 
+// settlesTurns reports whether the plan must go on record even with no change to make. The next undo
+// then takes the turn before.
+func (p *Plan) settlesTurns() bool {
+	namesTurns := len(p.Commands)+len(p.undo.Checkpoints) > 0 && len(p.Paths) == 0
+	return namesTurns && (p.undo.IsRollback || len(p.left(nil)) == 0)
+}
+
 // saveReplaced returns "" if the plan goes back to no checkpoint, or the store cannot be written.
-func (p *Plan) saveReplaced(checkpoints *checkpoint.Store) (id string, err error) {
+func (p *Plan) saveReplaced(undo string) (id string, err error) {
 	if p.undo.Replaced != "" {
 		return p.undo.Replaced, nil // The first try has saved it.
 	}
 	var targets []checkpoint.Target
 	for _, e := range p.Edits {
 		if e.saved != nil {
-			targets = append(targets, checkpoint.Target{Path: e.Path, Deleted: e.Action == files.Remove || e.Action == files.Revert})
+			isDeleted := e.Action == files.Remove || e.Action == files.Revert
+			targets = append(targets, checkpoint.Target{Path: e.Path, Deleted: isDeleted})
 		}
 	}
-	if p.Past == nil || len(targets) == 0 {
+	if p.Past == nil || p.IsRedo || len(targets) == 0 {
 		return "", nil
 	}
-	if id, err = checkpoints.SaveReplaced(p.Past, targets); durable.IsUnwritable(err) {
+	if id, err = checkpoint.In(p.store.Store).SaveReplaced(undo, p.Past, targets); durable.IsUnwritable(err) {
 		return "", nil
 	}
 	return id, err
 }
 
-func (p *Plan) restore(at project.Place, text string) (Applied, error) {
+func (p *Plan) restore(id string, at project.Place, text string) (Applied, error) {
 	// A store that is past its limit must not stand in the way of getting things back.
 	p.store.MaxBytes = math.MaxInt64 / 2
 	s := p.store
@@ -101,7 +92,7 @@ func (p *Plan) restore(at project.Place, text string) (Applied, error) {
 	if err != nil {
 		return Applied{}, err
 	}
-	done := Applied{ID: cmp.Or(p.resumed, journal.NewID()), LeftBehind: map[string][]string{}}
+	done := Applied{ID: id, LeftBehind: map[string][]string{}}
 	header := journal.Header{Project: p.Session.Project, Undo: &p.undo}
 	if p.Past != nil {
 		header.Project = cmp.Or(header.Project, files.Path(p.Past.Project))
@@ -123,16 +114,13 @@ func (p *Plan) restore(at project.Place, text string) (Applied, error) {
 	w.unrecorded = w.recorder.Note(journal.Command{
 		ID: done.ID, Text: text, Dir: files.Path(at.Dir), Project: files.Path(at.Project), Verdict: verdict.Allowed,
 	})
-	if w.unrecorded == nil {
-		w.unrecorded = s.MarkUnfinished(done.ID)
-	}
 	w.unnoted = w.noteMerges()
 	w.run()
 	w.restoreResources()
 	done.Failed = w.failed
 	done.Made = max(p.Count()-len(w.failed), 0) + w.madeInPart
 	c.Close()
-	err = w.finish(journal.Outcome{Made: done.Made, Left: p.left(w.failed)})
+	err = w.finish(journal.Outcome{Made: done.Made, Left: p.left(w.failed), HasFailed: len(w.failed) > 0, CanGoOn: w.canGoOn})
 	if done.IsRecorded = err == nil; err != nil {
 		done.Warnings = append(done.Warnings, "this could not all be recorded, so redo may not take it back: "+err.Error())
 	}

@@ -25,7 +25,7 @@ type Request struct {
 	LeavesAlone func(path string) bool
 	// Past may be nil. For the commands of a session that no gate saw, [Make] finds it by itself.
 	Past *checkpoint.Past
-	// IsRedo says that the session is an undo, or that the past holds what one replaced.
+	// IsRedo says that the session is an undo.
 	IsRedo bool
 	// Paths, if any, limit it to what lies within them.
 	Paths []string

@@ -20,6 +20,9 @@ func (p *Plan) planResources() error {
 		IsRedo:    p.IsRedo,
 		IsStopped: p.Session.IsUnfinished(),
 	}
+	for _, undo := range p.store.Undos() {
+		request.Undos = append(request.Undos, p.store.Resources(undo.ID))
+	}
 	if p.resumed != "" {
 		request.Resumes = new(p.store.Resources(p.resumed))
 	}

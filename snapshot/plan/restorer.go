@@ -210,18 +210,14 @@ func withBoth(from, to string, f func(a, b disk.Entry) error) error {
 	})
 }
 
-// finish ends the record. The undo stays unfinished while trying again could do more of it.
+// finish ends the record.
 func (w *restorer) finish(outcome journal.Outcome) error {
 	var noteErr error
 	if w.unrecorded == nil {
 		noteErr = w.recorder.NoteOutcome(outcome)
 	}
 	_, err := w.recorder.Close(false)
-	if err = cmp.Or(w.unrecorded, w.recorder.Shortfall(), w.unnoted, noteErr, err); w.canGoOn {
-		return err
-	}
-	// A redo is all that is left to do of an undo that was stopped.
-	return errors.Join(err, w.store.MarkFinished(w.Session.ID), w.store.MarkFinished(w.id))
+	return cmp.Or(w.unrecorded, w.recorder.Shortfall(), w.unnoted, noteErr, err)
 }
 
 // flush makes what has been saved last. With force, a failure only costs the redo.

@@ -38,7 +38,7 @@ const (
 	opUnsaved op = "unsaved"
 	// opDropped says that a version has given way.
 	opDropped op = "dropped"
-	// opUndone says that the undo in Command has taken some versions of a database back, or has begun to.
+	// opUndone is an undo's. It says that this has taken some versions of a database back, or has begun to.
 	opUndone op = "undone"
 )
 
@@ -88,7 +88,8 @@ type history struct {
 	// open is a begin after which it has not been looked at, and unsaved the failure of the last look.
 	open, unsaved *entry
 	mark, witness string
-	undos         []*entry
+	// undone has an undo's entries of that kind.
+	undone []*entry
 }
 
 func (h *history) add(e *entry) {
@@ -111,7 +112,7 @@ func (h *history) add(e *entry) {
 		}
 		h.found(e)
 	case opUndone:
-		h.undos = append(h.undos, e)
+		h.undone = append(h.undone, e)
 	case opUnsaved:
 		h.unsaved = e
 	case opDropped:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,9 +15,8 @@ import (
 // merge is the taking back of some changes to a database.
 type merge struct {
 	Database
-	history *history
-	steps   []step
-	force   bool
+	steps []step
+	force bool
 
 	// now is how the database was last found, when the probe said mark.
 	now  Summary
@@ -30,10 +28,10 @@ type merge struct {
 
 // planDatabase adds to a plan what an undo would do to a database. It may add content that nothing refers to.
 func (l Log) planDatabase(ctx context.Context, h *history, request Request, p *Plan) {
-	m := &merge{history: h, force: request.Force, mark: h.mark}
+	m := &merge{force: request.Force, mark: h.mark}
 	restore := &Restore{Ref: h.Ref, log: l, merge: m}
 	err := l.withPacks(func(packs *objects.Packs) (err error) {
-		if m.steps, err = l.stepsOf(h, request); err != nil || len(m.steps) == 0 {
+		if m.steps, err = h.stepsOf(request); err != nil || len(m.steps) == 0 {
 			return err
 		}
 		opened, err := request.Open(h.Description)
@@ -205,14 +203,14 @@ func (l Log) writeMerge(ctx context.Context, packs *objects.Packs, m *merge, und
 	if m.target.Objects.IsSameAs(m.now.Objects) {
 		return nil
 	}
-	mark := entry{Op: opUndone, Command: filepath.Base(undo.dir), IsPartial: true}
+	mark := entry{Op: opUndone, IsPartial: true}
 	for _, s := range m.steps {
 		mark.Undone = append(mark.Undone, s.covers...)
 	}
 	if err := undo.begin(packs, m); err != nil {
 		return err
 	}
-	if err := l.write(m.history, mark); err != nil {
+	if err := undo.write(undo.history, mark); err != nil {
 		return err
 	}
 	failure := m.Write(ctx, Writing{Store: l.store.Dir, From: m.now.Objects, To: m.target.Objects})
@@ -231,7 +229,7 @@ func (l Log) writeMerge(ctx context.Context, packs *objects.Packs, m *merge, und
 	}
 	result, doubt := l.check(ctx, packs, m)
 	mark.IsPartial = isPartial || doubt != nil
-	return errors.Join(doubt, undo.end(packs, result), l.write(m.history, mark))
+	return errors.Join(doubt, undo.end(packs, result), undo.write(undo.history, mark))
 }
 
 func (u undoing) begin(packs *objects.Packs, m *merge) error {

@@ -21,6 +21,8 @@ type Request struct {
 	Open     Opener
 	// Force takes back what someone else has written too, and Remote what is not on this machine.
 	Force, Remote bool
+	// Undos are the logs of all undos and redos, which say what has been taken back already.
+	Undos []Log
 	// Resumes, if not nil, is the log of the same undo, which was stopped.
 	Resumes *Log
 	// IsRedo says that the session is itself an undo, and IsStopped that this was stopped.

@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"path/filepath"
 	"slices"
 )
 
@@ -29,7 +28,8 @@ const (
 )
 
 // stepsOf returns the changes that a request means, the latest first.
-func (l Log) stepsOf(h *history, request Request) (steps []step, err error) {
+func (h *history) stepsOf(request Request) (steps []step, err error) {
+	undos := undosOf(h.Description, request.Undos)
 	for i := 1; i < len(h.versions); i++ {
 		v := h.versions[i]
 		s := step{before: h.versions[i-1], after: v, covers: []int64{v.Time}, isCertain: !v.IsShared, isRepeat: v.IsPartial}
@@ -37,11 +37,11 @@ func (l Log) stepsOf(h *history, request Request) (steps []step, err error) {
 		// A change that ends in a version that has given way can only be taken back together with the next one.
 		isNeeded := request.Force || v.isDropped || s.before.isDropped
 		if request.IsChosen(v.Command) && (!s.isAside || isNeeded) {
-			steps = l.addStep(steps, h, s)
+			steps = undos.addStep(steps, s)
 		}
 	}
 	if h.open != nil && request.IsChosen(h.open.Command) {
-		steps = l.addStep(steps, h, step{before: h.latest(), covers: []int64{h.open.Time}, isAside: h.latest().IsPartial})
+		steps = undos.addStep(steps, step{before: h.latest(), covers: []int64{h.open.Time}, isAside: h.latest().IsPartial})
 	}
 	if stopped := request.stoppedAt(h.Description); stopped != nil {
 		steps = append(steps, step{before: stopped, isAside: true})
@@ -55,8 +55,8 @@ func (l Log) stepsOf(h *history, request Request) (steps []step, err error) {
 }
 
 // addStep joins a step to the one before it, if they are alike or the version between them has given way.
-func (l Log) addStep(steps []step, h *history, s step) []step {
-	switch l.progressOf(h, s.covers[0]) {
+func (all undos) addStep(steps []step, s step) []step {
+	switch all.progressOf(s.covers) {
 	case undone:
 		return steps
 	case partlyUndone:
@@ -77,21 +77,43 @@ func (l Log) addStep(steps []step, h *history, s step) []step {
 	return steps
 }
 
-// progressOf returns how far the change of the entry with some Time is taken back. With zero, it is that of any entry.
-func (l Log) progressOf(h *history, made int64) (furthest progress) {
-	for _, mark := range h.undos {
-		if made != 0 && !slices.Contains(mark.Undone, made) {
-			continue
+// undos has one resource's history in each undo and redo that has met it.
+type undos []*history
+
+func undosOf(d Description, logs []Log) (found undos) {
+	for _, log := range logs {
+		all, _, _ := log.read() // `checkpoints verify` says what cannot be read.
+		if h := historyOf(all, d); len(h.undone) > 0 {
+			found = append(found, h)
 		}
-		undo := Log{l.store, filepath.Join(filepath.Dir(l.dir), filepath.Base(mark.Command))}
-		all, _, _ := undo.read() // An undo whose log is gone cannot have been redone since.
-		switch redone := undo.progressOf(historyOf(all, h.Description), 0); {
-		case redone == undone:
-		case redone == partlyUndone || mark.IsPartial:
-			furthest = max(furthest, partlyUndone)
-		default:
-			furthest = undone
+	}
+	return found
+}
+
+// progressOf returns how far the changes of the entries with some Times are taken back.
+func (all undos) progressOf(times []int64) (furthest progress) {
+	isMeant := func(time int64) bool { return slices.Contains(times, time) }
+	for _, undo := range all {
+		for _, outcome := range undo.undone {
+			if !slices.ContainsFunc(outcome.Undone, isMeant) {
+				continue
+			}
+			switch redone := all.progressOf(undo.times()); {
+			case redone == undone:
+			case redone == partlyUndone || outcome.IsPartial:
+				furthest = max(furthest, partlyUndone)
+			default:
+				furthest = undone
+			}
 		}
 	}
 	return furthest
+}
+
+// times returns those by which an undo can name the history's changes.
+func (h *history) times() (times []int64) {
+	for _, e := range slices.Concat(h.versions, h.begins) {
+		times = append(times, e.Time)
+	}
+	return times
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // Checkpoint is what was saved of one project in one turn.
@@ -34,6 +35,8 @@ type Checkpoint struct {
 
 	// unfinished marks what an interrupted rollback saved.
 	unfinished bool
+	// hasEnded is set for a scan that is marked so.
+	hasEnded bool
 }
 
 // Cause says why a step was taken.
@@ -69,8 +72,10 @@ type Step struct {
 	// out because a tool can make them again.
 	Rebuildable []string `json:"rebuildable,omitempty"`
 
-	tree  gitobj.ID
-	git   []gitwork.State
+	tree gitobj.ID
+	git  []gitwork.State
+	// undo is the id of the one whose replaced files the step holds, and undid has the checkpoints that this took back.
+	undo  string
 	undid []string
 }
 
@@ -100,6 +105,7 @@ type record struct {
 	// Git is the first repository's state, and MoreGit that of the others.
 	Git     *gitwork.State  `json:"git,omitempty"`
 	MoreGit []gitwork.State `json:"more_git,omitempty"`
+	Undo    string          `json:"undo,omitempty"`
 	Undid   []string        `json:"undid,omitempty"`
 }
 
@@ -122,7 +128,7 @@ func (r record) mapPaths(f func(string) string) record {
 
 // commit stores a step after its parent, which is zero for the first.
 func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gitobj.ID, error) {
-	rec := record{Version: formatVersion, Project: project, Step: step, Undid: step.undid}
+	rec := record{Version: formatVersion, Project: project, Step: step, Undo: step.undo, Undid: step.undid}
 	rec.Checkpoint, _, _ = strings.Cut(step.ID, ".")
 	if len(step.git) > 0 {
 		rec.Git = &step.git[0]
@@ -154,7 +160,7 @@ func (r *repo) readCommit(id gitobj.ID) (rec record, parent gitobj.ID, err error
 		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh; upgrade it", rec.Version)
 	}
 	rec = rec.mapPaths(files.Unescape)
-	rec.undid = rec.Undid
+	rec.undo, rec.undid = rec.Undo, rec.Undid
 	if rec.Git != nil {
 		rec.git = append([]gitwork.State{*rec.Git}, rec.MoreGit...)
 	}
@@ -172,13 +178,13 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// mark is a fact about a checkpoint that changes later. It is an empty file.
+// mark is a fact that is learned after a commit has been made. It is an empty file.
 type mark string
 
 const (
-	inactive   mark = "inactive"
-	unfinished mark = "unfinished"
-	// lost is not a checkpoint's. It says that the folder of refs was found missing.
+	// ended is a scan's. It says that nothing else changed the project in the course of its session.
+	ended mark = "inactive"
+	// lost says that the folder of refs was found missing.
 	lost mark = "lost"
 )
 
@@ -198,7 +204,7 @@ func (s *Store) setMark(m mark, id string, on bool) error {
 
 func (r *repo) read(ref string) (Checkpoint, error) {
 	id := filepath.Base(ref)
-	c := Checkpoint{ID: id, Inactive: r.marked(inactive, id), unfinished: r.marked(unfinished, id)}
+	c := Checkpoint{ID: id, hasEnded: r.marked(ended, id)}
 	at, err := readRef(ref)
 	if err == nil && !r.db.Has(at) {
 		// Another process may have added it since the packs were opened.
@@ -245,6 +251,7 @@ func (r *repo) readAll(isWanted func(ref string) bool) ([]Checkpoint, error) {
 			return nil, failure
 		}
 	}
+	addStandings(list, journal.In(r.Store.Store).Undos())
 	slices.SortFunc(list, func(a, b Checkpoint) int {
 		return cmp.Or(lastIf(a.isScan())-lastIf(b.isScan()), b.Time().Compare(a.Time()))
 	})
@@ -295,12 +302,4 @@ func (c Checkpoint) concerns(at project.Place) bool {
 	return c.Project == "" && slices.ContainsFunc(c.Steps, func(step Step) bool {
 		return slices.ContainsFunc(step.Targets, func(t Target) bool { return paths.Within(t.Path, at.Project) })
 	})
-}
-
-// MarkInactive says whether the turns of some checkpoints have been undone by other means.
-func (s *Store) MarkInactive(ids []string, isInactive bool) (err error) {
-	for _, id := range ids {
-		err = errors.Join(err, s.setMark(inactive, id, isInactive))
-	}
-	return err
 }

@@ -224,7 +224,7 @@ func (r *repo) drop(all, kept []Checkpoint) (dropped int, err error) {
 				dropped++
 			}
 			err = errors.Join(err, os.Remove(ref), durable.SyncDir(filepath.Dir(ref)))
-			err = errors.Join(err, r.setMark(inactive, c.ID, false), r.setMark(unfinished, c.ID, false))
+			err = errors.Join(err, r.setMark(ended, c.ID, false))
 			_ = os.Remove(filepath.Dir(ref)) // Only an empty one goes.
 		}
 	}

@@ -21,8 +21,8 @@ import (
 // work, was done by something else. A scan is stored as a checkpoint that is never listed:
 //
 //   - Its id is the session's, and its Dir the project.
-//   - While it is open, it is active and has no targets.
-//   - Once it has ended, its targets are the paths that differed. Without any it is inactive.
+//   - While it is open, it has no targets.
+//   - Once it has ended, its targets are the paths that differed. Without any it is marked as ended.
 
 // scansProject stands for a project in the refs of the scans.
 const scansProject = "scans"
@@ -38,7 +38,7 @@ func scanID(session string) string { return "scan-" + session }
 func (c Checkpoint) isScan() bool { return c.Project == scansProject }
 
 func (c Checkpoint) isOpenScan() bool {
-	return c.isScan() && !c.Inactive && len(c.Steps[0].Targets) == 0
+	return c.isScan() && !c.hasEnded && len(c.Steps[0].Targets) == 0
 }
 
 // HasScan reports whether a session's project has been scanned.
@@ -161,7 +161,7 @@ func (s *Store) EndScan(session string, isOwn IsOwnWork) error {
 		case err != nil || !wasOpen:
 			return err
 		case len(step.Targets) == 0:
-			return r.setMark(inactive, step.ID, true)
+			return r.setMark(ended, step.ID, true)
 		}
 		t, err := r.beginScanCommit(step)
 		if err != nil {

@@ -65,6 +65,7 @@ type taking struct {
 	*repo
 	Request
 	cause Cause
+	undo  string
 	undid []string
 
 	w        *gitobj.Writer
@@ -124,8 +125,8 @@ func (t *taking) attempt(r *repo) error {
 	ref := r.refPath(t.Project, id)
 	t.repo, t.tracking, t.short, t.found = r, new(gitwork.Tracking), 0, nil
 	t.result = Taken{project: t.Project, root: newRoot(), Step: Step{
-		ID: id, Time: time.Now(), Cause: t.cause, Command: t.Command, Dir: t.Dir, Approved: t.Approved, undid: t.undid,
-		Session: t.Session,
+		ID: id, Time: time.Now(), Cause: t.cause, Command: t.Command, Dir: t.Dir, Approved: t.Approved,
+		Session: t.Session, undo: t.undo, undid: t.undid,
 	}}
 	var parent gitobj.ID
 	if earlier, err := r.read(ref); err == nil {
@@ -166,7 +167,7 @@ func (t *taking) finish(id string, parent gitobj.ID) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(t.w.Finish(), t.setMark(inactive, id, false), t.setMark(unfinished, id, t.cause != BeforeCommand)); err != nil {
+	if err := t.w.Finish(); err != nil {
 		return err
 	}
 	if err := t.writeRef(t.refPath(t.Project, id), head); err != nil {

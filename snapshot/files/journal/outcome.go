@@ -11,6 +11,10 @@ type Outcome struct {
 	// Made counts its changes.
 	Made int    `json:"made"`
 	Left []Left `json:"left,omitempty"`
+	// HasFailed says that some change which was planned could not be made.
+	HasFailed bool `json:"failed,omitempty"`
+	// CanGoOn says that the cause may pass, as that of a full disk does. The undo is then half done.
+	CanGoOn bool `json:"can_go_on,omitempty"`
 }
 
 // Left is a thing that an undo did not take back.
@@ -99,3 +103,7 @@ func (u Undo) Choice(session *Session) Choice {
 	}
 	return func(command string) bool { return ids[command] }
 }
+
+// IsSettledBy reports whether the undo's turns count as taken back, given what it has left. After a plain undo
+// they stand until all is back, so that the next one tries the rest again.
+func (u Undo) IsSettledBy(left []Left) bool { return u.IsRollback || u.IsRedo || len(left) == 0 }

@@ -35,7 +35,7 @@ type Undo struct {
 	// Steps are those of the checkpoints that it went back to, and IsRollback says that the whole project did.
 	Steps      []string `json:"steps,omitempty"`
 	IsRollback bool     `json:"rollback,omitempty"`
-	// Checkpoints are those that it made inactive, and Reactivated those that it made count again.
+	// Checkpoints are those whose turns it takes back, and Reactivated those whose turns it makes count again.
 	Checkpoints []string `json:"checkpoints,omitempty"`
 	Reactivated []string `json:"reactivated,omitempty"`
 	// Replaced is a checkpoint of what it replaced, if it went back to one.

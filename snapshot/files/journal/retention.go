@@ -79,14 +79,23 @@ func (s Store) Exclusively(f func(*Tidier) error) error {
 	return errors.Join(err, s.WriteUsage(store.Usage{Bytes: s.JournalBytes()}), os.Chtimes(filepath.Join(s.JournalDir, "lock"), now, now))
 }
 
-// AgeOut removes the sessions that are past their time, and counts them.
+// AgeOut removes the sessions that are past their time, and counts them. An undo stays for as long as a session
+// that it took back does, since only it says what has been undone.
 func (t *Tidier) AgeOut() (removed int, err error) {
+	stays := map[string]bool{}
+	for _, dir := range t.dirs {
+		stays[filepath.Base(dir)] = time.Since(lastActive(dir)) <= t.Retention || hasWriter(dir)
+	}
+	for _, undo := range slices.Backward(t.Undos()) {
+		isStaying := func(id string) bool { return stays[id] }
+		stays[undo.ID] = stays[undo.ID] || stays[undo.Undo.Session] || slices.ContainsFunc(undo.Undo.Sessions, isStaying)
+	}
 	t.dirs = slices.DeleteFunc(t.dirs, func(dir string) bool {
-		if time.Since(lastActive(dir)) <= t.Retention || hasWriter(dir) {
+		if stays[filepath.Base(dir)] {
 			return false
 		}
 		removed++
-		err = errors.Join(err, os.RemoveAll(dir), t.MarkFinished(filepath.Base(dir)))
+		err = errors.Join(err, os.RemoveAll(dir))
 		return true
 	})
 	return removed, err

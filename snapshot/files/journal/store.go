@@ -136,7 +136,7 @@ func (s Store) Clear() error {
 	bin := filepath.Join(s.JournalDir, ".cleared")
 	err = errors.Join(os.RemoveAll(bin), os.Mkdir(bin, 0o700))
 	for _, id := range ids {
-		err = errors.Join(err, os.Rename(s.folderOf(id), filepath.Join(bin, id)), s.MarkFinished(id))
+		err = errors.Join(err, os.Rename(s.folderOf(id), filepath.Join(bin, id)))
 	}
 	return errors.Join(err, os.RemoveAll(bin), s.ResetUsage())
 }

@@ -3,58 +3,37 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 )
 
-// An undo writes down what it is about before its first change, and is marked as unfinished until
-// after its last. The same undo again goes on in the same session, so one redo takes all of it back.
+// An undo writes down what it is about before its first change, and its outcome after its last. It is half done
+// in between. The same undo again goes on in the same session, so one redo takes all of it back.
 
-// unfinishedMark ends the name of an empty file beside such an undo's folder.
-const unfinishedMark = ".unfinished"
-
-// IsUnfinished reports an undo or redo that has begun, and has not ended.
+// IsUnfinished reports an undo or redo that has begun, and has not come to its end.
 func (s *Session) IsUnfinished() bool {
-	_, err := os.Lstat(s.dir + unfinishedMark)
-	return err == nil
-}
-
-// MarkUnfinished must be called before the first change of an undo.
-func (s Store) MarkUnfinished(id string) error {
-	return errors.Join(os.WriteFile(s.folderOf(id)+unfinishedMark, nil, 0o600), durable.SyncDir(s.JournalDir))
-}
-
-// MarkFinished must be called after the last.
-func (s Store) MarkFinished(id string) error {
-	if id == "" {
-		return nil
+	if s.Outcome != nil {
+		return s.Outcome.CanGoOn
 	}
-	if err := os.Remove(s.folderOf(id) + unfinishedMark); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return s.Undo != nil && len(s.Commands) > 0 && s.version == formatVersion
 }
 
-// HalfDone returns the undos and redos that were stopped, the latest first. One that cannot be read
-// cannot be finished either, and is left out.
+// HalfDone returns the undos and redos that were stopped and have not been taken back, the latest first.
+// One that cannot be read cannot be finished either, and is left out.
 func (s Store) HalfDone() (stopped []*Session) {
-	entries, _ := os.ReadDir(s.JournalDir) // There may be no store yet.
-	for _, e := range entries {
-		id, isMark := strings.CutSuffix(e.Name(), unfinishedMark)
-		if !isMark {
-			continue
-		}
-		if session, err := s.readTimeline(id); err == nil && session.Undo != nil && len(session.Commands) > 0 && !session.IsLive() {
-			stopped = append(stopped, session)
+	isTakenBack := map[string]bool{}
+	for _, undo := range s.Undos() {
+		switch {
+		case !undo.IsUnfinished() && undo.Outcome != nil:
+			isTakenBack[undo.Undo.Session] = true
+		case undo.IsUnfinished() && !isTakenBack[undo.ID] && !undo.IsLive():
+			stopped = append(stopped, undo)
 		}
 	}
-	slices.SortFunc(stopped, func(a, b *Session) int { return b.Began.Compare(a.Began) })
 	return stopped
 }
 

@@ -108,7 +108,8 @@ func (in *invocation) carryOut() error {
 		cmdline.Version:     showVersion,
 		cmdline.Complete:    complete,
 	}
-	if in.Command == cmdline.Checkpoints || in.Command != cmdline.Check && in.isAboutCommands() {
+	isStatus := in.Command == cmdline.ShowStatus && !in.Prompt
+	if isStatus || in.Command == cmdline.Checkpoints || in.Command != cmdline.Check && in.isAboutCommands() {
 		warnOf(earlier.Migrate(in.guard.Store()))
 	}
 	if slices.Contains([]cmdline.Command{cmdline.Review, cmdline.Sessions, cmdline.ShowStatus, cmdline.Checkpoints}, in.Command) && !in.Prompt {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
@@ -14,29 +13,11 @@ import (
 )
 
 func redo(in *invocation) error {
-	checkpoints := in.checkpoints()
-	history, err := checkpoints.List(in.at.Dir, in.at.Project)
-	if err != nil {
-		return err
-	}
-	last, replaced := in.lastUndo(), lastReplaced(history)
-	switch {
-	case last != nil && (replaced == nil || last.Began.After(replaced.Time) || len(in.halfDoneHere()) > 0):
-		return in.redoSession(last.ID)
-	case replaced == nil:
+	last := in.lastUndo()
+	if last == nil {
 		return errors.New("there is no undo or rollback to take back in this project")
 	}
-	// An earlier release made it, and kept only this checkpoint.
-	past, err := checkpoints.PastOf(history, checkpoint.Undoing{Steps: []string{replaced.ID}, Force: in.Force})
-	if err != nil {
-		return err
-	}
-	heading := fmt.Sprintf("redo of the %s made %s", replaced.Cause, display.Ago(replaced.Time))
-	return in.takeBack(takingBack{heading: heading, text: "redo"}, plan.Request{Past: past, IsRedo: true})
-}
-
-func (in *invocation) redoSession(id string) error {
-	session, err := in.guard.Journal().Load(id)
+	session, err := in.guard.Journal().Load(last.ID)
 	if err != nil {
 		return err
 	}
@@ -65,15 +46,4 @@ func (in *invocation) lastUndo() *journal.Session {
 		}
 	}
 	return nil
-}
-
-// lastReplaced returns the step that holds what the last rollback or undo replaced.
-func lastReplaced(history checkpoint.History) (last *checkpoint.Step) {
-	var at time.Time
-	for _, c := range history {
-		if step := &c.Steps[0]; !c.Inactive && step.Cause != checkpoint.BeforeCommand && step.Time.After(at) {
-			last, at = step, step.Time
-		}
-	}
-	return last
 }

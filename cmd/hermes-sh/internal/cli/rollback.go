@@ -65,7 +65,9 @@ func rollback(in *invocation) error {
 // before all that was undone, since the later ones hold the very damage.
 func latestBeforeDamage(history checkpoint.History) checkpoint.Checkpoint {
 	newest := history[0]
-	isUndone := func(c checkpoint.Checkpoint) bool { return c.Inactive || newest.Steps[0].TookBack(c.ID) }
+	isUndone := func(c checkpoint.Checkpoint) bool {
+		return c.Inactive || slices.Contains(newest.Steps[0].TookBack(), c.ID)
+	}
 	isOtherwise := func(c checkpoint.Checkpoint) bool { return c.Steps[0].Cause != checkpoint.BeforeCommand }
 	ofCommands := slices.DeleteFunc(slices.Clone(history), isOtherwise)
 	if newest.Steps[0].Cause == checkpoint.BeforeRollback || len(ofCommands) == 0 {
