@@ -3,6 +3,8 @@ package snapshot_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -116,5 +118,50 @@ func TestUndoOfOneStepLeavesWhatALaterOneHit(t *testing.T) {
 	w.expect("b", "3")
 	if len(plan.Conflicts) != 1 {
 		t.Error(plan.Conflicts)
+	}
+}
+
+func TestARollbackSaysWhichLargeFilesItLeaves(t *testing.T) {
+	w := newWorld(t, snapshot.Options{MaxFileBytes: 10})
+	w.write(".gitignore", "*.log\n")
+	for _, name := range []string{"same", "edited", "gone", "deleted", "old.log"} {
+		w.write(name, "more than ten bytes")
+	}
+	taken := w.remove("deleted")
+	for _, name := range []string{"edited", "new", "old.log", "new.log"} {
+		w.write(name, "other than those bytes")
+		w.must(os.Chtimes(w.path(name), time.Time{}, time.Now()))
+	}
+	w.must(os.Remove(w.path("gone")))
+	plan, err := w.store.PlanRollback(w.history(), taken.ID, nil)
+	w.apply(plan, err)
+	w.expect("deleted", "more than ten bytes")
+	var said []string
+	for _, u := range slices.Concat(plan.Lost, plan.Kept) {
+		said = append(said, filepath.Base(u.Path))
+	}
+	if !slices.Equal(said, []string{"edited", "gone", "new"}) || len(plan.Kept) != 1 || plan.IsExact() {
+		t.Errorf("lost: %v; kept: %v", plan.Lost, plan.Kept)
+	}
+}
+
+func TestARollbackGivesAFileItsOtherNamesBack(t *testing.T) {
+	w := newWorld(t, snapshot.Options{})
+	w.write(".gitignore", "edited\n")
+	for name, other := range map[string]string{"d/a": "same", "d/b": "edited"} {
+		w.write(name, "old")
+		w.must(os.Link(w.path(name), w.path(other)))
+	}
+	taken := w.remove("d")
+	w.write("edited", "new")
+	plan, err := w.store.PlanRollback(w.history(), taken.ID, nil)
+	w.apply(plan, err)
+	w.expect("d/b", "old")
+	w.expect("edited", "new")
+	if w.stat("d/a").Identity != w.stat("same").Identity {
+		t.Error("it came back as a copy")
+	}
+	if len(plan.Partly) != 1 || plan.Partly[0].Path != w.path("d/b") {
+		t.Errorf("the copies that are named are %v", plan.Partly)
 	}
 }

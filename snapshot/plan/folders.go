@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/rebuildable"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
@@ -116,7 +117,7 @@ func (p *planner) planFolderTimes() {
 	}
 }
 
-// findMissingOutput lists the folders from which the commands deleted rebuildable output.
+// findMissingOutput lists the folders from which the commands deleted rebuildable output, or in which they installed some.
 func (p *planner) findMissingOutput() {
 	for dir, commands := range p.Session.History.Output {
 		e := p.edits[dir]
@@ -131,6 +132,13 @@ func (p *planner) findMissingOutput() {
 	}
 	slices.Sort(p.Rebuildable)
 	p.Rebuildable = slices.Compact(p.Rebuildable)
+	for _, e := range p.Edits {
+		dir := rebuildable.ListedIn(e.Path)
+		isNamed := slices.Contains(p.Rebuildable, dir) || slices.Contains(p.Outdated, dir)
+		if dir != "" && e.Action != files.Chmod && !isNamed && p.edits[dir] == nil && existsNow(dir) {
+			p.Outdated = append(p.Outdated, dir)
+		}
+	}
 }
 
 // hasOwnTime reports whether a folder's time is what the commands made it, who last looked at it at some time.

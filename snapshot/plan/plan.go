@@ -26,6 +26,8 @@ type Plan struct {
 	Kept []files.Unsaved
 	// Rebuildable lists the folders that come back without their rebuildable output.
 	Rebuildable []string
+	// Outdated lists the other folders of packages whose lock file goes back.
+	Outdated []string
 	// InUse has the id of a process for each file that is replaced while it has it open.
 	InUse map[string]int
 

@@ -84,6 +84,7 @@ func (p *planner) wantPast(past *checkpoint.Past, conflictAt func(string, disk.I
 			p.Lost = append(p.Lost, lost)
 		}
 	}
+	p.Kept = append(p.Kept, past.Kept...)
 	p.Rebuildable = append(p.Rebuildable, past.Rebuildable...)
 	for i := range past.Paths {
 		saved := &past.Paths[i]

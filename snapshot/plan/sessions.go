@@ -30,7 +30,12 @@ func wantedStates(h *journal.History, isChosen journal.Choice) map[string]*Edit 
 		if earliest := first[from.Before.Identity]; earliest != nil && (earliest.Before.Born != 0 || earliest.Before.Names > 1) {
 			from = earliest
 		}
-		wantStartOf(h, e, from)
+		if own := e.own[0]; from == own || from.Before.Names > 1 || own.Before.Names > 1 {
+			wantStartOf(h, e, from)
+		} else if wantStartOf(h, e, own); e.content != nil {
+			// The file had one name at a time, and was moved here unseen. So two files come back.
+			e.want.Identity = disk.Identity{}
+		}
 	}
 	followFilesOfOthers(edits)
 	return edits

@@ -32,11 +32,7 @@ func (p *planner) findSources() {
 				p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
 			}
 		}
-		// A scan does not know what has become of the other names since.
-		if e.saved != nil && e.want.Names > 1 && e.now.Identity == e.want.Identity {
-			e.source = e.Path
-		}
-		if e.saved == nil && (e.content == nil || e.want.Names > 1) {
+		if e.content == nil || e.want.Names > 1 {
 			needing = append(needing, e)
 		}
 	}
@@ -44,13 +40,19 @@ func (p *planner) findSources() {
 		return
 	}
 	found := p.locate(needing, present)
+	names := map[disk.Identity]int{}
+	for _, e := range needing {
+		names[e.want.Identity]++
+	}
 	for _, e := range needing {
 		e.source = found[e.want.Identity]
 		if e.now.Identity == e.want.Identity {
 			e.source = e.Path
+		} else if e.saved != nil && e.source != "" && !p.contents.IsAt(e.source, *e.content) {
+			e.source = "" // A scan does not know whose work the change under that name is.
 		}
 		if e.content != nil {
-			p.noteIfUnlinked(e)
+			p.noteIfUnlinked(e, names[e.want.Identity])
 			continue
 		}
 		info, _ := p.Session.History.Stat(e.source) // One that cannot be looked at has no size.
@@ -68,7 +70,7 @@ func (p *planner) findSources() {
 // keepSuccessor leaves the file that has taken the place of one that was moved, as when an editor has saved it.
 // The edit's own file cannot go back, so that one is all that is left of it.
 func (p *planner) keepSuccessor(e *Edit) {
-	if there := p.edits[p.Session.History.Files[e.want.Identity].LastSeen]; there != nil && there.now.Kind == disk.File {
+	if there := p.edits[p.Session.History.LastSeen(e.want.Identity)]; there != nil && there.now.Kind == disk.File {
 		p.unmoved[there.now.Identity] = e.Path
 	}
 }
@@ -90,7 +92,7 @@ func (p *planner) locate(needing []*Edit, found map[disk.Identity]string) map[di
 	near := map[string]bool{}
 	for _, e := range needing {
 		id := e.want.Identity
-		lastSeen := p.Session.History.Files[id].LastSeen
+		lastSeen := p.Session.History.LastSeen(id)
 		switch {
 		case found[id] != "":
 		case lastSeen != "" && p.isAt(lastSeen, id):
@@ -101,8 +103,12 @@ func (p *planner) locate(needing []*Edit, found map[disk.Identity]string) map[di
 		}
 	}
 	// No call says where a file's other names are. They are usually close by.
-	roots := slices.Concat(slices.Sorted(maps.Keys(near)), p.Session.Projects())
-	for _, project := range p.Session.Projects() {
+	projects := p.Session.Projects()
+	if p.Past != nil && p.Past.Project != "" {
+		projects = append(projects, p.Past.Project)
+	}
+	roots := slices.Concat(slices.Sorted(maps.Keys(near)), projects)
+	for _, project := range projects {
 		roots = append(roots, filepath.Dir(project))
 	}
 	p.search(roots, missing, found)
@@ -144,8 +150,10 @@ func (p *planner) search(roots []string, missing map[disk.Identity]bool, found m
 }
 
 // noteIfUnlinked says so if a file comes back as a copy, since its other names cannot be found.
-func (p *planner) noteIfUnlinked(e *Edit) {
-	if e.source == "" && p.Session.History.NamesOf(e.want.Identity) < int(e.want.Names) {
+// So many of them come back with the plan.
+func (p *planner) noteIfUnlinked(e *Edit, returning int) {
+	known := max(returning, p.Session.History.NamesOf(e.want.Identity))
+	if e.source == "" && known < int(e.want.Names) {
 		const reason = "comes back as a copy: the other names that it had as a hard link cannot be found"
 		p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
 	}

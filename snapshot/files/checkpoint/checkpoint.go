@@ -74,6 +74,8 @@ type Step struct {
 
 	tree gitobj.ID
 	git  []gitwork.State
+	// large has the project's files that were left out for their size.
+	large []files.Path
 	// undo is the id of the one whose replaced files the step holds, and undid has the checkpoints that this took back.
 	undo  string
 	undid []string
@@ -105,6 +107,7 @@ type record struct {
 	// Git is the first repository's state, and MoreGit that of the others.
 	Git     *gitwork.State  `json:"git,omitempty"`
 	MoreGit []gitwork.State `json:"more_git,omitempty"`
+	Large   []files.Path    `json:"large,omitempty"`
 	Undo    string          `json:"undo,omitempty"`
 	Undid   []string        `json:"undid,omitempty"`
 }
@@ -128,7 +131,7 @@ func (r record) mapPaths(f func(string) string) record {
 
 // commit stores a step after its parent, which is zero for the first.
 func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gitobj.ID, error) {
-	rec := record{Version: formatVersion, Project: project, Step: step, Undo: step.undo, Undid: step.undid}
+	rec := record{Version: formatVersion, Project: project, Step: step, Large: step.large, Undo: step.undo, Undid: step.undid}
 	rec.Checkpoint, _, _ = strings.Cut(step.ID, ".")
 	if len(step.git) > 0 {
 		rec.Git = &step.git[0]
@@ -160,7 +163,7 @@ func (r *repo) readCommit(id gitobj.ID) (rec record, parent gitobj.ID, err error
 		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh; upgrade it", rec.Version)
 	}
 	rec = rec.mapPaths(files.Unescape)
-	rec.undo, rec.undid = rec.Undo, rec.Undid
+	rec.large, rec.undo, rec.undid = rec.Large, rec.Undo, rec.Undid
 	if rec.Git != nil {
 		rec.git = append([]gitwork.State{*rec.Git}, rec.MoreGit...)
 	}

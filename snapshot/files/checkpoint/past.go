@@ -20,6 +20,8 @@ type Past struct {
 	Paths []files.Saved
 	// Lost lists what cannot be brought back, and why.
 	Lost []files.Unsaved
+	// Kept lists the newer files that a rollback leaves on purpose.
+	Kept []files.Unsaved
 	// TargetsOnly says that a rollback's checkpoint does not hold the project's other files.
 	TargetsOnly bool
 	// Rebuildable lists the folders that were left out, and are still missing.

@@ -71,7 +71,7 @@ func (t *taking) saveProject(scanner *scanner, cache string, room int64) error {
 	root := newRoot()
 	root.graft(scanner.project, n, scaffoldOnDisk)
 	root.overlay(t.result.root)
-	t.result.root, t.result.Whole = root, true
+	t.result.root, t.result.Whole, t.result.large = root, true, scanner.large
 	return nil
 }
 

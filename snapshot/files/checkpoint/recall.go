@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
@@ -238,32 +236,4 @@ func (r *repo) savedOf(n *node) (saved files.Saved, err error) {
 		}
 	}
 	return saved, err
-}
-
-// findNewcomers has the project's files go that were made since the step.
-func (p *recalling) findNewcomers() {
-	if p.whole == nil {
-		return
-	}
-	now, err := p.projectScanner(context.Background(), p.Project, new(gitwork.Tracking)).scan(p.Project)
-	if err != nil {
-		return
-	}
-	// visit reports whether nothing of n will be left.
-	var visit func(path string, n *node) bool
-	visit = func(path string, n *node) bool {
-		if want, isKnown := p.wanted[path]; isKnown && want != madeLater && (want == nil || want.kind != folder) {
-			return want == nil
-		}
-		isEmpty := len(n.omitted) == 0 && !n.partial && n.failure == nil
-		for _, c := range n.children {
-			isEmpty = visit(paths.Child(path, c.name), c) && isEmpty
-		}
-		if _, madeSince, _ := p.lookup(p.whole, path); !madeSince || !isEmpty || !p.selected(path) {
-			return false
-		}
-		p.wanted[path] = nil
-		return true
-	}
-	visit(p.Project, now)
 }

@@ -84,7 +84,9 @@ type scanner struct {
 
 	mu          sync.Mutex
 	rebuildable []string
-	listings    []listing
+	// large has the files that were left out for their size alone.
+	large    []files.Path
+	listings []listing
 	// unchanged has the folders that a survey has found as its cache has them. They are not among the listings.
 	unchanged []string
 }
@@ -219,8 +221,16 @@ func (s *scanner) folder(n *node, path string, rules ignore.Rules, ignored bool)
 		case s.project == "" || s.isSurvey:
 			return false
 		}
+		if c.name == ".git" || isIgnored(c) && !s.tracking.Has(s.project, paths.Child(path, c.name)) {
+			return true
+		}
 		isLarge := c.kind == file && c.info.Size > s.maxBytes
-		return c.name == ".git" || isLarge || isIgnored(c) && !s.tracking.Has(s.project, paths.Child(path, c.name))
+		if isLarge {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.large = append(s.large, files.Path(paths.Child(path, c.name)))
+		}
+		return isLarge
 	})
 	for _, c := range n.children {
 		if c.kind == folder {

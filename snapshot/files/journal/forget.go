@@ -2,6 +2,7 @@ package journal
 
 import (
 	"errors"
+	"maps"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
@@ -11,9 +12,13 @@ import (
 // Purge lets go of all that was kept at or beneath a path, and of some secret content under any name. It
 // adds the first to the second, and returns the number of sessions that held some.
 func (t *Tidier) Purge(path string, secret map[gitobj.ID]bool) (sessions int, err error) {
+	wereThere, err := t.filesAt(path)
+	if err != nil {
+		return 0, err
+	}
 	blobs := map[string]map[string]gitobj.ID{}
 	for _, dir := range t.dirs {
-		if blobs[dir], err = t.blobsOf(dir, path, secret); err != nil {
+		if blobs[dir], err = t.blobsOf(dir, path, maps.Clone(wereThere), secret); err != nil {
 			return 0, err
 		}
 	}
@@ -32,15 +37,31 @@ func (t *Tidier) Purge(path string, secret map[gitobj.ID]bool) (sessions int, er
 	return sessions, err
 }
 
-// blobsOf names the content of each of a session's copies, and marks that of a path as secret.
-func (s Store) blobsOf(dir, path string, secret map[gitobj.ID]bool) (map[string]gitobj.ID, error) {
+// filesAt returns those that any session met at or beneath a path, whatever names they had before or afterwards.
+// It leaves out those without a time of birth, since another file may have had the same inode.
+func (t *Tidier) filesAt(path string) (found map[disk.Identity]bool, err error) {
+	found = map[disk.Identity]bool{}
+	for _, dir := range t.dirs {
+		_, failure := readChanges(dir, func(r *changeLine) {
+			if r.Kind == disk.File && r.Born != 0 && paths.Within(string(r.Path), path) {
+				found[r.Identity] = true
+			}
+		})
+		err = errors.Join(err, failure)
+	}
+	return found, err
+}
+
+// blobsOf names the content of each of a session's copies, and marks that of a path and of some files as secret.
+func (s Store) blobsOf(
+	dir, path string, wasThere map[disk.Identity]bool, secret map[gitobj.ID]bool,
+) (map[string]gitobj.ID, error) {
 	c, err := s.contentsOf(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer c.Close()
 	blobs := map[string]gitobj.ID{}
-	wasThere := map[disk.Identity]bool{}
 	_, err = readChanges(dir, func(r *changeLine) {
 		if r.Kind == disk.File && paths.Within(string(r.Path), path) {
 			wasThere[r.Identity] = true

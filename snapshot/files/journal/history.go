@@ -330,6 +330,14 @@ func (t Trail) RunsOf(own Trail) (runs []Trail) {
 	return runs
 }
 
+// LastSeen returns the last path that a file was left at, or "".
+func (h *History) LastSeen(file disk.Identity) string {
+	if f := h.Files[file]; f != nil {
+		return f.LastSeen
+	}
+	return ""
+}
+
 // NamesOf counts the paths at which the session met a file that had several names.
 func (h *History) NamesOf(file disk.Identity) int {
 	if f := h.Files[file]; f != nil {

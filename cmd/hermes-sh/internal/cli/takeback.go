@@ -51,7 +51,12 @@ func (in *invocation) sayLost(w io.Writer, lost []files.Unsaved) {
 // sayWhatIsLeft says what the person may still want to do.
 func (in *invocation) sayWhatIsLeft(w io.Writer, t takingBack) {
 	for _, dir := range t.Rebuildable {
-		fmt.Fprintf(w, "%s was left out as rebuildable: %s\n", in.short(dir), in.wayToRebuild(dir))
+		way := in.wayToRebuild(dir, "brings back what is missing there")
+		fmt.Fprintf(w, "%s was left out as rebuildable: %s\n", in.short(dir), way)
+	}
+	for _, dir := range t.Outdated {
+		way := in.wayToRebuild(dir, "makes it match the lock file")
+		fmt.Fprintf(w, "%s keeps the packages that were installed: %s\n", in.short(dir), way)
 	}
 	if t.Past == nil || len(t.Past.Git) == 0 {
 		return
@@ -158,8 +163,8 @@ func (in *invocation) recordTakingBack(t takingBack, done plan.Applied) {
 	}
 }
 
-// wayToRebuild says how a folder of rebuildable output gets its files back.
-func (in *invocation) wayToRebuild(dir string) string {
+// wayToRebuild names the command that fills a folder of rebuildable output again, and says what that does.
+func (in *invocation) wayToRebuild(dir, effect string) string {
 	command := rebuildable.CommandFor(dir)
 	if command == "" {
 		return "build or install it again"
@@ -167,5 +172,5 @@ func (in *invocation) wayToRebuild(dir string) string {
 	if above := filepath.Dir(dir); above != in.at.Dir {
 		command = display.Words([]string{"cd", above}) + " && " + command
 	}
-	return "`" + display.Text(command) + "` brings back what is missing there"
+	return "`" + display.Text(command) + "` " + effect
 }

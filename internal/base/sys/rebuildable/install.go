@@ -58,6 +58,7 @@ func (i Install) IsPatched(entry string) (isPatched bool) {
 	var folders, entries disk.Cursor
 	defer folders.Close()
 	defer entries.Close()
+	times := timesByFolder{}
 	// What cannot be looked at cannot be saved either.
 	_ = filepath.WalkDir(entry, func(path string, e fs.DirEntry, err error) error {
 		if err != nil || !e.Type().IsRegular() || !IsPackageFile(i.dir, path) {
@@ -65,7 +66,7 @@ func (i Install) IsPatched(entry string) (isPatched bool) {
 		}
 		file, _ := entries.Stat(path)
 		folder, _ := folders.Stat(filepath.Dir(path))
-		if isPatched = i.isAfter(file, folder); isPatched {
+		if isPatched = i.isAfter(file, folder) || times.addsOutlier(filepath.Dir(path), file); isPatched {
 			return filepath.SkipAll
 		}
 		return nil
@@ -77,7 +78,30 @@ func (i Install) IsPatched(entry string) (isPatched bool) {
 func (i Install) isAfter(file, folder disk.Info) bool {
 	isAfterRecord := i.ended != 0 && folder.Born <= i.ended && file.Modified > i.ended
 	isLongAfterFolder := folder.Born != 0 && file.Modified > folder.Born+int64(longestUnpacking)
-	return isAfterRecord || isLongAfterFolder
+	isWrittenAgain := file.Born != 0 && file.Names == 1 && file.Modified > file.Born+int64(longestWriting)
+	return isAfterRecord || isLongAfterFolder || isWrittenAgain
+}
+
+// longestWriting is how long after making a file an installer may still write to it.
+const longestWriting = time.Second
+
+// timesByFolder has the first and the last time at which a file of each folder was written. Those outlast
+// a copy or an undo, which the times of birth do not.
+type timesByFolder map[string]struct{ first, last int64 }
+
+// addsOutlier reports whether, with one more file, a folder's files are too far apart to be of one install.
+func (all timesByFolder) addsOutlier(dir string, file disk.Info) bool {
+	// A hard link into a package manager's store has the time of whichever install first needed it.
+	if file.Names != 1 {
+		return false
+	}
+	times, isKnown := all[dir]
+	if !isKnown {
+		times.first = file.Modified
+	}
+	times.first, times.last = min(times.first, file.Modified), max(times.last, file.Modified)
+	all[dir] = times
+	return times.last-times.first > int64(longestUnpacking)
 }
 
 // installers has the command that fills a folder again, by a file of the project that tells which tool it uses.
@@ -108,6 +132,20 @@ func CommandFor(dir string) string {
 		if installer.folder.Has(name) && Holds(filepath.Dir(dir), installer.sign) {
 			return strings.ReplaceAll(installer.command, "FOLDER", name)
 		}
+	}
+	return ""
+}
+
+// lockFiles has the folder whose packages each of them lists.
+var lockFiles = map[string]string{
+	"package-lock.json": "node_modules", "pnpm-lock.yaml": "node_modules", "yarn.lock": "node_modules",
+	"bun.lock": "node_modules", "bun.lockb": "node_modules", "uv.lock": ".venv", "poetry.lock": ".venv",
+}
+
+// ListedIn returns the folder of the packages that a lock file lists, or "" for any other file.
+func ListedIn(path string) string {
+	if folder, isLockFile := lockFiles[filepath.Base(path)]; isLockFile {
+		return filepath.Join(filepath.Dir(path), folder)
 	}
 	return ""
 }

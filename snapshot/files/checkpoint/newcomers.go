@@ -1,0 +1,67 @@
+package checkpoint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
+)
+
+// This file compares a project with the checkpoint that all of it goes back to.
+
+// findNewcomers has the project's files go that were made since the step.
+func (p *recalling) findNewcomers() {
+	if p.whole == nil {
+		return
+	}
+	scanner := p.projectScanner(context.Background(), p.Project, new(gitwork.Tracking))
+	if now, err := scanner.scan(p.Project); err == nil {
+		p.removeIfNew(p.Project, now)
+	} else if !isAbsent(err) {
+		p.Lost = append(p.Lost, files.Unsaved{Path: p.Project, Reason: "its newer files cannot be listed: " + err.Error()})
+	}
+	for _, path := range slices.Sorted(slices.Values(scanner.large)) {
+		if p.isMadeSince(string(path)) && p.isUndecided(string(path)) {
+			p.Kept = append(p.Kept, files.Unsaved{Path: string(path), Reason: "it is newer, but " + overTheLimit})
+		}
+	}
+	for _, path := range slices.Sorted(slices.Values(p.Step.large)) {
+		now, _ := disk.Stat(string(path)) // What cannot be looked at counts as gone.
+		if hasChanged := !now.Exists() || now.Modified > p.Step.Time.UnixNano(); hasChanged && p.isUndecided(string(path)) {
+			p.Lost = append(p.Lost, files.Unsaved{Path: string(path), Reason: "it was not saved, since it was " + overTheLimit})
+		}
+	}
+}
+
+const overTheLimit = "over checkpoints.max_file_size_mb"
+
+// removeIfNew reports whether nothing of a node will be left.
+func (p *recalling) removeIfNew(path string, n *node) bool {
+	if want, isKnown := p.wanted[path]; isKnown && want != madeLater && (want == nil || want.kind != folder) {
+		return want == nil
+	}
+	isEmpty := len(n.omitted) == 0 && !n.partial && n.failure == nil
+	for _, c := range n.children {
+		isEmpty = p.removeIfNew(paths.Child(path, c.name), c) && isEmpty
+	}
+	if !isEmpty || !p.isMadeSince(path) || !p.selected(path) {
+		return false
+	}
+	p.wanted[path] = nil
+	return true
+}
+
+func (p *recalling) isMadeSince(path string) bool {
+	_, wasAbsent, _ := p.lookup(p.whole, path) // What is damaged has been listed as lost.
+	return wasAbsent
+}
+
+// isUndecided reports a path that was asked for, and of which nothing has been said yet.
+func (p *recalling) isUndecided(path string) bool {
+	want, isKnown := p.wanted[path]
+	isLost := slices.ContainsFunc(p.Lost, func(u files.Unsaved) bool { return u.Path == path })
+	return p.selected(path) && !isLost && (!isKnown || want == madeLater)
+}
