@@ -71,12 +71,19 @@ linters:
           allow:
             - github.com/hermes-sh/hermes-sh/snapshot
             - github.com/hermes-sh/hermes-sh/internal/base
-        undo-rules:
-          list-mode: strict
-          files: ["${base-path}/snapshot/plan/rules/*.go", "!$test"]
-          # They are a pure function, so they get the types of a state and nothing that reads a disk or a clock.
+        planner:
+          list-mode: lax
+          files: ["${base-path}/snapshot/plan/**", "${base-path}/snapshot/files/history/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: the planner is a pure function}
+            - {pkg: io, desc: the planner is a pure function}
+            - {pkg: syscall, desc: the planner is a pure function}
+            - {pkg: golang.org/x/sys, desc: the planner is a pure function}
+            - {pkg: github.com/hermes-sh/hermes-sh/snapshot/, desc: the planner is a pure function}
           allow:
             - github.com/hermes-sh/hermes-sh/snapshot/files$
+            - github.com/hermes-sh/hermes-sh/snapshot/files/history$
+            - github.com/hermes-sh/hermes-sh/snapshot/plan/rules$
         vocabulary:
           list-mode: lax
           files: ["${base-path}/{prompt,shellinit}/**", "${base-path}/internal/base/{answers,cmdline,companion,guarded,mode,project,toolset,verdict,voice}/**", "!$test"]

@@ -18,10 +18,11 @@
 // The work is done by the packages beneath it:
 //
 //   - store is the folder that has all saved content, each once, under one limit.
-//   - files is the record of a path. Its package journal keeps each session's log, which the gate writes at
-//     the system call and scanner writes from two scans. Its package checkpoint keeps scans as commits.
+//   - files is the state of a path, and its package history the record of what commands did there. Its package
+//     journal keeps that on disk, as the gate tells of it at the system call and scanner from two scans. Its
+//     package checkpoint keeps scans as commits.
 //   - resource is the seam for all else that can be saved, such as a database.
-//   - plan works out an undo, a redo or a rollback from entries or from a checkpoint, and carries it out.
+//   - undo takes back commands, or goes back to a checkpoint. It has plan work out the edits, and restore make them.
 //   - keep prunes, verifies, repairs and forgets.
 //   - earlier migrates what earlier releases stored.
 //

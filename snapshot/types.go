@@ -3,8 +3,8 @@ package snapshot
 import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // These are the engine's own types, under the names that a caller of this package needs.
@@ -23,8 +23,8 @@ type (
 	// Undoing says which commands to take back.
 	Undoing = checkpoint.Undoing
 	// Plan is what going back would change, and Applied is what came of it.
-	Plan    = plan.Plan
-	Applied = plan.Applied
+	Plan    = undo.Plan
+	Applied = undo.Applied
 	// Unsaved is a path that cannot be brought back, with the reason.
 	Unsaved = files.Unsaved
 )

@@ -10,8 +10,6 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
-	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
-	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // A database server's data folder is one thing. Files from two different moments do not make a database, and
@@ -25,9 +23,7 @@ func (p *planner) keepDataFoldersWhole() {
 			folders[dir] = true
 		}
 	}
-	isOrWasThere := func(path string) bool {
-		return p.edits[path] != nil || !p.misspelt[filepath.Dir(path)] && existsNow(path)
-	}
+	isOrWasThere := func(path string) bool { return p.edits[path] != nil || p.existsNow(path) }
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
 		for _, s := range servers {
 			if s.isKnownBy(dir, isOrWasThere) {
@@ -50,8 +46,8 @@ func (p *planner) keepDataFolderWhole(s server, dir string) {
 	}
 	var list *[]files.Unsaved
 	var reason string
-	switch process := s.runningIn(dir); {
-	case process != "" && s.isKnownBy(dir, existsNow) && p.takesBackThrough(s):
+	switch process := p.Present.ServerIn(s.kind, dir); {
+	case process != "" && s.isKnownBy(dir, p.existsNow) && p.TakesBackThrough(s.kind):
 		list, reason = &p.Kept, fmt.Sprintf("%s runs on it, so its databases are taken back through that server", process)
 	case process != "":
 		list, reason = &p.Lost, fmt.Sprintf("%s runs on this database's files; stop it, and undo again", process)
@@ -72,18 +68,6 @@ func (p *planner) keepDataFolderWhole(s server, dir string) {
 	*list = append(*list, files.Unsaved{Path: name, Reason: reason})
 }
 
-// takesBackThrough reports whether the plan covers the databases of a kind of server, by what the session saved of them.
-func (p *planner) takesBackThrough(s server) bool {
-	if p.Open == nil || len(p.Paths) > 0 {
-		return false
-	}
-	isSaved := func(r resource.Report) bool { return r.Kind == string(s.kind) && r.Saved && !r.IsRemote }
-	return slices.ContainsFunc(p.Session.Members(), func(member *journal.Session) bool {
-		reports, err := p.store.Resources(member.ID).Reports()
-		return err == nil && slices.ContainsFunc(reports.Net, isSaved)
-	})
-}
-
 // earliestOf returns the time that some edits go back to, in nanoseconds since 1970.
 func earliestOf(edits []*Edit) int64 {
 	earliest := int64(math.MaxInt64)
@@ -101,10 +85,10 @@ func earliestOf(edits []*Edit) int64 {
 func (p *planner) hasOtherWrites(s server, dir string, since int64) bool {
 	var visit func(folder string) bool
 	visit = func(folder string) bool {
-		names, _ := disk.List(folder) // What cannot be listed cannot be changed either, which is said.
+		names, _ := p.Present.List(folder) // What cannot be listed cannot be changed either, which is said.
 		return slices.ContainsFunc(names, func(name string) bool {
 			path := paths.Child(folder, name)
-			info, _ := disk.Stat(path)
+			info := p.Present.State(path)
 			switch {
 			case !s.holds(dir, path):
 				return false

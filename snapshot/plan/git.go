@@ -1,25 +1,21 @@
 package plan
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 )
 
 // inGit splits a path at a repository's own folder: a .git, or a bare one such as origin.git.
-func inGit(path string) (gitDir, inside string, found bool) {
+func (p *planner) inGit(path string) (gitDir, inside string, found bool) {
 	above, inside, found := strings.Cut(path+"/", ".git/")
 	gitDir = above + ".git"
 	if found && !strings.HasSuffix(above, "/") {
-		_, statErr := os.Lstat(gitDir + "/HEAD")
-		found = statErr == nil
+		found = p.existsNow(gitDir + "/HEAD")
 	}
 	return gitDir, strings.TrimSuffix(inside, "/"), found
 }
@@ -42,18 +38,18 @@ func (p *planner) leaveGitsOwn() {
 	kept := map[string]bool{}
 	isNew := map[string]bool{}
 	for path, e := range p.edits {
-		if gitDir, inside, found := inGit(path); found && inside == "" && !e.want.Exists() {
+		if gitDir, inside, found := p.inGit(path); found && inside == "" && !e.Want.Exists() {
 			isNew[gitDir] = true
-			kept[gitDir] = hasOwnCommits(gitDir) && !p.wasMoved(gitDir+"/HEAD") && p.Session.Undo == nil
+			kept[gitDir] = p.hasOwnCommits(gitDir) && !p.wasMoved(gitDir+"/HEAD") && !p.IsUndo
 		}
 	}
 	for path, e := range p.edits {
-		gitDir, inside, found := inGit(path)
+		gitDir, inside, found := p.inGit(path)
 		switch {
-		case !found || p.Session.Undo != nil:
+		case !found || p.IsUndo:
 		case kept[gitDir]:
 			p.drop(e)
-		case !isNew[gitDir] && isHistory(inside) && !e.bringsBack():
+		case !isNew[gitDir] && isHistory(inside) && !e.bringsBack(inside):
 			p.drop(e)
 		}
 	}
@@ -64,22 +60,26 @@ func (p *planner) leaveGitsOwn() {
 	}
 }
 
-// bringsBack reports whether something was there that has been deleted or damaged since.
-func (e *Edit) bringsBack() bool {
+// bringsBack reports whether something was at a path inside a .git that has been deleted or damaged since.
+func (e *Edit) bringsBack(inside string) bool {
 	after := e.own.Last().After
-	if !e.want.Exists() {
+	if !e.Want.Exists() {
 		return false
 	}
-	if after == nil || after.Kind != e.want.Kind {
+	if after == nil || after.Kind != e.Want.Kind {
 		return true
 	}
-	_, inside, _ := inGit(e.Path)
-	return e.want.Kind == disk.File && wild.OneOf(inside, "*objects/??/*", "*objects/pack/pack-*") && after.Size != e.want.Size
+	return e.Want.Kind == disk.File && wild.OneOf(inside, "*objects/??/*", "*objects/pack/pack-*") && after.Size != e.Want.Size
 }
 
-func hasOwnCommits(gitDir string) bool {
-	reflog, _ := os.ReadFile(gitDir + "/logs/HEAD") // Without one, nothing was committed.
-	return strings.Contains(string(reflog), "\tcommit")
+func (p *planner) hasOwnCommits(gitDir string) bool {
+	path := gitDir + "/logs/HEAD"
+	state := p.Present.State(path)
+	if !state.Exists() {
+		return false
+	}
+	reflog, err := p.Present.Read(path, state)
+	return err != nil || strings.Contains(string(reflog), "\tcommit")
 }
 
 // wasMoved reports whether the .git that holds this HEAD came from another path, to which
@@ -91,7 +91,7 @@ func (p *planner) wasMoved(head string) bool {
 	}
 	dir := p.edits[strings.TrimSuffix(head, "/HEAD")].own[0].After
 	for _, other := range p.edits {
-		if dir != nil && other.want.Kind == disk.Folder && other.want.Identity == dir.Identity {
+		if dir != nil && other.Want.Kind == disk.Folder && other.Want.Identity == dir.Identity {
 			return true
 		}
 	}
@@ -101,15 +101,15 @@ func (p *planner) wasMoved(head string) bool {
 // keepBranchesInUse leaves a branch that the session made, if someone else has checked it out since.
 func (p *planner) keepBranchesInUse() {
 	for _, e := range p.sorted() {
-		gitDir, inside, found := inGit(e.Path)
+		gitDir, inside, found := p.inGit(e.Path)
 		branch, isBranch := strings.CutPrefix(inside, "refs/heads/")
-		if !found || !isBranch || e.want.Exists() {
+		if !found || !isBranch || e.Want.Exists() {
 			continue
 		}
-		main, _ := gitwork.WorktreeAt(filepath.Dir(gitDir)) // A bare repository has no branch checked out.
-		for _, w := range main.All() {
-			isSessionsOwn := p.Session.FirstTouched(w.Own+"/HEAD")+p.Session.FirstTouched(w.Own+"/logs/HEAD")+p.Session.FirstTouched(w.Own+"/index") != 0
-			if w.Shared == gitDir && w.Branch() == branch && !isSessionsOwn && p.edits[w.Own+"/HEAD"] == nil {
+		for _, w := range p.Present.CheckoutsOf(gitDir, branch) {
+			wasTouched := func(name string) bool { return p.History.FirstTouched(w.Own+"/"+name) != 0 }
+			isSessionsOwn := slices.ContainsFunc([]string{"HEAD", "logs/HEAD", "index"}, wasTouched)
+			if !isSessionsOwn && p.edits[w.Own+"/HEAD"] == nil {
 				p.conflict(e, "someone else has checked out this branch, in "+w.Root)
 				break
 			}
@@ -122,12 +122,12 @@ func (p *planner) keepBranchesInUse() {
 func (p *planner) keepRepositoriesWhole() {
 	var contested []string
 	for _, c := range p.Conflicts {
-		if gitDir, inside, found := inGit(c.Path); found && isPosition(inside) {
+		if gitDir, inside, found := p.inGit(c.Path); found && isPosition(inside) {
 			contested = append(contested, gitDir)
 		}
 	}
 	for _, e := range p.sorted() {
-		gitDir, inside, found := inGit(e.Path)
+		gitDir, inside, found := p.inGit(e.Path)
 		workTree := strings.TrimSuffix(gitDir, "/.git")
 		isContested := slices.ContainsFunc(contested, func(dir string) bool { return paths.Within(e.Path, dir) })
 		switch {
@@ -136,18 +136,8 @@ func (p *planner) keepRepositoriesWhole() {
 			p.conflict(e, "someone else has used the repository since")
 		case isContested && (e.Action != files.Restore || !isHistory(inside)):
 			p.drop(e)
-		case isPosition(inside) && !slices.Contains(p.repositories, workTree):
-			p.repositories = append(p.repositories, workTree)
+		case isPosition(inside) && !slices.Contains(p.Repositories, workTree):
+			p.Repositories = append(p.Repositories, workTree)
 		}
 	}
-}
-
-// dropNeedlessGitCommands leaves out the way back for a repository whose own files go back.
-func (p *planner) dropNeedlessGitCommands() {
-	if p.Past == nil {
-		return
-	}
-	p.Past.Git = slices.DeleteFunc(p.Past.Git, func(argv []string) bool {
-		return slices.ContainsFunc(p.repositories, func(root string) bool { return slices.Contains(argv, root) })
-	})
 }

@@ -1,142 +1,157 @@
 package plan_test
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan/rules"
 )
 
-const lines = "a\nb\nc\nd\ne\n"
-
-// database returns the one page of a SQLite database.
-func database(text string) string { return fmt.Sprintf("SQLite format 3\x00%-496s", text) }
-
-// Each world starts with a text, a picture, a SQLite database and a server's data folder.
+// Each world starts with a text, a SQLite database, a server's data folder and a repository.
 var start = []step{
-	person("text", writes(lines)),
-	person("picture", writes("\x00 first")),
-	person("app.db", writes(database("first"))),
-	person("data/ibdata1", writes("first")),
-	person("data/orders.ibd", writes("first")),
+	writes("/text", "a\nb\nc\nd\ne\n"),
+	writes("/src/main.c", "int"),
+	writes("/app.db", page("first")),
+	writes("/data/ibdata1", "\x00 system"),
+	writes("/data/orders.ibd", "\x00 orders"),
+	writes("/.git/HEAD", "main"),
+	writes("/.git/refs/heads/main", "1111"),
+	writes("/.git/objects/11/11", "a commit"),
+}
+
+// page returns the content of a small database.
+func page(text string) string { return fmt.Sprintf("\x00%511s", text) }
+
+type table map[string]struct {
+	steps   []step
+	options plan.Options
+	// commands are those that are taken back, unless all are.
+	commands []string
+	want     string
+}
+
+func (cases table) check(t *testing.T) {
+	t.Helper()
+	for name, c := range cases {
+		if got := newWorld(slices.Concat(start, c.steps)...).inWords(c.options, c.commands...); got != c.want {
+			t.Errorf("%s: the plan is %q, want %q", name, got, c.want)
+		}
+	}
 }
 
 var (
-	editsFirstLine = agent("text", writes("A\nb\nc\nd\ne\n"))
-	editsPicture   = agent("picture", writes("\x00 agent"))
+	forced         = plan.Options{Options: rules.Options{Force: true}}
+	editsFirstLine = agent(writes("/text", "A\nb\nc\nd\ne\n"))
+	editsLastLine  = writes("/text", "A\nb\nc\nd\nE\n")
+	writesMine     = writes("/text", "mine\n")
 )
 
-// notesOnlyEnds puts a hash of the text's first and last bytes in the place of its copy.
-var notesOnlyEnds = editsLogs(func(line string) string {
-	if !strings.Contains(line, `"op":"before"`) {
-		return line
-	}
-	ends := sha256.Sum256([]byte(lines + lines))
-	return regexp.MustCompile(`"copy":.*"`).ReplaceAllString(line, fmt.Sprintf(`"ends":"%x"`, ends[:16]))
-})
+func TestASessionsOwnChanges(t *testing.T) {
+	table{
+		"made":          {steps: []step{agent(writes("/new/file", "x"))}, want: "remove /new, remove /new/file"},
+		"deleted":       {steps: []step{agent(removes("/src"))}, want: "restore /src, restore /src/main.c"},
+		"edited":        {steps: []step{editsFirstLine}, want: "revert /text"},
+		"moved":         {steps: []step{agent(moves("/text", "/new"))}, want: "remove /new, restore /text from /new"},
+		"made and gone": {steps: []step{agent(writes("/new", "x")), agent(removes("/new"))}},
+		"one of two commands": {
+			steps: []step{editsFirstLine, agent(removes("/src/main.c"))}, commands: []string{"c2"}, want: "restore /src/main.c",
+		},
+		"the first of two edits": {
+			steps: []step{editsFirstLine, agent(editsLastLine)}, commands: []string{"c1"}, want: "merge /text",
+		},
+		"one path of a deleted folder": {
+			steps:   []step{agent(removes("/src"), removes("/text"))},
+			options: plan.Options{Paths: []string{"/src/main.c"}},
+			want:    "restore /src, restore /src/main.c",
+		},
+		"a path that is left alone": {
+			steps:   []step{agent(removes("/text"))},
+			options: plan.Options{LeavesAlone: func(path string) bool { return path == "/text" }},
+		},
+		"one name of a hard link": {
+			steps: []step{hardLinks("/text", "/other"), agent(removes("/text"))}, want: "restore /text from /other",
+		},
+		"a hard link whose other name is gone": {
+			steps: []step{hardLinks("/text", "/other"), agent(removes("/text")), removes("/other")},
+			want:  "partly /text, restore /text",
+		},
+		"a copy that the store has lost": {steps: []step{agent(removes("/src/main.c")), storeLoses("int")}, want: "lost /src/main.c"},
+		"an install": {
+			steps: []step{writes("/node_modules/a/index.js", "a"), agent(writes("/package-lock.json", "a"))},
+			want:  "outdated /node_modules, remove /package-lock.json",
+		},
+	}.check(t)
+}
 
-func TestWhatAnUndoPlans(t *testing.T) {
-	first := plan.Request{Command: "c1"}
-	for name, c := range map[string]struct {
-		steps   []step
-		request plan.Request
-		want    string
-	}{
-		"made":          {steps: []step{agent("new", writes("x"))}, want: "remove new"},
-		"deleted":       {steps: []step{agent("text", removes)}, want: "restore text"},
-		"edited":        {steps: []step{editsFirstLine}, want: "revert text"},
-		"moved":         {steps: []step{agentMoves("text", "new")}, want: "remove new, restore text"},
-		"another mode":  {steps: []step{agent("text", chmods)}, want: "chmod text"},
-		"another time":  {steps: []step{agent("text", touches)}, want: "touch text"},
-		"made and gone": {steps: []step{agent("new", writes("x")), agent("new", removes)}},
+func TestOtherPeoplesWork(t *testing.T) {
+	table{
+		"other lines":               {steps: []step{editsFirstLine, editsLastLine}, want: "--merge, conflict /text"},
+		"other lines, with --merge": {steps: []step{editsFirstLine, editsLastLine}, options: plan.Options{Merge: true}, want: "merge /text"},
+		"the same line":             {steps: []step{editsFirstLine, writesMine}, want: "conflict /text"},
+		"the same line, forced":     {steps: []step{editsFirstLine, writesMine}, options: forced, want: "revert /text"},
+		"deleted since":             {steps: []step{editsFirstLine, removes("/text")}, want: "conflict /text"},
+		"put back by hand":          {steps: []step{agent(removes("/src/main.c")), writes("/src/main.c", "int")}, want: "conflict /src/main.c"},
+		"edited, and then deleted by a command": {
+			steps: []step{editsFirstLine, writesMine, agent(removes("/text"))}, want: "partly /text, restore /text",
+		},
+		"edited where it was moved to": {
+			steps: []step{agent(moves("/text", "/new")), writes("/new", "mine")}, want: "conflict /new, conflict /text",
+		},
+		"a moved file that is gone": {steps: []step{agent(moves("/text", "/new")), removes("/new")}, want: "lost /text"},
+		"a file in a new folder": {
+			steps: []step{agent(writes("/new/file", "x")), writes("/new/mine", "y")}, want: "kept /new, remove /new/file",
+		},
+		"a link where a folder was": {
+			steps: []step{agent(removes("/src/main.c")), removes("/src"), links("/src")}, want: "lost /src/main.c",
+		},
+	}.check(t)
+}
 
-		"a later command edited other lines": {
-			[]step{editsFirstLine, agent("text", writes("A\nb\nc\nd\nE\n"))}, first, "merge text",
+func TestWhatGoesBackWhole(t *testing.T) {
+	writesDatabase := agent(writes("/app.db", page("agent")), writes("/app.db-wal", "\x00 log"))
+	writesData := agent(writes("/data/ibdata1", "\x00 agent"))
+	commits := agent(writes("/.git/objects/22/22", "another"), writes("/.git/refs/heads/main", "2222"), writes("/.git/HEAD", "next"))
+	table{
+		"a database with its log": {steps: []step{writesDatabase}, want: "remove /app.db-wal, revert /app.db"},
+		"a database that is open": {steps: []step{writesDatabase, isBusy("/app.db")}, want: "lost /app.db, lost /app.db-wal"},
+		"a database whose log someone wrote to": {
+			steps: []step{writesDatabase, writes("/app.db-wal", "\x00 person")}, want: "conflict /app.db, conflict /app.db-wal",
 		},
-		"a person edited other lines": {
-			steps: []step{editsFirstLine, person("text", writes("A\nb\nc\nd\nE\n"))},
-			want:  "--merge, conflict text",
+		"a data folder":                  {steps: []step{writesData}, want: "revert /data/ibdata1"},
+		"a data folder beneath a server": {steps: []step{writesData, isBusy("/data")}, want: "lost /data"},
+		"a data folder with a later write": {
+			steps: []step{writesData, writes("/data/orders.ibd", "\x00 person")}, want: "lost /data",
 		},
-		"a person edited other lines, with --merge": {
-			[]step{editsFirstLine, person("text", writes("A\nb\nc\nd\nE\n"))}, plan.Request{Merge: true}, "merge text",
+		"a commit stays, and the refs go back": {steps: []step{commits}, want: "revert /.git/HEAD, revert /.git/refs/heads/main"},
+		"someone has committed since": {
+			steps: []step{commits, writes("/.git/refs/heads/main", "3333")},
+			want:  "conflict /.git/HEAD, conflict /.git/refs/heads/main",
 		},
-		"a person edited the same line": {
-			steps: []step{editsFirstLine, person("text", writes("mine\nb\nc\nd\ne\n"))},
-			want:  "conflict text",
+		"a new branch that someone has checked out": {
+			steps: []step{agent(writes("/.git/refs/heads/new", "1111")), checksOut("new")}, want: "conflict /.git/refs/heads/new",
 		},
-		"a person edited the same line, with --force": {
-			[]step{editsFirstLine, person("text", writes("mine\n"))}, plan.Request{Force: true}, "revert text",
+		"a new repository with a commit": {
+			steps: []step{agent(writes("/src/.git/logs/HEAD", "\tcommit: first"))}, want: "kept /src/.git",
 		},
-		"a person edited what a command then deleted": {
-			steps: []step{editsFirstLine, person("text", writes("mine\n")), agent("text", removes)},
-			want:  "partly text, restore text",
-		},
-		"a person wrote to a database": {
-			steps: []step{agent("app.db", writes(database("agent"))), person("app.db", writes(database("person")))},
-			want:  "conflict app.db",
-		},
-		"a person wrote to a database's log": {
-			steps: []step{
-				agent("app.db", writes(database("agent"))), agent("app.db-wal", writes("agent")),
-				person("app.db-wal", writes("person")),
-			},
-			want: "conflict app.db, conflict app.db-wal",
-		},
-		"a person wrote to another file of a data folder": {
-			steps: []step{agent("data/ibdata1", writes("agent")), person("data/orders.ibd", writes("person"))},
-			want:  "lost data",
-		},
+	}.check(t)
+}
 
-		"a text has other content, with its size and time": {
-			steps: []step{editsFirstLine, person("text", disguises("X\nb\nc\nd\ne\n"))},
-			want:  "conflict text",
+func TestGoingBackToACheckpoint(t *testing.T) {
+	table{
+		"whoever edited it":  {steps: []step{checkpoints("/text"), writesMine}, want: "revert /text"},
+		"with the same text": {steps: []step{checkpoints("/src/main.c"), writes("/src/main.c", "int")}},
+		"a folder that was not there": {
+			steps: []step{checkpoints("/new"), writes("/new/deep/file", "x")},
+			want:  "remove /new, remove /new/deep, remove /new/deep/file",
 		},
-		"a picture has other content, with its size and time": {
-			steps: []step{editsPicture, person("picture", disguises("\x00 other"))},
-			want:  "conflict picture",
+		"a hard link": {
+			steps: []step{hardLinks("/text", "/other"), checkpoints("/text"), removes("/text")}, want: "restore /text from /other",
 		},
-		"a new file has other content, with its size and time": {
-			steps: []step{agent("new", writes("agent")), person("new", disguises("other"))},
-			want:  "conflict new",
+		"a hard link whose other name has been edited": {
+			steps: []step{hardLinks("/text", "/other"), checkpoints("/text"), removes("/text"), writes("/other", "mine")},
+			want:  "partly /text, restore /text",
 		},
-		"a picture was moved away and back": {
-			[]step{editsPicture, agentMoves("picture", "away"), agentMoves("away", "picture")}, first, "revert picture",
-		},
-		"a picture was brought back by an undo": {
-			[]step{editsPicture, agent("picture", removes), undoes}, first, "revert picture",
-		},
-
-		"a text changed long after its command, while it was open": {
-			steps: []step{editsFirstLine, ranLongAgo},
-			want:  "conflict text",
-		},
-		"a picture changed long after its command": {steps: []step{editsPicture, ranLongAgo}, want: "revert picture"},
-		"a new log grew long after its command": {
-			steps: []step{agent("log", writes("x")), ranLongAgo},
-			want:  "remove log",
-		},
-		"an earlier release noted only the ends of a file that grew": {
-			steps: []step{agent("text", writes(lines+"f\n")), notesOnlyEnds},
-			want:  "partly text, revert text",
-		},
-		"the power was cut": {
-			steps: []step{agent("text", removes), ranLongAgo, losesLinesWith(`"closed"`, `"written"`)},
-			want:  "gap, restore text",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			for _, happen := range slices.Concat(start, c.steps) {
-				happen(w)
-			}
-			if got := w.inWords(w.plan(c.request)); got != c.want {
-				t.Errorf("the plan is %q, want %q", got, c.want)
-			}
-		})
-	}
+	}.check(t)
 }

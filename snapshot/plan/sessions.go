@@ -4,14 +4,14 @@ import (
 	"path/filepath"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
-	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // wantedStates returns how each path that some commands changed was before them.
-func wantedStates(h *journal.History, isChosen journal.Choice) map[string]*Edit {
+func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit {
 	edits := make(map[string]*Edit, len(h.Trails))
 	// A file with several names was as the first of them to be touched says.
-	first := map[disk.Identity]*journal.Span{}
+	first := map[disk.Identity]*history.Span{}
 	for path, t := range h.Trails {
 		own, isChanged := t.Of(isChosen)
 		if len(own) == 0 {
@@ -32,9 +32,9 @@ func wantedStates(h *journal.History, isChosen journal.Choice) map[string]*Edit 
 		}
 		if own := e.own[0]; from == own || from.Before.Names > 1 || own.Before.Names > 1 {
 			wantStartOf(h, e, from)
-		} else if wantStartOf(h, e, own); e.content != nil {
+		} else if wantStartOf(h, e, own); e.Content != nil {
 			// The file had one name at a time, and was moved here unseen. So two files come back.
-			e.want.Identity = disk.Identity{}
+			e.Want.Identity = disk.Identity{}
 		}
 	}
 	followFilesOfOthers(edits)
@@ -59,15 +59,15 @@ func followFilesOfOthers(edits map[string]*Edit) {
 }
 
 // wantStartOf has an edit go back to how a span began.
-func wantStartOf(h *journal.History, e *Edit, from *journal.Span) {
-	e.want, e.content = from.Before, nil
-	if e.want.Kind != disk.File {
+func wantStartOf(h *history.History, e *Edit, from *history.Span) {
+	e.Want, e.Content = from.Before, nil
+	if e.Want.Kind != disk.File {
 		return
 	}
-	if k, attempted := h.ContentBefore(from); e.want.Size == 0 {
-		e.content = &journal.Content{}
+	if k, attempted := h.ContentBefore(from); e.Want.Size == 0 {
+		e.Content = &history.Content{}
 	} else if attempted {
-		e.content = &k
+		e.Content = &k
 	}
 }
 
@@ -81,7 +81,7 @@ func (p *planner) narrow() {
 	chosen := map[string]*Edit{}
 	movedTo := map[disk.Identity]bool{}
 	for path, e := range p.edits {
-		if p.isSelected(path) {
+		if p.IsSelected(path) {
 			chosen[path] = e
 			if after := e.own.Last().After; after != nil && after.Kind == disk.File {
 				movedTo[after.Identity] = true
@@ -89,12 +89,12 @@ func (p *planner) narrow() {
 		}
 	}
 	for path, e := range p.edits {
-		if e.want.Kind == disk.File && e.content == nil && movedTo[e.want.Identity] {
+		if e.Want.Kind == disk.File && e.Content == nil && movedTo[e.Want.Identity] {
 			chosen[path] = e
 		}
 	}
 	for path, e := range chosen {
-		for dir := filepath.Dir(path); e.want.Exists() && chosen[dir] == nil && p.edits[dir] != nil; dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); e.Want.Exists() && chosen[dir] == nil && p.edits[dir] != nil; dir = filepath.Dir(dir) {
 			if above := p.edits[dir]; !above.wasLeftAs(disk.Folder) {
 				chosen[dir] = above
 			}

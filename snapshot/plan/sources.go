@@ -2,14 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
-	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // findSources settles where each file comes from. The file itself is used if its content
@@ -18,21 +17,21 @@ func (p *planner) findSources() {
 	var needing []*Edit
 	present := p.presentFiles()
 	for _, e := range p.sorted() {
-		if e.want.Kind != disk.File || e.Action == files.Chmod {
+		if e.Want.Kind != disk.File || e.Action == files.Chmod {
 			continue
 		}
-		if e.content != nil {
-			e.content.FoundAt(present[e.want.Identity])
-			if err := cmp.Or(p.contents.Lack(*e.content), p.contents.CheckStart(*e.content)); err != nil {
+		if e.Content != nil {
+			e.Content.FoundAt(present[e.Want.Identity])
+			if err := cmp.Or(p.Store.Lack(*e.Content), p.Store.CheckStart(*e.Content)); err != nil {
 				p.lose(e, err)
 				continue
 			}
-			if e.content.IsCheckedOnlyAtItsEnds() {
+			if e.Content.IsCheckedOnlyAtItsEnds() {
 				const reason = "may differ in its middle: the release that saved it noted only how it began and ended"
 				p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
 			}
 		}
-		if e.content == nil || e.want.Names > 1 {
+		if e.Content == nil || e.Want.Names > 1 {
 			needing = append(needing, e)
 		}
 	}
@@ -42,27 +41,26 @@ func (p *planner) findSources() {
 	found := p.locate(needing, present)
 	names := map[disk.Identity]int{}
 	for _, e := range needing {
-		names[e.want.Identity]++
+		names[e.Want.Identity]++
 	}
 	for _, e := range needing {
-		e.source = found[e.want.Identity]
-		if e.now.Identity == e.want.Identity {
-			e.source = e.Path
-		} else if e.saved != nil && e.source != "" && !p.contents.IsAt(e.source, *e.content) {
-			e.source = "" // A scan does not know whose work the change under that name is.
+		e.Source = found[e.Want.Identity]
+		if e.Now.Identity == e.Want.Identity {
+			e.Source = e.Path
+		} else if e.saved != nil && e.Source != "" && !p.Store.IsAt(e.Source, *e.Content) {
+			e.Source = "" // A scan does not know whose work the change under that name is.
 		}
-		if e.content != nil {
-			p.noteIfUnlinked(e, names[e.want.Identity])
+		if e.Content != nil {
+			p.noteIfUnlinked(e, names[e.Want.Identity])
 			continue
 		}
-		info, _ := p.Session.History.Stat(e.source) // One that cannot be looked at has no size.
-		isChanged := info.Size != e.want.Size && !p.Force
+		isChanged := p.Present.State(e.Source).Size != e.Want.Size && !p.Force
 		switch {
-		case e.source == "":
-			p.lose(e, journal.ErrMovedAway)
+		case e.Source == "":
+			p.lose(e, history.ErrMovedAway)
 			p.keepSuccessor(e)
-		case isChanged && !p.hasConflict(e.source):
-			p.conflict(e, "it is now at "+e.source+", and someone else has changed it")
+		case isChanged && !p.hasConflict(e.Source):
+			p.conflict(e, "it is now at "+e.Source+", and someone else has changed it")
 		}
 	}
 }
@@ -70,8 +68,8 @@ func (p *planner) findSources() {
 // keepSuccessor leaves the file that has taken the place of one that was moved, as when an editor has saved it.
 // The edit's own file cannot go back, so that one is all that is left of it.
 func (p *planner) keepSuccessor(e *Edit) {
-	if there := p.edits[p.Session.History.LastSeen(e.want.Identity)]; there != nil && there.now.Kind == disk.File {
-		p.unmoved[there.now.Identity] = e.Path
+	if there := p.edits[p.History.LastSeen(e.Want.Identity)]; there != nil && there.Now.Kind == disk.File {
+		p.unmoved[there.Now.Identity] = e.Path
 	}
 }
 
@@ -79,8 +77,8 @@ func (p *planner) keepSuccessor(e *Edit) {
 func (p *planner) presentFiles() map[disk.Identity]string {
 	present := map[disk.Identity]string{}
 	for _, e := range p.sorted() {
-		if e.now.Kind == disk.File {
-			present[e.now.Identity] = e.Path
+		if e.Now.Kind == disk.File {
+			present[e.Now.Identity] = e.Path
 		}
 	}
 	return present
@@ -91,11 +89,11 @@ func (p *planner) locate(needing []*Edit, found map[disk.Identity]string) map[di
 	missing := map[disk.Identity]bool{}
 	near := map[string]bool{}
 	for _, e := range needing {
-		id := e.want.Identity
-		lastSeen := p.Session.History.LastSeen(id)
+		id := e.Want.Identity
+		lastSeen := p.History.LastSeen(id)
 		switch {
 		case found[id] != "":
-		case lastSeen != "" && p.isAt(lastSeen, id):
+		case lastSeen != "" && p.Present.State(lastSeen).Identity == id:
 			found[id] = lastSeen
 		default:
 			missing[id] = true
@@ -103,58 +101,38 @@ func (p *planner) locate(needing []*Edit, found map[disk.Identity]string) map[di
 		}
 	}
 	// No call says where a file's other names are. They are usually close by.
-	projects := p.Session.Projects()
-	if p.Past != nil && p.Past.Project != "" {
-		projects = append(projects, p.Past.Project)
-	}
-	roots := slices.Concat(slices.Sorted(maps.Keys(near)), projects)
-	for _, project := range projects {
+	roots := slices.Concat(slices.Sorted(maps.Keys(near)), p.Projects)
+	for _, project := range p.Projects {
 		roots = append(roots, filepath.Dir(project))
 	}
-	p.search(roots, missing, found)
+	maps.Copy(found, p.Present.Search(roots, missing))
 	return found
-}
-
-func (p *planner) isAt(path string, id disk.Identity) bool {
-	info, err := p.Session.History.Stat(path)
-	return err == nil && info.Identity == id
-}
-
-// maxSearched bounds the search for hard links to about a second.
-const maxSearched = 200_000
-
-func (p *planner) search(roots []string, missing map[disk.Identity]bool, found map[disk.Identity]string) {
-	visited := map[string]bool{}
-	left := maxSearched
-	for _, root := range roots {
-		// A folder that cannot be listed is passed over.
-		_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
-			left--
-			switch {
-			case len(missing) == 0 || left < 0:
-				return filepath.SkipAll
-			case err != nil:
-			case e.IsDir() && (visited[path] || path == p.store.JournalDir):
-				return filepath.SkipDir
-			case e.IsDir():
-				visited[path] = true
-			default:
-				if info, err := p.Session.History.Stat(path); err == nil && missing[info.Identity] {
-					found[info.Identity] = path
-					delete(missing, info.Identity)
-				}
-			}
-			return nil
-		})
-	}
 }
 
 // noteIfUnlinked says so if a file comes back as a copy, since its other names cannot be found.
 // So many of them come back with the plan.
 func (p *planner) noteIfUnlinked(e *Edit, returning int) {
-	known := max(returning, p.Session.History.NamesOf(e.want.Identity))
-	if e.source == "" && known < int(e.want.Names) {
+	known := max(returning, p.History.NamesOf(e.Want.Identity))
+	if e.Source == "" && known < int(e.Want.Names) {
 		const reason = "comes back as a copy: the other names that it had as a hard link cannot be found"
 		p.Partly = append(p.Partly, files.Unsaved{Path: e.Path, Reason: reason})
+	}
+}
+
+// keepWhatCannotGoBack leaves a moved file where it is, if it cannot go back to its old path.
+func (p *planner) keepWhatCannotGoBack() {
+	for again := len(p.unmoved) > 0; again; {
+		again = false
+		for _, e := range p.edits {
+			if from, isStuck := p.unmoved[e.Now.Identity]; isStuck && e.Displaces() {
+				p.conflict(e, "it was moved here from "+from+", and cannot go back")
+				again = true
+			}
+		}
+	}
+	for _, e := range p.sorted() {
+		if _, isStuck := p.unmoved[e.Want.Identity]; !isStuck && e.Source != "" && p.hasConflict(e.Source) {
+			p.conflict(e, "it was moved to "+e.Source+", which someone else has changed")
+		}
 	}
 }

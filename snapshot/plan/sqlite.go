@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
-	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // A SQLite database is one thing with the files beside it. One of them put back alone is ignored
@@ -16,11 +14,11 @@ import (
 
 // openedDatabase returns the spans of a database that some commands wrote only through its log.
 // Whoever closes it last moves those writes into the main file, and then that must go back too.
-func openedDatabase(h *journal.History, path string, isChosen journal.Choice) journal.Trail {
+func openedDatabase(h *history.History, path string, isChosen history.Choice) history.Trail {
 	if written, _ := h.Trails[path+"-wal"].Of(isChosen); len(written) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(h.Trails[path]), func(s *journal.Span) bool { return !isChosen(s.Command) })
+	return slices.DeleteFunc(slices.Clone(h.Trails[path]), func(s *history.Span) bool { return !isChosen(s.Command) })
 }
 
 // keepDatabasesWhole takes back all of a database's files, or none.
@@ -29,8 +27,8 @@ func (p *planner) keepDatabasesWhole() {
 	for _, e := range p.sorted() {
 		main := files.DatabaseOf(e.Path)
 		// Each page of a database has at least this size.
-		mayBeOne := main != e.Path || e.Action == files.Revert && e.now.Size > 0 && e.now.Size%512 == 0
-		if !mayBeOne || seen[main] || !files.IsSQLite(main) {
+		mayBeOne := main != e.Path || e.Action == files.Revert && e.Now.Size > 0 && e.Now.Size%512 == 0
+		if !mayBeOne || seen[main] || !p.Present.IsSQLite(main) {
 			continue
 		}
 		seen[main] = true
@@ -50,7 +48,7 @@ func (p *planner) keepWhole(parts []string) {
 			}
 		}
 	}
-	if writer := writerOf(parts); writer != "" {
+	if writer := p.Present.WriterOf(parts); writer != "" {
 		cause := fmt.Errorf("%s has this database open, and would go on with the newer content; stop it, and undo again", writer)
 		giveUp(func(e *Edit) { p.lose(e, cause) })
 		return
@@ -77,44 +75,11 @@ func (p *planner) laterParts(parts []string) (removals []*Edit) {
 		return nil
 	}
 	for _, part := range parts[1:] {
-		own, _ := p.Session.History.Trails[part].Of(p.isChosen)
-		info, _ := p.Session.History.Stat(part) // What cannot be looked at cannot be removed.
-		if len(own) == 0 && info.Size > 0 && info.Modified > main.own[0].Time {
-			removals = append(removals, &Edit{Action: files.Remove, Path: part, now: files.StateOf(part, info)})
+		own, _ := p.History.Trails[part].Of(p.IsChosen)
+		now := p.Present.State(part)
+		if len(own) == 0 && now.Size > 0 && now.Modified > main.own[0].Time {
+			removals = append(removals, &Edit{Action: files.Remove, Path: part, Now: now})
 		}
 	}
 	return removals
-}
-
-// writerOf names a process that has one of some files locked or open for writing, or returns "".
-func writerOf(paths []string) string {
-	for _, path := range paths {
-		var pid int
-		var isLocked, isOpen bool
-		// Where that cannot be told, the plan still warns of each file that is open.
-		_ = disk.With(path, func(e disk.Entry) (err error) {
-			pid, isLocked = e.LockHolder()
-			isOpen, err = e.IsBeingWritten()
-			return err
-		})
-		if isOpen && pid == 0 {
-			info, _ := disk.Stat(path) // It has just been opened.
-			pid = disk.OpenFiles()[info.Identity]
-		}
-		if isLocked || isOpen {
-			return nameOfProcess(pid)
-		}
-	}
-	return ""
-}
-
-func nameOfProcess(pid int) string {
-	process, _ := procstat.Read(pid)
-	switch {
-	case pid == 0:
-		return "some process"
-	case process.Name == "":
-		return fmt.Sprint("process ", pid)
-	}
-	return fmt.Sprintf("process %d (%s)", pid, process.Name)
 }

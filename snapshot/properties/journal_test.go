@@ -12,8 +12,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // fixture is a folder of files and a recorder, which the test tells of its changes.
@@ -65,7 +65,7 @@ func (f *fixture) end() {
 func (f *fixture) undo() *journal.Session {
 	session, err := f.store.Load("night")
 	f.must(err)
-	plan, err := plan.Make(f.store.Store, plan.Request{Session: session})
+	plan, err := undo.Make(f.store.Store, undo.Request{Session: session})
 	f.must(err)
 	done, err := plan.Apply(project.Place{}, "undo")
 	f.must(err)

@@ -19,8 +19,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/scanner"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // tree is the plain model: what is at each path, in words.
@@ -280,14 +280,14 @@ func (w *world) session(commands int) (trees []tree) {
 }
 
 // takeBack does what the subcommands do. It returns all that they would say is not exact.
-func (w *world) takeBack(session string, request plan.Request) (said []string) {
+func (w *world) takeBack(session string, request undo.Request) (said []string) {
 	var err error
 	if session != "" {
 		if request.Session, err = w.store.Load(session); err != nil {
 			return []string{err.Error()}
 		}
 	}
-	p, err := plan.Make(w.store.Store, request)
+	p, err := undo.Make(w.store.Store, request)
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -304,7 +304,7 @@ func (w *world) takeBack(session string, request plan.Request) (said []string) {
 	return append(said, done.Warnings...)
 }
 
-func (w *world) undo() []string { return w.takeBack(night, plan.Request{}) }
+func (w *world) undo() []string { return w.takeBack(night, undo.Request{}) }
 
 // redo takes back the last undo, if one has been recorded.
 func (w *world) redo() []string {
@@ -312,7 +312,7 @@ func (w *world) redo() []string {
 	w.must(err)
 	for _, s := range sessions {
 		if s.Undo != nil && !s.Undo.IsRedo {
-			return w.takeBack(s.ID, plan.Request{IsRedo: true})
+			return w.takeBack(s.ID, undo.Request{IsRedo: true})
 		}
 	}
 	return nil
@@ -341,7 +341,7 @@ func TestAnyRestOfASessionGoesBackAndForth(t *testing.T) {
 	eachWatcher(t, 24, func(w *world) {
 		trees := w.session(5)
 		from := w.random.IntN(5)
-		since := plan.Request{Command: commandID(from), Since: true}
+		since := undo.Request{Command: commandID(from), Since: true}
 		w.exactly("the undo", w.takeBack(night, since), trees[from])
 		w.exactly("the redo", w.redo(), trees[5])
 		w.exactly("the undo of all", w.undo(), trees[0])

@@ -9,8 +9,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 func (w *world) checkpoints() *checkpoint.Store { return checkpoint.In(w.store.Store) }
@@ -29,7 +29,7 @@ func (w *world) rollback() []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	return w.takeBack("", plan.Request{Past: past})
+	return w.takeBack("", undo.Request{Past: past})
 }
 
 // changeUnseen makes random changes that this world's store is not told of.
@@ -98,7 +98,7 @@ func TestWhatSomethingElseChangedIsAConflictThatForceTakesBack(t *testing.T) {
 		if changed := now.differences(end); len(changed) > 0 || len(said) == 0 {
 			t.Errorf("without force, the undo changed %q, and said %q", changed, said)
 		}
-		w.exactly("the forced undo", w.takeBack(night, plan.Request{Force: true}), start)
+		w.exactly("the forced undo", w.takeBack(night, undo.Request{Force: true}), start)
 	})
 }
 

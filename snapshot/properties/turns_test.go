@@ -6,7 +6,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // undoTurns does what `undo N` does.
@@ -15,11 +15,11 @@ func (w *world) undoTurns(n int) []string {
 	w.must(err)
 	isNoise := func(*journal.Command, journal.Change) bool { return false }
 	at := project.Place{Dir: w.dir, Project: w.dir}
-	turns, err := plan.Picker{Store: w.store.Store, At: at, Sessions: sessions, IsNoise: isNoise}.Last(n)
+	turns, err := undo.Picker{Store: w.store.Store, At: at, Sessions: sessions, IsNoise: isNoise}.Last(n)
 	if err != nil {
 		return []string{err.Error()}
 	}
-	request, err := plan.RequestFor(turns)
+	request, err := undo.RequestFor(turns)
 	w.must(err)
 	return w.takeBack("", request)
 }
@@ -57,7 +57,7 @@ func TestEachCommandGoesBackByItsID(t *testing.T) {
 	eachWatcher(t, 9, func(w *world) {
 		trees := w.session(4)
 		for i := 3; i >= 0; i-- {
-			w.exactly("the undo of "+commandID(i), w.takeBack(night, plan.Request{Command: commandID(i)}), trees[i])
+			w.exactly("the undo of "+commandID(i), w.takeBack(night, undo.Request{Command: commandID(i)}), trees[i])
 		}
 	})
 }

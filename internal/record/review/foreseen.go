@@ -37,7 +37,7 @@ func (r *Report) addForeseen(checkpoints func() (checkpoint.History, error)) err
 		err = errors.Join(err, failure)
 		c.Changes = append(c.Changes, changes...)
 		for _, change := range changes {
-			if _, listed := r.heldIn[change.Path]; !listed && r.session.FirstTouched(change.Path) == 0 {
+			if _, listed := r.heldIn[change.Path]; !listed && r.session.History.FirstTouched(change.Path) == 0 {
 				r.heldIn[change.Path] = step
 				r.Changes = append(r.Changes, change)
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/prompt"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
@@ -204,7 +205,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		Commits:       []Commit{},
 		Unheard:       slices.Compact(slices.Clone(session.Unheard)),
 		Changes:       outsideGit(changes.Net),
-		NotCovered:    NotCovered(session, journal.EveryCommand),
+		NotCovered:    NotCovered(session, history.EveryCommand),
 		Resources:     resources.Net,
 		Connections:   session.Connections,
 		writtenUnseen: resources.ByCommand[""],
@@ -281,7 +282,7 @@ func outsideGit(changes []journal.Change) []journal.Change {
 }
 
 // NotCovered says what the journal could not see of some of a session's commands.
-func NotCovered(session *journal.Session, isChosen journal.Choice) (notes []string) {
+func NotCovered(session *journal.Session, isChosen history.Choice) (notes []string) {
 	var surveyed, takenAtTheirWord int
 	for _, c := range session.Commands {
 		switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // Kind is what happened to a path.
@@ -37,7 +38,7 @@ type Change struct {
 	Folder bool   `json:"folder,omitempty"`
 
 	// first and last are the spans that it sums up.
-	first, last   *Span
+	first, last   *history.Span
 	before, after *files.State
 }
 
@@ -72,9 +73,9 @@ func (s Store) Changes(session *Session) (Changes, error) {
 	}
 	defer c.Close()
 	var remembering sync.Mutex
-	return session.changes(func(k Content) error {
+	return session.changes(func(k history.Content) error {
 		// Only for these two kinds does it remember what it has found.
-		if k.Ends != "" || isDelta(k.copy) {
+		if k.Ends != "" || isDelta(k.Copy) {
 			remembering.Lock()
 			defer remembering.Unlock()
 		}
@@ -84,27 +85,27 @@ func (s Store) Changes(session *Session) (Changes, error) {
 
 // Changes is that of the store, but does not look at the content. A change counts as saved if it was at the time.
 func (s *Session) Changes() Changes {
-	return s.changes(func(k Content) error {
-		if k.unsaved != "" {
-			return errors.New("it was not saved: " + k.unsaved)
+	return s.changes(func(k history.Content) error {
+		if k.Unsaved != "" {
+			return errors.New("it was not saved: " + k.Unsaved)
 		}
 		return nil
 	})
 }
 
 // changes calls lack on all processors.
-func (s *Session) changes(lack func(Content) error) Changes {
+func (s *Session) changes(lack func(history.Content) error) Changes {
 	h := &s.History
 	sorted := slices.SortedFunc(maps.Keys(h.Trails), files.ComparePaths)
 	net, ofCommands := make([]Change, len(sorted)), make([][]Change, len(sorted))
 	parallel.Each(len(sorted), func(i int) {
-		own, _ := h.Trails[sorted[i]].Of(EveryCommand)
+		own, _ := h.Trails[sorted[i]].Of(history.EveryCommand)
 		if len(own) == 0 {
 			return
 		}
-		net[i] = h.sumUp(sorted[i], own[0], own.Last(), lack)
+		net[i] = s.sumUp(sorted[i], own[0], own.Last(), lack)
 		if ofCommands[i] = net[i : i+1]; len(own) > 1 {
-			ofCommands[i] = h.sumUpEachCommand(sorted[i], own, lack)
+			ofCommands[i] = s.sumUpEachCommand(sorted[i], own, lack)
 		}
 	})
 	all := Changes{ByCommand: map[string][]Change{}}
@@ -123,31 +124,31 @@ func (s *Session) changes(lack func(Content) error) Changes {
 }
 
 // sumUpEachCommand returns a change for each command that has some of a path's spans.
-func (h *History) sumUpEachCommand(path string, spans Trail, lack func(Content) error) (changes []Change) {
-	firsts := map[string]*Span{}
-	for _, s := range slices.Backward(spans) {
-		firsts[s.Command] = s
+func (s *Session) sumUpEachCommand(path string, spans history.Trail, lack func(history.Content) error) (changes []Change) {
+	firsts := map[string]*history.Span{}
+	for _, span := range slices.Backward(spans) {
+		firsts[span.Command] = span
 	}
 	for _, last := range slices.Backward(spans) {
 		if first := firsts[last.Command]; first != nil {
 			delete(firsts, last.Command)
-			changes = append(changes, h.sumUp(path, first, last, lack))
+			changes = append(changes, s.sumUp(path, first, last, lack))
 		}
 	}
 	return changes
 }
 
 // sumUp returns the change from the start of one span to the end of another. It has no Kind if there is none.
-func (h *History) sumUp(path string, first, last *Span, lack func(Content) error) Change {
+func (s *Session) sumUp(path string, first, last *history.Span, lack func(history.Content) error) Change {
 	change := Change{Path: path, Saved: true, first: first, last: last, before: &first.Before, after: last.After}
 	if last.After == nil {
-		info, _ := h.Stat(path) // What cannot be looked at counts as gone.
+		info, _ := s.Stat(path) // What cannot be looked at counts as gone.
 		change.after = new(files.StateOf(path, info))
 	}
 	before, after := *change.before, *change.after
 	change.Folder = after.Kind == disk.Folder || !after.Exists() && before.Kind == disk.Folder
 	switch {
-	case before.HoldsSameAs(after) && h.isRewritten(first, last):
+	case before.HoldsSameAs(after) && s.History.IsRewritten(first, last):
 		change.Kind = Modified
 	case before.LooksLike(after):
 		return change
@@ -160,32 +161,13 @@ func (h *History) sumUp(path string, first, last *Span, lack func(Content) error
 	default:
 		change.Kind = Modified
 	}
-	if k, attempted := h.ContentBefore(first); attempted && change.Kind != Mode && before.Size > 0 {
+	if k, attempted := s.History.ContentBefore(first); attempted && change.Kind != Mode && before.Size > 0 {
 		if err := lack(k); err != nil {
 			change.Saved = false
 			change.Reason = err.Error()
 		}
 	}
 	return change
-}
-
-// isRewritten is for a file that has its old size and time, as after `cp -p` or `rsync -t`. It reports whether
-// its content has changed all the same, or may have.
-func (h *History) isRewritten(first, last *Span) bool {
-	before, after := first.Before, last.After
-	if after == nil || !before.IsFile() || before.Staged != "" || before.Size == 0 || before.Changed == after.Changed {
-		return false
-	}
-	saved, wasWrittenOrReplaced := h.ContentBefore(first)
-	if !wasWrittenOrReplaced || saved.number > last.ended {
-		return false
-	}
-	if last.left != nil && last.left.sum != "" && saved.sum != "" {
-		return last.left.sum != saved.sum
-	}
-	// A delete that failed leaves the file with one more name, which is the store's.
-	isOnlyLinked := before.Identity == after.Identity && before.Names != after.Names
-	return first.Command == last.Command && !isOnlyLinked
 }
 
 // pairRenames joins a delete and a create of one file.
@@ -212,13 +194,4 @@ func pairRenames(list []Change) []Change {
 		}
 	}
 	return slices.DeleteFunc(list, func(c Change) bool { return isPaired[c.Path] })
-}
-
-// FirstTouched returns the time, in nanoseconds since 1970, at which the session first
-// recorded a path, or zero.
-func (s *Session) FirstTouched(path string) int64 {
-	if t := s.History.Trails[path]; len(t) > 0 {
-		return t[0].Time
-	}
-	return 0
 }

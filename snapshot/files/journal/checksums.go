@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -28,14 +29,12 @@ type digest interface {
 // checksum is two different CRCs of all that it is given.
 type checksum struct{ first, second hash.Hash32 }
 
-const checksumPrefix = "crc:"
-
 func newChecksum() checksum { return checksum{crc32.NewIEEE(), crc32.New(store.Castagnoli())} }
 
 func (c checksum) Write(p []byte) (int, error) { return io.MultiWriter(c.first, c.second).Write(p) }
 
 func (c checksum) String() string {
-	return fmt.Sprintf("%s%08x%08x", checksumPrefix, c.first.Sum32(), c.second.Sum32())
+	return fmt.Sprintf("%s%08x%08x", history.ChecksumPrefix, c.first.Sum32(), c.second.Sum32())
 }
 
 // checksumOfStart returns the checksum of the first so many bytes of a file.
@@ -81,15 +80,10 @@ func checksumOfData(f *os.File, size int64) (string, error) {
 
 // digestLike returns a digest of the kind that a record has for the start of a file.
 func digestLike(recorded string, size int64) digest {
-	if strings.HasPrefix(recorded, checksumPrefix) {
+	if strings.HasPrefix(recorded, history.ChecksumPrefix) {
 		return newChecksum()
 	}
 	return &endsDigest{size: size}
-}
-
-// IsCheckedOnlyAtItsEnds reports whether the content is the start of a file, and has only an [endsDigest].
-func (k Content) IsCheckedOnlyAtItsEnds() bool {
-	return k.Ends != "" && !strings.HasPrefix(k.Ends, checksumPrefix)
 }
 
 // endsDigest is what earlier releases recorded: a hash of only the first and the last bytes.

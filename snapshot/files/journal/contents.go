@@ -14,7 +14,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
-	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -31,6 +31,8 @@ type dropping struct {
 
 // Contents reads a session's copies, staged or packed.
 type Contents struct {
+	// session is nil where only its folder is known.
+	session *Session
 	// dir is the session's folder. If it has parts, folderOfCopy says which of theirs has each copy.
 	dir          string
 	folderOfCopy map[string]string
@@ -56,7 +58,7 @@ func (s Store) Contents(session *Session) (*Contents, error) {
 		unlock()
 		return nil, err
 	}
-	c.unlock, c.folderOfCopy = unlock, session.folderOfCopy
+	c.session, c.unlock, c.folderOfCopy = session, unlock, session.folderOfCopy
 	for _, part := range session.Parts {
 		if err := c.open(part.dir); err != nil {
 			c.Close()
@@ -106,9 +108,6 @@ func readPacked(dir string) (map[string]gitobj.ID, error) {
 	return packed, err
 }
 
-// ContentOf returns that of a file which a scan has saved.
-func ContentOf(saved files.Saved) *Content { return &Content{Size: saved.Size, sum: saved.Sum} }
-
 // Close lets go of the store.
 func (c *Contents) Close() {
 	defer c.unlock()
@@ -146,10 +145,10 @@ func (c *Contents) blobOf(name string) (gitobj.ID, bool) {
 }
 
 // Lack returns why some content cannot be had, or nil. It does not read that content.
-func (c *Contents) Lack(k Content) error {
+func (c *Contents) Lack(k history.Content) error {
 	switch {
-	case k.unsaved != "":
-		return errors.New("it was not saved: " + k.unsaved)
+	case k.Unsaved != "":
+		return errors.New("it was not saved: " + k.Unsaved)
 	case k.Size == 0 || k.Merged != nil:
 		return nil
 	case k.Whole != nil:
@@ -157,13 +156,13 @@ func (c *Contents) Lack(k Content) error {
 	case k.Ends != "":
 		_, err := c.openGrowing(k)
 		return err
-	case k.copy == "":
-		if id, err := gitobj.ParseID(k.sum); err != nil || !c.db.Has(id) {
+	case k.Copy == "":
+		if id, err := gitobj.ParseID(k.Sum); err != nil || !c.db.Has(id) {
 			return errDropped
 		}
 		return nil
 	}
-	return c.lackOf(version{Copy: k.copy, Size: k.Size})
+	return c.lackOf(version{Copy: k.Copy, Size: k.Size})
 }
 
 func (c *Contents) lackOf(v version) error {
@@ -193,18 +192,18 @@ func (c *Contents) lackOf(v version) error {
 }
 
 // openGrowing returns the file whose start is some content. It stays open, since an undo may move it.
-func (c *Contents) openGrowing(k Content) (f *os.File, err error) {
-	if f = c.growing[k.at]; f == nil {
-		if f, err = disk.Open(k.at); err != nil {
-			return nil, ErrMovedAway
+func (c *Contents) openGrowing(k history.Content) (f *os.File, err error) {
+	if f = c.growing[k.Path]; f == nil {
+		if f, err = disk.Open(k.Path); err != nil {
+			return nil, history.ErrMovedAway
 		}
-		c.growing[k.at] = f
+		c.growing[k.Path] = f
 	}
 	return f, nil
 }
 
 // CheckStart makes sure that a file which was only added to still starts with the content that it had.
-func (c *Contents) CheckStart(k Content) error {
+func (c *Contents) CheckStart(k history.Content) error {
 	if k.Ends == "" || k.Whole != nil {
 		return nil
 	}
@@ -213,7 +212,7 @@ func (c *Contents) CheckStart(k Content) error {
 
 // CopyTo writes some content. If that proves not to be what was saved, all that has been
 // written must be thrown away.
-func (c *Contents) CopyTo(w io.Writer, k Content) error {
+func (c *Contents) CopyTo(w io.Writer, k history.Content) error {
 	switch {
 	case k.Size == 0:
 		return nil
@@ -222,7 +221,7 @@ func (c *Contents) CopyTo(w io.Writer, k Content) error {
 		return err
 	case k.Ends != "":
 		return c.copyStart(w, k)
-	case k.copy == "":
+	case k.Copy == "":
 		id, err := c.idOf(k)
 		return cmp.Or(err, c.db.Copy(w, id))
 	}
@@ -231,13 +230,13 @@ func (c *Contents) CopyTo(w io.Writer, k Content) error {
 	}
 	hash := gitobj.NewHash(gitobj.Blob, k.Size)
 	copyVersion := c.copyStored
-	if isDelta(k.copy) {
+	if isDelta(k.Copy) {
 		copyVersion = c.copyDelta
 	}
-	if err := copyVersion(io.MultiWriter(w, hash), version{Copy: k.copy, Size: k.Size}); err != nil {
+	if err := copyVersion(io.MultiWriter(w, hash), version{Copy: k.Copy, Size: k.Size}); err != nil {
 		return err
 	}
-	if k.sum != "" && k.sum != gitobj.ID(hash.Sum(nil)).String() {
+	if k.Sum != "" && k.Sum != gitobj.ID(hash.Sum(nil)).String() {
 		return errDamaged
 	}
 	return nil
@@ -261,7 +260,7 @@ func (c *Contents) copyStored(w io.Writer, v version) error {
 }
 
 // copyStart writes the content of a file from before it was added to.
-func (c *Contents) copyStart(w io.Writer, k Content) (err error) {
+func (c *Contents) copyStart(w io.Writer, k history.Content) (err error) {
 	check := digestLike(k.Ends, k.Size)
 	start := &startWriter{to: io.MultiWriter(w, check), left: k.Size}
 	if k.Whole != nil {
@@ -278,37 +277,37 @@ func (c *Contents) copyStart(w io.Writer, k Content) (err error) {
 }
 
 // checkUnhashed finds damage to a staged copy that has no hash.
-func (c *Contents) checkUnhashed(k Content) error {
-	if _, isPacked := c.blobOf(k.copy); k.sum != "" || isPacked {
+func (c *Contents) checkUnhashed(k history.Content) error {
+	if _, isPacked := c.blobOf(k.Copy); k.Sum != "" || isPacked {
 		return nil
 	}
 	// A hard link is the very file that was deleted, and any write to it shows in its time.
-	if info, _ := c.staged(k.copy).Stat(); info.Exists() && info.Inode == k.inode && info.Modified != k.modified && k.checksum == "" {
+	if info, _ := c.staged(k.Copy).Stat(); info.Exists() && info.Inode == k.Inode && info.Modified != k.Modified && k.Checksum == "" {
 		return errDamaged
 	}
-	if k.checksum == "" {
+	if k.Checksum == "" {
 		return nil
 	}
-	f, err := c.openStaged(k.copy)
+	f, err := c.openStaged(k.Copy)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	checksum, err := checksumOfData(f, k.Size)
-	if err == nil && checksum != k.checksum {
+	if err == nil && checksum != k.Checksum {
 		return errDamaged
 	}
 	return err
 }
 
 // Fill writes some content into an empty file.
-func (c *Contents) Fill(to *os.File, k Content, sparse bool) error {
+func (c *Contents) Fill(to *os.File, k history.Content, sparse bool) error {
 	if !sparse {
 		return c.CopyTo(to, k)
 	}
 	// Only the copy itself has the very same holes.
-	from, openErr := c.openStaged(k.copy)
-	if openErr != nil || k.copy == "" {
+	from, openErr := c.openStaged(k.Copy)
+	if openErr != nil || k.Copy == "" {
 		holes := &disk.HoleWriter{File: to}
 		return errors.Join(c.CopyTo(holes, k), holes.Finish())
 	}
@@ -320,11 +319,11 @@ func (c *Contents) Fill(to *os.File, k Content, sparse bool) error {
 }
 
 // idOf returns the name that some content has in a pack, or would have.
-func (c *Contents) idOf(k Content) (gitobj.ID, error) {
-	if k.sum != "" {
-		return gitobj.ParseID(k.sum)
+func (c *Contents) idOf(k history.Content) (gitobj.ID, error) {
+	if k.Sum != "" {
+		return gitobj.ParseID(k.Sum)
 	}
-	if id, packed := c.blobOf(k.copy); packed {
+	if id, packed := c.blobOf(k.Copy); packed {
 		return id, nil
 	}
 	hash := gitobj.NewHash(gitobj.Blob, k.Size)
@@ -333,7 +332,7 @@ func (c *Contents) idOf(k Content) (gitobj.ID, error) {
 }
 
 // IsAt reports whether the file at a path has some content.
-func (c *Contents) IsAt(path string, k Content) bool {
+func (c *Contents) IsAt(path string, k history.Content) bool {
 	want, err := c.idOf(k)
 	if err != nil {
 		return false
@@ -348,16 +347,13 @@ func (c *Contents) IsAt(path string, k Content) bool {
 	return err == nil && gitobj.ID(hash.Sum(nil)) == want
 }
 
-// ErrMovedAway says that a file whose content is nowhere else cannot be found.
-var ErrMovedAway = errors.New("it was moved, and is no longer where the session left it")
-
 // Check reads some content, and returns why it is not what was saved, or nil.
-func (c *Contents) Check(k Content) error {
-	if k.checksum != "" {
+func (c *Contents) Check(k history.Content) error {
+	if k.Checksum != "" {
 		return c.checkUnhashed(k)
 	}
-	if k.copy != "" && k.sum == "" && k.Size > largestSparseSum {
-		return errors.Join(c.lackOf(version{Copy: k.copy, Size: k.Size}), c.checkUnhashed(k))
+	if k.Copy != "" && k.Sum == "" && k.Size > largestSparseSum {
+		return errors.Join(c.lackOf(version{Copy: k.Copy, Size: k.Size}), c.checkUnhashed(k))
 	}
 	return c.CopyTo(io.Discard, k)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -35,11 +36,11 @@ const (
 const partPrefix = "changes-"
 
 // readChanges reads all the parts of a session's log of changes, in order.
-func readChanges(dir string, visit func(*changeLine)) (damaged int, err error) {
+func readChanges(dir string, visit func(*history.Entry)) (damaged int, err error) {
 	return readSomeChanges(dir, nil, visit)
 }
 
-func readSomeChanges(dir string, isWanted func(line []byte) bool, visit func(*changeLine)) (damaged int, err error) {
+func readSomeChanges(dir string, isWanted func(line []byte) bool, visit func(*history.Entry)) (damaged int, err error) {
 	entries, err := os.ReadDir(dir)
 	var parts []string
 	for _, e := range entries {

@@ -7,6 +7,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // Purge lets go of all that was kept at or beneath a path, and of some secret content under any name. It
@@ -42,7 +43,7 @@ func (t *Tidier) Purge(path string, secret map[gitobj.ID]bool) (sessions int, er
 func (t *Tidier) filesAt(path string) (found map[disk.Identity]bool, err error) {
 	found = map[disk.Identity]bool{}
 	for _, dir := range t.dirs {
-		_, failure := readChanges(dir, func(r *changeLine) {
+		_, failure := readChanges(dir, func(r *history.Entry) {
 			if r.Kind == disk.File && r.Born != 0 && paths.Within(string(r.Path), path) {
 				found[r.Identity] = true
 			}
@@ -62,12 +63,12 @@ func (s Store) blobsOf(
 	}
 	defer c.Close()
 	blobs := map[string]gitobj.ID{}
-	_, err = readChanges(dir, func(r *changeLine) {
+	_, err = readChanges(dir, func(r *history.Entry) {
 		if r.Kind == disk.File && paths.Within(string(r.Path), path) {
 			wasThere[r.Identity] = true
 		}
-		k := Content{copy: r.Copy, Size: r.Size, sum: r.Sum}
-		if r.Copy == "" || r.Op == opSum || errors.Is(c.Lack(k), errDropped) {
+		k := history.Content{Copy: r.Copy, Size: r.Size, Sum: r.Sum}
+		if r.Copy == "" || r.Op == history.OpSum || errors.Is(c.Lack(k), errDropped) {
 			return
 		}
 		id, _ := c.idOf(k) // What cannot be read whole is still named by the part that can.

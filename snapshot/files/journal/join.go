@@ -3,6 +3,8 @@ package journal
 import (
 	"cmp"
 	"slices"
+
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // Join makes one session of several, as if all their commands had been its own. They must have been
@@ -16,10 +18,10 @@ func Join(parts []*Session) (*Session, error) {
 		ID: first.ID, Header: first.Header, Began: first.Began, Active: first.Active, Ended: first.Ended,
 		dir: first.dir, byID: map[string]*Command{}, folderOfCopy: map[string]string{},
 	}
-	var lines []changeLine
+	var lines []history.Entry
 	for _, part := range parts {
 		joined.addPart(part)
-		_, err := part.eachChange(func(line *changeLine) {
+		_, err := part.eachChange(func(line *history.Entry) {
 			lines = append(lines, *line)
 			joined.folderOfCopy[line.Copy] = part.dir
 		})
@@ -28,10 +30,10 @@ func Join(parts []*Session) (*Session, error) {
 		}
 	}
 	slices.SortStableFunc(joined.Commands, func(a, b *Command) int { return a.Time.Compare(b.Time) })
-	slices.SortStableFunc(lines, func(a, b changeLine) int { return cmp.Compare(a.Time, b.Time) })
-	joined.History.recreated = joined.Parts[0].History.recreated
+	slices.SortStableFunc(lines, func(a, b history.Entry) int { return cmp.Compare(a.Time, b.Time) })
+	joined.History.Recreated = joined.Parts[0].History.Recreated
 	for i := range lines {
-		joined.History.add(&lines[i])
+		joined.History.Add(&lines[i])
 	}
 	return joined, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
@@ -55,14 +56,14 @@ func middleVersionsIn(dir string, costs map[gitobj.ID]int64) ([]*MiddleVersions,
 	notYetCopied := map[disk.Identity]bool{}
 	isFirst := map[string]bool{}
 	byPath := map[files.Path][]string{}
-	damaged, err := readChanges(dir, func(r *changeLine) {
-		isTouch := r.Op == opBefore || r.Op == opAgain
+	damaged, err := readChanges(dir, func(r *history.Entry) {
+		isTouch := r.Op == history.OpBefore || r.Op == history.OpAgain
 		if path := maphash.String(seed, string(r.Path)); isTouch && !seen[path] {
 			seen[path] = true
 			notYetCopied[r.Identity] = r.Kind == disk.File
 		}
 		switch {
-		case r.Copy == "" || r.Op == opSum:
+		case r.Copy == "" || r.Op == history.OpSum:
 		case isTouch && notYetCopied[r.Identity] && !r.IsOutput:
 			isFirst[r.Copy] = true
 			delete(notYetCopied, r.Identity)

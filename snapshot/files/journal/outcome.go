@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // Outcome is what came of an undo. What it took back is in its log of changes, and Left has the rest.
@@ -88,7 +89,7 @@ func (u Undo) IsAbout(session string) bool {
 }
 
 // Choice returns the commands of a session that the undo is about.
-func (u Undo) Choice(session *Session) Choice {
+func (u Undo) Choice(session *Session) history.Choice {
 	ids := map[string]bool{}
 	switch {
 	case u.Since:
@@ -96,7 +97,7 @@ func (u Undo) Choice(session *Session) Choice {
 	case u.Command != "":
 		ids[u.Command] = true
 	case len(u.Commands) == 0:
-		return EveryCommand
+		return history.EveryCommand
 	}
 	for _, id := range u.Commands {
 		ids[id] = true

@@ -13,9 +13,9 @@ import (
 type OwnFiles struct {
 	store   Store
 	session string
-	// history is the session's as it was at readAt.
-	history *History
-	readAt  time.Time
+	// loaded is the session as it was at readAt.
+	loaded *Session
+	readAt time.Time
 }
 
 // OwnFiles returns those of a session. It reads nothing until it is asked.
@@ -26,40 +26,26 @@ const historyLasts = 2 * time.Second
 
 // Include reports whether the session has made all that is at and beneath a path, and no one else has changed it.
 func (o *OwnFiles) Include(path string) bool {
-	if time.Since(o.readAt) < historyLasts && o.history.hasMadeAll(path) {
+	if time.Since(o.readAt) < historyLasts && o.loaded.hasMadeAll(path) {
 		return true
 	}
 	session, err := o.store.Load(o.session)
 	if err != nil || session.Damaged > 0 {
 		return false
 	}
-	o.history, o.readAt = &session.History, time.Now()
-	return o.history.hasMadeAll(path)
+	o.loaded, o.readAt = session, time.Now()
+	return o.loaded.hasMadeAll(path)
 }
 
-func (h *History) hasMadeAll(path string) bool {
-	info, err := h.Stat(path)
-	if err != nil || !h.hasMade(path, files.StateOf(path, info)) {
+func (s *Session) hasMadeAll(path string) bool {
+	info, err := s.Stat(path)
+	if err != nil || !s.History.HasMade(path, files.StateOf(path, info)) {
 		return false
 	}
 	if info.Kind != disk.Folder {
 		return true
 	}
 	names, err := disk.List(path)
-	isOthers := func(name string) bool { return !h.hasMadeAll(paths.Child(path, name)) }
+	isOthers := func(name string) bool { return !s.hasMadeAll(paths.Child(path, name)) }
 	return err == nil && !slices.ContainsFunc(names, isOthers)
-}
-
-func (h *History) hasMade(path string, now files.State) bool {
-	t := h.Trails[path]
-	if len(t) == 0 || !h.accountsFor(path, now) {
-		return false
-	}
-	// A file that was moved here is older than the path, or was first met at another.
-	isOlder := now.Born != 0 && now.Born < h.began-fileTick
-	wasOthers := func(s *Span) bool { return s.ChangedByOthers || s.isFirst && s.Before.Identity == now.Identity }
-	if f := h.Files[now.Identity]; f != nil && slices.ContainsFunc(f.spans, wasOthers) {
-		return false
-	}
-	return !isOlder && !slices.ContainsFunc(t, wasOthers)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // This file tells a session's own work from that of something which no gate saw.
@@ -29,20 +30,12 @@ func (s Store) IsKnownWork(session *Session) func(path string, now disk.Info) bo
 	merged, _ := session.MergeResults() // Without them, a merge is taken for someone else's work.
 	others := sync.OnceValue(func() []*Session { return s.contemporariesOf(session) })
 	return func(path string, now disk.Info) bool {
-		state := files.StateOf(path, session.History.recreated.first(now))
-		if session.History.accountsFor(path, state) || merged[MergeResultOf(path, state)] || scope.OutputOf(path) != "" {
+		state := files.StateOf(path, session.History.WithFirstIdentity(now))
+		if session.History.AccountsFor(path, state) || merged[history.MergeResultOf(path, state)] || scope.OutputOf(path) != "" {
 			return true
 		}
-		return slices.ContainsFunc(others(), func(other *Session) bool { return other.History.accountsFor(path, state) })
+		return slices.ContainsFunc(others(), func(other *Session) bool { return other.History.AccountsFor(path, state) })
 	}
-}
-
-// accountsFor reports whether the session left a path so, or changed its file under another name.
-func (h *History) accountsFor(path string, now files.State) bool {
-	if t := h.Trails[path]; len(t) > 0 {
-		return t.Last().After == nil && !t.Last().IsTooOldFor(now) || h.Explains(t, now)
-	}
-	return now.Kind == disk.File && h.Files[now.Identity] != nil
 }
 
 // contemporariesOf loads the other sessions that were active in the time of one. What cannot be read is left out.
@@ -52,7 +45,7 @@ func (s Store) contemporariesOf(session *Session) (others []*Session) {
 		if err != nil || other.Undo != nil {
 			continue
 		}
-		if other.History.recreated = session.History.recreated; other.ReadChanges() == nil {
+		if other.History.Recreated = session.History.Recreated; other.ReadChanges() == nil {
 			others = append(others, other)
 		}
 	}

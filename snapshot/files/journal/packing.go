@@ -12,20 +12,21 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
 // readCopies returns each copy that a session's log names.
-func readCopies(dir string) (copies map[string]Content, damaged int, err error) {
-	copies = map[string]Content{}
-	damaged, err = readChanges(dir, func(r *changeLine) {
+func readCopies(dir string) (copies map[string]history.Content, damaged int, err error) {
+	copies = map[string]history.Content{}
+	damaged, err = readChanges(dir, func(r *history.Entry) {
 		k, isKnown := copies[r.Copy]
 		switch {
-		case r.Op == opSum && isKnown:
-			k.sum, k.checksum, k.unsaved = r.Sum, r.Checksum, r.Unsaved
+		case r.Op == history.OpSum && isKnown:
+			k.Sum, k.Checksum, k.Unsaved = r.Sum, r.Checksum, r.Unsaved
 			copies[r.Copy] = k
-		case r.Op != opSum && r.Copy != "":
-			copies[r.Copy] = Content{copy: r.Copy, Size: r.Size, sum: r.Sum, at: string(r.Path)}
+		case r.Op != history.OpSum && r.Copy != "":
+			copies[r.Copy] = history.Content{Copy: r.Copy, Size: r.Size, Sum: r.Sum, Path: string(r.Path)}
 		}
 	})
 	return copies, damaged, err
@@ -111,7 +112,7 @@ func (s Store) packStaged(dir string) (needless []string, err error) {
 		return nil, err
 	}
 	defer c.Close()
-	var ready []Content
+	var ready []history.Content
 	for _, e := range waiting {
 		k, isNamed := copies[e.Name()]
 		info, statErr := c.staged(e.Name()).Stat()
@@ -119,10 +120,10 @@ func (s Store) packStaged(dir string) (needless []string, err error) {
 		case !isNamed && !isLive && damaged == 0 && info.Size < largeFile && !isDelta(e.Name()):
 			// A recorder was killed before it could write the record. A delta may rest on a large one all the same.
 			needless = append(needless, c.staged(e.Name()).Path)
-		case !isNamed || statErr != nil || info.Size < k.Size || isDelta(k.copy):
+		case !isNamed || statErr != nil || info.Size < k.Size || isDelta(k.Copy):
 		case info.IsSparse() || info.Names > 1 && isLive:
 		// One that is damaged stays as it is, to be found by whoever needs it.
-		case k.unsaved == "" && c.CopyTo(io.Discard, k) == nil:
+		case k.Unsaved == "" && c.CopyTo(io.Discard, k) == nil:
 			ready = append(ready, k)
 		}
 	}
@@ -134,9 +135,9 @@ func (s Store) packStaged(dir string) (needless []string, err error) {
 		for _, k := range ready {
 			id, err := c.packOne(w, k)
 			if err != nil {
-				return fmt.Errorf("packing %s: %w", c.staged(k.copy).Path, err)
+				return fmt.Errorf("packing %s: %w", c.staged(k.Copy).Path, err)
 			}
-			packed = append(packed, packing{k.copy, id.String()})
+			packed = append(packed, packing{k.Copy, id.String()})
 		}
 		return nil
 	}, func() error { return store.AddToLog(filepath.Join(dir, packedLog), packed...) })
@@ -144,17 +145,17 @@ func (s Store) packStaged(dir string) (needless []string, err error) {
 		return needless, err
 	}
 	for _, k := range ready {
-		needless = append(needless, c.staged(k.copy).Path)
+		needless = append(needless, c.staged(k.Copy).Path)
 	}
 	return needless, nil
 }
 
-func (c *Contents) packOne(w *gitobj.Writer, k Content) (gitobj.ID, error) {
+func (c *Contents) packOne(w *gitobj.Writer, k history.Content) (gitobj.ID, error) {
 	id, err := c.idOf(k)
 	if w.Check(id); err != nil || w.Has(id) {
 		return id, err
 	}
-	f, err := c.staged(k.copy).OpenAsOwner(unix.O_RDONLY)
+	f, err := c.staged(k.Copy).OpenAsOwner(unix.O_RDONLY)
 	if err != nil {
 		return id, err
 	}

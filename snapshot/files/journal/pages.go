@@ -16,6 +16,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -77,7 +78,7 @@ func keepPages(dir string, p Place, name string) (copied, error) {
 	if base.Copy != "" && base.Changed == p.Changed {
 		return copied{name: base.Copy, sum: base.Sum}, nil
 	}
-	isSettled := p.Changed < time.Now().UnixNano()-fileTick
+	isSettled := p.Changed < time.Now().UnixNano()-history.FileTick
 	kept, sums, err := copyPages(dir, p, name, base, baseSums)
 	// A version that shares little with the one before should not depend on it.
 	if err == nil && base.Copy != "" && kept.space > p.Size/2 {

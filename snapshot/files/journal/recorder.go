@@ -13,6 +13,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -28,7 +29,7 @@ type Recorder struct {
 	// commands is nil until the session's folder has been opened, and changes until the
 	// first change.
 	commands *store.LogWriter[event]
-	changes  *store.LogWriter[changeLine]
+	changes  *store.LogWriter[history.Entry]
 	unlock   func()
 	// recreated is nil until an undo has made a file anew.
 	recreated *store.LogWriter[recreation]
@@ -41,7 +42,7 @@ type Recorder struct {
 
 	// isGathering says that records wait in gathered until [Recorder.Flush]. Then gatherErr is why some were not written.
 	isGathering bool
-	gathered    []changeLine
+	gathered    []history.Entry
 	gatherErr   error
 
 	// seen is by the hash of each path.
@@ -225,7 +226,7 @@ func (r *Recorder) openChanges() error {
 	}
 	err := r.open()
 	if err == nil {
-		r.changes, err = store.OpenLog[changeLine](filepath.Join(r.dir, changesLog))
+		r.changes, err = store.OpenLog[history.Entry](filepath.Join(r.dir, changesLog))
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoJournal, err)
@@ -242,7 +243,7 @@ func (r *Recorder) Gather() {
 
 const mostGathered = 1000
 
-func (r *Recorder) addRecords(records ...changeLine) error {
+func (r *Recorder) addRecords(records ...history.Entry) error {
 	if !r.isGathering {
 		return r.writeRecords(records)
 	}
@@ -259,7 +260,7 @@ func (r *Recorder) writeGathered() {
 	r.gathered = r.gathered[:0]
 }
 
-func (r *Recorder) writeRecords(records []changeLine) error {
+func (r *Recorder) writeRecords(records []history.Entry) error {
 	if err := r.openChanges(); err != nil {
 		return err
 	}
@@ -301,7 +302,7 @@ func (r *Recorder) writeLastLines() error {
 	if err != nil {
 		return err
 	}
-	closed := changeLine{Op: opClosed, Time: time.Now().UnixNano()}
+	closed := history.Entry{Op: history.OpClosed, Time: time.Now().UnixNano()}
 	closed.Size = info.Size()
 	err = errors.Join(r.addRecords(closed), r.writeEvent(event{}), r.noteUsage())
 	// The lines that matter have been written, and on a full disk no one can act on these.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -14,27 +15,15 @@ type recreation struct {
 	Is  disk.Identity `json:"is"`
 }
 
-// recreations has the first identity of each such file. With it, an earlier command's rename
-// or hard link can still be taken back.
-type recreations map[disk.Identity]disk.Identity
-
-func (s Store) readRecreations() (recreations, error) {
+func (s Store) readRecreations() (history.FirstIdentities, error) {
 	ids, err := s.IDs()
-	all := recreations{}
+	all := history.FirstIdentities{}
 	for _, id := range ids {
 		// Without a line, its file counts as a stranger, which at worst is a conflict.
 		_, failure := store.ReadLog(filepath.Join(s.folderOf(id), recreatedLog), func(r *recreation) { all[r.Is] = r.Was })
 		err = errors.Join(err, failure)
 	}
 	return all, err
-}
-
-// first returns a file's description with its first identity.
-func (all recreations) first(info disk.Info) disk.Info {
-	if was, isReborn := all[info.Identity]; isReborn {
-		info.Identity = was
-	}
-	return info
 }
 
 // NoteRecreated says that a file has been made anew, and stands for another. It writes a line at
@@ -46,9 +35,4 @@ func (r *Recorder) NoteRecreated(was, is disk.Identity) (err error) {
 		}
 	}
 	return r.recreated.Add(recreation{was, is})
-}
-
-// FirstIdentity returns that by which the history knows a file.
-func (h *History) FirstIdentity(info disk.Info) disk.Identity {
-	return h.recreated.first(info).Identity
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -23,32 +24,32 @@ type Scanned struct {
 	// HoldsContent has the session keep the content. Otherwise it lasts only as long as its checkpoint.
 	HoldsContent bool
 
-	lines []changeLine
+	lines []history.Entry
 }
 
 // Before adds how a path was as the command began.
 func (s *Scanned) Before(saved files.Saved, isInDoubt bool) {
-	s.lines = append(s.lines, changeLine{
-		Op: opBefore, Command: s.Command, Path: files.Path(saved.Path), State: saved.State,
+	s.lines = append(s.lines, history.Entry{
+		Op: history.OpBefore, Command: s.Command, Path: files.Path(saved.Path), State: saved.State,
 		Sum: saved.Sum, Unsaved: saved.Unsaved, IsScanned: true, IsInDoubt: isInDoubt,
 	})
 }
 
 // After adds how the command left a path.
 func (s *Scanned) After(saved files.Saved) {
-	s.lines = append(s.lines, changeLine{Op: opAfter, Path: files.Path(saved.Path), State: saved.State, Sum: saved.Sum})
+	s.lines = append(s.lines, history.Entry{Op: history.OpAfter, Path: files.Path(saved.Path), State: saved.State, Sum: saved.Sum})
 }
 
 // Folder adds the time that a folder had before the command changed its entries.
 func (s *Scanned) Folder(saved files.Saved) {
-	line := changeLine{Op: opFolder, Command: s.Command, Path: files.Path(saved.Path)}
+	line := history.Entry{Op: history.OpFolder, Command: s.Command, Path: files.Path(saved.Path)}
 	line.Modified = saved.Modified
 	s.lines = append(s.lines, line)
 }
 
 // Output says that rebuildable output has gone from a folder.
 func (s *Scanned) Output(dir string) {
-	s.lines = append(s.lines, changeLine{Op: opOutput, Command: s.Command, Path: files.Path(dir)})
+	s.lines = append(s.lines, history.Entry{Op: history.OpOutput, Command: s.Command, Path: files.Path(dir)})
 }
 
 // NoteScanned writes a batch. No one may prune the store meanwhile, unless a checkpoint has the content.
@@ -67,7 +68,7 @@ func (r *Recorder) NoteScanned(s *Scanned) error {
 		line := &s.lines[i]
 		line.Time = now
 		// Only a merge needs the content that a command left.
-		isNeeded := line.Op != opAfter || MayBeMerged(string(line.Path), line.State)
+		isNeeded := line.Op != history.OpAfter || history.MayBeMerged(string(line.Path), line.State)
 		if s.HoldsContent && isNeeded && line.Sum != "" && line.Size > 0 {
 			r.staging.count++
 			line.Copy = fmt.Sprint(r.name, "-", r.staging.count)
@@ -107,7 +108,7 @@ func (r *Recorder) SealScanned(command string, isEndSeen bool) error {
 	if c := session.Command(command); c != nil {
 		command = c.ID
 	}
-	open := session.History.unsealedOf(command)
+	open := session.History.UnsealedOf(command)
 	s := scannedSealing{
 		Scanned: Scanned{Command: command}, open: open, isEndSeen: isEndSeen, scope: NewScope("", string(session.Project)),
 	}
@@ -123,7 +124,7 @@ func (r *Recorder) SealScanned(command string, isEndSeen bool) error {
 	// A later merge needs a text file as the command left it.
 	for _, i := range s.edited[:min(len(s.edited), mostEdits)] {
 		line := &s.lines[i]
-		if content, err := ReadFile(string(line.Path), line.State); err == nil && IsText(content) {
+		if content, err := ReadFile(string(line.Path), line.State); err == nil && history.IsText(content) {
 			kept, _ := r.keepContent(content) // Without it, the file just cannot be merged.
 			line.Copy, line.Sum = kept.name, kept.sum
 		}
@@ -131,20 +132,9 @@ func (r *Recorder) SealScanned(command string, isEndSeen bool) error {
 	return r.NoteScanned(&s.Scanned)
 }
 
-// unsealedOf returns the spans of a scanned command that have no state after it yet.
-func (h *History) unsealedOf(command string) map[string]*Span {
-	open := map[string]*Span{}
-	for path, t := range h.Trails {
-		if last := t.Last(); last.Command == command && last.IsScanned && last.After == nil {
-			open[path] = last
-		}
-	}
-	return open
-}
-
 type scannedSealing struct {
 	Scanned
-	open      map[string]*Span
+	open      map[string]*history.Span
 	misspelt  map[string]bool
 	isEndSeen bool
 	scope     *Scope
@@ -153,7 +143,7 @@ type scannedSealing struct {
 	edited []int
 }
 
-func (s *scannedSealing) seal(path string, span *Span) {
+func (s *scannedSealing) seal(path string, span *history.Span) {
 	info, err := s.folder.Stat(path)
 	dir := filepath.Dir(path)
 	if s.open[dir] == nil && info.Exists() {
@@ -170,19 +160,19 @@ func (s *scannedSealing) seal(path string, span *Span) {
 	if err != nil || !s.isEndSeen && span.IsTooOldFor(now) {
 		return
 	}
-	if span.Before.Kind == disk.File && !now.HoldsSameAs(span.Before) && now.Size > 0 && MayBeMerged(path, now) {
+	if span.Before.Kind == disk.File && !now.HoldsSameAs(span.Before) && now.Size > 0 && history.MayBeMerged(path, now) {
 		s.edited = append(s.edited, len(s.lines))
 	}
 	s.After(files.Saved{Path: path, State: now})
 	// All that is in a folder which was moved here is new to the path, however old it is.
 	isAnother := span.Before.Kind != disk.Folder || span.Before.Inode != 0 && now.Identity != span.Before.Identity
-	if now.Kind == disk.Folder && !span.isUnlisted && (isAnother || now.Changed >= span.Time-fileTick) {
+	if now.Kind == disk.Folder && !span.IsUnlisted && (isAnother || now.Changed >= span.Time-history.FileTick) {
 		s.addNewEntries(path, span, isAnother)
 	}
 }
 
 // addNewEntries records what has been made in a folder since a span began.
-func (s *scannedSealing) addNewEntries(dir string, span *Span, isNewFolder bool) {
+func (s *scannedSealing) addNewEntries(dir string, span *history.Span, isNewFolder bool) {
 	names, _ := disk.List(dir) // What cannot be listed stays, and keeps its folder.
 	for _, name := range names {
 		path := paths.Child(dir, name)
@@ -191,7 +181,7 @@ func (s *scannedSealing) addNewEntries(dir string, span *Span, isNewFolder bool)
 		}
 		info, _ := disk.Stat(path)
 		// The scan has left out some of what was there, such as a socket.
-		wasThere := !isNewFolder && (info.Changed < span.Time-fileTick || info.Kind == disk.Socket)
+		wasThere := !isNewFolder && (info.Changed < span.Time-history.FileTick || info.Kind == disk.Socket)
 		if info.Exists() && !wasThere {
 			s.addNew(path, span)
 		}
@@ -199,7 +189,7 @@ func (s *scannedSealing) addNewEntries(dir string, span *Span, isNewFolder bool)
 }
 
 // addNew records that all at and beneath a path was made since a span began.
-func (s *scannedSealing) addNew(path string, span *Span) {
+func (s *scannedSealing) addNew(path string, span *history.Span) {
 	info, _ := disk.Stat(path) // What has gone again was not made.
 	now := files.StateOf(path, info)
 	s.Before(files.Saved{Path: path}, !s.isEndSeen && span.IsTooOldFor(now))

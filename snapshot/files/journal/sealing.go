@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // To seal a path is to record how the session left it, so that a later change is known to
@@ -211,7 +212,7 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	records := make([]changeLine, 0, len(looks))
+	records := make([]history.Entry, 0, len(looks))
 	for _, l := range looks {
 		switch {
 		case s.open[l.path] != l.call:
@@ -230,8 +231,8 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 			seen.left = r.stampOf(l.state.Info)
 			r.seen[key] = seen
 		}
-		records = append(records, changeLine{
-			Op: opAfter, Time: time.Now().UnixNano(), Path: files.Path(l.path), State: l.state, Copy: l.kept.name, Sum: l.kept.sum,
+		records = append(records, history.Entry{
+			Op: history.OpAfter, Time: time.Now().UnixNano(), Path: files.Path(l.path), State: l.state, Copy: l.kept.name, Sum: l.kept.sum,
 		})
 	}
 	if len(s.open) == 0 {

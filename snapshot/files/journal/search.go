@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -25,10 +26,10 @@ func (isWanted PathFilter) acceptsLine(line []byte) bool {
 }
 
 // historyAt reads the history of some paths. What it says of content is incomplete.
-func (s Store) historyAt(id string, isWanted PathFilter) (h History, err error) {
-	_, err = readSomeChanges(s.folderOf(id), isWanted.acceptsLine, func(line *changeLine) {
-		if line.Op != opFolder && line.Op != opOutput && isWanted(string(line.Path)) {
-			h.add(line)
+func (s Store) historyAt(id string, isWanted PathFilter) (h history.History, err error) {
+	_, err = readSomeChanges(s.folderOf(id), isWanted.acceptsLine, func(line *history.Entry) {
+		if line.Op != history.OpFolder && line.Op != history.OpOutput && isWanted(string(line.Path)) {
+			h.Add(line)
 		}
 	})
 	return h, err
@@ -38,7 +39,7 @@ func (s Store) historyAt(id string, isWanted PathFilter) (h History, err error) 
 const mostFollowed = 8
 
 // otherNames returns the paths at which a session met the files that came to be or went in a history.
-func (s Store) otherNames(id string, h *History) (names []string, err error) {
+func (s Store) otherNames(id string, h *history.History) (names []string, err error) {
 	var needles [][]byte
 	for _, trail := range h.Trails {
 		for _, span := range trail {
@@ -50,7 +51,7 @@ func (s Store) otherNames(id string, h *History) (names []string, err error) {
 	if len(needles) == 0 || len(needles) > mostFollowed {
 		return nil, nil
 	}
-	_, err = readSomeChanges(s.folderOf(id), func(line []byte) bool { return containsAny(line, needles) }, func(line *changeLine) {
+	_, err = readSomeChanges(s.folderOf(id), func(line []byte) bool { return containsAny(line, needles) }, func(line *history.Entry) {
 		if path := string(line.Path); h.Trails[path] == nil && !slices.Contains(names, path) {
 			names = append(names, path)
 		}
@@ -77,7 +78,7 @@ func (s Store) Excerpt(id string, isWanted PathFilter) (*Session, error) {
 		return nil, err
 	}
 	var needles [][]byte
-	for command := range h.commands {
+	for command := range h.Commands {
 		needles = append(needles, []byte(command))
 	}
 	session, err := s.readSomeEvents(id, func(line []byte) bool {
@@ -98,7 +99,7 @@ func (s Store) Timeline(id string) (*Session, error) { return s.readTimeline(id)
 func (s Store) During(session *Session, until time.Time) (others []string) {
 	ids, _ := s.IDs() // What cannot be read is named by List.
 	for _, id := range ids {
-		if id == session.ID || lastWritten(s.folderOf(id)).Before(session.Began.Add(-time.Duration(fileTick))) {
+		if id == session.ID || lastWritten(s.folderOf(id)).Before(session.Began.Add(-time.Duration(history.FileTick))) {
 			continue
 		}
 		first, _ := store.FirstLine[event](filepath.Join(s.folderOf(id), commandsLog))
@@ -110,12 +111,12 @@ func (s Store) During(session *Session, until time.Time) (others []string) {
 }
 
 // LastChangeAt returns a session's latest change to a path, or nil. It reports whether the path is still as that left it.
-func (s *Session) LastChangeAt(path string) (span *Span, isAsLeft bool) {
-	own, _ := s.History.Trails[path].Of(EveryCommand)
+func (s *Session) LastChangeAt(path string) (span *history.Span, isAsLeft bool) {
+	own, _ := s.History.Trails[path].Of(history.EveryCommand)
 	if span = own.Last(); span == nil {
 		return nil, false
 	}
-	info, _ := s.History.Stat(path) // What cannot be looked at counts as gone.
+	info, _ := s.Stat(path) // What cannot be looked at counts as gone.
 	now := files.StateOf(path, info)
 	if span.After == nil {
 		return span, !span.Before.LooksLike(now)

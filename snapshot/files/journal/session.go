@@ -14,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
@@ -46,7 +47,7 @@ type Session struct {
 	written map[string]int
 	dir     string
 	byID    map[string]*Command
-	History History
+	History history.History
 	// folderOfCopy has the folder of each copy, in a session that has parts.
 	folderOfCopy map[string]string
 }
@@ -130,7 +131,7 @@ func (s *Session) addGap(gap Gap) {
 }
 
 // GapsOf says in words what the journal cannot cover of some commands.
-func (s *Session) GapsOf(isChosen Choice) (texts []string) {
+func (s *Session) GapsOf(isChosen history.Choice) (texts []string) {
 	for _, gap := range s.Gaps {
 		if isChosen(gap.Command) && !slices.Contains(texts, gap.Text) {
 			texts = append(texts, gap.Text)
@@ -237,10 +238,10 @@ func (s *Session) noteCuts() {
 	for _, records := range s.written {
 		vouched += records
 	}
-	if s.History.count < vouched {
+	if s.History.Count < vouched {
 		s.Damaged++
 	}
-	if info, err := os.Stat(filepath.Join(s.dir, commandsLog)); s.History.commandsSize > 0 && (err != nil || info.Size() < s.History.commandsSize) {
+	if info, err := os.Stat(filepath.Join(s.dir, commandsLog)); s.History.CommandsSize > 0 && (err != nil || info.Size() < s.History.CommandsSize) {
 		s.Damaged++
 	}
 }
@@ -294,12 +295,18 @@ func (s *Session) WasAtWork(at time.Time) bool {
 	if s.IsUnfinished() {
 		until = until.Add(files.UnseenEndGrace)
 	}
-	return at.After(s.Began.Add(-time.Duration(fileTick))) && !at.After(until.Add(time.Duration(fileTick)))
+	return at.After(s.Began.Add(-time.Duration(history.FileTick))) && !at.After(until.Add(time.Duration(history.FileTick)))
 }
 
 // notePowerCut adds a gap if the machine has started anew since a recorder was at work that never ended.
 func (s *Session) notePowerCut() {
-	if s.History.isOpen && s.Undo == nil && s.Active.Before(procstat.Booted()) {
+	if s.History.IsOpen && s.Undo == nil && s.Active.Before(procstat.Booted()) {
 		s.addGap(Gap{Text: "the machine stopped while this session ran, so its last changes may not be on record"})
 	}
+}
+
+// Stat describes what is at a path now, with the identity by which the session knows it.
+func (s *Session) Stat(path string) (disk.Info, error) {
+	info, err := disk.Stat(path)
+	return s.History.WithFirstIdentity(info), err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -60,7 +61,7 @@ func (r *Recorder) stagedPath(name string) string { return filepath.Join(r.dir, 
 
 // keep saves a file's content, and says so in its record. A file that is only added to needs no copy,
 // since it can be cut back. It gets one all the same while that is cheap.
-func (r *Recorder) keep(a Actor, p Place, d danger, rec *changeLine) (err error) {
+func (r *Recorder) keep(a Actor, p Place, d danger, rec *history.Entry) (err error) {
 	if d != appended || store.SpaceOf(p.Info) <= min(largestAppendedCopy, r.store.MaxBytes/appendedShare) {
 		if err = r.keepCopy(a, p, d, rec); err == nil || d != appended {
 			return err
@@ -71,7 +72,7 @@ func (r *Recorder) keep(a Actor, p Place, d danger, rec *changeLine) (err error)
 }
 
 // keepCopy puts a file's content in the staging folder.
-func (r *Recorder) keepCopy(a Actor, p Place, d danger, rec *changeLine) (err error) {
+func (r *Recorder) keepCopy(a Actor, p Place, d danger, rec *history.Entry) (err error) {
 	if err := r.openStaging(); err != nil {
 		return err
 	}
@@ -253,7 +254,7 @@ func CopyEntry(to string, from disk.Entry) error {
 
 // unstage removes the copy of a record that could not be written. A large one that has a hash
 // stays, since another record or a later version may need it.
-func (r *Recorder) unstage(rec changeLine, of disk.Identity) {
+func (r *Recorder) unstage(rec history.Entry, of disk.Identity) {
 	if rec.Copy == "" || rec.Sum != "" && rec.Size >= largeFile {
 		return
 	}

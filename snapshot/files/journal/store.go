@@ -15,6 +15,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
@@ -95,7 +96,7 @@ func (s Store) Complete(session *Session) error { return s.Completer()(session) 
 func (s Store) Completer() func(*Session) error {
 	recreated := sync.OnceValues(s.readRecreations)
 	return func(session *Session) (err error) {
-		if session.History.recreated, err = recreated(); err != nil {
+		if session.History.Recreated, err = recreated(); err != nil {
 			return err
 		}
 		return session.ReadChanges()
@@ -104,7 +105,7 @@ func (s Store) Completer() func(*Session) error {
 
 // ReadChanges completes a session of [Store.List], as far as is needed to sum it up.
 func (s *Session) ReadChanges() error {
-	damaged, err := s.eachChange(s.History.add)
+	damaged, err := s.eachChange(s.History.Add)
 	s.Damaged += damaged
 	s.noteCuts()
 	s.notePowerCut()
@@ -112,8 +113,8 @@ func (s *Session) ReadChanges() error {
 }
 
 // eachChange reads the log of changes. A command whose entry another has replaced goes by the id of that one.
-func (s *Session) eachChange(visit func(*changeLine)) (damaged int, err error) {
-	return readChanges(s.dir, func(line *changeLine) {
+func (s *Session) eachChange(visit func(*history.Entry)) (damaged int, err error) {
+	return readChanges(s.dir, func(line *history.Entry) {
 		if c := s.byID[line.Command]; c != nil {
 			line.Command = c.ID
 		}

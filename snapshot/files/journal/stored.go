@@ -6,6 +6,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // This file spares a large delete from being saved twice: by its checkpoint, and then call by call.
@@ -59,7 +60,7 @@ func mayBeMapped(f files.Saved) bool {
 }
 
 // takeStored reports whether the store has the content that a file has now, and if so says that in its record.
-func (s *staging) takeStored(p Place, rec *changeLine) bool {
+func (s *staging) takeStored(p Place, rec *history.Entry) bool {
 	stored, isKnown := s.stored[p.Identity]
 	if !isKnown {
 		return false

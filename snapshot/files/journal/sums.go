@@ -11,6 +11,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // Each copy gets a hash, by which damage to it is found. A call does not wait for that: the hash
@@ -36,7 +37,7 @@ func (r *Recorder) addSums() error {
 	if len(waiting) == 0 {
 		return nil
 	}
-	var records []changeLine
+	var records []history.Entry
 	buffer := sumBuffers.Get().(*[copyBuffer]byte)
 	defer sumBuffers.Put(buffer)
 	for _, u := range waiting {
@@ -49,7 +50,7 @@ func (r *Recorder) addSums() error {
 		if errors.Is(err, errWrittenAfterwards) {
 			sum, err = u.sum(r.stagedPath(u.name), buffer[:])
 		}
-		rec := changeLine{Op: opSum, Time: time.Now().UnixNano(), Copy: u.name, Sum: sum}
+		rec := history.Entry{Op: history.OpSum, Time: time.Now().UnixNano(), Copy: u.name, Sum: sum}
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue // It has been packed, which names it by its hash, or dropped.
@@ -95,8 +96,8 @@ func (u unsummed) sum(path string, buffer []byte) (string, error) {
 }
 
 // checkSparse returns the record of a sparse copy's checksum, which stands in for its hash.
-func (u unsummed) checkSparse(path string) changeLine {
-	rec := changeLine{Op: opSum, Time: time.Now().UnixNano(), Copy: u.name}
+func (u unsummed) checkSparse(path string) history.Entry {
+	rec := history.Entry{Op: history.OpSum, Time: time.Now().UnixNano(), Copy: u.name}
 	f, err := disk.Open(path)
 	if err == nil {
 		defer f.Close()

@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // This file has what a recorder is told before each change. Each method returns an
@@ -238,9 +239,9 @@ func (r *Recorder) visitOf(a Actor, p Place) (v visit) {
 func (r *Recorder) recordVisit(a Actor, p Place, d danger, v visit) error {
 	path, command := r.keys(p.Path, a.Command)
 	hadContent := r.seen[path].hadContent
-	rec := changeLine{Op: opAgain, Path: files.Path(p.Path), State: files.StateOf(p.Path, p.Info)}
+	rec := history.Entry{Op: history.OpAgain, Path: files.Path(p.Path), State: files.StateOf(p.Path, p.Info)}
 	if v.isFirst {
-		rec.Op, rec.Command = opBefore, a.Command
+		rec.Op, rec.Command = history.OpBefore, a.Command
 		hadContent = p.Kind == disk.File
 	}
 	if (v.isFirst || v.isOthersWork) && p.Exists() {
@@ -271,7 +272,7 @@ func (r *Recorder) recordVisit(a Actor, p Place, d danger, v visit) error {
 
 // keepOrRefuse keeps a file's content. If that fails, the change goes on only where the session
 // itself has made the file, or where it is to go on anyway.
-func (r *Recorder) keepOrRefuse(a Actor, p Place, d danger, rec *changeLine) error {
+func (r *Recorder) keepOrRefuse(a Actor, p Place, d danger, rec *history.Entry) error {
 	err := r.keep(a, p, d, rec)
 	if err == nil {
 		return nil
@@ -331,7 +332,7 @@ func (r *Recorder) noteFolder(a Actor, entry Place) {
 		return
 	}
 	if info, err := disk.Stat(dir); err == nil {
-		rec := changeLine{Op: opFolder, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)}
+		rec := history.Entry{Op: history.OpFolder, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)}
 		rec.Modified = info.Modified
 		_ = r.addRecords(rec)
 	}
@@ -344,5 +345,5 @@ func (r *Recorder) NoteOutput(a Actor, dir string) error {
 	if !r.once(a, dir+"//") {
 		return nil
 	}
-	return r.addRecords(changeLine{Op: opOutput, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)})
+	return r.addRecords(history.Entry{Op: history.OpOutput, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)})
 }

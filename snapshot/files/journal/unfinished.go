@@ -9,6 +9,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // An undo writes down what it is about before its first change, and its outcome after its last. It is half done
@@ -97,10 +98,10 @@ func (s *Session) AddProgressOf(stopped *Session) error {
 		s.Active = stopped.Active
 	}
 	// Its copies are in another folder, and are what a redo needs.
-	_, err := readChanges(stopped.dir, func(r *changeLine) {
-		if r.Op == opBefore || r.Op == opAgain || r.Op == opAfter {
+	_, err := readChanges(stopped.dir, func(r *history.Entry) {
+		if r.Op == history.OpBefore || r.Op == history.OpAgain || r.Op == history.OpAfter {
 			r.Copy, r.Sum, r.Unsaved, r.Ends = "", "", "", ""
-			s.History.add(r)
+			s.History.Add(r)
 		}
 	})
 	return err

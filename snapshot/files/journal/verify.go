@@ -81,7 +81,7 @@ func (s Store) verifyCopies(session *Session) (damaged []files.Unsaved, err erro
 	}
 	for _, name := range slices.Sorted(maps.Keys(copies)) {
 		k := copies[name]
-		if dropped[name] || k.unsaved != "" {
+		if dropped[name] || k.Unsaved != "" {
 			continue
 		}
 		err := c.Check(k)
@@ -93,7 +93,7 @@ func (s Store) verifyCopies(session *Session) (damaged []files.Unsaved, err erro
 		case errors.Is(err, errDropped):
 			err = errors.New("its copy is missing from the store")
 		}
-		damaged = append(damaged, files.Unsaved{Path: k.at, Reason: fmt.Sprintf("in session %s, %v", session.ID, err)})
+		damaged = append(damaged, files.Unsaved{Path: k.Path, Reason: fmt.Sprintf("in session %s, %v", session.ID, err)})
 	}
 	return damaged, err
 }

@@ -2,11 +2,13 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // Version is a path on one side of a change.
@@ -22,14 +24,13 @@ var ErrTooLarge = errors.New("it is too large to compare")
 
 // Versions reads the content on both sides of a session's changes.
 type Versions struct {
-	history  *History
 	contents *Contents
 }
 
 // Versions opens a session's content. Close must be called soon, since tidying waits for it.
 func (s Store) Versions(session *Session) (*Versions, error) {
 	c, err := s.Contents(session)
-	return &Versions{&session.History, c}, err
+	return &Versions{c}, err
 }
 
 // Close lets go of the store.
@@ -50,12 +51,12 @@ func (v *Versions) Of(c Change, limit int64) (before, after Version, err error) 
 	if before, err = v.Before(c, limit); err != nil {
 		return before, after, err
 	}
-	if left := c.last.left; left != nil && left.Size <= limit && v.contents.Lack(*left) == nil {
+	if left := c.last.Left; left != nil && left.Size <= limit && v.contents.Lack(*left) == nil {
 		var content bytes.Buffer
 		err = v.contents.CopyTo(&content, *left)
 		return before, Version{Kind: disk.File, Mode: c.after.Mode, Content: content.Bytes()}, err
 	}
-	after, err = v.read(*c.after, c.last.ended, c.Path, limit)
+	after, err = v.read(*c.after, c.last.Ended, c.Path, limit)
 	return before, after, err
 }
 
@@ -69,12 +70,9 @@ func (v *Versions) read(s files.State, from int, path string, limit int64) (Vers
 		return version, ErrTooLarge
 	}
 	var content bytes.Buffer
-	places := []string{path}
-	if f := v.history.Files[s.Identity]; f != nil {
-		places = append(places, f.LastSeen)
-	}
-	k, attempted := v.history.ContentBefore(&Span{Began: from, Before: s})
-	if attempted && from > 0 && k.Size == s.Size && k.modified == s.Modified {
+	places := []string{path, cmp.Or(v.contents.session.History.LastSeen(s.Identity), path)}
+	k, attempted := v.contents.session.History.ContentBefore(&history.Span{Began: from, Before: s})
+	if attempted && from > 0 && k.Size == s.Size && k.Modified == s.Modified {
 		err := v.contents.Lack(k)
 		if err == nil {
 			err = v.contents.CopyTo(&content, k)
@@ -83,7 +81,7 @@ func (v *Versions) read(s files.State, from int, path string, limit int64) (Vers
 		return version, err
 	}
 	for _, place := range places {
-		if now, err := v.history.Stat(place); err != nil || !files.StateOf(place, now).HoldsSameAs(s) {
+		if now, err := v.contents.session.Stat(place); err != nil || !files.StateOf(place, now).HoldsSameAs(s) {
 			continue
 		}
 		f, err := disk.Open(place)
@@ -97,8 +95,9 @@ func (v *Versions) read(s files.State, from int, path string, limit int64) (Vers
 	return version, errSuperseded
 }
 
-// Between returns a path as one span found it, and as another left it.
-func (c *Contents) Between(h *History, path string, first, last *Span, limit int64) (before, after Version, err error) {
+// Between returns a file's content as one of the session's spans found it, and as another left it.
+func (c *Contents) Between(path string, first, last *history.Span) (before, after []byte, err error) {
 	change := Change{Path: path, first: first, last: last, before: &first.Before, after: last.After}
-	return (&Versions{history: h, contents: c}).Of(change, limit)
+	found, left, err := (&Versions{c}).Of(change, history.LargestText)
+	return found.Content, left.Content, err
 }

@@ -86,7 +86,7 @@ func (in *invocation) carryOut() error {
 	work := map[cmdline.Command]func(*invocation) error{
 		cmdline.Check:       check,
 		cmdline.Rollback:    oneAtATime(rollback),
-		cmdline.Undo:        oneAtATime(undo),
+		cmdline.Undo:        oneAtATime(undoAsNamed),
 		cmdline.ShowStatus:  showStatus,
 		cmdline.Redo:        oneAtATime(redo),
 		cmdline.Sessions:    sessions,

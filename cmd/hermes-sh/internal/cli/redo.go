@@ -8,8 +8,9 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 func redo(in *invocation) error {
@@ -27,9 +28,9 @@ func redo(in *invocation) error {
 	}
 	t := takingBack{heading: fmt.Sprintf("redo of the %s made %s", what, display.Ago(session.Began)), text: "redo"}
 	if session.Damaged > 0 {
-		t.notes = review.NotCovered(session, journal.EveryCommand)
+		t.notes = review.NotCovered(session, history.EveryCommand)
 	}
-	return in.takeBack(t, plan.Request{Session: session, IsRedo: true})
+	return in.takeBack(t, undo.Request{Session: session, IsRedo: true})
 }
 
 // lastUndo returns the journal's record of the last undo here that has not been taken back.

@@ -11,8 +11,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // store opens the store. A broken configuration does not stand in the way of getting files back.
@@ -52,9 +52,9 @@ func rollback(in *invocation) error {
 	}
 	t := takingBack{heading: heading(past), text: "rollback " + past.Step.ID}
 	if in.Verb != cmdline.Diff && !in.Stat && !in.JSON {
-		return in.takeBack(t, plan.Request{Past: past})
+		return in.takeBack(t, undo.Request{Past: past})
 	}
-	if err := in.plan(&t, plan.Request{Past: past}); err != nil {
+	if err := in.plan(&t, undo.Request{Past: past}); err != nil {
 		return err
 	}
 	in.endTurn() // A pager may stay open for long.

@@ -13,7 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // takingBack is a rollback, an undo or a redo.
@@ -25,11 +25,11 @@ type takingBack struct {
 	notes []string
 	// afterPartial, if not empty, is said last when something could not be taken back.
 	afterPartial string
-	*plan.Plan
+	*undo.Plan
 }
 
 // plan completes a request with the flags, and works it out.
-func (in *invocation) plan(t *takingBack, request plan.Request) (err error) {
+func (in *invocation) plan(t *takingBack, request undo.Request) (err error) {
 	request.Paths, request.Force, request.Merge = in.paths(), in.Force, in.Merge
 	request.Remote, request.Open = in.Remote, in.guard.Opener(in.at)
 	if in.Remote {
@@ -38,7 +38,7 @@ func (in *invocation) plan(t *takingBack, request plan.Request) (err error) {
 	if len(in.Paths) > 0 {
 		t.text += " -- " + display.Words(request.Paths)
 	}
-	t.Plan, err = plan.Make(in.store(), request)
+	t.Plan, err = undo.Make(in.store(), request)
 	return err
 }
 
@@ -68,7 +68,7 @@ func (in *invocation) sayWhatIsLeft(w io.Writer, t takingBack) {
 }
 
 // takeBack plans, previews, asks, and does it.
-func (in *invocation) takeBack(t takingBack, request plan.Request) error {
+func (in *invocation) takeBack(t takingBack, request undo.Request) error {
 	if err := in.plan(&t, request); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (in *invocation) takeBack(t takingBack, request plan.Request) error {
 	return nil
 }
 
-func (in *invocation) sayWhatWasDone(t takingBack, done plan.Applied) {
+func (in *invocation) sayWhatWasDone(t takingBack, done undo.Applied) {
 	for _, warning := range done.Warnings {
 		voice.Warn(warning)
 	}
@@ -149,7 +149,7 @@ func (in *invocation) sayLeftBehind(repository string, commits []string) {
 	}
 }
 
-func (in *invocation) recordTakingBack(t takingBack, done plan.Applied) {
+func (in *invocation) recordTakingBack(t takingBack, done undo.Applied) {
 	for _, warning := range in.guard.Record(audit.Record{
 		Dir:        in.at.Dir,
 		Project:    in.at.Project,

@@ -14,11 +14,12 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
-func undo(in *invocation) error {
+func undoAsNamed(in *invocation) error {
 	name := in.Operand(0)
 	if in.Since != "" {
 		if name != "" || in.WholeSession != "" {
@@ -51,11 +52,11 @@ func (in *invocation) undoTurns(n int) error {
 		owner := all.ownerOf(change.Path)
 		return own.includes(c, change) || owner != "" && owner != in.at.Project
 	}
-	turns, err := plan.Picker{Store: in.store(), At: in.at, Sessions: in.sessions(), IsNoise: isNoise}.Last(n)
+	turns, err := undo.Picker{Store: in.store(), At: in.at, Sessions: in.sessions(), IsNoise: isNoise}.Last(n)
 	if err != nil {
 		return err
 	}
-	request, err := plan.RequestFor(turns)
+	request, err := undo.RequestFor(turns)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (in *invocation) undoTurns(n int) error {
 }
 
 // headingOfTurns names each turn on a line of its own.
-func headingOfTurns(turns []plan.Turn) string {
+func headingOfTurns(turns []undo.Turn) string {
 	var lines []string
 	for _, turn := range turns[:min(len(turns), previewLines)] {
 		kind := "command"
@@ -96,7 +97,7 @@ func (in *invocation) undoPrompt(sessionID, id string, since bool) error {
 		return err
 	}
 	prompt := session.Prompt(id)
-	request := plan.Request{Session: session, LeavesAlone: findOwnBusiness(in.at).isAgentsState}
+	request := undo.Request{Session: session, LeavesAlone: findOwnBusiness(in.at).isAgentsState}
 	for _, c := range session.Commands {
 		if c.Within == "" && (c.Prompt == id || since && c.Time.After(prompt.Time)) {
 			request.Commands = append(request.Commands, c.ID)
@@ -124,7 +125,7 @@ func sessionOfPrompt(sessions []*journal.Session, id string) string {
 }
 
 // notesOnCommands says what an undo of a request's commands cannot know.
-func notesOnCommands(request plan.Request) []string {
+func notesOnCommands(request undo.Request) []string {
 	if request.Session == nil {
 		return nil
 	}
@@ -162,7 +163,7 @@ func (in *invocation) undoCommand(id string) error {
 		return in.undoStep(t, c.Checkpoint, session.Ended)
 	}
 	t.notes = notesOn(session, journal.Undo{Command: c.ID}.Choice(session))
-	return in.takeBack(t, plan.Request{Session: session, Command: c.ID, IsRedo: session.Undo != nil})
+	return in.takeBack(t, undo.Request{Session: session, Command: c.ID, IsRedo: session.Undo != nil})
 }
 
 // undoStep goes back to one step of a checkpoint. What has changed after its session ended is a conflict.
@@ -177,11 +178,11 @@ func (in *invocation) undoStep(t takingBack, id string, ended time.Time) error {
 		return err
 	}
 	t.heading = cmp.Or(t.heading, heading(past))
-	return in.takeBack(t, plan.Request{Past: past})
+	return in.takeBack(t, undo.Request{Past: past})
 }
 
 // notesOn says what an undo of some of a session's commands cannot know.
-func notesOn(session *journal.Session, isChosen journal.Choice) (notes []string) {
+func notesOn(session *journal.Session, isChosen history.Choice) (notes []string) {
 	if session.IsLive() && session.Ended.IsZero() && session.Agent != "" {
 		notes = append(notes, "this session is still running, and may change these files again")
 	}
@@ -194,7 +195,7 @@ func (in *invocation) undoSession(id string) error {
 		return err
 	}
 	if id == cmdline.Latest {
-		if err := in.refuseOtherWorktrees(session, journal.EveryCommand, "--session "+session.ID); err != nil {
+		if err := in.refuseOtherWorktrees(session, history.EveryCommand, "--session "+session.ID); err != nil {
 			return err
 		}
 	}
@@ -202,9 +203,9 @@ func (in *invocation) undoSession(id string) error {
 	t := takingBack{
 		heading: fmt.Sprintf("session %s of %s, begun %s in %s", session.ID, review.Who(session), display.Ago(session.Began), where),
 		text:    "undo --session " + session.ID,
-		notes:   notesOn(session, journal.EveryCommand),
+		notes:   notesOn(session, history.EveryCommand),
 	}
-	return in.takeBack(t, plan.Request{Session: session, IsRedo: session.Undo != nil})
+	return in.takeBack(t, undo.Request{Session: session, IsRedo: session.Undo != nil})
 }
 
 // undoSince takes back a command and the rest of its session.
@@ -226,8 +227,8 @@ func (in *invocation) undoSince(id string) error {
 	return in.takeBack(takingBack{
 		heading: fmt.Sprintf("session %s from command %s on, %s: %s", session.ID, c.ID, display.Ago(c.Time), display.Line(c.Text, 200)),
 		text:    "undo --since " + c.ID,
-		notes:   notesOn(session, journal.EveryCommand),
-	}, plan.Request{Session: session, Command: c.ID, Since: true})
+		notes:   notesOn(session, history.EveryCommand),
+	}, undo.Request{Session: session, Command: c.ID, Since: true})
 }
 
 // lastHarm returns a function for when a session last changed something. For the one that it is first

@@ -8,6 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
@@ -48,7 +49,7 @@ func (all worktrees) ownerOf(path string) (root string) {
 }
 
 // changedBy returns the roots of those that some of a session's commands have changed.
-func (all worktrees) changedBy(session *journal.Session, isChosen journal.Choice) (changed []string) {
+func (all worktrees) changedBy(session *journal.Session, isChosen history.Choice) (changed []string) {
 	for path, trail := range session.History.Trails {
 		if root := all.ownerOf(path); root != "" && !slices.Contains(changed, root) {
 			if own, _ := trail.Of(isChosen); len(own) > 0 {
@@ -65,7 +66,7 @@ func (all worktrees) workedAt(listed *journal.Session, at project.Place) bool {
 	if slices.ContainsFunc(listed.Projects(), all.has) {
 		whole := *listed // Its changes need not outlast this call.
 		warnOf(whole.ReadChanges())
-		if changed := all.changedBy(&whole, journal.EveryCommand); len(changed) > 0 {
+		if changed := all.changedBy(&whole, history.EveryCommand); len(changed) > 0 {
 			return slices.Contains(changed, at.Project)
 		}
 	}
@@ -90,7 +91,7 @@ func (in *invocation) sessionsHere() (here []*journal.Session, inOtherWorktrees 
 
 // refuseOtherWorktrees fails for an undo that was given no id, and that would reach into another worktree.
 // Named are the arguments that name the same.
-func (in *invocation) refuseOtherWorktrees(session *journal.Session, isChosen journal.Choice, named string) error {
+func (in *invocation) refuseOtherWorktrees(session *journal.Session, isChosen history.Choice, named string) error {
 	all := in.worktrees()
 	if len(all) == 0 || len(in.Paths) > 0 || session == nil {
 		return nil

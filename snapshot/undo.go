@@ -5,7 +5,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
-	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // PlanRollback works out how to return to the step with this id: the project's
@@ -16,7 +16,7 @@ func (s *Store) PlanRollback(h History, id string, only []string) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	return plan.Make(s.Store.Store, plan.Request{Past: past, Paths: only})
+	return undo.Make(s.Store.Store, undo.Request{Past: past, Paths: only})
 }
 
 // PlanUndo works out how to take back what the commands of the last n active
@@ -29,7 +29,7 @@ func (s *Store) PlanUndoOf(h History, u Undoing) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Make(s.Store.Store, plan.Request{Past: past, Paths: u.Only})
+	return undo.Make(s.Store.Store, undo.Request{Past: past, Paths: u.Only})
 }
 
 // Apply saves what a plan would replace, and then carries it out. Whatever has

@@ -1,4 +1,4 @@
-package plan
+package restore
 
 import (
 	"slices"
@@ -9,53 +9,51 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 )
 
 // saveAll saves each file that is about to go, and flushes that to the disk, before the first
 // does. It returns the edits that can go on.
-func (w *restorer) saveAll(edits []*Edit) []*Edit {
-	w.recorder.Gather()
-	edits = slices.DeleteFunc(edits, func(e *Edit) bool {
-		isReplaced := e.displaces() || e.Action == files.Revert && e.source == ""
-		isEmpty := e.now.Size == 0
-		if e.now.Kind != disk.File || isEmpty && (e.Action != files.Remove || w.unrecorded != nil) || e.isLeftover || !isReplaced {
+func (w *restorer) saveAll(edits []*plan.Edit) []*plan.Edit {
+	w.Recorder.Gather()
+	edits = slices.DeleteFunc(edits, func(e *plan.Edit) bool {
+		isReplaced := e.Displaces() || e.Action == files.Revert && e.Source == ""
+		isEmpty := e.Now.Size == 0
+		if e.Now.Kind != disk.File || isEmpty && (e.Action != files.Remove || w.IsUnrecorded) || e.IsLeftover || !isReplaced {
 			return false
 		}
 		// An empty file has nothing to copy, so it is looked at only as it goes.
-		now, err := journal.Place{Path: e.Path, Info: e.now.Info}, error(nil)
+		now, err := journal.Place{Path: e.Path, Info: e.Now.Info}, error(nil)
 		if !isEmpty || len(w.held) > 0 {
 			now, err = w.expendable(e)
 		}
-		if now.IsOutput = e.isOutput; err == nil && now.Exists() {
-			err = w.recorder.Delete(w.actor(true), now)
-			e.isSaved = err == nil
+		if now.IsOutput = e.IsOutput; err == nil && now.Exists() {
+			err = w.Recorder.Delete(w.actor(true), now)
+			w.saved[e.Path] = err == nil
 		}
 		return !w.try(e.Path, err)
 	})
 	if err := w.flush(); err != nil {
-		return slices.DeleteFunc(edits, func(e *Edit) bool { return e.isSaved && !w.try(e.Path, &journal.UnsavedError{Cause: err}) })
-	}
-	for _, e := range edits {
-		if e.isSaved && e.Action != files.Remove {
-			w.saved[e.Path] = true
-		}
+		hasFailed := func(e *plan.Edit) bool { return w.saved[e.Path] && !w.try(e.Path, &journal.UnsavedError{Cause: err}) }
+		edits = slices.DeleteFunc(edits, hasFailed)
+		clear(w.saved)
 	}
 	return edits
 }
 
 // removeSaved removes the files that have been saved and get nothing in their place, on all
 // processors. It returns the other edits.
-func (w *restorer) removeSaved(edits []*Edit) []*Edit {
-	isRemoval := func(e *Edit) bool { return e.isSaved && e.Action == files.Remove }
-	removals := slices.DeleteFunc(slices.Clone(edits), func(e *Edit) bool { return !isRemoval(e) })
+func (w *restorer) removeSaved(edits []*plan.Edit) []*plan.Edit {
+	isRemoval := func(e *plan.Edit) bool { return e.Action == files.Remove && w.saved[e.Path] }
+	removals := slices.DeleteFunc(slices.Clone(edits), func(e *plan.Edit) bool { return !isRemoval(e) })
 	failures := make([]error, len(removals))
 	parallel.Parts(len(removals), func(from, to int) {
 		var folder disk.Cursor
 		defer folder.Close()
 		for i := from; i < to; i++ {
-			failures[i] = folder.With(removals[i].Path, func(at disk.Entry) error { return w.unlink(at, removals[i].now) })
-			if from == 0 && w.store.Progress != nil {
-				w.store.Progress(i*len(removals)/to, len(w.Edits))
+			failures[i] = folder.With(removals[i].Path, func(at disk.Entry) error { return w.unlink(at, removals[i].Now) })
+			if from == 0 && w.Store.Progress != nil {
+				w.Store.Progress(i*len(removals)/to, len(w.Edits))
 			}
 		}
 	})
@@ -64,8 +62,12 @@ func (w *restorer) removeSaved(edits []*Edit) []*Edit {
 			w.try(removals[i].Path, err)
 		}
 	}
-	w.done += len(removals)
-	return slices.DeleteFunc(edits, isRemoval)
+	w.tried += len(removals)
+	edits = slices.DeleteFunc(edits, isRemoval)
+	for _, e := range removals {
+		delete(w.saved, e.Path)
+	}
+	return edits
 }
 
 // unlink removes a file, unless it is no longer what the plan saw.
@@ -77,7 +79,7 @@ func (w *restorer) unlink(at disk.Entry, planned files.State) error {
 	if !files.StateOf(at.Path, now).HoldsSameAs(planned) {
 		return errChangedAgain
 	}
-	if err := w.store.MayWrite(); err != nil {
+	if err := w.Store.MayWrite(); err != nil {
 		return err
 	}
 	return unix.Unlinkat(at.Dir, at.Name, 0)
@@ -87,17 +89,17 @@ func (w *restorer) unlink(at disk.Entry, planned files.State) error {
 func (w *restorer) deleting(now journal.Place) error {
 	if w.saved[now.Path] {
 		delete(w.saved, now.Path)
-		return w.store.MayWrite()
+		return w.Store.MayWrite()
 	}
-	return w.recorder.Delete(w.actor(now.Kind == disk.File && now.Size > 0 || now.Kind == disk.Link), now)
+	return w.Recorder.Delete(w.actor(now.Kind == disk.File && now.Size > 0 || now.Kind == disk.Link), now)
 }
 
-func (w *restorer) remove(e *Edit) error {
+func (w *restorer) remove(e *plan.Edit) error {
 	now, err := w.expendable(e)
 	if err != nil || !now.Exists() {
 		return err
 	}
-	if !e.isLeftover {
+	if !e.IsLeftover {
 		if err := w.deleting(now); err != nil {
 			return err
 		}
@@ -109,6 +111,6 @@ func (w *restorer) remove(e *Edit) error {
 	if err := disk.With(e.Path, func(at disk.Entry) error { return unix.Unlinkat(at.Dir, at.Name, flags) }); err != nil {
 		return err
 	}
-	delete(w.modes, e.Path)
+	delete(w.entered.Modes, e.Path)
 	return nil
 }

@@ -1,4 +1,4 @@
-package plan
+package undo
 
 import (
 	"cmp"
@@ -6,16 +6,17 @@ import (
 	"math"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
-	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/verdict"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/restore"
 )
 
-// Applied is the result of [Store.Apply].
+// Applied is the result of [Plan.Apply].
 type Applied struct {
 	// ID is that of the session which records the undo.
 	ID string
@@ -40,10 +41,10 @@ type Applied struct {
 func (p *Plan) Apply(at project.Place, text string) (done Applied, err error) {
 	id := cmp.Or(p.resumed, journal.NewID())
 	if p.Past != nil {
-		p.undo.Checkpoints = append(p.undo.Checkpoints, p.Past.Undone...)
-		p.undo.Reactivated = append(p.undo.Reactivated, p.Past.Reactivated()...)
+		p.about.Checkpoints = append(p.about.Checkpoints, p.Past.Undone...)
+		p.about.Reactivated = append(p.about.Reactivated, p.Past.Reactivated()...)
 	}
-	if p.undo.Replaced, err = p.saveReplaced(id); err != nil {
+	if p.about.Replaced, err = p.saveReplaced(id); err != nil {
 		return done, fmt.Errorf("nothing was changed, since the present state could not be saved first: %w", err)
 	}
 	if p.Count() > 0 || p.IsPending() || p.settlesTurns() {
@@ -51,7 +52,7 @@ func (p *Plan) Apply(at project.Place, text string) (done Applied, err error) {
 			return done, err
 		}
 	}
-	done.Replaced = p.undo.Replaced
+	done.Replaced = p.about.Replaced
 	done.IsWhole = len(p.left(done.Failed)) == 0
 	return done, nil
 }
@@ -59,18 +60,18 @@ func (p *Plan) Apply(at project.Place, text string) (done Applied, err error) {
 // settlesTurns reports whether the plan must go on record even with no change to make. The next undo
 // then takes the turn before.
 func (p *Plan) settlesTurns() bool {
-	namesTurns := len(p.Commands)+len(p.undo.Checkpoints) > 0 && len(p.Paths) == 0
-	return namesTurns && (p.undo.IsRollback || len(p.left(nil)) == 0)
+	namesTurns := len(p.Commands)+len(p.about.Checkpoints) > 0 && len(p.Paths) == 0
+	return namesTurns && (p.about.IsRollback || len(p.left(nil)) == 0)
 }
 
 // saveReplaced returns "" if the plan goes back to no checkpoint, or the store cannot be written.
 func (p *Plan) saveReplaced(undo string) (id string, err error) {
-	if p.undo.Replaced != "" {
-		return p.undo.Replaced, nil // The first try has saved it.
+	if p.about.Replaced != "" {
+		return p.about.Replaced, nil // The first try has saved it.
 	}
 	var targets []checkpoint.Target
 	for _, e := range p.Edits {
-		if e.saved != nil {
+		if e.IsFromScan() {
 			isDeleted := e.Action == files.Remove || e.Action == files.Revert
 			targets = append(targets, checkpoint.Target{Path: e.Path, Deleted: isDeleted})
 		}
@@ -87,52 +88,79 @@ func (p *Plan) saveReplaced(undo string) (id string, err error) {
 func (p *Plan) restore(id string, at project.Place, text string) (Applied, error) {
 	// A store that is past its limit must not stand in the way of getting things back.
 	p.store.MaxBytes = math.MaxInt64 / 2
-	s := p.store
-	c, err := s.Contents(p.Session)
+	contents, err := p.store.Contents(p.Session)
 	if err != nil {
 		return Applied{}, err
 	}
-	done := Applied{ID: id, LeftBehind: map[string][]string{}}
-	header := journal.Header{Project: p.Session.Project, Undo: &p.undo}
+	tips := p.tipsOfRepositories()
+	recorder := p.store.Record(id, p.header())
+	unrecorded := recorder.Note(journal.Command{
+		ID: id, Text: text, Dir: files.Path(at.Dir), Project: files.Path(at.Project), Verdict: verdict.Allowed,
+	})
+	unnoted := p.noteMerges()
+
+	done := restore.Run(restore.Job{
+		Result: p.Result, History: &p.Session.History, Store: p.store.Store, Contents: contents,
+		Recorder: recorder, ID: id, IsUnrecorded: unrecorded != nil, Force: p.Force,
+	})
+	madeInPart := p.restoreResources(id, unrecorded, &done)
+	contents.Close()
+
+	applied := Applied{ID: id, Made: max(p.Count()-len(done.Failed), 0) + madeInPart, Failed: done.Failed}
+	if unrecorded == nil {
+		unnoted = cmp.Or(unnoted, recorder.NoteOutcome(journal.Outcome{
+			Made: applied.Made, Left: p.left(done.Failed), HasFailed: len(done.Failed) > 0, CanGoOn: done.CanGoOn,
+		}))
+	}
+	_, closeErr := recorder.Close(false)
+	err = cmp.Or(unrecorded, recorder.Shortfall(), done.Unnoted, unnoted, closeErr)
+	if applied.IsRecorded = err == nil; err != nil {
+		applied.Warnings = []string{"this could not all be recorded, so redo may not take it back: " + err.Error()}
+	}
+	applied.findLeftBehind(tips)
+	return applied, nil
+}
+
+func (p *Plan) header() journal.Header {
+	header := journal.Header{Project: p.Session.Project, Undo: &p.about}
 	if p.Past != nil {
 		header.Project = cmp.Or(header.Project, files.Path(p.Past.Project))
 	}
-	w := restorer{
-		Plan:     p,
-		contents: c,
-		recorder: s.Record(done.ID, header),
-		id:       done.ID,
-		attempt:  journal.NewID(),
-		placed:   map[disk.Identity]string{},
-		held:     map[disk.Identity]string{},
-		saved:    map[string]bool{},
+	return header
+}
+
+// noteMerges lets a later undo of the same session know what this one's merges leave.
+func (p *Plan) noteMerges() error {
+	var results []history.MergeResult
+	for _, e := range p.Edits {
+		if e.IsMerge && e.IsSessionsOwn {
+			results = append(results, history.MergeResultOf(e.Path, e.Want))
+		}
 	}
+	return p.Session.NoteMergeResults(results)
+}
+
+// tipsOfRepositories returns the commits that the refs of each lead to.
+func (p *Plan) tipsOfRepositories() map[string][]string {
 	tips := map[string][]string{}
-	for _, root := range p.repositories {
+	for _, root := range p.Repositories {
 		tips[root], _ = gitwork.Tips(root) // The repository may be what is missing.
 	}
-	w.unrecorded = w.recorder.Note(journal.Command{
-		ID: done.ID, Text: text, Dir: files.Path(at.Dir), Project: files.Path(at.Project), Verdict: verdict.Allowed,
-	})
-	w.unnoted = w.noteMerges()
-	w.run()
-	w.restoreResources()
-	done.Failed = w.failed
-	done.Made = max(p.Count()-len(w.failed), 0) + w.madeInPart
-	c.Close()
-	err = w.finish(journal.Outcome{Made: done.Made, Left: p.left(w.failed), HasFailed: len(w.failed) > 0, CanGoOn: w.canGoOn})
-	if done.IsRecorded = err == nil; err != nil {
-		done.Warnings = append(done.Warnings, "this could not all be recorded, so redo may not take it back: "+err.Error())
-	}
+	return tips
+}
+
+// findLeftBehind is given the tips from before the undo.
+func (a *Applied) findLeftBehind(tips map[string][]string) {
+	a.LeftBehind = map[string][]string{}
 	for root, before := range tips {
 		if gitwork.Root(root) != root {
 			continue
 		}
-		if done.LeftBehind[root], err = gitwork.Unreferenced(root, before); err != nil {
-			done.Warnings = append(done.Warnings, "the commits that are left behind cannot be listed: "+err.Error())
+		var err error
+		if a.LeftBehind[root], err = gitwork.Unreferenced(root, before); err != nil {
+			a.Warnings = append(a.Warnings, "the commits that are left behind cannot be listed: "+err.Error())
 		}
 	}
-	return done, nil
 }
 
 // IsPending reports whether the plan must be applied even if it has no edits, to end an undo that was stopped.

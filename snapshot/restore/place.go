@@ -1,4 +1,4 @@
-package plan
+package restore
 
 import (
 	"cmp"
@@ -11,10 +11,11 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan"
 )
 
 // place makes a path as the edit wants it.
-func (w *restorer) place(e *Edit) error {
+func (w *restorer) place(e *plan.Edit) error {
 	now, err := w.expendable(e)
 	if err == nil && !now.Exists() {
 		err = w.makeFolderFor(e.Path)
@@ -23,13 +24,13 @@ func (w *restorer) place(e *Edit) error {
 	case err != nil:
 		return err
 	case e.Action == files.Chmod:
-		err = w.recorder.Alter(w.actor(false), now)
-	case e.want.Kind == disk.File:
+		err = w.Recorder.Alter(w.actor(false), now)
+	case e.Want.Kind == disk.File:
 		err = w.placeFile(e, now)
-	case e.want.Kind == disk.Folder:
+	case e.Want.Kind == disk.Folder:
 		err = w.makeFolder(now, 0o700)
-	case e.want.Kind == disk.Link:
-		err = w.replace(now, func(temp disk.Entry) error { return unix.Symlinkat(string(e.want.Target), temp.Dir, temp.Name) })
+	case e.Want.Kind == disk.Link:
+		err = w.replace(now, func(temp disk.Entry) error { return unix.Symlinkat(string(e.Want.Target), temp.Dir, temp.Name) })
 	default:
 		err = w.replace(now, disk.Entry.MakePipe)
 	}
@@ -37,22 +38,22 @@ func (w *restorer) place(e *Edit) error {
 		return err
 	}
 	// A scan knows a file by its identity only if that has several names.
-	isKnownFile := e.want.Kind == disk.File && e.want.Identity != disk.Identity{}
-	if isKnownFile && w.placed[e.want.Identity] == "" {
-		w.placed[e.want.Identity] = e.Path
+	isKnownFile := e.Want.Kind == disk.File && e.Want.Identity != disk.Identity{}
+	if isKnownFile && w.placed[e.Want.Identity] == "" {
+		w.placed[e.Want.Identity] = e.Path
 	}
-	if err := w.store.MayWrite(); err != nil {
+	if err := w.Store.MayWrite(); err != nil {
 		return err
 	}
-	if err := disk.With(e.Path, func(at disk.Entry) error { return w.setMetadata(at, e.want) }); err != nil {
+	if err := disk.With(e.Path, func(at disk.Entry) error { return w.setMetadata(at, e.Want) }); err != nil {
 		return err
 	}
-	if isAnew := isKnownFile && e.source == ""; !isAnew {
+	if isAnew := isKnownFile && e.Source == ""; !isAnew {
 		return nil
 	}
 	now, err = w.look(e.Path)
-	if err == nil && now.Identity != e.want.Identity {
-		w.unnoted = cmp.Or(w.unnoted, w.recorder.NoteRecreated(e.want.Identity, now.Identity))
+	if err == nil && now.Identity != e.Want.Identity {
+		w.Unnoted = cmp.Or(w.Unnoted, w.Recorder.NoteRecreated(e.Want.Identity, now.Identity))
 	}
 	return err
 }
@@ -64,7 +65,7 @@ func (w *restorer) makeFolderFor(path string) error {
 	case err != nil || dir.Kind == disk.Folder:
 		return err
 	case dir.Exists():
-		return errBeneathLink
+		return plan.ErrBeneathLink
 	}
 	if err := w.makeFolderFor(dir.Path); err != nil {
 		return err
@@ -73,7 +74,7 @@ func (w *restorer) makeFolderFor(path string) error {
 }
 
 func (w *restorer) makeFolder(at journal.Place, mode uint32) error {
-	if err := w.recorder.Create(w.actor(false), at); err != nil {
+	if err := w.Recorder.Create(w.actor(false), at); err != nil {
 		return err
 	}
 	return disk.With(at.Path, func(e disk.Entry) error { return unix.Mkdirat(e.Dir, e.Name, mode) })
@@ -86,7 +87,7 @@ func (w *restorer) replace(now journal.Place, make func(temp disk.Entry) error) 
 		if now.Exists() {
 			err = w.deleting(now)
 		} else {
-			err = w.recorder.Create(w.actor(false), now)
+			err = w.Recorder.Create(w.actor(false), now)
 		}
 		if err != nil {
 			return err
@@ -95,7 +96,7 @@ func (w *restorer) replace(now journal.Place, make func(temp disk.Entry) error) 
 		// An interrupted undo may have left one, and a failure here does.
 		removeTemp := func() { _ = unix.Unlinkat(temp.Dir, temp.Name, 0) }
 		removeTemp()
-		if err = errors.Join(make(temp), w.store.MayWrite()); err == nil {
+		if err = errors.Join(make(temp), w.Store.MayWrite()); err == nil {
 			err = unix.Renameat(temp.Dir, temp.Name, at.Dir, at.Name)
 		}
 		if err != nil {
@@ -105,42 +106,42 @@ func (w *restorer) replace(now journal.Place, make func(temp disk.Entry) error) 
 	})
 }
 
-func (w *restorer) placeFile(e *Edit, now journal.Place) error {
-	id := e.want.Identity
+func (w *restorer) placeFile(e *plan.Edit, now journal.Place) error {
+	id := e.Want.Identity
 	if first := w.placed[id]; first != "" && (w.held[id] == "" || w.identityOf(now) == id) {
 		return w.link(first, now)
 	}
 	var err error
 	switch {
-	case e.source == "":
+	case e.Source == "":
 		return w.replace(now, func(temp disk.Entry) error { return w.write(temp, unix.O_CREAT|unix.O_EXCL, e) })
 	case w.identityOf(now) == id:
 	case w.held[id] != "":
 		err = w.release(id, now)
-	case e.want.Names > 1:
-		err = w.link(e.source, now)
+	case e.Want.Names > 1:
+		err = w.link(e.Source, now)
 	default:
 		// It keeps its new name too, since that was not asked to be taken back.
-		return w.replace(now, func(temp disk.Entry) error { return copyFile(temp, e.source) })
+		return w.replace(now, func(temp disk.Entry) error { return copyFile(temp, e.Source) })
 	}
-	if err != nil || e.content == nil {
+	if err != nil || e.Content == nil {
 		return err
 	}
-	if now, err = w.look(e.Path); err != nil || now.IsSparse() == e.want.IsSparse() && w.contents.IsAt(e.Path, *e.content) {
+	if now, err = w.look(e.Path); err != nil || now.IsSparse() == e.Want.IsSparse() && w.Contents.IsAt(e.Path, *e.Content) {
 		return err
 	}
 	// The content is written in place, so that all of the file's names get it. It is checked first.
-	if err := w.contents.Check(*e.content); err != nil {
+	if err := w.Contents.Check(*e.Content); err != nil {
 		return err
 	}
-	if err := w.recorder.Truncate(w.actor(true), now); err != nil {
+	if err := w.Recorder.Truncate(w.actor(true), now); err != nil {
 		return err
 	}
 	if err := w.flush(); err != nil {
 		return &journal.UnsavedError{Path: e.Path, Cause: err}
 	}
-	if e.content.Ends != "" && e.content.Whole == nil {
-		return disk.With(e.Path, func(at disk.Entry) error { return cutTo(at, e.want.Size) })
+	if e.Content.Ends != "" && e.Content.Whole == nil {
+		return disk.With(e.Path, func(at disk.Entry) error { return cutTo(at, e.Want.Size) })
 	}
 	return disk.With(e.Path, func(at disk.Entry) error { return w.write(at, unix.O_TRUNC, e) })
 }
@@ -162,7 +163,7 @@ func (w *restorer) link(existing string, to journal.Place) error {
 	if err != nil || from.Identity == to.Identity {
 		return err
 	}
-	if err := w.recorder.Alter(w.actor(false), from); err != nil {
+	if err := w.Recorder.Alter(w.actor(false), from); err != nil {
 		return err
 	}
 	return w.replace(to, func(temp disk.Entry) error {
@@ -171,12 +172,12 @@ func (w *restorer) link(existing string, to journal.Place) error {
 }
 
 // write puts an edit's content in a file. It is not flushed, since the store has it too.
-func (w *restorer) write(at disk.Entry, flags int, e *Edit) error {
+func (w *restorer) write(at disk.Entry, flags int, e *plan.Edit) error {
 	f, err := at.OpenAsOwner(unix.O_WRONLY | flags)
 	if err != nil {
 		return err
 	}
-	return errors.Join(w.contents.Fill(f, *e.content, e.want.IsSparse()), f.Close())
+	return errors.Join(w.Contents.Fill(f, *e.Content, e.Want.IsSparse()), f.Close())
 }
 
 func copyFile(to disk.Entry, from string) error {
@@ -205,7 +206,7 @@ func (w *restorer) setMetadata(at disk.Entry, want files.State) error {
 	}
 	switch want.Kind {
 	case disk.Folder:
-		w.modes[at.Path] = want.Mode
+		w.entered.Modes[at.Path] = want.Mode
 		return err
 	case disk.Link:
 	default:

@@ -1,4 +1,4 @@
-package plan
+package undo
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
@@ -40,10 +41,8 @@ type Request struct {
 	Merge bool
 }
 
-func (r Request) isSelected(path string) bool { return len(r.Paths) == 0 || withinAny(path, r.Paths) }
-
 // chosenCommands returns those that are meant, with what they started.
-func (p *Plan) chosenCommands(isChosen journal.Choice) []*journal.Command {
+func (p *Plan) chosenCommands(isChosen history.Choice) []*journal.Command {
 	return slices.DeleteFunc(slices.Clone(p.Session.Commands), func(c *journal.Command) bool {
 		return !isChosen(c.ID) && !isChosen(c.Within)
 	})
