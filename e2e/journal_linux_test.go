@@ -284,6 +284,16 @@ func TestForgetReachesTheJournal(t *testing.T) {
 	w.hermes("undo", "--session", "--yes").is(1, "cannot bring back .env", "restore  go.mod")
 }
 
+func TestForgetFollowsAFileBackThroughItsRenames(t *testing.T) {
+	w := journalWorld(t)
+	w.write("creds", "hunter2-hunter2")
+	for _, command := range []string{"echo more >> creds", "mv creds old", "rm old"} {
+		w.night(command).is(0)
+	}
+	w.hermes("checkpoints", "forget", "old").is(0)
+	w.feed("", "grep", "-r", "hunter2", w.home+"/.hermes/sh/journal").is(1)
+}
+
 func TestATreeDeeperThanAPathCanBe(t *testing.T) {
 	testenv.Long(t)
 	w := journalWorld(t)

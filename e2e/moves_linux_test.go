@@ -18,6 +18,15 @@ func TestAFolderThatIsMovedOverAnotherIsUndoneWithoutTheGate(t *testing.T) {
 	w.samePicture(w.dir, before)
 }
 
+func TestAFileThatWasMovedUnseenComesBackAsNoHardLink(t *testing.T) {
+	w := journalWorld(t).withoutGate()
+	w.write("file", "first")
+	w.night("mv file ../out", "echo second > file", "mv file ../out").is(0)
+	w.hermes("undo", "--session", "--yes").is(0)
+	w.bare("echo mine > ../out")
+	w.holds("file", "first")
+}
+
 func TestWhatHasTakenAMovedFilesPlaceIsNotRemoved(t *testing.T) {
 	w := journalWorld(t)
 	w.night("mv victim moved").is(0)

@@ -3,11 +3,15 @@ package undo_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
@@ -36,6 +40,27 @@ var notesOnlyEnds = editsLogs(func(line string) string {
 	ends := sha256.Sum256([]byte(lines + lines))
 	return regexp.MustCompile(`"copy":.*"`).ReplaceAllString(line, fmt.Sprintf(`"ends":"%x"`, ends[:16]))
 })
+
+func TestAnUndoIsKeptForAsLongAsItsSession(t *testing.T) {
+	w := newWorld(t)
+	for _, happen := range slices.Concat(start, []step{editsFirstLine, undoes}) {
+		happen(w)
+	}
+	ageOut := func(id string) int {
+		for _, log := range []string{"commands.jsonl", "changes.jsonl"} {
+			w.must(os.Chtimes(filepath.Join(w.store.JournalDir, id, log), time.Time{}, longAgo))
+		}
+		removed, err := keep.Prune(w.store.Store)
+		w.must(err)
+		return removed.Sessions
+	}
+	if removed := ageOut(w.store.Undos()[0].ID); removed != 0 {
+		t.Error("the undo went, so its command would count as not undone")
+	}
+	if removed := ageOut(night); removed != 2 {
+		t.Errorf("%d went, want the session and its undo", removed)
+	}
+}
 
 // These cases need the real times, hashes and logs of files. Package plan has the others.
 func TestWhatAnUndoPlans(t *testing.T) {
