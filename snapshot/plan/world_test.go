@@ -167,7 +167,7 @@ func (w *world) inWords(options plan.Options, commands ...string) string {
 	options.TakesBackThrough = func(database.Kind) bool { return false }
 	record := plan.Record{History: &w.history, Active: time.Unix(0, w.clock), Projects: []string{"/"}}
 	record.IsChosen = func(command string) bool { return len(commands) == 0 || slices.Contains(commands, command) }
-	record.WasAnUndoAtWork = func(time.Time) bool { return false }
+	record.WasAnUndoAtWork = func(string, time.Time) bool { return false }
 	result := plan.Make(plan.Input{Record: record, Past: w.past, Options: options, Present: w, Store: w})
 
 	var words []string

@@ -126,12 +126,27 @@ func (p *Plan) record() (r plan.Record, err error) {
 	if s.IsUnfinished() {
 		r.Stopped = s.ID
 	}
-	undos := sync.OnceValue(p.store.Undos)
-	r.WasAnUndoAtWork = func(at time.Time) bool {
-		return slices.ContainsFunc(undos(), func(undo *journal.Session) bool { return undo.WasAtWork(at) })
-	}
+	r.WasAnUndoAtWork = p.undosAtWork()
 	r.Merged, err = s.MergeResults()
 	return r, err
+}
+
+// undosAtWork reads the undos when it is first asked. One that was stopped has saved files by hard links,
+// which the store may end at any later time.
+func (p *Plan) undosAtWork() func(path string, at time.Time) bool {
+	undos := sync.OnceValue(func() []*journal.Session {
+		all := p.store.Undos()
+		for _, undo := range all {
+			if undo.IsUnfinished() {
+				_ = undo.ReadChanges() // Without them, such a file is a conflict.
+			}
+		}
+		return all
+	})
+	return func(path string, at time.Time) bool {
+		wasAtWork := func(undo *journal.Session) bool { return undo.WasAtWork(at) || undo.History.Trails[path] != nil }
+		return slices.ContainsFunc(undos(), wasAtWork)
+	}
 }
 
 func (p *Plan) findUsers() {

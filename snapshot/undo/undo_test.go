@@ -112,6 +112,10 @@ func TestWhatAnUndoPlans(t *testing.T) {
 			[]step{editsPicture, agent("picture", removes), undoes}, first, "revert picture",
 		},
 
+		"a picture's inode changed long after an undo of it was stopped": {
+			steps: []step{editsPicture, stopsAnUndo("picture"), person("picture", disguises("\x00 agent"))},
+			want:  "revert picture",
+		},
 		"a text changed long after its command, while it was open": {
 			steps: []step{editsFirstLine, ranLongAgo},
 			want:  "conflict text",

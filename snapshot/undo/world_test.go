@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/verdict"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 	"github.com/hermes-sh/hermes-sh/snapshot/undo"
@@ -128,6 +129,18 @@ func undoes(w *world) {
 	done, err := p.Apply(project.Place{}, "undo")
 	if w.must(err); !p.IsExact() || len(done.Failed) > 0 {
 		w.Fatal(w.inWords(p), done.Failed)
+	}
+}
+
+// stopsAnUndo has an undo save a file, and end before it has done more.
+func stopsAnUndo(name string) step {
+	return func(w *world) {
+		r := w.store.Record("stopped", journal.Header{Undo: &journal.Undo{Session: "another"}})
+		w.must(r.Note(journal.Command{ID: "stopped"}))
+		w.must(r.Delete(journal.Actor{Command: "stopped"}, w.place(name)))
+		_, err := r.Close(false)
+		w.must(err)
+		time.Sleep(3 * time.Duration(history.FileTick))
 	}
 }
 

@@ -291,11 +291,8 @@ func (s *Session) WasCopied() bool {
 
 // WasAtWork reports whether a time that a file was stamped with lies between the session's first record and its last.
 func (s *Session) WasAtWork(at time.Time) bool {
-	until := s.Active
-	if s.IsUnfinished() {
-		until = until.Add(files.UnseenEndGrace)
-	}
-	return at.After(s.Began.Add(-time.Duration(history.FileTick))) && !at.After(until.Add(time.Duration(history.FileTick)))
+	tick := time.Duration(history.FileTick)
+	return at.After(s.Began.Add(-tick)) && !at.After(s.Active.Add(tick))
 }
 
 // notePowerCut adds a gap if the machine has started anew since a recorder was at work that never ended.
