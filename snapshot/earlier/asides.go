@@ -27,10 +27,6 @@ func TakeIn(s store.Store, db *gitobj.DB) error {
 				return err
 			}
 		}
-		// Its marks have yet to be migrated.
-		if err := os.RemoveAll(s.Path("store", migratedMark)); err != nil {
-			return err
-		}
 		// With its refs under another name, it is not taken in twice.
 		if err := os.Rename(aside+"/refs", aside+"/refs-taken-in"); err != nil {
 			return err

@@ -1,12 +1,14 @@
 package earlier_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/earlier"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
@@ -53,5 +55,44 @@ func TestSessionsOfEarlierReleasesAreBroughtUpToDateOnce(t *testing.T) {
 	must(earlier.Migrate(s))
 	if sessions.Fingerprint("night")+sessions.Fingerprint("undo") != migrated {
 		t.Error("they were migrated again")
+	}
+}
+
+func TestMarksBecomeOutcomes(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	s := store.At(t.TempDir(), store.Limits{})
+	checkpoints := checkpoint.In(s)
+	var ids []string
+	for range 2 {
+		taken, err := checkpoints.Take(checkpoint.Request{Targets: []checkpoint.Target{{Path: "/absent"}}})
+		must(err)
+		ids = append(ids, taken.ID)
+	}
+	marks := []string{s.Path("store", "marks", ids[0]+".inactive"), filepath.Join(s.JournalDir, "stopped.unfinished")}
+	log := filepath.Join(s.JournalDir, "stopped", "commands.jsonl")
+	for _, path := range append(marks, log) {
+		must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)))
+	}
+	const stopped = `{"v":2,"time":1,"session":{"undo":{"session":"night"}}}` + "\n" + `{"time":2,"command":{"id":"stopped"}}`
+	must(os.WriteFile(log, []byte(stopped), 0o600))
+
+	must(earlier.Migrate(s))
+	all, err := checkpoints.All()
+	must(err)
+	if len(all) != 2 || all[0].Inactive || !all[1].Inactive {
+		t.Errorf("only the older checkpoint was undone: %+v", all)
+	}
+	if halfDone := journal.In(s).HalfDone(); len(halfDone) != 1 || halfDone[0].ID != "stopped" {
+		t.Errorf("half done are %v", halfDone)
+	}
+	for _, mark := range marks {
+		if _, err := os.Lstat(mark); err == nil {
+			t.Errorf("%s is still there", mark)
+		}
 	}
 }

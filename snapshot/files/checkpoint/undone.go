@@ -24,9 +24,6 @@ func (s *Store) SaveReplaced(undo string, past *Past, targets []Target) (id stri
 // TookBack returns the checkpoints whose turns were undone, wholly or in part, by what the step holds the replaced files of.
 func (step Step) TookBack() []string { return step.undid }
 
-// NamesItsUndo reports whether the step says which undo replaced its files.
-func (step Step) NamesItsUndo() bool { return step.undo != "" }
-
 // addStandings works out from the undos, which come latest first, what has become of some checkpoints.
 func addStandings(list []Checkpoint, undos []*journal.Session) {
 	undoneAt := map[string]time.Time{}
