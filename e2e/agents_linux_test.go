@@ -68,6 +68,12 @@ func inEachModeAs(t *testing.T, uid, agent, name string, test func(*testing.T, r
 	}
 }
 
+// quickNode has all jails share the code that Node has compiled.
+const quickNode = "NODE_COMPILE_CACHE=" + jailsCache + "/node"
+
+// quickBun keeps Bun from optimising code in an agent that is about to end.
+var quickBun = []string{"BUN_JSC_useFTLJIT=0", "BUN_JSC_thresholdForOptimizeAfterWarmUp=20000"}
+
 var realAgents = []realAgent{
 	{
 		"claude-code", []string{"claude", "--dangerously-skip-permissions", "-p", "go"}, "Bash", `{"command":%q}`, "Write", `{"file_path":%q,"content":"new"}`,
@@ -87,6 +93,7 @@ var realAgents = []realAgent{
 		"gemini", []string{"gemini", "--yolo", "-m", "gemini-2.5-pro", "-p", "go"}, "run_shell_command", `{"command":%q}`, "write_file", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY=mock", "GEMINI_CLI_TRUST_WORKSPACE=true")
+			w.env = append(w.env, quickNode)
 			w.write("../allowed.toml", "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 100\nallowRedirection = true\n")
 			w.write("../.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
 		},
@@ -95,6 +102,7 @@ var realAgents = []realAgent{
 		"opencode", []string{"opencode", "run", "--auto", "go"}, "bash", `{"command":%q,"description":"step"}`, "write", `{"filePath":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
+			w.env = append(w.env, quickBun...)
 			w.write("../.config/opencode/opencode.json", `{"$schema":"https://opencode.ai/config.json","model":"mock/mock","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"`+url+`/v1"},"models":{"mock":{}}}}}`)
 		},
 	},
@@ -109,7 +117,7 @@ var realAgents = []realAgent{
 		"qwen-code", []string{"qwen", "--yolo", "--auth-type", "openai", "-p", "go"}, "run_shell_command", `{"command":%q,"is_background":false}`,
 		"write_file", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
-			w.env = append(w.env, "OPENAI_BASE_URL="+url+"/v1", "OPENAI_API_KEY=mock", "OPENAI_MODEL=mock", "NODE_COMPILE_CACHE="+jailsCache+"/node")
+			w.env = append(w.env, "OPENAI_BASE_URL="+url+"/v1", "OPENAI_API_KEY=mock", "OPENAI_MODEL=mock", quickNode)
 			w.write("../.qwen/settings.json", `{"$version": 4}`)
 		},
 	},
@@ -124,6 +132,7 @@ var realAgents = []realAgent{
 		"Create", `{"file_path":%q,"content":"new"}`,
 		func(w *world, url string) {
 			w.env = append(w.env, "FACTORY_AIRGAP_ENABLED=true") // Or it waits six seconds for the network.
+			w.env = append(w.env, quickBun...)
 			w.write("../.factory/settings.json", `{"customModels":[{"model":"mock","baseUrl":"`+url+`/v1","apiKey":"mock","provider":"generic-chat-completion-api"}]}`)
 		},
 	},
