@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
@@ -131,15 +130,15 @@ func TestTheDiskBrakeSparesHonestWork(t *testing.T) {
 func TestAWriterIsPausedForTheQuestionAndGoesOnAfterAYes(t *testing.T) {
 	t.Parallel()
 	w := sharedCheckout(t)
-	free := w.smallDisk()
-	w.write("../write.py", "import time\nwith open('../disk/log', 'wb') as f:\n  for _ in range(380): f.write(bytes(1 << 20)); time.sleep(.005)\n")
+	w.smallDisk()
+	w.write("../write.py", `import os, time
+with open('../pid', 'w') as f: print(os.getpid(), file=f)
+with open('../disk/log', 'wb') as f:
+  for _ in range(380): f.write(bytes(1 << 20)); time.sleep(.005)
+`)
 	s := w.open("hermes-sh", "run", "--", "/usr/bin/python3", "../write.py")
 	s.expect("about to fill the disk")
-	paused := free()
-	time.Sleep(200 * time.Millisecond)
-	if free() != paused {
-		t.Error("it went on writing during the question")
-	}
+	w.eventually("the writer is paused", func() bool { stat, _ := procstat.Read(w.pidIn("../pid")); return stat.Stopped })
 	s.answer("o").exits(0)
 	if info, err := os.Stat(w.path("../disk/log")); err != nil || info.Size() != 380<<20 {
 		t.Errorf("the file is not whole: %v, %v", info, err)

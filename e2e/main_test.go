@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -285,11 +287,25 @@ func (w *world) need(programs ...string) {
 	}
 }
 
+// The ports that tests get lie below those that the system hands out by itself. Otherwise another
+// test's listener could be given one while its server is still starting.
+const lowestPort, portCount = 20000, 10000
+
+var (
+	// firstPort keeps two runs on one machine apart.
+	firstPort  = rand.IntN(portCount)
+	portsGiven atomic.Int64
+)
+
+// freePort returns one that nothing listens on, and that no other test gets.
 func freePort(t testing.TB) int {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	t.Helper()
+	for range portCount {
+		port := lowestPort + (firstPort+int(portsGiven.Add(1)))%portCount
+		if free, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil && free.Close() == nil {
+			return port
+		}
 	}
-	defer func() { _ = free.Close() }()
-	return free.Addr().(*net.TCPAddr).Port
+	t.Fatal("no port is free")
+	return 0
 }

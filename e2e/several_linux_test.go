@@ -14,15 +14,17 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/record/review"
+	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
 // worker stands in for an agent that stays running, and is given one command at a time.
 type worker struct {
 	*world
-	session string
-	in      io.WriteCloser
-	out     *json.Decoder
-	cmd     *exec.Cmd
+	session    string
+	isUnderRun bool
+	in         io.WriteCloser
+	out        *json.Decoder
+	cmd        *exec.Cmd
 }
 
 const workerScript = `import json, subprocess, sys
@@ -49,7 +51,7 @@ func (w *world) worker(way, dir string) *worker {
 	case withoutGate:
 		own.withoutSeccomp(false)
 	}
-	k := &worker{world: w, cmd: own.command(argv...)}
+	k := &worker{world: w, isUnderRun: way == underRun, cmd: own.command(argv...)}
 	out, err := k.cmd.StdoutPipe()
 	w.must(err)
 	k.in, err = k.cmd.StdinPipe()
@@ -67,9 +69,32 @@ func (k *worker) does(line string) result {
 		Output string
 	}
 	k.must(errors.Join(json.NewEncoder(k.in).Encode(line), k.out.Decode(&done)))
-	// A model takes far longer than this between two commands. A run looks at what a command left only just after its end.
-	time.Sleep(50 * time.Millisecond)
+	k.awaitSeals()
 	return result{TB: k.TB, status: done.Status, stdout: done.Output}
+}
+
+// awaitSeals stands for the time that a model takes between two commands. A run looks at what
+// a command left only just after its end, and not at all while a job keeps the file open.
+func (k *worker) awaitSeals() {
+	const longest = 5 * time.Second
+	for began := time.Now(); k.isUnderRun && k.hasUnsealedPath() && time.Since(began) < longest; {
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+func (k *worker) hasUnsealedPath() bool {
+	isUnsealed := map[string]bool{}
+	type record struct{ Op, Path string }
+	_, err := store.ReadLog(k.home+"/.hermes/sh/journal/"+k.session+"/changes.jsonl", func(r *record) {
+		switch r.Op {
+		case "before", "again":
+			isUnsealed[r.Path] = true
+		case "after":
+			delete(isUnsealed, r.Path)
+		}
+	})
+	k.must(err)
+	return len(isUnsealed) > 0
 }
 
 func (k *worker) end() {
