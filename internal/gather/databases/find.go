@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/database"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/smallfile"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
@@ -65,11 +66,15 @@ func InProject(root string, env []string) Found {
 	level, visited := []folder{{root, s.env}}, 0
 	for depth := 0; depth <= deepest; depth++ {
 		var next []folder
-		for _, f := range level[:min(len(level), mostFolders-visited)] {
-			visited++
-			entries, _ := os.ReadDir(f.path) // What cannot be listed names nothing.
-			vars := s.readFolder(f.path, entries, f.vars)
-			for _, e := range entries {
+		level = level[:min(len(level), mostFolders-visited)]
+		visited += len(level)
+		entries := make([][]os.DirEntry, len(level))
+		parallel.Each(len(level), func(i int) {
+			entries[i], _ = os.ReadDir(level[i].path) // What cannot be listed names nothing.
+		})
+		for i, f := range level {
+			vars := s.readFolder(f.path, entries[i], f.vars)
+			for _, e := range entries[i] {
 				if e.IsDir() && !othersFolders.Has(e.Name()) {
 					next = append(next, folder{filepath.Join(f.path, e.Name()), vars})
 				}

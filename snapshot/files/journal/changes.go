@@ -2,7 +2,6 @@ package journal
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -95,17 +94,24 @@ func (s *Session) Changes() Changes {
 
 // changes calls lack on all processors.
 func (s *Session) changes(lack func(history.Content) error) Changes {
-	h := &s.History
-	sorted := slices.SortedFunc(maps.Keys(h.Trails), files.ComparePaths)
+	type trailAt struct {
+		path string
+		history.Trail
+	}
+	sorted := make([]trailAt, 0, len(s.History.Trails))
+	for path, trail := range s.History.Trails {
+		sorted = append(sorted, trailAt{path, trail})
+	}
+	slices.SortFunc(sorted, func(a, b trailAt) int { return files.ComparePaths(a.path, b.path) })
 	net, ofCommands := make([]Change, len(sorted)), make([][]Change, len(sorted))
 	parallel.Each(len(sorted), func(i int) {
-		own, _ := h.Trails[sorted[i]].Of(history.EveryCommand)
+		own, _ := sorted[i].Of(history.EveryCommand)
 		if len(own) == 0 {
 			return
 		}
-		net[i] = s.sumUp(sorted[i], own[0], own.Last(), lack)
+		net[i] = s.sumUp(sorted[i].path, own[0], own.Last(), lack)
 		if ofCommands[i] = net[i : i+1]; len(own) > 1 {
-			ofCommands[i] = s.sumUpEachCommand(sorted[i], own, lack)
+			ofCommands[i] = s.sumUpEachCommand(sorted[i].path, own, lack)
 		}
 	})
 	all := Changes{ByCommand: map[string][]Change{}}
