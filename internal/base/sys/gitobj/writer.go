@@ -186,7 +186,11 @@ func (w *Writer) append(id ID, write func(io.Writer) error) error {
 		if w.size == start {
 			return err
 		}
-		return errors.Join(err, w.cut(start))
+		// After a failure to write, the buffer only repeats that.
+		if failure := w.cut(start); !errors.Is(err, failure) {
+			return errors.Join(err, failure)
+		}
+		return err
 	}
 	w.objects[id] = placed{start, entry.crc}
 	// The disk works while the processors do, which leaves little for the last flush.
