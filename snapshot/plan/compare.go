@@ -78,7 +78,9 @@ func (p *planner) settleConflict(e *Edit, reason string) {
 		p.CouldMerge = err == nil
 	}
 	// A command that came back to the file has overwritten their version, which is nowhere else.
-	if last := e.own.Last(); last.IsSameCommand && len(e.resumed) == 0 && last.After != nil && e.Now.LooksLike(*last.After) {
+	last := e.own.Last()
+	isAsLeft := last.After != nil && e.Now.LooksLike(*last.After)
+	if last.IsSameCommand && isAsLeft && len(e.resumed) == 0 {
 		wantStartOf(h, e, last)
 		if e.Action = p.decide(e).Action; e.Action != "" {
 			reason := toTheirVersion + "while the command ran"

@@ -69,7 +69,8 @@ func (e *Edit) bringsBack(inside string) bool {
 	if after == nil || after.Kind != e.Want.Kind {
 		return true
 	}
-	return e.Want.Kind == disk.File && wild.OneOf(inside, "*objects/??/*", "*objects/pack/pack-*") && after.Size != e.Want.Size
+	isObject := e.Want.Kind == disk.File && wild.OneOf(inside, "*objects/??/*", "*objects/pack/pack-*")
+	return isObject && after.Size != e.Want.Size
 }
 
 func (p *planner) hasOwnCommits(gitDir string) bool {

@@ -83,6 +83,6 @@ func (p *planner) isSessionsOwn(e *Edit) bool {
 	t := h.Trails[e.Path]
 	later := t[slices.Index(t, e.own[0])+1:]
 	isOthers := func(s *history.Span) bool { return s.ChangedByOthers || s.IsInDoubt }
-	isKnown := t.Last().After == nil && !t.Last().IsTooOldFor(e.Now) || h.Explains(t, e.Now) || p.Merged[history.MergeResultOf(e.Path, e.Now)]
+	isKnown := h.AccountsFor(e.Path, e.Now) || p.Merged[history.MergeResultOf(e.Path, e.Now)]
 	return isKnown && !slices.ContainsFunc(later, isOthers)
 }

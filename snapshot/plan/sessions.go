@@ -21,7 +21,8 @@ func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit 
 			continue
 		}
 		edits[path] = &Edit{Path: path, own: own, isChangedMeanwhile: isChanged}
-		if was := own[0].Before; was.Kind == disk.File && (first[was.Identity] == nil || own[0].Began < first[was.Identity].Began) {
+		was := own[0].Before
+		if known := first[was.Identity]; was.IsFile() && (known == nil || own[0].Began < known.Began) {
 			first[was.Identity] = own[0]
 		}
 	}
@@ -94,7 +95,10 @@ func (p *planner) narrow() {
 		}
 	}
 	for path, e := range chosen {
-		for dir := filepath.Dir(path); e.Want.Exists() && chosen[dir] == nil && p.edits[dir] != nil; dir = filepath.Dir(dir) {
+		if !e.Want.Exists() {
+			continue
+		}
+		for dir := filepath.Dir(path); chosen[dir] == nil && p.edits[dir] != nil; dir = filepath.Dir(dir) {
 			if above := p.edits[dir]; !above.wasLeftAs(disk.Folder) {
 				chosen[dir] = above
 			}

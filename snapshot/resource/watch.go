@@ -168,7 +168,8 @@ func (w Watcher) saveIfChanged(ctx context.Context, h *history, r Resource, culp
 	defer cancel()
 	err := w.saveOnce(ctx, h, r, culprit)
 	room := min(w.MaxBytes, w.store.MaxBytes) / 4
-	if errors.Is(err, gitobj.ErrLimit) && !r.Describe().IsBystander && w.store.MakeRoom != nil && w.store.MakeRoom(room) == nil {
+	mayMakeRoom := !r.Describe().IsBystander && w.store.MakeRoom != nil
+	if errors.Is(err, gitobj.ErrLimit) && mayMakeRoom && w.store.MakeRoom(room) == nil {
 		err = w.saveOnce(ctx, h, r, culprit)
 	}
 	return explainTimeout(ctx, err)

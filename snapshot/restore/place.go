@@ -127,8 +127,11 @@ func (w *restorer) placeFile(e *plan.Edit, now journal.Place) error {
 	if err != nil || e.Content == nil {
 		return err
 	}
-	if now, err = w.look(e.Path); err != nil || now.IsSparse() == e.Want.IsSparse() && w.Contents.IsAt(e.Path, *e.Content) {
+	if now, err = w.look(e.Path); err != nil {
 		return err
+	}
+	if now.IsSparse() == e.Want.IsSparse() && w.Contents.IsAt(e.Path, *e.Content) {
+		return nil
 	}
 	// The content is written in place, so that all of the file's names get it. It is checked first.
 	if err := w.Contents.Check(*e.Content); err != nil {

@@ -17,14 +17,12 @@ import (
 func (w *restorer) saveAll(edits []*plan.Edit) []*plan.Edit {
 	w.Recorder.Gather()
 	edits = slices.DeleteFunc(edits, func(e *plan.Edit) bool {
-		isReplaced := e.Displaces() || e.Action == files.Revert && e.Source == ""
-		isEmpty := e.Now.Size == 0
-		if e.Now.Kind != disk.File || isEmpty && (e.Action != files.Remove || w.IsUnrecorded) || e.IsLeftover || !isReplaced {
+		if !w.isSavedAhead(e) {
 			return false
 		}
 		// An empty file has nothing to copy, so it is looked at only as it goes.
 		now, err := journal.Place{Path: e.Path, Info: e.Now.Info}, error(nil)
-		if !isEmpty || len(w.held) > 0 {
+		if e.Now.Size > 0 || len(w.held) > 0 {
 			now, err = w.expendable(e)
 		}
 		if now.IsOutput = e.IsOutput; err == nil && now.Exists() {
@@ -39,6 +37,17 @@ func (w *restorer) saveAll(edits []*plan.Edit) []*plan.Edit {
 		clear(w.saved)
 	}
 	return edits
+}
+
+// isSavedAhead reports whether an edit takes away a file that is saved before the first edit is made.
+func (w *restorer) isSavedAhead(e *plan.Edit) bool {
+	switch {
+	case e.Now.Kind != disk.File || e.IsLeftover:
+		return false
+	case e.Now.Size == 0:
+		return e.Action == files.Remove && !w.IsUnrecorded
+	}
+	return e.Displaces() || e.Action == files.Revert && e.Source == ""
 }
 
 // removeSaved removes the files that have been saved and get nothing in their place, on all

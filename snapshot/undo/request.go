@@ -63,8 +63,10 @@ func (p *Plan) describe() journal.Undo {
 	}
 	if undone := p.Session.Undo; undone != nil {
 		u.Reactivated = undone.Checkpoints
-		// So that another redo goes further back, and not forth again.
-		u.Checkpoints = slices.DeleteFunc(append(slices.Clone(undone.Reactivated), undone.Replaced), func(id string) bool { return id == "" })
+		u.Checkpoints = slices.Clone(undone.Reactivated)
+		if undone.Replaced != "" {
+			u.Checkpoints = append(u.Checkpoints, undone.Replaced)
+		}
 		return u
 	}
 	if p.Past != nil {

@@ -47,7 +47,8 @@ func (d *differences) compare(path string, was *node) error {
 }
 
 func (d *differences) isSame(path string, was *node, now disk.Info) bool {
-	isSameKind := was.kind == file && now.Kind == disk.File && now.Mode == was.perm || was.kind == link && now.Kind == disk.Link
+	isStillAFile := was.kind == file && now.Kind == disk.File && now.Mode == was.perm
+	isSameKind := isStillAFile || was.kind == link && now.Kind == disk.Link
 	if !isSameKind || now.Changed < d.since {
 		return isSameKind
 	}

@@ -21,7 +21,7 @@ func (p *recalling) findNewcomers() {
 	if now, err := scanner.scan(p.Project); err == nil {
 		p.removeIfNew(p.Project, now)
 	} else if !isAbsent(err) {
-		p.Lost = append(p.Lost, files.Unsaved{Path: p.Project, Reason: "its newer files cannot be listed: " + err.Error()})
+		p.lose(p.Project, "its newer files cannot be listed: "+err.Error())
 	}
 	for _, path := range slices.Sorted(slices.Values(scanner.large)) {
 		if p.isMadeSince(string(path)) && p.isUndecided(string(path)) {
@@ -31,7 +31,7 @@ func (p *recalling) findNewcomers() {
 	for _, path := range slices.Sorted(slices.Values(p.Step.large)) {
 		now, _ := disk.Stat(string(path)) // What cannot be looked at counts as gone.
 		if hasChanged := !now.Exists() || now.Modified > p.Step.Time.UnixNano(); hasChanged && p.isUndecided(string(path)) {
-			p.Lost = append(p.Lost, files.Unsaved{Path: string(path), Reason: "it was not saved, since it was " + overTheLimit})
+			p.lose(string(path), "it was not saved, since it was "+overTheLimit)
 		}
 	}
 }
@@ -62,6 +62,5 @@ func (p *recalling) isMadeSince(path string) bool {
 // isUndecided reports a path that was asked for, and of which nothing has been said yet.
 func (p *recalling) isUndecided(path string) bool {
 	want, isKnown := p.wanted[path]
-	isLost := slices.ContainsFunc(p.Lost, func(u files.Unsaved) bool { return u.Path == path })
-	return p.selected(path) && !isLost && (!isKnown || want == madeLater)
+	return p.selected(path) && !p.isLost(path) && (!isKnown || want == madeLater)
 }

@@ -71,7 +71,9 @@ func (s *Store) PastAt(h History, id string, only []string) (*Past, error) {
 				if other.ID != c.ID && (other.Project != c.Project || other.unfinished) {
 					continue
 				}
-				if steps = append(steps, later...); len(later) == len(other.Steps) && len(only) == 0 && !other.Inactive {
+				steps = append(steps, later...)
+				isWhollyLater := len(later) == len(other.Steps)
+				if isWhollyLater && len(only) == 0 && !other.Inactive {
 					past.Undone = append(past.Undone, other.ID)
 				}
 			}

@@ -27,7 +27,8 @@ const maxPacks = 64
 func (r *repo) isPastLimits() bool {
 	size, packs := r.db.Size()
 	last, err := os.Stat(r.Path("store", "HEAD"))
-	return size > r.MaxBytes || packs > maxPacks || err == nil && time.Since(last.ModTime()) > min(r.Retention, 24*time.Hour)
+	isOverdue := err == nil && time.Since(last.ModTime()) > min(r.Retention, 24*time.Hour)
+	return size > r.MaxBytes || packs > maxPacks || isOverdue
 }
 
 func (r *repo) pruneDue(project string) bool {

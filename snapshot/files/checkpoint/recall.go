@@ -66,8 +66,8 @@ func (s *Store) recall(past *Past, steps []Step, only []string) error {
 // noteNotHeld says so if the steps do not know how a path that was asked for was.
 func (p *recalling) noteNotHeld(path string) error {
 	notSaved := func(path string) {
-		if _, known := p.wanted[path]; !known && !slices.ContainsFunc(p.Lost, func(u files.Unsaved) bool { return u.Path == path }) {
-			p.Lost = append(p.Lost, files.Unsaved{Path: path, Reason: "it was not saved in checkpoint " + p.Step.ID})
+		if _, known := p.wanted[path]; !known && !p.isLost(path) {
+			p.lose(path, "it was not saved in checkpoint "+p.Step.ID)
 		}
 	}
 	holdsSome := false
@@ -85,7 +85,7 @@ func (p *recalling) noteNotHeld(path string) error {
 		}
 	}
 	if want := p.wanted[path]; want != nil && want.partial && p.Cause == BeforeRollback {
-		p.Lost = append(p.Lost, files.Unsaved{Path: path, Reason: "most of it was not saved in checkpoint " + p.Step.ID})
+		p.lose(path, "most of it was not saved in checkpoint "+p.Step.ID)
 	}
 	if holdsSome {
 		return nil
@@ -133,11 +133,11 @@ func (p *recalling) learn(step Step, whole bool) error {
 		n.walk(t.Path, p.want)
 		n.walk(t.Path, func(path string, n *node) {
 			if n.lacksNotes {
-				p.Lost = append(p.Lost, files.Unsaved{Path: path, Reason: "the exact modes of what is in it: their record is damaged"})
+				p.lose(path, "the exact modes of what is in it: their record is damaged")
 			}
 		})
 		if above, _, _ := p.lookup(root, filepath.Dir(t.Path)); above.lacksNotes && t.Path != p.Project {
-			p.Lost = append(p.Lost, files.Unsaved{Path: t.Path, Reason: "its exact mode: the record of that is damaged"})
+			p.lose(t.Path, "its exact mode: the record of that is damaged")
 		}
 	}
 	if whole {
@@ -151,7 +151,7 @@ func (p *recalling) learn(step Step, whole bool) error {
 func (p *recalling) note(step Step) {
 	for _, u := range step.Unsaved {
 		if p.selected(u.Path) {
-			p.Lost = append(p.Lost, files.Unsaved{Path: u.Path, Reason: "it was not saved: " + u.Reason})
+			p.lose(u.Path, "it was not saved: "+u.Reason)
 		}
 	}
 	for _, dir := range step.Rebuildable {
@@ -202,7 +202,7 @@ func (p *recalling) list() {
 		}
 		saved, err := p.savedOf(n)
 		if err != nil {
-			p.Lost = append(p.Lost, files.Unsaved{Path: path, Reason: err.Error()})
+			p.lose(path, err.Error())
 			continue
 		}
 		saved.Path, saved.Time, saved.IsAbove = path, p.times[path], isAbove
@@ -236,4 +236,12 @@ func (r *repo) savedOf(n *node) (saved files.Saved, err error) {
 		}
 	}
 	return saved, err
+}
+
+func (p *recalling) lose(path, reason string) {
+	p.Lost = append(p.Lost, files.Unsaved{Path: path, Reason: reason})
+}
+
+func (p *recalling) isLost(path string) bool {
+	return slices.ContainsFunc(p.Lost, func(u files.Unsaved) bool { return u.Path == path })
 }

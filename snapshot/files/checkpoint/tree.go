@@ -96,10 +96,12 @@ func (n *node) omit(unwanted func(*node) bool) {
 	})
 }
 
+func (n *node) isOpenFolder() bool { return n.kind == folder && !n.stored }
+
 // overlay adds what another view of the same folder holds, which wins.
 func (n *node) overlay(other *node) {
 	for _, c := range other.children {
-		if mine := n.child(c.name); mine != nil && mine.kind == folder && c.kind == folder && !mine.stored && !c.stored {
+		if mine := n.child(c.name); mine != nil && mine.isOpenFolder() && c.isOpenFolder() {
 			mine.overlay(c)
 			mine.detail = cmp.Or(c.detail, mine.detail)
 		} else {

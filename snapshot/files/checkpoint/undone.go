@@ -21,7 +21,7 @@ func (s *Store) SaveReplaced(undo string, past *Past, targets []Target) (id stri
 	return t.result.ID, nil
 }
 
-// TookBack returns the checkpoints whose turns were undone, wholly or in part, by what the step holds the replaced files of.
+// TookBack is for a step that holds what an undo replaced. It returns the checkpoints which that undo took back.
 func (step Step) TookBack() []string { return step.undid }
 
 // addStandings works out from the undos, which come latest first, what has become of some checkpoints.

@@ -25,7 +25,8 @@ func (h *History) Explains(t Trail, s files.State) bool {
 	if f == nil || s.Names < 2 && len(f.seen) == 0 || !slices.ContainsFunc(t, wasHere) {
 		return false
 	}
-	return slices.ContainsFunc(f.seen, s.LooksLike) || slices.ContainsFunc(f.spans, func(at *Span) bool { return at.After == nil })
+	isUnsealed := func(at *Span) bool { return at.After == nil }
+	return slices.ContainsFunc(f.seen, s.LooksLike) || slices.ContainsFunc(f.spans, isUnsealed)
 }
 
 // AccountsFor reports whether the session left a path so, or changed its file under another name.

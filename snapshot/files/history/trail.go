@@ -55,7 +55,8 @@ func (s *Span) isIdle() bool {
 		return true
 	}
 	// A change within one tick of the last leaves no trace in the times.
-	return s.Before.Identity == s.After.Identity && s.Before.Changed == s.After.Changed && s.Before.Changed < s.Time-FileTick
+	wasSettled := s.Before.Changed < s.Time-FileTick
+	return wasSettled && s.Before.Identity == s.After.Identity && s.Before.Changed == s.After.Changed
 }
 
 // Choice says whether a command is among those that are meant.
@@ -125,7 +126,8 @@ func (t Trail) AfterOthersLastChange(own Trail) (found *Span) {
 
 // IsTooOldFor reports whether a state came too late to be the work of a scanned command whose end no one saw.
 func (s *Span) IsTooOldFor(state files.State) bool {
-	return s.IsScanned && s.After == nil && state.Kind != disk.Folder && state.Changed > s.Time+int64(files.UnseenEndGrace)
+	isLate := state.Changed > s.Time+int64(files.UnseenEndGrace)
+	return s.IsScanned && s.After == nil && state.Kind != disk.Folder && isLate
 }
 
 // ContentLeft returns nil unless the hash is known of what the span left in a file.

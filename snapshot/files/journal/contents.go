@@ -282,7 +282,9 @@ func (c *Contents) checkUnhashed(k history.Content) error {
 		return nil
 	}
 	// A hard link is the very file that was deleted, and any write to it shows in its time.
-	if info, _ := c.staged(k.Copy).Stat(); info.Exists() && info.Inode == k.Inode && info.Modified != k.Modified && k.Checksum == "" {
+	info, _ := c.staged(k.Copy).Stat() // One that is missing is reported when it is read.
+	isLink := info.Exists() && info.Inode == k.Inode
+	if isLink && info.Modified != k.Modified && k.Checksum == "" {
 		return errDamaged
 	}
 	if k.Checksum == "" {

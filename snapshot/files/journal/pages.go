@@ -129,7 +129,8 @@ func copyPages(dir string, p Place, name string, base version, baseSums []byte) 
 		_, err = io.ReadFull(in, page)
 		at := len(sums)
 		sums = appendPageSum(sums, page)
-		if start+int64(len(page)) <= base.Size && len(baseSums) >= len(sums) && bytes.Equal(baseSums[at:len(sums)], sums[at:]) {
+		isInBase := start+int64(len(page)) <= base.Size && len(baseSums) >= len(sums)
+		if isInBase && bytes.Equal(baseSums[at:len(sums)], sums[at:]) {
 			continue
 		}
 		if base.Copy != "" {

@@ -160,7 +160,8 @@ func (s *scannedSealing) seal(path string, span *history.Span) {
 	if err != nil || !s.isEndSeen && span.IsTooOldFor(now) {
 		return
 	}
-	if span.Before.Kind == disk.File && !now.HoldsSameAs(span.Before) && now.Size > 0 && history.MayBeMerged(path, now) {
+	isEdited := span.Before.Kind == disk.File && !now.HoldsSameAs(span.Before)
+	if isEdited && now.Size > 0 && history.MayBeMerged(path, now) {
 		s.edited = append(s.edited, len(s.lines))
 	}
 	s.After(files.Saved{Path: path, State: now})

@@ -83,7 +83,8 @@ func (s Store) Excerpt(id string, isWanted PathFilter) (*Session, error) {
 	}
 	session, err := s.readSomeEvents(id, func(line []byte) bool {
 		isOfCommand := bytes.Contains(line, []byte(`"command":`))
-		return !isOfCommand || len(needles) > mostFollowed || containsAny(line, needles) || bytes.Contains(line, []byte(`"undo":`))
+		isOfUndo := bytes.Contains(line, []byte(`"undo":`))
+		return !isOfCommand || isOfUndo || len(needles) > mostFollowed || containsAny(line, needles)
 	})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
@@ -241,7 +243,8 @@ func (s *Session) noteCuts() {
 	if s.History.Count < vouched {
 		s.Damaged++
 	}
-	if info, err := os.Stat(filepath.Join(s.dir, commandsLog)); s.History.CommandsSize > 0 && (err != nil || info.Size() < s.History.CommandsSize) {
+	commands, _ := disk.StatAt(unix.AT_FDCWD, filepath.Join(s.dir, commandsLog), 0) // One that is gone has no size.
+	if commands.Size < s.History.CommandsSize {
 		s.Damaged++
 	}
 }
