@@ -138,7 +138,10 @@ with open('../disk/log', 'wb') as f:
 `)
 	s := w.open("hermes-sh", "run", "--", "/usr/bin/python3", "../write.py")
 	s.expect("about to fill the disk")
-	w.eventually("the writer is paused", func() bool { stat, _ := procstat.Read(w.pidIn("../pid")); return stat.Stopped })
+	w.eventually("the writer is paused", func() bool {
+		stat, _ := procstat.Read(w.pidIn("../pid"))
+		return stat.Stopped
+	})
 	s.answer("o").exits(0)
 	if info, err := os.Stat(w.path("../disk/log")); err != nil || info.Size() != 380<<20 {
 		t.Errorf("the file is not whole: %v, %v", info, err)

@@ -268,13 +268,17 @@ func (r result) after(text string) string {
 // eventually looks again and again at something that sends no word when it changes.
 func (w *world) eventually(what string, holds func() bool) {
 	w.Helper()
-	deadline := time.After(patience)
-	for again := time.Tick(10 * time.Millisecond); !holds(); {
-		select {
-		case <-again:
-		case <-deadline:
+	const shortestRest, longestRest = 10 * time.Millisecond, 300 * time.Millisecond
+	for deadline := time.Now().Add(patience); ; {
+		began := time.Now()
+		if holds() {
+			return
+		}
+		if began.After(deadline) {
 			w.Fatal("never happened: " + what)
 		}
+		// A look that starts a program would otherwise take a processor from what it waits for.
+		time.Sleep(min(max(4*time.Since(began), shortestRest), longestRest))
 	}
 }
 

@@ -18,6 +18,9 @@ type farMachine struct {
 	server  *screen
 }
 
+// quickKeyExchange is a line of sshd's settings. The default one is most of the work of a short connection.
+const quickKeyExchange = "KexAlgorithms=curve25519-sha256"
+
 // newFarMachine gives the world an ssh whose own configuration knows the machine as box.
 func newFarMachine(w *world) farMachine {
 	sshd, ssh := testenv.Need(w, "/usr/sbin/sshd"), testenv.Need(w, "ssh")
@@ -27,9 +30,10 @@ HostKey %[2]s/sshd/host
 AuthorizedKeysFile %[2]s/sshd/key.pub
 StrictModes no
 PidFile none
+%[3]s
 SetEnv HOME=%[2]s/far PATH=%[2]s/far/bin:/usr/bin:/bin SHELL=/bin/bash
 ForceCommand cd && exec /bin/sh -c "$SSH_ORIGINAL_COMMAND"
-`, port, w.root))
+`, port, w.root, quickKeyExchange))
 	w.write("../.ssh/config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort %d\nIdentityFile %s/sshd/key\nBatchMode yes\nUserKnownHostsFile %s/.ssh/known_hosts\n",
 		port, w.root, w.home))
 	// Ssh looks for its configuration in the account's home folder, whatever HOME says.

@@ -10,8 +10,11 @@ import (
 
 func TestTheGateProtectsPathsFromAnyProgram(t *testing.T) {
 	w := journalWorld(t)
-	w.write(".hermesrc", "approvals: {paths: [{match: [migrations/], write: block}, {match: [.env], write: ask, read: ask}]}")
-	for _, name := range []string{"migrations/001.sql", "db/migrations/001.sql", "node_modules/a/migrations/b.js", ".env"} {
+	w.write(".hermesrc", `approvals:
+  paths:
+    - {match: [migrations/], write: block}
+    - {match: [.env], write: ask, read: ask}`)
+	for name := range strings.FieldsSeq("migrations/001.sql db/migrations/001.sql node_modules/a/migrations/b.js .env") {
 		w.write(name, "precious")
 	}
 	w.bare("git init -q; git add -A; git commit -qm one")

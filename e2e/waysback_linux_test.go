@@ -42,7 +42,8 @@ var gitRemotes = map[string]func(w *world) string{
 		port := freePort(w)
 		w.bare("ssh-keygen -q -t ed25519 -N '' -f ../key")
 		ssh := fmt.Sprintf("ssh -F none -i %s/key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR", w.home)
-		w.serve(fmt.Sprintf("%s -p %d 127.0.0.1 true", ssh, port), testenv.Need(w, "sshd"), "-D", "-f", "/dev/null", "-h", w.home+"/key",
+		w.serve(fmt.Sprintf("%s -p %d 127.0.0.1 true", ssh, port), testenv.Need(w, "sshd"), "-D", "-f", "/dev/null",
+			"-o", quickKeyExchange, "-h", w.home+"/key",
 			"-o", fmt.Sprint("ListenAddress=127.0.0.1:", port), "-o", "AuthorizedKeysFile="+w.home+"/key.pub", "-o", "StrictModes=no", "-o", "PidFile=none",
 			"-o", "SetEnv=HOME="+w.home)
 		w.env = append(w.env, "GIT_SSH_COMMAND="+ssh)

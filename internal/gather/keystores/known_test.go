@@ -78,8 +78,8 @@ func TestAFileThatIsGoneStillGivesItsSecrets(t *testing.T) {
 	for path, want := range map[string]string{
 		"/home/shop/.env": "$API_KEY", "/home/shop/apps/web/.env.local": "$API_KEY", "/home/shop/keys/a": "keys/a",
 		"/home/.aws/credentials": "~/.aws/credentials", "/home/.ssh/work": "~/.ssh/work",
-		"/home/shop/.env.example": "", "/home/shop/testdata/.env": "", "/home/shop/a/b/c/.env": "", "/home/other/.env": "",
-		"/home/.ssh/work.pub": "", "/home/shop/main.go": "",
+		"/home/shop/.env.example": "", "/home/shop/testdata/.env": "", "/home/shop/a/b/c/.env": "",
+		"/home/other/.env": "", "/home/.ssh/work.pub": "", "/home/shop/main.go": "",
 	} {
 		got := ""
 		if holders.Has(path) {

@@ -73,7 +73,10 @@ func TestASettingGivesAnMCPToolALevel(t *testing.T) {
 
 func TestARuleHoldsForAToolWhoseServerIsNotNamed(t *testing.T) {
 	w := newWorld(t)
-	w.config("approvals: {tools: [{match: [github/merge_*, stripe/*], level: block}, {match: [db/drop_*], level: allow}]}")
+	w.config(`approvals:
+  tools:
+    - {match: [github/merge_*, stripe/*], level: block}
+    - {match: [db/drop_*], level: allow}`)
 	for tool, status := range map[string]int{
 		"MCP:merge_pull_request": refused, "MCP:user-stripe-refund": refused, "MCP:stripe:refund": refused,
 		"MCP:list_issues": passed, "MCP:drop_table": refused,

@@ -8,7 +8,8 @@ import (
 
 func TestLookingForWordsFirstChangesNoMatch(t *testing.T) {
 	parts := []string{
-		"\n", "\n", "\r\n", " ", " ", "\t", `\`, ":=", strings.Repeat("name", 25), "'", `"`, "=", ": ", "\xff", "İ", "hunter2", "abcdefghijklmnopqrstuvwxyzABCDEF",
+		"\n", "\n", "\r\n", " ", " ", "\t", `\`, ":=", strings.Repeat("name", 25),
+		"'", `"`, "=", ": ", "\xff", "İ", "hunter2", "abcdefghijklmnopqrstuvwxyzABCDEF",
 		"https://me:pw@host", "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----",
 		"Authorization: Bearer ", "Cookie: ", "X-Api-Key: ", "private-token: ",
 		"PASSWORD", "passphrase", "DB_PWD", "Secret", "TOKEN", "api_key", "credentials", "_pass", "_auth", `": "`, "': '", "--",
