@@ -70,7 +70,8 @@ func (s *standIn) beginMasking() (err error) {
 	if !s.printsToModel() {
 		return nil
 	}
-	find := func() *secrets.Finder { return s.guard.KnownSecrets(s.Situation).ForModel() }
+	situation := s.Situation // The search runs beside this goroutine, which goes on to change that.
+	find := func() *secrets.Finder { return s.guard.KnownSecrets(situation).ForModel() }
 	if s.masked, err = masking.Begin(find); err != nil {
 		return fmt.Errorf("its output could not be kept free of secrets: %w", err)
 	}
