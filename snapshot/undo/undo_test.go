@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
@@ -59,6 +60,22 @@ func TestAnUndoIsKeptForAsLongAsItsSession(t *testing.T) {
 	}
 	if removed := ageOut(night); removed != 2 {
 		t.Errorf("%d went, want the session and its undo", removed)
+	}
+}
+
+func TestAFoldersModeThatSomethingElseChangedIsNoticed(t *testing.T) {
+	w := newWorld(t)
+	person("folder/file", writes("x"))(w)
+	_, err := checkpoint.In(w.store.Store).ScanProject(t.Context(), night, w.dir, checkpoint.AtOnce)
+	w.must(err)
+	agent("folder/new", writes("x"))(w)
+	person("folder", chmods)(w)
+	for force, want := range map[bool]string{
+		false: "conflict folder, remove folder/new", true: "chmod folder, remove folder/new",
+	} {
+		if got := w.inWords(w.plan(undo.Request{Force: force})); got != want {
+			t.Errorf("the plan is %q, want %q", got, want)
+		}
 	}
 }
 

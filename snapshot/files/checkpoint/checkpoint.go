@@ -90,6 +90,8 @@ type Target struct {
 	Deleted bool `json:"deleted,omitempty"`
 	// Absent is set by Take when nothing was there. Undoing removes what is.
 	Absent bool `json:"absent,omitempty"`
+	// IsOnlyMode is set for a folder of which a session's scan has found only the mode changed.
+	IsOnlyMode bool `json:"only_mode,omitempty"`
 }
 
 // Time returns when the checkpoint was last added to.

@@ -34,6 +34,10 @@ func (d *differences) compare(path string, was *node) error {
 	if err := d.open(was); err != nil || !isKnown {
 		return err
 	}
+	isStillAFolder := was.kind == folder && !was.partial && now.Kind == disk.Folder
+	if isStillAFolder && now.Mode != was.perm && !d.isOwn(path, now) {
+		d.step.Targets = append(d.step.Targets, Target{Path: path, IsOnlyMode: true})
+	}
 	switch {
 	case was.kind == folder && (now.Kind == disk.Folder || d.isOwn(path, now)):
 		return d.compareEntries(path, was, now)

@@ -123,6 +123,9 @@ func (p *recalling) learn(step Step, whole bool) error {
 		if n == nil {
 			continue
 		}
+		if t.IsOnlyMode {
+			n = &node{kind: folder, perm: n.perm, uid: n.uid, gid: n.gid}
+		}
 		if err := p.openAll(n); err != nil {
 			return err
 		}
