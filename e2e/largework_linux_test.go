@@ -62,3 +62,20 @@ func TestNoPartOfANewPackageIsRecorded(t *testing.T) {
 	w.night("npm install --silent ../dep.tgz").is(0)
 	w.hermes("review", "--full").is(0, "package-lock.json").lacks("first.txt")
 }
+
+func TestOnlyTheFirstEditsOfAToolAreKeptForMerging(t *testing.T) {
+	w := journalWorld(t)
+	for n := range 250 {
+		w.write(fmt.Sprint("many/", n), "a\nb\nc\nd\n")
+	}
+	// With the pauses, no one look at the files finds many of them edited.
+	w.night(w.python(`import time
+def edit(n, first): open(f"many/{n}", "w").write(first + "\nb\nc\nd\n")
+for n in range(250): edit(n, "once"); time.sleep(0.001)
+edit(0, "twice")`)).is(0)
+	w.bare("echo mine >> many/0; echo mine >> many/249")
+	w.hermes("undo", "--session", "--yes", "--merge").is(1, "conflict: many/249")
+	w.holds("many/0", "a\nb\nc\nd\nmine\n")
+	w.holds("many/249", "once\nb\nc\nd\nmine\n")
+	w.holds("many/248", "a\nb\nc\nd\n")
+}

@@ -3,9 +3,11 @@ package journal
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
@@ -14,24 +16,20 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
-// mostEdits is how many files one look may find edited. More are a tool's work, such as a checkout.
+// mostEdits is for how many files one command's edits are kept. More are a tool's work, such as a checkout.
 const mostEdits = 200
 
 // keepEdits copies the text files that have been edited, as they were left. The gate never sees
 // someone else's later change, so it could not save them then.
 func (r *Recorder) keepEdits(looks []look) error {
-	var edited []*look
-	for i := range looks {
-		l := &looks[i]
-		isWritten := l.state.Modified != l.call.atCall.Modified || l.state.Identity != l.call.atCall.Identity
-		if l.isFinal && l.isEdit && isWritten && l.state.Size > 0 && history.MayBeMerged(l.path, l.state) {
-			edited = append(edited, l)
-		}
-	}
-	if len(edited) > mostEdits || r.isUndo {
+	if r.isUndo {
 		return nil
 	}
-	for _, l := range edited {
+	for i := range looks {
+		l := &looks[i]
+		if !l.findsEdit() || !r.countEdit(l.path) {
+			continue
+		}
 		// What cannot be read, or has been changed already, just cannot be merged around.
 		if content, err := ReadFile(l.path, l.state); err == nil && history.IsText(content) {
 			if l.kept, err = r.keepContent(content); err != nil {
@@ -40,6 +38,23 @@ func (r *Recorder) keepEdits(looks []look) error {
 		}
 	}
 	return nil
+}
+
+func (l *look) findsEdit() bool {
+	isWritten := l.state.Modified != l.call.atCall.Modified || l.state.Identity != l.call.atCall.Identity
+	return l.isFinal && l.isEdit && isWritten && l.state.Size > 0 && history.MayBeMerged(l.path, l.state)
+}
+
+// countEdit reports whether a path is among the first [mostEdits] that its command has edited.
+func (r *Recorder) countEdit(path string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := maphash.String(r.seed, path)
+	command := r.seen[key].command
+	if edited := r.edited[command]; len(edited) < mostEdits && !slices.Contains(edited, key) {
+		r.edited[command] = append(edited, key)
+	}
+	return slices.Contains(r.edited[command], key)
 }
 
 // keepContent makes no copy if there is no room for it.

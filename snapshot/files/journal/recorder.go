@@ -48,6 +48,8 @@ type Recorder struct {
 	// seen is by the hash of each path.
 	seed maphash.Seed
 	seen map[uint64]sighting
+	// edited has, by the hash of each command, those of the paths whose edits are kept.
+	edited map[uint32][]uint64
 	// notYetCopied has the files that were recorded without their content, as for a rename.
 	notYetCopied map[disk.Identity]bool
 
@@ -80,6 +82,7 @@ func (s Store) Record(id string, header Header) *Recorder {
 		dir:          s.folderOf(id),
 		seed:         maphash.MakeSeed(),
 		seen:         map[uint64]sighting{},
+		edited:       map[uint32][]uint64{},
 		name:         NewID(),
 		ownFiles:     s.OwnFiles(id),
 		notYetCopied: map[disk.Identity]bool{},

@@ -301,8 +301,11 @@ func (l *look) hasHappened(now disk.Info, waited time.Duration) bool {
 	now.Changed = c.atCall.Changed
 	now.Names = c.atCall.Names
 	now.Used = c.atCall.Used
+	if now == c.atCall {
+		return false
+	}
 	// A call's first effect may show before it is over, as when open has made a file and
 	// not yet opened it. A thread that sleeps has moved on.
 	thread, _ := procstat.Read(c.thread)
-	return now != c.atCall && thread.Sleeping
+	return thread.Sleeping
 }
