@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -20,7 +21,9 @@ type lookup struct {
 	// proc is the thread's folder in /proc, and root the link there to the folder that "/" stands for.
 	proc, root string
 	// at is the descriptor of what has been reached so far.
-	at        int
+	at int
+	// path is where this process has that, if the way there has told it.
+	path      string
 	linksLeft int
 }
 
@@ -77,29 +80,40 @@ func (l *lookup) findByHandle(onMount string, handle unix.FileHandle) (found, er
 
 // follow goes along a path from what has been reached.
 func (l *lookup) follow(path string, followsLastLink bool) (found, error) {
-	if filepath.IsAbs(path) {
-		if err := l.moveTo(l.root, 0); err != nil {
-			return found{}, err
-		}
-	}
 	dir, last := filepath.Split(strings.Trim(path, "/"))
-	if err := l.enter(dir); err != nil {
+	enter := l.enter
+	if filepath.IsAbs(path) {
+		enter = l.enterFromRoot
+	}
+	if err := enter(dir); err != nil {
 		return found{}, err
 	}
 	return l.step(last, followsLastLink)
 }
 
-// enter moves to the folder at a relative path.
-func (l *lookup) enter(dir string) error {
-	if dir == "" {
+// enterFromRoot moves to the folder at a path that is relative to the root.
+func (l *lookup) enterFromRoot(dir string) error {
+	if isOwnRoot(l.root) && l.enterAtOnce("/"+dir) {
+		l.path = filepath.Clean("/" + dir)
 		return nil
 	}
-	// Most paths have no link, and one call does for those. Without openat2, all go name by name.
-	if !strings.Contains(dir, "..") {
-		how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-		if err := l.reach(unix.Openat2(l.at, dir, &how)); err == nil || errors.Is(err, unix.ENOENT) {
-			return err
-		}
+	if err := l.moveTo(l.root, 0); err != nil {
+		return err
+	}
+	return l.enter(dir)
+}
+
+// enterAtOnce reports whether one call was enough, as it is for a folder whose path has no link and no "..".
+// Without openat2, it never is.
+func (l *lookup) enterAtOnce(dir string) bool {
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	return !strings.Contains(dir, "..") && l.reach(unix.Openat2(l.at, dir, &how)) == nil
+}
+
+// enter moves to the folder at a relative path.
+func (l *lookup) enter(dir string) error {
+	if dir == "" || l.enterAtOnce(dir) {
+		return nil
 	}
 	for name := range strings.SplitSeq(dir, "/") {
 		next, err := l.step(name, true)
@@ -166,7 +180,7 @@ func (l *lookup) moveUp() error {
 	if err := errors.Join(rootErr, err); err != nil {
 		return err
 	}
-	if here.Identity == root.Identity && here.Mount == root.Mount {
+	if here.IsSameAs(root) {
 		return nil
 	}
 	return l.moveTo("..", 0)
@@ -181,7 +195,16 @@ func (l *lookup) moveTo(path string, flags int) error {
 func (l *lookup) reach(fd int, err error) error {
 	if err == nil {
 		l.close()
-		l.at = fd
+		l.at, l.path = fd, ""
 	}
 	return err
+}
+
+var ownRoot = sync.OnceValues(func() (disk.Mounted, error) { return disk.MountedAt(unix.AT_FDCWD, "/", 0) })
+
+// isOwnRoot reports whether a link leads to this process's root, and so to its mounts. It is false in doubt.
+func isOwnRoot(link string) bool {
+	ours, ownErr := ownRoot()
+	theirs, err := disk.MountedAt(unix.AT_FDCWD, link, 0)
+	return ownErr == nil && err == nil && ours.Mount != 0 && ours.IsSameAs(theirs)
 }

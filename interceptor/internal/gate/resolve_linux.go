@@ -42,6 +42,9 @@ func (r *resolver) resolve(thread int, name seccomp.Name) (journal.Place, error)
 	if err != nil {
 		return journal.Place{}, err
 	}
+	if l.path != "" && end.name != "" {
+		return journal.Place{Path: paths.Child(l.path, end.name), Info: end.Info}, nil
+	}
 	reached, err := r.placeOf(l.proc, l.at)
 	if reached.Path == "" || end.name == "" {
 		return reached, err

@@ -25,6 +25,11 @@ type Mounted struct {
 	IsTopOfMount bool
 }
 
+// IsSameAs reports whether both are one file, reached through one mount.
+func (m Mounted) IsSameAs(other Mounted) bool {
+	return m.Identity == other.Identity && m.Mount == other.Mount
+}
+
 // MountedAt is [StatAt], and tells the mount too.
 func MountedAt(dir int, name string, flags int) (Mounted, error) {
 	var st unix.Statx_t
