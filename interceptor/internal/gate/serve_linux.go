@@ -186,8 +186,17 @@ func (g *Gate) handle(s *stopped) (errno unix.Errno) {
 }
 
 func (g *Gate) readExec(s *stopped) unix.Errno {
-	e, err := s.Exec()
+	program, err := s.Program()
+	if err == nil && program != probe.Path && !isThere(s.thread, program) {
+		return 0 // A search of PATH goes on to the next folder.
+	}
+	var e *seccomp.Exec
+	if err == nil {
+		e, err = s.Exec(program)
+	}
 	switch {
+	case errors.Is(err, unix.ENAMETOOLONG):
+		return unix.ENAMETOOLONG
 	case errors.Is(err, unix.EFAULT):
 		return unix.EFAULT
 	case errors.Is(err, unix.E2BIG):
@@ -203,9 +212,6 @@ func (g *Gate) readExec(s *stopped) unix.Errno {
 		return g.answerProbe(s, e.Argv)
 	case g.isStandIn(s, e):
 		return 0
-	}
-	if !isThere(s.thread, e.Path) {
-		return 0 // A search of PATH goes on to the next folder.
 	}
 	event := g.newExec(s, e)
 	errno := g.decideExec(event)

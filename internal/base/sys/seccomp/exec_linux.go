@@ -21,22 +21,27 @@ type Exec struct {
 	environ []string
 }
 
-// Exec returns what a call would execute.
-func (c *Call) Exec() (*Exec, error) {
-	kind, pointerSize := c.kind()
-	e := &Exec{memory: memory{thread: int(c.Thread), pointer: pointerSize}}
-	args := c.args[len(kind.args):]
+// Program returns the path of what a call would execute.
+func (c *Call) Program() (string, error) {
+	kind, _ := c.kind()
+	path, err := readPath(int(c.Thread), c.args[len(kind.args)])
 	at := int32(unix.AT_FDCWD)
 	if len(kind.args) > 0 {
 		at = int32(c.args[0])
 	}
-	e.Path, e.envp = e.text(args[0]), args[2]
-	e.Argv = e.list(args[1])
-	if at != unix.AT_FDCWD && e.err == nil && !filepath.IsAbs(e.Path) {
-		var dir string
-		dir, e.err = os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", c.Thread, at))
-		e.Path = filepath.Join(dir, e.Path)
+	if err != nil || at == unix.AT_FDCWD || filepath.IsAbs(path) {
+		return path, err
 	}
+	dir, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", c.Thread, at))
+	return filepath.Join(dir, path), err
+}
+
+// Exec reads the arguments of a call, whose [Call.Program] is known.
+func (c *Call) Exec(program string) (*Exec, error) {
+	kind, pointerSize := c.kind()
+	args := c.args[len(kind.args):]
+	e := &Exec{Path: program, memory: memory{thread: int(c.Thread), pointer: pointerSize}, envp: args[2]}
+	e.Argv = e.list(args[1])
 	return e, e.err
 }
 
