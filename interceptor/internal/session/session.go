@@ -232,9 +232,11 @@ func (s *Supervisor) Close() {
 			voice.Warn(warning)
 		}
 	}
-	s.Child.Close()
 	_ = s.listener.Close() // It may have been closed after a failure.
-	if err := os.RemoveAll(s.Dir); err != nil {
+	err := os.RemoveAll(s.Dir)
+	// This waits for the monitor, which has been ending meanwhile.
+	s.Child.Close()
+	if err != nil {
 		voice.Warn("the session's folder was left behind: " + err.Error())
 	}
 }
