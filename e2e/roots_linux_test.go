@@ -53,7 +53,8 @@ func TestChangesUnderAnotherRootAreUndone(t *testing.T) {
 				w.prefix = []string{"/usr/bin/python3", "-S", "-c", likeAMac, c.missingCall, "false"}
 			}
 			before := testenv.PictureOf(w, w.dir)
-			w.night(w.isolated(c.mounts, fmt.Sprintf("os.chroot(%q)", c.root)+changesInRoot)).is(0, "all done", "0 asked")
+			code := fmt.Sprintf("os.chroot(%q)", c.root) + changesInRoot
+			w.night(w.isolated(c.mounts, code)).is(0, "all done", "0 asked")
 			w.holds("root/real/1", "spoilt")
 			w.hermes("undo", "--session", "--yes").is(0)
 			w.samePicture(w.dir, before)
