@@ -86,7 +86,7 @@ func (e *changeEvent) onlyReads() bool {
 // writing. Its file was recorded as it was opened, and is not sealed until it is closed. That
 // is three of the four calls for each file of an archive.
 func (g *Gate) altersWhatItWrites(e *changeEvent) bool {
-	return e.Op == seccomp.Alter && e.Names[0].Path == "" && g.descriptors.isForWriting(e.thread, e.Names[0].At)
+	return e.Op == seccomp.Alter && e.Names[0].Path == "" && g.resolver.descriptors.isForWriting(e.thread, e.Names[0].At)
 }
 
 func (g *Gate) locate(e *changeEvent) (err error) {

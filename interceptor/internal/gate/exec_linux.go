@@ -56,11 +56,11 @@ func (e *execEvent) name() string { return filepath.Base(e.Path) }
 func (e *execEvent) isShell() bool { return realshell.IsReadable(realshell.KindOf(e.Path)) }
 
 // isThere looks for a program as its caller would, which may be in a sandbox of its own.
-func isThere(thread int, program string) bool {
+func (r *resolver) isThere(thread int, program string) bool {
 	if unix.Access(program, unix.F_OK) == nil {
 		return true
 	}
-	l := newLookup(thread)
+	l := newLookup(thread, &r.descriptors)
 	defer l.close()
 	end, err := l.find(seccomp.Name{At: unix.AT_FDCWD, Path: program, Follows: true})
 	if err != nil {

@@ -18,6 +18,8 @@ import (
 // The kernel cannot be left to follow links or "..", since it would take this process's root and /proc/self for
 // the thread's. RESOLVE_IN_ROOT mends that only for a path that starts at the root and does not pass through /proc.
 type lookup struct {
+	thread      int
+	descriptors *descriptors
 	// proc is the thread's folder in /proc, and root the link there to the folder that "/" stands for.
 	proc, root string
 	// at is the descriptor of what has been reached so far.
@@ -37,9 +39,9 @@ type found struct {
 }
 
 // newLookup returns one that must be closed.
-func newLookup(thread int) *lookup {
+func newLookup(thread int, d *descriptors) *lookup {
 	proc := "/proc/" + strconv.Itoa(thread)
-	return &lookup{proc: proc, root: proc + "/root", at: unix.AT_FDCWD, linksLeft: maxLinks}
+	return &lookup{thread: thread, descriptors: d, proc: proc, root: proc + "/root", at: unix.AT_FDCWD, linksLeft: maxLinks}
 }
 
 func (l *lookup) close() {
@@ -60,12 +62,17 @@ func (l *lookup) find(name seccomp.Name) (found, error) {
 	if name.Handle != nil {
 		return l.findByHandle(start, *name.Handle)
 	}
-	if !filepath.IsAbs(name.Path) {
+	if !filepath.IsAbs(name.Path) && !l.takeDescriptor(name.At) {
 		if err := l.moveTo(start, 0); err != nil {
 			return found{}, err
 		}
 	}
 	return l.follow(name.Path, name.Follows)
+}
+
+// takeDescriptor reports whether it could move to one of the thread's without the slower way through /proc.
+func (l *lookup) takeDescriptor(number int) bool {
+	return number != unix.AT_FDCWD && l.reach(l.descriptors.copyOf(l.thread, number)) == nil
 }
 
 // findByHandle needs the same privilege as the call that has the handle.

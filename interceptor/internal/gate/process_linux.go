@@ -97,37 +97,3 @@ func workingDir(thread int) string {
 	dir, _ := os.Readlink("/proc/" + strconv.Itoa(thread) + "/cwd")
 	return strings.TrimSuffix(dir, " (deleted)")
 }
-
-// descriptors looks at those of other processes, more cheaply than /proc can. Only the
-// goroutine that receives calls uses it. The zero value is ready.
-type descriptors struct {
-	// pidfd is that of thread, which was the last to be looked at.
-	thread, pidfd int
-}
-
-// isForWriting is false if that cannot be told.
-func (d *descriptors) isForWriting(thread, number int) bool {
-	if d.thread != thread {
-		d.forget()
-		fd, err := unix.PidfdOpen(thread, 0)
-		if err != nil {
-			return false // As for a thread that does not lead its process.
-		}
-		*d = descriptors{thread, fd}
-	}
-	fd, _, errno := unix.RawSyscall(unix.SYS_PIDFD_GETFD, uintptr(d.pidfd), uintptr(number), 0)
-	if errno != 0 {
-		d.forget()
-		return false
-	}
-	defer unix.Close(int(fd))
-	flags, _, errno := unix.RawSyscall(unix.SYS_FCNTL, fd, unix.F_GETFL, 0)
-	return errno == 0 && flags&unix.O_ACCMODE != unix.O_RDONLY
-}
-
-func (d *descriptors) forget() {
-	if d.thread != 0 {
-		_ = unix.Close(d.pidfd)
-	}
-	*d = descriptors{}
-}

@@ -19,8 +19,9 @@ import (
 type resolver struct {
 	mu sync.Mutex
 	// known has the path at which each folder was last found to be on this side.
-	known map[disk.Identity]string
-	bound bindMounts
+	known       map[disk.Identity]string
+	bound       bindMounts
+	descriptors descriptors
 }
 
 const maxKnown = 20_000
@@ -31,7 +32,7 @@ func (r *resolver) resolve(thread int, name seccomp.Name) (journal.Place, error)
 	if name.Path == os.DevNull {
 		return journal.Place{}, nil
 	}
-	l := newLookup(thread)
+	l := newLookup(thread, &r.descriptors)
 	defer l.close()
 	end, err := l.find(name)
 	// The caller has our user id, so what is closed to us is closed to it. Its /proc is not.
@@ -68,7 +69,7 @@ func (r *resolver) placeOf(proc string, fd int) (journal.Place, error) {
 // pathOf returns "" for a file that has none on this side.
 func (r *resolver) pathOf(proc string, fd int, file disk.Mounted) (string, error) {
 	// The kernel tells the path among the caller's mounts.
-	theirs, err := disk.Entry{Dir: unix.AT_FDCWD, Name: "/proc/self/fd/" + strconv.Itoa(fd)}.Target()
+	theirs, err := kernelsPathOf(fd)
 	switch {
 	case errors.Is(err, unix.ENAMETOOLONG) && file.Kind == disk.Folder:
 		return r.longPathOf(proc, fd, file.Identity)
@@ -85,6 +86,19 @@ func (r *resolver) pathOf(proc string, fd int, file disk.Mounted) (string, error
 		return "", nil // It has been deleted, or is something like a pipe.
 	}
 	return r.bound.pathOf(proc, theirs, file)
+}
+
+// ownDescriptors stays open, since to find it takes nearly as long as to read a link in it.
+var ownDescriptors = sync.OnceValues(func() (int, error) {
+	return unix.Open("/proc/self/fd", unix.O_PATH|unix.O_CLOEXEC, 0)
+})
+
+func kernelsPathOf(fd int) (string, error) {
+	dir, err := ownDescriptors()
+	if err != nil {
+		return "", err
+	}
+	return disk.Entry{Dir: dir, Name: strconv.Itoa(fd)}.Target()
 }
 
 func (r *resolver) recall(folder disk.Identity) string {

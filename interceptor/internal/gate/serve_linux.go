@@ -32,7 +32,6 @@ type Gate struct {
 	timeline    timeline
 	files       func() *fileRules
 	resolver    resolver
-	descriptors descriptors
 	answers     answers
 	connections connections
 	keys        keyWatch
@@ -187,7 +186,7 @@ func (g *Gate) handle(s *stopped) (errno unix.Errno) {
 
 func (g *Gate) readExec(s *stopped) unix.Errno {
 	program, err := s.Program()
-	if err == nil && program != probe.Path && !isThere(s.thread, program) {
+	if err == nil && program != probe.Path && !g.resolver.isThere(s.thread, program) {
 		return 0 // A search of PATH goes on to the next folder.
 	}
 	var e *seccomp.Exec
