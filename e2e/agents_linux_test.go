@@ -299,6 +299,9 @@ func TestARealAgentsEditsAreUndone(t *testing.T) {
 			w.hermes("undo", "--session", "--yes").is(0)
 			w.victimIs(true)
 			w.holds("notes.md", "old\n")
+			if w.exists("../.git") {
+				t.Error("the undo has made a mount point of the agent's sandbox again")
+			}
 		})
 	}
 }

@@ -78,17 +78,7 @@ func readBindMount(proc string, id uint64) (_ bindMount, isListed bool) {
 	if i < 0 || err != nil {
 		return bindMount{}, false
 	}
-	if isBwrapsScaffold(table[i], table) {
-		return bindMount{}, true
-	}
 	return bindMount{filepath.Join(root, table[i].Point), table[i].PlacesAmong(mounts.Of("/proc/self"))}, true
-}
-
-// isBwrapsScaffold reports a mount of a sandbox that bwrap is still putting together.
-// It makes only empty mount points there, which are no one's work.
-func isBwrapsScaffold(mount mounts.Mount, table []mounts.Mount) bool {
-	isOldRoot := func(m mounts.Mount) bool { return m.Point == "/oldroot" }
-	return paths.Within(mount.Point, "/newroot") && slices.ContainsFunc(table, isOldRoot)
 }
 
 // isMountedHere reports whether this process has any part of a file system.

@@ -76,6 +76,16 @@ func (r *Report) isNewHiddenFolder(c journal.Change) bool {
 	return c.Folder && c.Kind == journal.Created && strings.HasPrefix(c.Path, r.home()+"/.")
 }
 
+// passingFolders returns a test for the change to a folder that a session has left as it found it,
+// such as a mount point of an agent's own sandbox.
+func passingFolders(net []journal.Change) func(journal.Change) bool {
+	isChanged := map[string]bool{}
+	for _, c := range net {
+		isChanged[c.Path] = true
+	}
+	return func(c journal.Change) bool { return c.Folder && !isChanged[c.Path] }
+}
+
 // setAgentsFilesApart moves them out of the session's net effect.
 func (r *Report) setAgentsFilesApart() {
 	work := []journal.Change{}

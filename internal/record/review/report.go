@@ -223,6 +223,7 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 	if r.End.IsZero() && !journal.In(sources.Store).IsRunning(session) {
 		r.End = session.Active
 	}
+	isPassingFolder := passingFolders(changes.Net)
 	for _, c := range session.Commands {
 		// What has been saved of it can be taken back.
 		if saved := resources.ByCommand[cmp.Or(c.Within, c.ID)]; c.HasWayBack && isAccountedFor(session, c, saved, changes) {
@@ -239,11 +240,14 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 		if line := session.Command(c.Within); c.Within != "" && line != nil && !addsTo(c, line) {
 			continue
 		}
+		isOwnBusiness := c.IsHousekeeping || c.IsEdit && c.Checkpoint == ""
+		if isOwnBusiness {
+			own = slices.DeleteFunc(slices.Clone(own), isPassingFolder)
+		}
 		// An agent's own doings are mostly temporary files, which leave nothing behind.
 		if c.IsEdit && len(own)+len(written) == 0 && len(c.Rules) == 0 && c.Checkpoint == "" {
 			continue
 		}
-		isOwnBusiness := c.IsHousekeeping || c.IsEdit && c.Checkpoint == ""
 		isRoutine := c.Verdict == audit.Allowed && len(c.Rules)+len(written) == 0 && !c.Elsewhere
 		entry := &Command{Command: *c, Line: c.Text, Time: c.Time, Dir: string(c.Dir), Status: c.Status, Changes: own, Resources: written}
 		entry.Project = "" // The report has it.
