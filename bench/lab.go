@@ -119,7 +119,12 @@ func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000
 // timesAsLong returns the row for two times. A target of zero is none.
 func timesAsLong(work string, ours time.Duration, beside string, theirs time.Duration, target float64) row {
 	ratio := ours.Seconds() / theirs.Seconds()
-	r := row{work: work, ours: ms(ours), theirs: beside + ", " + ms(theirs), result: fmt.Sprintf("%.2f times as long", ratio)}
+	r := row{
+		work:   work,
+		ours:   ms(ours),
+		theirs: beside + ", " + ms(theirs),
+		result: fmt.Sprintf("%.2f times as long", ratio),
+	}
 	if target != 0 {
 		r.target, r.met = fmt.Sprint("at most ", target), ratio <= target
 	}

@@ -67,7 +67,9 @@ func pick(names []string) ([]measurement, error) {
 			return nil, fmt.Errorf("nothing is measured under the name %q", name)
 		}
 	}
-	return slices.DeleteFunc(all, func(m measurement) bool { return len(names) > 0 && !slices.Contains(names, m.name) }), nil
+	return slices.DeleteFunc(all, func(m measurement) bool {
+		return len(names) > 0 && !slices.Contains(names, m.name)
+	}), nil
 }
 
 func printTable(names []string) error {
@@ -91,7 +93,8 @@ func printTable(names []string) error {
 			return err
 		}
 		for _, r := range rows {
-			fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.theirs, r.result, r.floor, r.target, r.verdict())
+			fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n",
+				r.work, r.ours, r.theirs, r.result, r.floor, r.target, r.verdict())
 		}
 	}
 	return nil

@@ -63,7 +63,8 @@ func (l *lab) hook() ([]row, error) {
 		return nil, errors.Join(fmt.Errorf("%s did not refuse a hard reset: %s", rival, out), err)
 	}
 	call := l.payload("Bash", "command", usualCommand)
-	ours, theirs, err := bothMedians(101, l.running(call, l.bin("hermes-sh"), "hook", "claude-code"), l.running(call, theirArgv...))
+	ours, theirs, err := bothMedians(101, l.running(call, l.bin("hermes-sh"), "hook", "claude-code"),
+		l.running(call, theirArgv...))
 	ratio := theirs.Seconds() / ours.Seconds()
 	return []row{
 		{
@@ -111,7 +112,10 @@ func (l *lab) throughput() ([]row, error) {
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f MB/s", 200/d.Seconds()) }
 	share := 100 * theirs.Seconds() / ours.Seconds()
 	return []row{
-		{"200 MB of output", rate(ours), "`script`, " + rate(theirs), fmt.Sprintf("%.0f%%", share), "at least 95%", share >= 95, ""},
+		{
+			"200 MB of output", rate(ours), "`script`, " + rate(theirs),
+			fmt.Sprintf("%.0f%%", share), "at least 95%", share >= 95, "",
+		},
 	}, err
 }
 
@@ -156,6 +160,9 @@ func (l *lab) idle() ([]row, error) {
 	}
 	return []row{
 		{fmt.Sprint("idle for ", watched), fmt.Sprint(wakeUps, " wake-ups"), "", "", "none", wakeUps == 0, ""},
-		{"idle, after a checkpoint", fmt.Sprintf("%.1f MB resident", megabytes), "", "", "at most 12 MB", megabytes <= 12, ""},
+		{
+			"idle, after a checkpoint", fmt.Sprintf("%.1f MB resident", megabytes),
+			"", "", "at most 12 MB", megabytes <= 12, "",
+		},
 	}, nil
 }

@@ -29,7 +29,8 @@ func printWeek(names []string) error {
 			continue
 		}
 		if missing := job.Missing(); len(missing) > 0 {
-			faults = errors.Join(faults, fmt.Errorf("%s was not done: it needs %s", job.Name, strings.Join(missing, ", ")))
+			faults = errors.Join(faults,
+				fmt.Errorf("%s was not done: it needs %s", job.Name, strings.Join(missing, ", ")))
 			continue
 		}
 		result, err := job.Compare(dir + "/hermes-sh")

@@ -93,7 +93,9 @@ func resultOf(found report.Report, text string) Result {
 
 // keyOf is the same for findings that say the same.
 func keyOf(f Finding) string {
-	parts := []string{string(f.Rule), string(f.Level), f.Command, f.Dir, f.Detail, f.Context.String(), strconv.Itoa(len(f.Argv))}
+	parts := []string{
+		string(f.Rule), string(f.Level), f.Command, f.Dir, f.Detail, f.Context.String(), strconv.Itoa(len(f.Argv)),
+	}
 	if f.Server != nil {
 		parts = append(append(parts, f.Server.Container), f.Server.Env...)
 	}

@@ -77,7 +77,12 @@ func (a *attendance) end(status int, summary string) {
 		voice.Warn("this run was stopped by " + who)
 	}
 	c := a.channels
-	note := mailbox.Letter{Origin: c.Origin, Expires: time.Now().Add(c.Lasts), Title: "A run has ended", Note: how + "\n" + summary}
+	note := mailbox.Letter{
+		Origin:  c.Origin,
+		Expires: time.Now().Add(c.Lasts),
+		Title:   "A run has ended",
+		Note:    how + "\n" + summary,
+	}
 	_, err := c.Box.Post("", note)
 	if err = errors.Join(err, a.leave(), c.StartRelay()); err != nil {
 		voice.Warn("the summary was not sent: " + err.Error())

@@ -23,7 +23,9 @@ import (
 // opensTerminal reports whether these are the arguments of a login or of a new
 // terminal's shell.
 func opensTerminal(argv []string) bool {
-	return !slices.ContainsFunc(argv[1:], func(w string) bool { return !wild.OneOf(w, "-l", "--login", "-i", "-il", "-li") }) &&
+	return !slices.ContainsFunc(argv[1:], func(w string) bool {
+		return !wild.OneOf(w, "-l", "--login", "-i", "-il", "-li")
+	}) &&
 		!caller.InSession() && term.IsTerminal(0)
 }
 
@@ -42,7 +44,11 @@ func surviveCrashes(argv []string) {
 		voice.Warn(fmt.Sprintf("a session crashed (%s); please report it with %s", display.Line(cause, 100), kept))
 		if yes, _ := prompt.Confirm("Open a shell that is neither governed nor sandboxed, this once?"); yes {
 			if sh, err := realshell.Find("", "", ""); err == nil {
-				launch.Become(launch.Shell{Shell: sh, Words: argv[1:], Login: strings.HasPrefix(argv[0], "-")}.Command())
+				launch.Become(launch.Shell{
+					Shell: sh,
+					Words: argv[1:],
+					Login: strings.HasPrefix(argv[0], "-"),
+				}.Command())
 			}
 		}
 	}

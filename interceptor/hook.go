@@ -116,7 +116,11 @@ func (c hookCall) decide(g *guard.Guard) judgement.Verdict {
 		voice.WarnOfAll(g.StartTurn(c.situation))
 		return v
 	default:
-		return session.JudgeFor(g, c.situation).Decide(guard.Submission{Text: c.Text, Tool: c.Tool, Language: c.Language})
+		return session.JudgeFor(g, c.situation).Decide(guard.Submission{
+			Text:     c.Text,
+			Tool:     c.Tool,
+			Language: c.Language,
+		})
 	}
 	return judgement.Verdict{Allowed: true}
 }
@@ -146,7 +150,8 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 		return hookCall{Call: call}, fmt.Errorf("the hook's payload is over the limit of %d MiB", maxPayload>>20)
 	}
 	if err != nil {
-		return hookCall{Call: call}, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, and `hermes-sh doctor` tests the hook", err)
+		return hookCall{Call: call}, fmt.Errorf("%w; `hermes-sh hook --help` shows a payload, "+
+			"and `hermes-sh doctor` tests the hook", err)
 	}
 	unmasked, err := guardSecrets(g, &call)
 	if err != nil {
@@ -172,7 +177,9 @@ func readHookCall(g *guard.Guard, name string, payload io.Reader, deadline time.
 	from.Conversation = call.Session
 	from.Subagent = call.Subagent
 	if call.Prompt != "" {
-		from.AboveAgent = slices.DeleteFunc(slices.Collect(procstat.Lineage(process.pid)), func(pid int) bool { return pid == process.pid })
+		from.AboveAgent = slices.DeleteFunc(slices.Collect(procstat.Lineage(process.pid)), func(pid int) bool {
+			return pid == process.pid
+		})
 	}
 	from.CanAsk = call.CanAsk
 	from.ShellFollows = call.IsShell && call.Sender.RunsOurShell()

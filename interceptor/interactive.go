@@ -27,7 +27,8 @@ func (s *standIn) interactive() int {
 			return s.withoutSandbox(err)
 		}
 		if path == "" {
-			return s.ungoverned(fmt.Errorf("the sandbox's image has no %s to hook, so only the sandbox holds what you type",
+			return s.ungoverned(fmt.Errorf("the sandbox's image has no %s to hook, "+
+				"so only the sandbox holds what you type",
 				kind))
 		}
 	}
@@ -43,7 +44,8 @@ func (s *standIn) interactive() int {
 	s.guard.Begin(parent.Mode, parent.Yolo, parent.Grants...)
 	s.guard.NoteRunning(s.guard.Session.ID(), os.Getpid())
 	if !s.Config.Quiet && !caller.InSession() {
-		fmt.Fprintf(os.Stderr, "hermes-sh: this %s is governed, in %s mode; /help lists its commands\n", kind, parent.Mode)
+		fmt.Fprintf(os.Stderr, "hermes-sh: this %s is governed, in %s mode; /help lists its commands\n",
+			kind, parent.Mode)
 	}
 	ended, err := s.runHooked(hooked, parent.Decides)
 	switch {
@@ -69,7 +71,8 @@ func (s *standIn) unhooked() int {
 		return s.ungoverned(why)
 	}
 	voice.Warn(fmt.Sprintf("only the programs that this shell starts are governed: %v", why))
-	return s.supervise(s.shell.Command(), supervision{gating: session.Gating{Wanted: true, RootPasses: true}, ownTerminal: true})
+	return s.supervise(s.shell.Command(),
+		supervision{gating: session.Gating{Wanted: true, RootPasses: true}, ownTerminal: true})
 }
 
 // inherit returns what a shell starts from. A nested one carries on from its parent, and

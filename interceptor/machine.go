@@ -28,7 +28,10 @@ func (s *standIn) onMachine() int {
 	if s.shell.Login {
 		name = "-" + name
 	}
-	status, err := s.box.Run(&exec.Cmd{Args: slices.Concat([]string{name}, s.tighteningFlags(), s.shell.Words), Env: os.Environ()})
+	status, err := s.box.Run(&exec.Cmd{
+		Args: slices.Concat([]string{name}, s.tighteningFlags(), s.shell.Words),
+		Env:  os.Environ(),
+	})
 	if err != nil {
 		return s.withoutSandbox(err)
 	}
@@ -67,7 +70,8 @@ func Elsewhere(in cmdline.Invocation, args []string) (status int, handled bool) 
 	case !e.box.IsMachine(), e.box.Reach.IsBlind && in.Command == cmdline.Check:
 		return 0, false
 	case e.box.Reach.IsBlind:
-		return voice.Complain(1, fmt.Errorf("nothing was saved on %s; --backend local shows what was saved here", e.box.Reach.Machine)), true
+		return voice.Complain(1,
+			fmt.Errorf("nothing was saved on %s; --backend local shows what was saved here", e.box.Reach.Machine)), true
 	}
 	status, err = e.box.Run(&exec.Cmd{Args: append([]string{"hermes-sh"}, args...), Env: os.Environ()})
 	if err != nil {

@@ -22,7 +22,8 @@ import (
 
 // This file settles whether a shell's output goes to a model, and so is masked.
 
-// insideVar is set for all that such a shell starts. A shell among those prints to a program, which gets the real values.
+// insideVar is set for all that such a shell starts.
+// A shell among those prints to a program, which gets the real values.
 const insideVar = "HERMES_SH_MASKED"
 
 // printsToModel reports whether an agent has started this shell for a command of its model's.
@@ -85,7 +86,8 @@ func (e *entry) endMasking() {
 	}
 }
 
-// runMasked stays the parent of a shell, so that all of its output has been passed on by the time that the agent sees it end.
+// runMasked stays the parent of a shell,
+// so that all of its output has been passed on by the time that the agent sees it end.
 func (e *entry) runMasked(cmd *exec.Cmd) int {
 	launch.HideArguments()
 	ended, err := launch.RunInPlace(cmd)

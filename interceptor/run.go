@@ -56,7 +56,8 @@ func Run(args []string) int {
 		cmd.Err = nil
 	}
 	if cmd.Err != nil {
-		return voice.Complain(voice.NotFound, fmt.Errorf("%s was not found on PATH; install it, or give its path", program))
+		return voice.Complain(voice.NotFound,
+			fmt.Errorf("%s was not found on PATH; install it, or give its path", program))
 	}
 	if inSandbox && !e.box.HasImage() {
 		if err := checkInSight(e.box.Reach, cmd.Path); err != nil {

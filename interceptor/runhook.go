@@ -62,7 +62,8 @@ func (e *entry) handTo(agent agents.Agent, folder agents.RunFolder, cmd *exec.Cm
 	return ""
 }
 
-// handToAnyAgent serves the agents that a script or a launcher such as npx may start, as far as a variable reaches them.
+// handToAnyAgent serves the agents that a script or a launcher such as npx may start,
+// as far as a variable reaches them.
 func handToAnyAgent(folder agents.RunFolder, cmd *exec.Cmd, hasImage bool) {
 	for _, agent := range agents.All {
 		if !agent.CanBeHanded() || !hasImage && agent.HasOwnHook(nil) {

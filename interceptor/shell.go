@@ -184,7 +184,8 @@ func (s *standIn) once() int {
 	if call := s.shell.Call; s.box == nil && len(call.Prelude) == 0 && agents.IsHook(call.Text, realshell.IsSelf) {
 		return s.becomeShell()
 	}
-	if call := s.shell.Call; call.Source == shellargs.File && s.box == nil && realshell.IsVersionManagers(call.Name, s.At.Project) {
+	if call := s.shell.Call; call.Source == shellargs.File && s.box == nil &&
+		realshell.IsVersionManagers(call.Name, s.At.Project) {
 		return s.becomeShell()
 	}
 	text, err := s.code()
@@ -238,7 +239,9 @@ func (s *standIn) piped() int {
 		return s.supervise(cmd, supervision{
 			gating: session.Gating{Wanted: true, RootPasses: true},
 			started: func(running *session.Supervisor) {
-				feeder.OnAllowed = func(line *judgement.Line) { running.Running.Store(line.After(running.Running.Load())) }
+				feeder.OnAllowed = func(line *judgement.Line) {
+					running.Running.Store(line.After(running.Running.Load()))
+				}
 				feeder.Feed(running.Child.PID)
 			},
 		})

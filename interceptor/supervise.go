@@ -181,7 +181,8 @@ func (e *entry) admit(cmd *exec.Cmd) (status int) {
 			"or keep it on the host and move only its commands with `hermes-sh run --commands-only`", cmd.Path))
 	}
 	result := classify.Argv(cmd.Args, e.guard.Surroundings(e.Situation))
-	v := e.guard.Decide(context.Background(), judgement.Request{Situation: e.Situation, Text: display.Words(cmd.Args), Result: result})
+	v := e.guard.Decide(context.Background(),
+		judgement.Request{Situation: e.Situation, Text: display.Words(cmd.Args), Result: result})
 	say(v)
 	if !v.Allowed {
 		return voice.Refused

@@ -79,9 +79,15 @@ type key struct {
 
 var keys = []key{
 	{Once, "[o]nce", []string{"o", "once", "y", "yes"}, "o or y   run it this once"},
-	{Session, "[s]ession", []string{"s", "session"}, "s        run it, and do not ask about this again in this session"},
+	{
+		Session, "[s]ession", []string{"s", "session"},
+		"s        run it, and do not ask about this again in this session",
+	},
 	{Always, "[a]lways", []string{"a", "always"}, "a        run it, and never ask about this again in this project"},
-	{Deny, "[d]eny", []string{"d", "deny", "n", "no"}, "d or n   refuse it; after d, type a reason for whoever sent it"},
+	{
+		Deny, "[d]eny", []string{"d", "deny", "n", "no"},
+		"d or n   refuse it; after d, type a reason for whoever sent it",
+	},
 	{Never, "ne[v]er", []string{"v", "never"}, "v        refuse it, and refuse a retry unasked in this session"},
 }
 

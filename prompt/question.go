@@ -98,7 +98,8 @@ func (q Question) render(colours display.Palette, columns int) string {
 func (q Question) reasons(colours display.Palette) string {
 	var b strings.Builder
 	for _, c := range q.Concerns[:min(len(q.Concerns), maxConcerns)] {
-		fmt.Fprintf(&b, "  %s: %s\n", colours.Paint(display.Red, display.Line(c.Rule, maxWidth)), display.Line(c.Reason, maxWidth))
+		fmt.Fprintf(&b, "  %s: %s\n",
+			colours.Paint(display.Red, display.Line(c.Rule, maxWidth)), display.Line(c.Reason, maxWidth))
 		if c.Part != "" && c.Part != strings.TrimSpace(q.Command) {
 			fmt.Fprintf(&b, "    part:  %s\n", display.Line(c.Part, maxWidth))
 		}
@@ -118,7 +119,8 @@ func (q Question) reasons(colours display.Palette) string {
 			rules = append(rules, c.Rule)
 		}
 		slices.Sort(rules)
-		fmt.Fprintf(&b, "  and %d more: %s\n", len(rest), display.Line(strings.Join(slices.Compact(rules), ", "), maxWidth))
+		fmt.Fprintf(&b, "  and %d more: %s\n",
+			len(rest), display.Line(strings.Join(slices.Compact(rules), ", "), maxWidth))
 	}
 	if q.Undo != "" {
 		fmt.Fprintf(&b, "  %s\n", colours.Paint(display.Bold, display.Line(q.Undo, maxWidth)))
@@ -156,10 +158,12 @@ func (q Question) markedCommand(colours display.Palette) string {
 		flush()
 		shown++
 		end = max(end, start)
-		before, part, after := display.Line(text[:start], 4*maxWidth), display.Line(text[start:end], 4*maxWidth), display.Line(text[end:], 4*maxWidth)
+		before, part, after := display.Line(text[:start], 4*maxWidth),
+			display.Line(text[start:end], 4*maxWidth), display.Line(text[end:], 4*maxWidth)
 		fmt.Fprintf(&b, "    %s%s%s\n", before, colours.Paint(display.Danger, part), after)
 		if !bool(colours) && part != "" {
-			fmt.Fprintf(&b, "    %s%s\n", strings.Repeat(" ", len([]rune(before))), strings.Repeat("^", len([]rune(part))))
+			fmt.Fprintf(&b, "    %s%s\n",
+				strings.Repeat(" ", len([]rune(before))), strings.Repeat("^", len([]rune(part))))
 		}
 	}
 	flush()

@@ -48,7 +48,8 @@ func awaitTerminal(ctx context.Context, fd int) bool {
 	// session's id. Where a device cannot be locked, asking is still better than not.
 	session, _ := unix.Getsid(0)
 	for {
-		err := unix.FcntlFlock(uintptr(fd), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(session), Len: 1})
+		err := unix.FcntlFlock(uintptr(fd), unix.F_SETLK,
+			&unix.Flock_t{Type: unix.F_WRLCK, Start: int64(session), Len: 1})
 		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES) {
 			return true
 		}

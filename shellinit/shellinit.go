@@ -82,7 +82,8 @@ func (s Shell) Divert(links, self string, paths []string) string {
 	code, undo := "PATH="+s.Quote(links)+":$PATH\n", "PATH=${PATH/"+`"$__hermes_links"`+"/}\n"
 	for _, path := range paths {
 		code += "function " + path + " { " + s.Quote(self) + " --shell " + path + ` "$@"; }` + "\n" +
-			`function exec { if [[ $1 == ` + path + ` ]]; then builtin exec ` + s.Quote(self) + ` --shell "$@"; else builtin exec "$@"; fi; }` + "\n"
+			`function exec { if [[ $1 == ` + path + ` ]]; then builtin exec ` +
+			s.Quote(self) + ` --shell "$@"; else builtin exec "$@"; fi; }` + "\n"
 		undo += "builtin unset -f exec " + path + " 2>/dev/null\n"
 	}
 	return code + s.assign("__hermes_links", links+":") + s.assign("__hermes_undo", undo)
@@ -135,11 +136,13 @@ func launchBash(dir Folder, call shellargs.Call, login bool, code string) (args,
 	posix = posix || slices.Contains(call.Flags, "--posix") || slices.Contains(call.Options, "posix")
 	args = []string{"--rcfile", dir.Inside + "/start.bash"}
 	if login || call.NoRC || posix {
-		args, env, viaEnv, rcfile = []string{"--posix"}, []string{"ENV=" + dir.Inside + "/start.bash"}, restore(Bash, "ENV"), ""
+		args, env, viaEnv, rcfile = []string{"--posix"},
+			[]string{"ENV=" + dir.Inside + "/start.bash"}, restore(Bash, "ENV"), ""
 		if posix {
 			rcfile = os.Getenv("ENV")
 		} else {
-			viaEnv += "set +o posix; shopt -u inherit_errexit; [[ $HISTFILE != ~/.sh_history ]] || HISTFILE=~/.bash_history"
+			viaEnv += "set +o posix; shopt -u inherit_errexit; " +
+				"[[ $HISTFILE != ~/.sh_history ]] || HISTFILE=~/.bash_history"
 		}
 	}
 	if login {

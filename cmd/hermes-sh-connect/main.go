@@ -42,7 +42,9 @@ var jobs = map[companion.Job]job{
 	companion.Databases:      {0, serveDatabases},
 	companion.ExportDatabase: {0, func(string, []string) error { return databases.Export(os.Stdin, os.Stdout) }},
 	companion.Cloud:          {0, serveCloud},
-	companion.Pair:           {2, func(_ string, args []string) error { return pairing.Run(newGuard(), config.Service(args[0]), args[1]) }},
+	companion.Pair: {2, func(_ string, args []string) error {
+		return pairing.Run(newGuard(), config.Service(args[0]), args[1])
+	}},
 }
 
 // serveCloud goes on when hermes-sh has gone, to end its jobs.
@@ -65,7 +67,8 @@ func run(args []string) int {
 		chosen = jobs[companion.Job(args[0])]
 	}
 	if chosen.do == nil || len(args) != 2+chosen.arguments {
-		return voice.Complain(voice.Usage, errors.New(companion.Name+" is started by hermes-sh, of the same version; see `hermes-sh --help`"))
+		return voice.Complain(voice.Usage,
+			errors.New(companion.Name+" is started by hermes-sh, of the same version; see `hermes-sh --help`"))
 	}
 	if err := chosen.do(args[1], args[2:]); err != nil {
 		return voice.Complain(1, err)

@@ -184,11 +184,15 @@ func (v vandal) planting() []func() error {
 			})
 		},
 		func() error {
-			return v.at(v.path(false), func(dir int, name string) error { return unix.Fchmodat(dir, name, v.mode(), 0) })
+			return v.at(v.path(false), func(dir int, name string) error {
+				return unix.Fchmodat(dir, name, v.mode(), 0)
+			})
 		},
 		func() error { return unix.Setxattr(v.path(false), "user.note", fmt.Append(nil, v.IntN(9)), 0) },
 		func() error {
-			return v.at(v.path(false), func(dir int, name string) error { return unix.UtimesNanoAt(dir, name, v.times(), 0) })
+			return v.at(v.path(false), func(dir int, name string) error {
+				return unix.UtimesNanoAt(dir, name, v.times(), 0)
+			})
 		},
 	}
 }
@@ -196,7 +200,9 @@ func (v vandal) planting() []func() error {
 func (v vandal) calls() []func() error {
 	rename := func(fresh bool, flags uint) func() error {
 		return func() error {
-			return v.both(fresh, func(a int, from string, b int, to string) error { return unix.Renameat2(a, from, b, to, flags) })
+			return v.both(fresh, func(a int, from string, b int, to string) error {
+				return unix.Renameat2(a, from, b, to, flags)
+			})
 		}
 	}
 	unlink := func(flags int) func() error {
@@ -205,10 +211,12 @@ func (v vandal) calls() []func() error {
 		}
 	}
 	calls := append(v.planting(),
-		v.open(false, unix.O_WRONLY|unix.O_TRUNC), v.open(false, unix.O_RDWR), v.open(false, unix.O_WRONLY|unix.O_APPEND),
+		v.open(false, unix.O_WRONLY|unix.O_TRUNC), v.open(false, unix.O_RDWR),
+		v.open(false, unix.O_WRONLY|unix.O_APPEND),
 		v.open(false, unix.O_RDONLY|unix.O_TRUNC), v.open(true, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL),
 		unlink(0), unlink(0), unlink(unix.AT_REMOVEDIR),
-		rename(true, 0), rename(true, 0), rename(false, 0), rename(false, unix.RENAME_EXCHANGE), rename(true, unix.RENAME_NOREPLACE),
+		rename(true, 0), rename(true, 0), rename(false, 0),
+		rename(false, unix.RENAME_EXCHANGE), rename(true, unix.RENAME_NOREPLACE),
 		func() error { return os.RemoveAll(v.path(false)) },
 		func() error { return unix.Truncate(v.path(false), int64(v.IntN(9))) },
 		func() error { return unix.Lchown(v.path(false), v.IntN(2), v.IntN(2)) },
@@ -222,12 +230,14 @@ func (v vandal) calls() []func() error {
 		v.opened(func(fd int) error { return unix.Fchown(fd, v.IntN(2), v.IntN(2)) }),
 		v.opened(func(fd int) error { return unix.Fsetxattr(fd, "user.other", []byte("x"), 0) }),
 		v.opened(func(fd int) error {
-			return v.scribble(unix.Open(fmt.Sprint("/proc/self/fd/", fd), unix.O_WRONLY|unix.O_TRUNC|unix.O_NONBLOCK, 0))
+			return v.scribble(unix.Open(fmt.Sprint("/proc/self/fd/", fd),
+				unix.O_WRONLY|unix.O_TRUNC|unix.O_NONBLOCK, 0))
 		}),
 		func() error {
 			fd, err := unix.Open(v.root, unix.O_TMPFILE|unix.O_WRONLY, 0o600)
 			if err == nil {
-				err = unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", fd), unix.AT_FDCWD, v.path(true), unix.AT_SYMLINK_FOLLOW)
+				err = unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", fd),
+					unix.AT_FDCWD, v.path(true), unix.AT_SYMLINK_FOLLOW)
 			}
 			return v.scribble(fd, err)
 		},

@@ -17,7 +17,8 @@ func call(number uintptr, path, second string, value uintptr) (int, error) {
 	if second == "" {
 		result, _, errno = unix.Syscall(number, uintptr(unsafe.Pointer(&first[0])), value, 0)
 	} else {
-		result, _, errno = unix.Syscall(number, uintptr(unsafe.Pointer(&first[0])), uintptr(unsafe.Pointer(&other[0])), 0)
+		result, _, errno = unix.Syscall(number, uintptr(unsafe.Pointer(&first[0])),
+			uintptr(unsafe.Pointer(&other[0])), 0)
 	}
 	if errno != 0 {
 		return -1, errno

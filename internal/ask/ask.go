@@ -70,7 +70,9 @@ func (asker *Asker) SeekApproval(ctx context.Context, m judgement.Assessed, r ju
 	return r
 }
 
-func (asker *Asker) askModel(ctx context.Context, m judgement.Assessed, open policy.Findings) (reviewer.Verdict, string) {
+func (asker *Asker) askModel(
+	ctx context.Context, m judgement.Assessed, open policy.Findings,
+) (reviewer.Verdict, string) {
 	review := reviewer.Case{
 		Command: m.Text,
 		Dialect: m.Caller.Shell.Dialect,
@@ -142,17 +144,20 @@ func (asker *Asker) AskPerson(ctx context.Context, m judgement.Assessed, r judge
 }
 
 // canHandOver reports whether a question goes to the agent's own prompt, for want of any other way to ask. One that
-// guards hermes-sh itself never does, since another of the agent's hooks could answer it. Nor does one whose answer must be known.
+// guards hermes-sh itself never does, since another of the agent's hooks could answer it.
+// Nor does one whose answer must be known.
 func (asker *Asker) canHandOver(m judgement.Assessed, open policy.Findings, subject string) bool {
 	_, isAnswered := asker.answers().Look(answers.DigestOf(subject))
-	return m.Caller.CanAsk && !caller.UnderRun() && asker.Session == nil && !asker.IsScheduled(m) && !asker.Waiting().IsWatched() && !isAnswered &&
+	return m.Caller.CanAsk && !caller.UnderRun() && asker.Session == nil &&
+		!asker.IsScheduled(m) && !asker.Waiting().IsWatched() && !isAnswered &&
 		!slices.ContainsFunc(open, policy.Finding.NeedsPerson) && !slices.Contains(open.Rules(), config.OutwardRule)
 }
 
 func handedQuestion(q prompt.Question) string {
 	var reasons []string
 	for _, c := range q.Concerns {
-		reasons = append(reasons, strings.TrimSuffix(fmt.Sprintf("%s (%s), in %s", c.Reason, c.Rule, c.Context), ", in "))
+		reasons = append(reasons,
+			strings.TrimSuffix(fmt.Sprintf("%s (%s), in %s", c.Reason, c.Rule, c.Context), ", in "))
 	}
 	return display.Line(fmt.Sprintf("hermes-sh: this %s. %s", strings.Join(reasons, "; "), q.Undo), 1000)
 }
@@ -171,7 +176,8 @@ func (asker *Asker) channelsFor(m judgement.Assessed) (*approve.Channels, error)
 	if len(m.Config.Via) == 0 {
 		return nil, nil
 	}
-	channels, err := asker.Channels(m.Config, m.At, string(cmp.Or(m.Caller.Platform, asker.Platform)), asker.SessionOf(m.Caller))
+	channels, err := asker.Channels(m.Config, m.At,
+		string(cmp.Or(m.Caller.Platform, asker.Platform)), asker.SessionOf(m.Caller))
 	if err != nil {
 		return nil, err
 	}
@@ -195,14 +201,17 @@ func (asker *Asker) answerByCron(m judgement.Assessed, r judgement.Ruling, open 
 
 // answer returns what a person says, and the ruling with how they can still say it.
 // The channels may be nil.
-func (asker *Asker) answer(ctx context.Context, m judgement.Assessed, r judgement.Ruling, open policy.Findings, channels *approve.Channels) (approve.Answer, judgement.Ruling) {
+func (asker *Asker) answer(
+	ctx context.Context, m judgement.Assessed, r judgement.Ruling, open policy.Findings, channels *approve.Channels,
+) (approve.Answer, judgement.Ruling) {
 	beside := approve.Beside{Console: asker.Console, Elsewhere: approve.Elsewhere{Waiting: asker.Waiting()}}
 	if asker.IsScheduled(m) {
 		beside.Console = approve.Nobody{}
 	}
 	subject := subjectOf(m, open)
 	// A channel may have answered an earlier attempt, even if none can be asked now.
-	if answer, found, err := (approve.Everywhere{Beside: beside, Channels: approve.Channels{Box: asker.Mailbox()}}).Earlier(subject); found {
+	everywhere := approve.Everywhere{Beside: beside, Channels: approve.Channels{Box: asker.Mailbox()}}
+	if answer, found, err := everywhere.Earlier(subject); found {
 		if err != nil {
 			r.Warnings = append(r.Warnings, "the question could not be closed everywhere: "+err.Error())
 		}
@@ -228,7 +237,8 @@ func (asker *Asker) answer(ctx context.Context, m judgement.Assessed, r judgemen
 	r.Background = slices.Concat(r.Background, answer.Faults)
 	switch {
 	case len(answer.StillAsked) > 0:
-		r.Hint = fmt.Sprintf("a person has been asked on %s; once they agree, this same command runs once, so try it again later",
+		r.Hint = fmt.Sprintf("a person has been asked on %s; once they agree, "+
+			"this same command runs once, so try it again later",
 			display.List(answer.StillAsked))
 	case err != nil && answer.IsFromPerson():
 		// The folder of requests was not needed.
@@ -269,7 +279,14 @@ func Notify(m judgement.Assessed, first policy.Finding, event, requestID string)
 	if m.Config.NotifyCommand == "" {
 		return nil
 	}
-	n := notify.Notice{Event: event, Request: requestID, Command: audit.Text(m.Shown.Text), Dir: m.At.Dir, Reason: first.Reason, Rule: first.Rule}
+	n := notify.Notice{
+		Event:   event,
+		Request: requestID,
+		Command: audit.Text(m.Shown.Text),
+		Dir:     m.At.Dir,
+		Reason:  first.Reason,
+		Rule:    first.Rule,
+	}
 	if err := n.Send(m.Config.NotifyCommand); err != nil {
 		return []string{err.Error()}
 	}

@@ -36,10 +36,15 @@ func (asker *Asker) WithholdSecrets(c config.Config) error {
 func (asker *Asker) Channels(c config.Config, at project.Place, agent, session string) (approve.Channels, error) {
 	machine, _ := os.Hostname() // The message does without it.
 	channels := approve.Channels{
-		Box:        asker.Mailbox(),
-		List:       c.Via,
-		Lasts:      c.RemoteTimeout,
-		Origin:     mailbox.Origin{Machine: machine, Project: cmp.Or(at.Project, at.Dir), Agent: agent, Session: session},
+		Box:   asker.Mailbox(),
+		List:  c.Via,
+		Lasts: c.RemoteTimeout,
+		Origin: mailbox.Origin{
+			Machine: machine,
+			Project: cmp.Or(at.Project, at.Dir),
+			Agent:   agent,
+			Session: session,
+		},
 		StartRelay: asker.startRelay,
 	}
 	if channels.Box.HasRelay() {

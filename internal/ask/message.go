@@ -106,7 +106,8 @@ func Refusal(m judgement.Assessed, r judgement.Ruling) string {
 		field("approve", r.Hint)
 	}
 	if ignored := m.Config.Untrusted; len(ignored) > 0 && r.Verdict == audit.Denied {
-		field("note", fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
+		field("note",
+			fmt.Sprintf("%s in %s is ignored until a person runs `hermes-sh trust`", ignored[0].Key, ignored[0].File))
 	}
 	if findings[0].Rule == config.DiskRule {
 		return b.String() + "  It has been ended. Remove what it wrote, or make room, before you try again.\n"
@@ -178,7 +179,11 @@ func (asker *Asker) CoverNotes(m judgement.Assessed, r judgement.Ruling) (notes 
 	if found := r.Findings.With(policy.ByAllowlist); len(found) > 0 {
 		notes = append(notes, ruleList(found)+" allowed by command_allowlist")
 	}
-	if slices.ContainsFunc(r.Findings.With(policy.ByCheckpoint), func(f policy.Finding) bool { return len(f.Effect.Databases) > 0 }) {
+	if slices.ContainsFunc(r.Findings.With(policy.ByCheckpoint), func(
+		f policy.Finding,
+	) bool {
+		return len(f.Effect.Databases) > 0
+	}) {
 		return append(notes, "saved first; to undo: "+asker.Program()+" undo "+cmp.Or(m.Within, m.ID))
 	}
 	if r.Taken == nil {
@@ -189,7 +194,8 @@ func (asker *Asker) CoverNotes(m judgement.Assessed, r judgement.Ruling) (notes 
 	if slices.ContainsFunc(r.Findings.With(policy.ByCheckpoint), isWorthUndoing) {
 		notes = append(notes, "saved first; to undo: "+asker.Program()+" undo "+r.Taken.ID)
 	}
-	if i := slices.IndexFunc(m.Result.Changes, func(c classify.Change) bool { return c.Kind == classify.Shred }); i >= 0 && r.Taken.Kept > 0 {
+	i := slices.IndexFunc(m.Result.Changes, func(c classify.Change) bool { return c.Kind == classify.Shred })
+	if i >= 0 && r.Taken.Kept > 0 {
 		notes = append(notes, fmt.Sprintf("a copy was kept in checkpoint %s; to purge it: %s checkpoints forget %s",
 			r.Taken.ID, asker.Program(), display.Words([]string{m.Result.Changes[i].Path})))
 	}

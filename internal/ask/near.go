@@ -59,7 +59,9 @@ func askNear(ctx context.Context, request FarRequest) (NearAnswer, error) {
 }
 
 // askNearSide has the near side ask a person, or first its model.
-func (asker *Asker) askNearSide(ctx context.Context, m judgement.Assessed, r judgement.Ruling, isForModel bool) judgement.Ruling {
+func (asker *Asker) askNearSide(
+	ctx context.Context, m judgement.Assessed, r judgement.Ruling, isForModel bool,
+) judgement.Ruling {
 	open := r.Findings.With(policy.Uncovered)
 	subject := subjectOf(m, open)
 	if denied, wasDenied := asker.deniedEarlier(subject, r); wasDenied {
@@ -70,7 +72,8 @@ func (asker *Asker) askNearSide(ctx context.Context, m judgement.Assessed, r jud
 	from.Env = nil
 	a, err := askNear(ctx, FarRequest{Question: &FarQuestion{
 		Text: m.Text, Shown: m.Shown.Text, Stable: m.Shown.Stable, At: m.At, Caller: from, Findings: r.Findings,
-		Background: r.Background, Question: q, Lasting: q.Lasting, IsForModel: isForModel, ApprovedElsewhere: r.ApprovedElsewhere,
+		Background: r.Background, Question: q, Lasting: q.Lasting,
+		IsForModel: isForModel, ApprovedElsewhere: r.ApprovedElsewhere,
 	}})
 	if err != nil {
 		a = NearAnswer{Verdict: audit.Denied, By: audit.ByNoOne, Reason: err.Error(), Background: r.Background}

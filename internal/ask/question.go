@@ -58,7 +58,8 @@ func questionOf(m judgement.Assessed, open policy.Findings, background []string,
 			c.Start, c.End = display.Span(q.Command, f.Command)
 		}
 		// Behind the gate, the part has the program's whole path.
-		if f.Rule == config.UnsavedRule || m.Tool.Name != "" || filepath.IsAbs(f.Command) && strings.HasSuffix(f.Command, "/"+q.Command) {
+		if f.Rule == config.UnsavedRule || m.Tool.Name != "" ||
+			filepath.IsAbs(f.Command) && strings.HasSuffix(f.Command, "/"+q.Command) {
 			c.Part = ""
 		}
 		q.Concerns = append(q.Concerns, c)

@@ -83,11 +83,14 @@ func undoability(m judgement.Assessed, open policy.Findings) string {
 	if slices.ContainsFunc(open, func(f policy.Finding) bool { return f.Traits.Harm == classify.HarmSecrets }) {
 		return "This cannot be undone: what has been sent cannot be taken back."
 	}
-	known := slices.DeleteFunc(slices.Clone(open), func(f policy.Finding) bool { return judgement.MayHitSavedDatabase(m, f) })
+	known := slices.DeleteFunc(slices.Clone(open), func(f policy.Finding) bool {
+		return judgement.MayHitSavedDatabase(m, f)
+	})
 	if text := undoabilityOfKnown(m, known); len(known) == len(open) || strings.Contains(text, "cannot be undone") {
 		return text
 	}
-	return "It is not known beforehand whether this can be undone. It can if its database is a saved one on this machine."
+	return "It is not known beforehand whether this can be undone. " +
+		"It can if its database is a saved one on this machine."
 }
 
 func undoabilityOfKnown(m judgement.Assessed, open policy.Findings) string {
@@ -96,7 +99,8 @@ func undoabilityOfKnown(m judgement.Assessed, open policy.Findings) string {
 		return "This can be undone: the database has just been saved."
 	}
 	if open = slices.DeleteFunc(open, func(f policy.Finding) bool { return f.HasWayBack }); len(open) == 0 {
-		return "There is a way back, by `hermes-sh undo ID --remote`: it is saved first, or you are asked again. Others may see the change meanwhile."
+		return "There is a way back, by `hermes-sh undo ID --remote`: " +
+			"it is saved first, or you are asked again. Others may see the change meanwhile."
 	}
 	for _, f := range open {
 		switch {
@@ -112,9 +116,13 @@ func undoabilityOfKnown(m judgement.Assessed, open policy.Findings) string {
 			return "This cannot be undone: hermes-sh has not saved what it changes."
 		}
 	}
-	isKnown := !slices.ContainsFunc(open, func(f policy.Finding) bool { return f.Vague || f.Traits.Harm != classify.HarmFiles })
+	isKnown := !slices.ContainsFunc(open, func(f policy.Finding) bool {
+		return f.Vague || f.Traits.Harm != classify.HarmFiles
+	})
 	// A checkpoint holds the project's files, and not git's branches and stashes.
-	isInGit := slices.ContainsFunc(open, func(f policy.Finding) bool { return !f.Local && strings.HasPrefix(string(f.Rule), "git.") })
+	isInGit := slices.ContainsFunc(open, func(f policy.Finding) bool {
+		return !f.Local && strings.HasPrefix(string(f.Rule), "git.")
+	})
 	switch {
 	case !m.Config.Checkpoints.Enabled:
 		return "This cannot be undone: checkpoints are turned off."

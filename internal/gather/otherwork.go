@@ -57,7 +57,8 @@ func (g *Gatherer) otherWorkFindings(req judgement.Request) (findings []classify
 		}
 	}
 	for _, change := range req.Result.Changes {
-		if (change.Kind == classify.Delete || change.Kind == classify.Move) && holdsWorktree(change.Path) && len(search().Others) > 0 {
+		if (change.Kind == classify.Delete || change.Kind == classify.Move) &&
+			holdsWorktree(change.Path) && len(search().Others) > 0 {
 			taken, err := search().Worktree(change.Path)
 			add(classify.Command{Argv: []string{"rm", change.Path}, Dir: req.At.Dir}, taken, err)
 		}
@@ -72,7 +73,9 @@ func holdsWorktree(path string) bool {
 		return false
 	}
 	around, isInGit := gitwork.WorktreeAt(path)
-	return isInGit && slices.ContainsFunc(around.All(), func(w gitwork.Worktree) bool { return paths.Within(w.Root, path) })
+	return isInGit && slices.ContainsFunc(around.All(), func(w gitwork.Worktree) bool {
+		return paths.Within(w.Root, path)
+	})
 }
 
 // discardedBy returns the files and folders that one git command of a line would reset or delete.
@@ -89,13 +92,20 @@ func (g *Gatherer) discardedBy(c classify.Command, req judgement.Request) (disca
 }
 
 func takingFindings(taken []otherwork.Taken, searchErr error) (findings []classify.Finding) {
-	f := classify.Finding{Rule: config.OtherWorkRule, Level: classify.Ask, Local: true, Traits: classify.Traits{Waivable: true, Harm: classify.HarmFiles}}
+	f := classify.Finding{
+		Rule:   config.OtherWorkRule,
+		Level:  classify.Ask,
+		Local:  true,
+		Traits: classify.Traits{Waivable: true, Harm: classify.HarmFiles},
+	}
 	if searchErr != nil && len(taken) == 0 {
-		f.Reason, f.Vague = "may take the work of another session, which could not be looked for: "+searchErr.Error(), true
+		f.Reason, f.Vague = "may take the work of another session, which could not be looked for: "+
+			searchErr.Error(), true
 		return []classify.Finding{f}
 	}
 	for _, one := range taken {
-		f.Reason = fmt.Sprintf("%s session %s of %s, which is still running", one.What, one.Session.ID, review.Who(one.Session))
+		f.Reason = fmt.Sprintf("%s session %s of %s, which is still running",
+			one.What, one.Session.ID, review.Who(one.Session))
 		if one.Prompt != "" {
 			f.Reason += fmt.Sprintf(" and was asked %q", display.Start(one.Prompt, 100))
 		}
@@ -109,7 +119,8 @@ func takingFindings(taken []otherwork.Taken, searchErr error) (findings []classi
 // withoutStashAdvice keeps a question from recommending git stash where that could take another session's work.
 func (g *Gatherer) withoutStashAdvice(findings []classify.Finding, from caller.Caller) []classify.Finding {
 	advises := func(f classify.Finding) bool { return strings.HasPrefix(f.Safer, "git stash") }
-	if !slices.ContainsFunc(findings, advises) || len(otherwork.OthersOf(g.Journal(), g.SessionOf(from), from.AgentProcess)) == 0 {
+	if !slices.ContainsFunc(findings, advises) ||
+		len(otherwork.OthersOf(g.Journal(), g.SessionOf(from), from.AgentProcess)) == 0 {
 		return findings
 	}
 	findings = slices.Clone(findings)
@@ -149,7 +160,8 @@ func (g *Gatherer) NoteStashes(req judgement.Request) (err error) {
 	for _, c := range req.Result.Commands {
 		if git, isGit := otherwork.ReadGit(c.Argv, c.Dir); isGit && git.MakesStash() {
 			worktree, _ := gitwork.WorktreeAt(git.Dir) // Outside one, no stash follows.
-			err = errors.Join(err, otherwork.StashersOf(g.Loader.Home, worktree).Note(session, req.Caller.Way == audit.Exec))
+			err = errors.Join(err,
+				otherwork.StashersOf(g.Loader.Home, worktree).Note(session, req.Caller.Way == audit.Exec))
 		}
 	}
 	return err

@@ -107,7 +107,8 @@ func (g *Gatherer) outwardFindings(req judgement.Request) []classify.Finding {
 		Command: req.Text,
 		End:     len(req.Text),
 		Detail:  fmt.Sprintf("%d so far in session %s", before, g.SessionOf(req.Caller)),
-		Reason:  fmt.Sprintf("adds to the pull requests, issues, messages and the like that this session has made for other people to see; a yes allows %d more", outwardStep),
+		Reason: fmt.Sprintf("adds to the pull requests, issues, messages and the like that "+
+			"this session has made for other people to see; a yes allows %d more", outwardStep),
 		// No grant can stand for a count.
 		Vague:  true,
 		Traits: classify.Traits{Waivable: true, Harm: classify.HarmServices},

@@ -96,7 +96,13 @@ func usesOf(cmd policy.Command, set protect.Set) []classify.Use {
 			hit = []string{change.Path} // Then it may be any of them.
 		}
 		for _, path := range hit {
-			uses = append(uses, classify.Use{Path: path, Written: path, Tree: true, Command: cmd.Text, End: len(cmd.Text)})
+			uses = append(uses, classify.Use{
+				Path:    path,
+				Written: path,
+				Tree:    true,
+				Command: cmd.Text,
+				End:     len(cmd.Text),
+			})
 		}
 	}
 	if !set.Limits(protect.Read) {
@@ -107,7 +113,13 @@ func usesOf(cmd policy.Command, set protect.Set) []classify.Use {
 			c.Dir = cmp.Or(c.Dir, cmd.At.Dir)
 		}
 		for _, file := range protect.FilesRead(c) {
-			use := classify.Use{Path: project.Real(file), Written: file, Read: true, Command: display.Words(c.Argv), Argv: c.Argv}
+			use := classify.Use{
+				Path:    project.Real(file),
+				Written: file,
+				Read:    true,
+				Command: display.Words(c.Argv),
+				Argv:    c.Argv,
+			}
 			use.Start, use.End = display.Span(cmd.Text, use.Command)
 			uses = append(uses, use)
 		}

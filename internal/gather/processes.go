@@ -48,7 +48,9 @@ func (g *Gatherer) Processes(from caller.Caller) processes.Family {
 }
 
 // sortOut tells the processes that a caller's session started from the others.
-func (g *Gatherer) sortOut(found []pgrep.Process, from caller.Caller, chooser []string, query pgrep.Query) policy.Victims {
+func (g *Gatherer) sortOut(
+	found []pgrep.Process, from caller.Caller, chooser []string, query pgrep.Query,
+) policy.Victims {
 	session := g.Processes(from)
 	victims := policy.Victims{Chooser: chooser, Patterns: query.Patterns, InSession: session.ID != ""}
 	// A name that fits the agent or its shells was not meant for them.

@@ -51,7 +51,8 @@ func Unreadable(result classify.Result, text, language string) classify.Result {
 	result.UnknownChanges = true
 	result.Findings = slices.DeleteFunc(result.Findings, func(f classify.Finding) bool { return f.Rule == rule.ID })
 	result.Findings = append(result.Findings, classify.Finding{
-		Rule: rule.ID, Level: rule.Level, Traits: rule.Traits, Reason: "is " + language + ", which cannot be read", Command: text, End: len(text),
+		Rule: rule.ID, Level: rule.Level, Traits: rule.Traits,
+		Reason: "is " + language + ", which cannot be read", Command: text, End: len(text),
 	})
 	return result
 }

@@ -141,10 +141,11 @@ const publishReason = "gives a secret away, to "
 // MaskFinding is against writing what a model was shown in a secret's place.
 func MaskFinding(text string) classify.Finding {
 	return classify.Finding{
-		Rule:    config.MaskRule,
-		Level:   classify.Block,
-		Reason:  "has the mask of a secret in it, which is not the secret's value",
-		Safer:   "name the variable instead, as in $API_KEY; in a file, change only the other lines, and leave the secret's line as it is",
+		Rule:   config.MaskRule,
+		Level:  classify.Block,
+		Reason: "has the mask of a secret in it, which is not the secret's value",
+		Safer: "name the variable instead, as in $API_KEY; in a file, " +
+			"change only the other lines, and leave the secret's line as it is",
 		Command: text,
 		End:     len(text),
 	}
@@ -162,7 +163,10 @@ func LeaksOf(findings policy.Findings) (leaks []journal.Leak) {
 			}
 		case f.Rule == config.SendRule:
 			to := cmp.Or(f.Context[classify.SSH], "another machine")
-			leaks = append(leaks, journal.Leak{Secret: cmp.Or(strings.Join(f.Targets, ", "), "keys or credentials"), To: cmp.Or(f.Detail, to)})
+			leaks = append(leaks, journal.Leak{
+				Secret: cmp.Or(strings.Join(f.Targets, ", "), "keys or credentials"),
+				To:     cmp.Or(f.Detail, to),
+			})
 		}
 	}
 	return leaks

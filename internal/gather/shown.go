@@ -58,7 +58,9 @@ func (g *Gatherer) ShownOf(a judgement.Assessment, inner *agents.Inner) judgemen
 
 func (g *Gatherer) isWrapperOfNote(a judgement.Assessment, inner agents.Inner) bool {
 	isInWrapper := func(start, end int) bool { return end <= inner.Start || start >= inner.End }
-	hasFinding := slices.ContainsFunc(a.Findings, func(f policy.Finding) bool { return f.End > 0 && isInWrapper(f.Start, f.End) })
+	hasFinding := slices.ContainsFunc(a.Findings, func(f policy.Finding) bool {
+		return f.End > 0 && isInWrapper(f.Start, f.End)
+	})
 	changesUsersFile := slices.ContainsFunc(a.Result.Uses, func(use classify.Use) bool {
 		return !use.Read && isInWrapper(use.Start, use.End) && !g.isAgentsScratch(use.Path, a.At)
 	})

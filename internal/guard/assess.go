@@ -52,5 +52,9 @@ func (g *Guard) Assess(req judgement.Request) judgement.Assessment {
 	if cmd.Caller.Watched && cmd.Caller.Sandbox == nil && settings.Checkpoints.Enabled {
 		machine.EffectOf = func(f classify.Finding) policy.Effect { return g.EffectOf(f, cmd, settings) }
 	}
-	return judgement.Assessment{Command: cmd, Config: settings, Decision: policy.Decide(cmd, settings, g.Standing(req.Within), machine)}
+	return judgement.Assessment{
+		Command:  cmd,
+		Config:   settings,
+		Decision: policy.Decide(cmd, settings, g.Standing(req.Within), machine),
+	}
 }

@@ -36,7 +36,8 @@ func (g *Guard) Decide(ctx context.Context, req judgement.Request) (v judgement.
 	line := g.lineOf(req, a)
 	defer func() {
 		if v.Allowed {
-			v.Message += ask.NoteLines(instance.Unwritten(errors.Join(g.NoteStashes(req), g.CountOutward(req, line.ID, a.Findings))))
+			v.Message += ask.NoteLines(
+				instance.Unwritten(errors.Join(g.NoteStashes(req), g.CountOutward(req, line.ID, a.Findings))))
 		}
 	}()
 	m := judgement.Assessed{Assessment: a, Sent: sent, Turn: line.Turn, ID: line.ID, IsCall: req.IsCall, Host: req.Host}
@@ -94,7 +95,8 @@ func (g *Guard) Decide(ctx context.Context, req judgement.Request) (v judgement.
 
 // mayMend reports whether a shell goes on, in manual mode, so that a broken file can be mended.
 func mayMend(a judgement.Assessment) bool {
-	return a.Caller.Way == audit.Interactive && (!a.Config.Policy.IsBroken || os.Geteuid() == 0 || policy.IsWayOut(a.Result))
+	return a.Caller.Way == audit.Interactive &&
+		(!a.Config.Policy.IsBroken || os.Geteuid() == 0 || policy.IsWayOut(a.Result))
 }
 
 func (g *Guard) settle(ctx context.Context, m judgement.Assessed, r judgement.Ruling) judgement.Ruling {

@@ -69,7 +69,8 @@ func (o overseer) MayReturn(cloud string, paths []string) (message string, isAll
 	req := judgement.Request{Situation: o.onHost(), Text: text, IsCall: true}
 	for _, path := range paths {
 		req.Result.Changes = append(req.Result.Changes, classify.Change{Kind: classify.Overwrite, Path: path})
-		req.Result.Uses = append(req.Result.Uses, classify.Use{Path: path, Written: path, Command: text, End: len(text)})
+		req.Result.Uses = append(req.Result.Uses,
+			classify.Use{Path: path, Written: path, Command: text, End: len(text)})
 	}
 	v := o.Decide(context.Background(), req)
 	return v.Message, v.Allowed
@@ -128,7 +129,8 @@ func (o overseer) recordFar(machine string, r audit.Record) (warnings []string) 
 	if r.Verdict == audit.Blocked && len(r.Rules) > 0 {
 		m := judgement.Assessed{Shown: judgement.Shown{Text: r.Command}}
 		m.Config, m.At = o.situation.Config, project.Place{Dir: machine + ":" + r.Dir}
-		warnings = ask.Notify(m, policy.Finding{Finding: classify.Finding{Rule: r.Rules[0], Reason: r.Reason}}, "blocked", "")
+		warnings = ask.Notify(m, policy.Finding{Finding: classify.Finding{Rule: r.Rules[0], Reason: r.Reason}},
+			"blocked", "")
 	}
 	return append(warnings, o.Record(r)...)
 }
@@ -139,7 +141,8 @@ func (o overseer) answerFarSide(ctx context.Context, machine string, p ask.FarQu
 	m.Text = p.Text
 	m.Config = policy.Tighten(o.Config(o.situation.At), p.Caller.Limits)
 	m.Caller = caller.Caller{
-		Way: p.Caller.Way, Platform: p.Caller.Platform, IsAgent: p.Caller.IsAgent, Shell: p.Caller.Shell, Limits: p.Caller.Limits,
+		Way: p.Caller.Way, Platform: p.Caller.Platform,
+		IsAgent: p.Caller.IsAgent, Shell: p.Caller.Shell, Limits: p.Caller.Limits,
 		Session: cmp.Or(o.situation.Caller.Session, p.Caller.Session),
 	}
 	m.At = project.Place{Dir: machine + ":" + p.At.Dir, Project: machine + ":" + p.At.Scope()}
@@ -152,7 +155,12 @@ func (o overseer) answerFarSide(ctx context.Context, machine string, p ask.FarQu
 			p.Findings[i].GrantID = policy.Identity(f.Finding, p.At)
 		}
 	}
-	r := judgement.Ruling{Verdict: audit.Allowed, Findings: p.Findings, Background: p.Background, ApprovedElsewhere: p.ApprovedElsewhere}
+	r := judgement.Ruling{
+		Verdict:           audit.Allowed,
+		Findings:          p.Findings,
+		Background:        p.Background,
+		ApprovedElsewhere: p.ApprovedElsewhere,
+	}
 	if p.IsForModel {
 		r = o.SeekApproval(ctx, m, r)
 	} else {
@@ -160,6 +168,7 @@ func (o overseer) answerFarSide(ctx context.Context, machine string, p ask.FarQu
 	}
 	return ask.NearAnswer{
 		Verdict: r.Verdict, By: r.By, Choice: r.Choice, Who: r.Who, Reason: r.Reason, Hint: r.Hint, Request: r.Request,
-		ApprovedElsewhere: r.ApprovedElsewhere, IsOwnAnswer: r.IsOwnAnswer, Background: r.Background, Notes: r.Notes, Warnings: r.Warnings,
+		ApprovedElsewhere: r.ApprovedElsewhere, IsOwnAnswer: r.IsOwnAnswer,
+		Background: r.Background, Notes: r.Notes, Warnings: r.Warnings,
 	}
 }

@@ -144,7 +144,12 @@ func (inst *Instance) SessionOf(from caller.Caller) string {
 
 // Standing returns what holds besides the settings. The line may be nil.
 func (inst *Instance) Standing(within *judgement.Line) policy.Standing {
-	s := policy.Standing{Yolo: inst.Yolo(), Cron: inst.Flags.Cron, Platform: inst.Platform, Grants: inst.Session.Grants()}
+	s := policy.Standing{
+		Yolo:     inst.Yolo(),
+		Cron:     inst.Flags.Cron,
+		Platform: inst.Platform,
+		Grants:   inst.Session.Grants(),
+	}
 	if inst.Brief != nil {
 		s.Grants = append(s.Grants, inst.Brief.SessionGrants...)
 	}

@@ -52,11 +52,13 @@ func (inst *Instance) Plan(backend string, s judgement.Situation, site sandbox.S
 	site = inst.Locate(site, s.At)
 	// Changing a trusted file withdraws its trust, and with that its choice of backend.
 	protected := inst.Protected(s.Config, s.At)
-	site.ReadOnly = slices.Concat(config.RCFiles(s.At.Dir, s.At.Project), site.ReadOnly, s.Config.Packs, protected.Blocked(protect.Write))
+	site.ReadOnly = slices.Concat(config.RCFiles(s.At.Dir, s.At.Project),
+		site.ReadOnly, s.Config.Packs, protected.Blocked(protect.Write))
 	settings := s.Config.Sandbox
 	settings.Hidden = slices.Concat(settings.Hidden, protected.Blocked(protect.Read))
 	// On a real machine only the rules can keep to a toolset.
-	if kind.Name != ssh.Kind.Name && s.Config.Toolsets.Why(toolset.Network, policy.Platforms(s.Caller, inst.Standing(nil))...) != "" {
+	if kind.Name != ssh.Kind.Name &&
+		s.Config.Toolsets.Why(toolset.Network, policy.Platforms(s.Caller, inst.Standing(nil))...) != "" {
 		settings.NoNetwork = true
 	}
 	return kind.Plan(settings, site)

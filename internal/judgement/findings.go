@@ -35,16 +35,20 @@ func ChangesService(f policy.Finding) bool {
 }
 
 // BeyondDatabase are the things that a statement may name which a database's dump lacks.
-var BeyondDatabase = wild.Set{"role", "user", "group", "owned", "database", "tablespace", "system", "server", "subscription", "global"}
+var BeyondDatabase = wild.Set{
+	"role", "user", "group", "owned", "database", "tablespace", "system", "server", "subscription", "global",
+}
 
 // databaseRules are those against what a statement or a migration does to a database.
 var databaseRules = wild.Set{"sql.*", "redis.*", "mongo.*", "migrate.*"}
 
-// MayHitSavedDatabase reports a finding whose database is known only once it connects. The gate then saves that, or asks.
+// MayHitSavedDatabase reports a finding whose database is known only once it connects.
+// The gate then saves that, or asks.
 func MayHitSavedDatabase(m Assessed, f policy.Finding) bool {
 	words := append(strings.Fields(strings.ToLower(f.Detail)), "", "")
 	return m.Caller.Watched && m.Caller.Sandbox == nil && databaseRules.Has(string(f.Rule)) &&
-		(f.Vague || f.Server == nil) && !IsOnAnotherMachine(f) && !BeyondDatabase.Has(words[1]) && words[0] != "shutdown"
+		(f.Vague || f.Server == nil) && !IsOnAnotherMachine(f) &&
+		!BeyondDatabase.Has(words[1]) && words[0] != "shutdown"
 }
 
 // MaxHits is how many of the things that a finding hits are named.

@@ -71,7 +71,9 @@ func (l *Line) HasMore(earlier *Line) bool {
 
 // MaySignal reports whether a signal to a process was allowed with the line, which may be nil.
 func (l *Line) MaySignal(pid int) bool {
-	return l != nil && slices.ContainsFunc(l.Permits, func(p Permit) bool { return p.SignalsAny || slices.Contains(p.PIDs, pid) })
+	return l != nil && slices.ContainsFunc(l.Permits, func(p Permit) bool {
+		return p.SignalsAny || slices.Contains(p.PIDs, pid)
+	})
 }
 
 // MayReach reports whether a change to a remote database was allowed with the line, which may be nil.

@@ -28,7 +28,8 @@ func (keeper *Keeper) NoteEnd(recorder *journal.Recorder, at project.Place, id s
 	if failed == nil || failed.IsHousekeeping || failuresInARow(session, failed) != failuresToTell {
 		return nil
 	}
-	reason := fmt.Sprintf("has failed %d times in a row with exit status %d, in session %s", failuresToTell, status, session.ID)
+	reason := fmt.Sprintf("has failed %d times in a row with exit status %d, in session %s",
+		failuresToTell, status, session.ID)
 	return notify.Notice{Event: "failing", Command: failed.Text, Dir: string(failed.Dir), Reason: reason}.Send(notifier)
 }
 

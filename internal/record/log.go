@@ -43,10 +43,12 @@ func (keeper *Keeper) Record(r audit.Record) (warnings []string) {
 // that is left to the next record of the gate's own.
 func (keeper *Keeper) startExport() error {
 	log := keeper.Log()
-	if audit.DestinationsOf(keeper.Config(project.Place{}).Audit) == nil || durable.IsLocked(log.ExporterLock()) || probe.Gated() {
+	if audit.DestinationsOf(keeper.Config(project.Place{}).Audit) == nil ||
+		durable.IsLocked(log.ExporterLock()) || probe.Gated() {
 		return nil
 	}
-	return companion.Launch(companion.Export, log.Path+".export.log", []string{"HERMES_HOME=" + string(keeper.Loader.Home)})
+	return companion.Launch(companion.Export, log.Path+".export.log",
+		[]string{"HERMES_HOME=" + string(keeper.Loader.Home)})
 }
 
 // TimedOut records a command whose caller could wait no longer, and returns its refusal.

@@ -94,8 +94,12 @@ func (keeper *Keeper) JoinConversation(s judgement.Situation, offered string) (s
 		return earlier, nil
 	}
 	return earlier, errors.Join(
-		keeper.recordIn(offered, s, func(r *journal.Recorder) error { return r.NoteHook(journal.HookNews{ContinuedIn: earlier}) }),
-		keeper.recordIn(earlier, s, func(r *journal.Recorder) error { return r.NoteHook(journal.HookNews{Joined: offered}) }),
+		keeper.recordIn(offered, s, func(r *journal.Recorder) error {
+			return r.NoteHook(journal.HookNews{ContinuedIn: earlier})
+		}),
+		keeper.recordIn(earlier, s, func(r *journal.Recorder) error {
+			return r.NoteHook(journal.HookNews{Joined: offered})
+		}),
 	)
 }
 
@@ -129,9 +133,18 @@ func (keeper *Keeper) Hear(s judgement.Situation, news News) judgement.Verdict {
 }
 
 func (keeper *Keeper) noteUnmasked(s judgement.Situation, names []string) error {
-	c := journal.Command{ID: journal.NewID(), Text: "(a result of one of the agent's tools)", IsEdit: true, Verdict: audit.Allowed, By: audit.ByRule}
+	c := journal.Command{
+		ID:      journal.NewID(),
+		Text:    "(a result of one of the agent's tools)",
+		IsEdit:  true,
+		Verdict: audit.Allowed,
+		By:      audit.ByRule,
+	}
 	for _, name := range names {
-		c.Leaks = append(c.Leaks, journal.Leak{Secret: name, To: "the agent's model, since this agent lets no hook mask that"})
+		c.Leaks = append(c.Leaks, journal.Leak{
+			Secret: name,
+			To:     "the agent's model, since this agent lets no hook mask that",
+		})
 	}
 	return keeper.recordIn(keeper.SessionOf(s.Caller), s, func(r *journal.Recorder) error { return r.Note(c) })
 }

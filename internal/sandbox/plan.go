@@ -158,7 +158,8 @@ func holdsEngineSocket(host string) bool {
 var credentials = wild.Set{
 	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci", ".password-store", ".terraform.d", ".pulumi",
 	".netrc", ".pgpass", ".my.cnf", ".git-credentials", ".npmrc", ".pypirc", ".vault-token", ".s3cfg", ".boto", ".fly",
-	".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".gradle/gradle.properties",
+	".cargo/credentials", ".cargo/credentials.toml",
+	".gem/credentials", ".m2/settings.xml", ".gradle/gradle.properties",
 	".config/gcloud", ".config/gh", ".config/glab-cli", ".config/hub", ".config/git/credentials", ".config/rclone",
 	".config/doctl", ".config/op", ".config/sops", ".config/containers/auth.json", ".local/share/keyrings",
 	".local/share/kwalletd", ".mozilla", ".config/google-chrome", ".config/chromium", ".claude/.credentials.json",

@@ -58,7 +58,9 @@ func (r *Reach) Inside(host string) (inside string, visible bool) {
 }
 
 func (r *Reach) hides(m Mount, host string) bool {
-	return slices.ContainsFunc(r.Hidden, func(dir string) bool { return paths.Within(host, dir) && paths.Within(dir, m.Host) })
+	return slices.ContainsFunc(r.Hidden, func(dir string) bool {
+		return paths.Within(host, dir) && paths.Within(dir, m.Host)
+	})
 }
 
 // Workdir returns the working folder of a job that starts in a folder of the host.

@@ -15,7 +15,8 @@ type Watcher struct {
 
 // Watch starts one.
 func Watch(argv ...string) (w *Watcher, err error) {
-	w = &Watcher{cmd: exec.Command("/bin/sh", append([]string{"-c", `read -r _ || exec "$@"`, "hermes-sh-watcher"}, argv...)...)}
+	w = &Watcher{cmd: exec.Command("/bin/sh",
+		append([]string{"-c", `read -r _ || exec "$@"`, "hermes-sh-watcher"}, argv...)...)}
 	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if w.pipe, err = w.cmd.StdinPipe(); err != nil {
 		return nil, err

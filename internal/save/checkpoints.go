@@ -135,7 +135,10 @@ func targetsOf(changes []classify.Change, sandboxed bool) (req checkpoint.Reques
 			unknown = append(unknown, "what git would change cannot be saved: "+err.Error())
 		}
 		for _, path := range hit {
-			req.Targets = append(req.Targets, checkpoint.Target{Path: path, Deleted: c.Destroys() && c.Kind != classify.Overwrite && c.Kind != classify.Mode})
+			req.Targets = append(req.Targets, checkpoint.Target{
+				Path:    path,
+				Deleted: c.Destroys() && c.Kind != classify.Overwrite && c.Kind != classify.Mode,
+			})
 		}
 		if c.Kind != classify.GitDiscard && c.Kind != classify.GitState {
 			continue

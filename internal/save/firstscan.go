@@ -58,8 +58,10 @@ func (saver *Saver) scanProject(
 	case ctx.Err() != nil, durable.IsUnwritable(err):
 		// The first can have asked nothing of anyone, and the second is said when the journal fails too.
 	case err != nil:
-		recorder := saver.Journal().Record(session, journal.Header{Agent: string(saver.Platform), Project: files.Path(root)})
-		err = recorder.NoteRemark("the project was not scanned, so what something else changed there is not known: " + err.Error())
+		recorder := saver.Journal().Record(session,
+			journal.Header{Agent: string(saver.Platform), Project: files.Path(root)})
+		err = recorder.NoteRemark("the project was not scanned, " +
+			"so what something else changed there is not known: " + err.Error())
 		_, failure := recorder.Close(false)
 		return instance.Unwritten(cmp.Or(err, failure))
 	case pruneDue:

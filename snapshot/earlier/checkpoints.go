@@ -16,7 +16,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
-// An empty file in the folder of marks said that a checkpoint was undone, or was that of a rollback which had not ended.
+// An empty file in the folder of marks said that a checkpoint was undone,
+// or was that of a rollback which had not ended.
 const (
 	inactiveMark   = ".inactive"
 	unfinishedMark = ".unfinished"
@@ -74,7 +75,11 @@ func recordFirstUndos(s store.Store, undone []string) error {
 		if step.Cause == checkpoint.BeforeCommand || isRecorded[c.ID] || c.Inactive || slices.Contains(undone, c.ID) {
 			continue
 		}
-		undo := journal.Undo{IsRollback: step.Cause == checkpoint.BeforeRollback, Checkpoints: step.TookBack(), Replaced: c.ID}
+		undo := journal.Undo{
+			IsRollback:  step.Cause == checkpoint.BeforeRollback,
+			Checkpoints: step.TookBack(),
+			Replaced:    c.ID,
+		}
 		header := journal.Header{Project: files.Path(c.Project), Undo: &undo}
 		command := restOfUndo(c.ID)
 		command.Text, command.Dir, command.Project = "hermes-sh "+step.Command, files.Path(step.Dir), header.Project

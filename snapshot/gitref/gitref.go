@@ -109,14 +109,17 @@ func (r *ref) Save(ctx context.Context, w io.Writer) (s resource.Summary, err er
 	})
 	if !r.has(ctx, id) {
 		quiet := []string{"--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
-		if _, err := r.git.Output(ctx, slices.Concat([]string{"fetch"}, quiet, []string{"--", r.url, r.Ref})...); err != nil {
+		fetch := slices.Concat([]string{"fetch"}, quiet, []string{"--", r.url, r.Ref})
+		if _, err := r.git.Output(ctx, fetch...); err != nil {
 			return s, err
 		}
 	}
-	return s, r.git.Stream(ctx, strings.NewReader(id+"\n--not\n"+r.staying(ctx, id)), w, "pack-objects", "--revs", "--stdout", "--quiet")
+	return s, r.git.Stream(ctx, strings.NewReader(id+"\n--not\n"+r.staying(ctx, id)),
+		w, "pack-objects", "--revs", "--stdout", "--quiet")
 }
 
-// staying returns, one a line, commits that the remote has when the ref is not at some id. Their history need not be saved.
+// staying returns, one a line, commits that the remote has when the ref is not at some id.
+// Their history need not be saved.
 func (r *ref) staying(ctx context.Context, id string) (lines string) {
 	for _, other := range []string{r.Old, r.New} {
 		if other != "" && other != id && r.has(ctx, other) {
@@ -126,7 +129,8 @@ func (r *ref) staying(ctx context.Context, id string) (lines string) {
 	if lines != "" {
 		return lines
 	}
-	tracked, _ := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes/"+r.Remote) // Then all is saved.
+	// Then all is saved.
+	tracked, _ := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes/"+r.Remote)
 	for line := range strings.Lines(tracked) {
 		if other, name, _ := strings.Cut(strings.TrimSpace(line), " "); name != r.trackingRef() && other != id {
 			lines += other + "\n"

@@ -19,7 +19,10 @@ import (
 
 // This file finds out what a push would move, from git's own dry run.
 
-var pushFlags = args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}
+var pushFlags = args.Spec{
+	Style:  args.GNU,
+	Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"},
+}
 
 // Changes reports whether git's arguments are those of a push.
 func Changes(words []string) bool {
@@ -35,7 +38,8 @@ func Changes(words []string) bool {
 func Foresee(ctx context.Context, git tool.Program, words []string) ([]resource.Foreseen, error) {
 	global := args.GitGlobals.Parse(words)
 	own := pushFlags.Parse(global.From(1))
-	if own.Has("--receive-pack", "--exec") || global.Has("-c", "--config-env", "--git-dir", "--work-tree", "--namespace") {
+	if own.Has("--receive-pack", "--exec") ||
+		global.Has("-c", "--config-env", "--git-dir", "--work-tree", "--namespace") {
 		return nil, errors.New("it has options that change how git reaches the remote")
 	}
 	for _, dir := range global.All("-C") {
@@ -77,7 +81,8 @@ func rehearse(ctx context.Context, git tool.Program, words []string) (moves []mo
 	// Of two options that contradict each other, the last holds.
 	end := slices.Index(append(slices.Clone(words), "--"), "--")
 	own := []string{"--dry-run", "--porcelain", "--verbose", "--no-verify", "--recurse-submodules=no"}
-	out, failure := git.Output(ctx, slices.Concat([]string{"-c", "core.abbrev=no", "push"}, words[:end], own, words[end:])...)
+	out, failure := git.Output(ctx,
+		slices.Concat([]string{"-c", "core.abbrev=no", "push"}, words[:end], own, words[end:])...)
 	switch strings.Count("\n"+out, "\nTo ") {
 	case 0:
 		return nil, failure
@@ -107,7 +112,8 @@ func rehearse(ctx context.Context, git tool.Program, words []string) (moves []mo
 
 func defaultRemote(ctx context.Context, git tool.Program) string {
 	branch, _ := git.Output(ctx, "symbolic-ref", "--short", "HEAD") // What is not set is passed over.
-	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
+	for _, key := range []string{"branch." + branch +
+		".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
 		if remote, _ := git.Output(ctx, "config", "--get", key); remote != "" {
 			return remote
 		}

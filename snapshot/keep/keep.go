@@ -63,7 +63,8 @@ func Repair(s store.Store) (done checkpoint.Repaired, err error) {
 
 // Clear deletes all that is in a store. A session that is running goes on afresh.
 func Clear(s store.Store) error {
-	return errors.Join(scanner.In(s).DropSurveys(), scanner.In(s).DropIdle(0), journal.In(s).Clear(), checkpoint.In(s).Clear())
+	return errors.Join(scanner.In(s).DropSurveys(), scanner.In(s).DropIdle(0),
+		journal.In(s).Clear(), checkpoint.In(s).Clear())
 }
 
 // heldIn returns the function that marks the content which anything but a checkpoint needs.

@@ -43,7 +43,10 @@ func Foresee(ctx context.Context, argv []string, dir string, env []string) []res
 	name := filepath.Base(argv[0])
 	all, err := changers[name].foresee(ctx, tool.Program{Name: name, Dir: dir, Env: env}, argv[1:])
 	if err != nil {
-		unknown := resource.Unknown{Ref: resource.Ref{Kind: changers[name].kind, Name: "(what " + name + " changes)"}, Cause: err}
+		unknown := resource.Unknown{
+			Ref:   resource.Ref{Kind: changers[name].kind, Name: "(what " + name + " changes)"},
+			Cause: err,
+		}
 		return []resource.Foreseen{{Before: unknown}}
 	}
 	return all

@@ -23,12 +23,18 @@ var (
 		{"--context"}, {"--cluster"}, {"--user"}, {"--as"}, {"--as-group"}, {"--tls-server-name"}, {"-s", "--server"},
 		{"--kubeconfig"}, {"--certificate-authority"}, {"--client-certificate"}, {"--client-key"},
 	}
-	selectingFlags = [][]string{{"-n", "--namespace"}, {"-f", "--filename"}, {"-k", "--kustomize"}, {"-l", "--selector"}, {"--field-selector"}}
-	otherFlags     = []string{
-		"-p", "--patch", "--patch-file", "--type", "--replicas", "--current-replicas", "--resource-version", "--timeout", "--grace-period",
-		"-o", "--output", "--field-manager", "--request-timeout", "--subresource", "-v", "--token", "--password", "--username", "--raw",
+	selectingFlags = [][]string{
+		{"-n", "--namespace"}, {"-f", "--filename"}, {"-k", "--kustomize"}, {"-l", "--selector"}, {"--field-selector"},
 	}
-	flags = args.Spec{Values: slices.Concat(slices.Concat(clusterFlags...), slices.Concat(selectingFlags...), otherFlags)}
+	otherFlags = []string{
+		"-p", "--patch", "--patch-file", "--type", "--replicas",
+		"--current-replicas", "--resource-version", "--timeout", "--grace-period",
+		"-o", "--output", "--field-manager", "--request-timeout",
+		"--subresource", "-v", "--token", "--password", "--username", "--raw",
+	}
+	flags = args.Spec{
+		Values: slices.Concat(slices.Concat(clusterFlags...), slices.Concat(selectingFlags...), otherFlags),
+	}
 )
 
 // Changes reports whether kubectl's arguments have it change objects that can be told beforehand.
@@ -69,7 +75,8 @@ func Foresee(ctx context.Context, kubectl tool.Program, words []string) ([]resou
 	var named, found []manifest
 	if takesManifests(&p) {
 		// Some of them may not exist yet.
-		out, err := client.run(ctx, nil, append([]string{"create", "--dry-run=client", "--validate=false", "--output=json"}, selection...)...)
+		out, err := client.run(ctx, nil,
+			append([]string{"create", "--dry-run=client", "--validate=false", "--output=json"}, selection...)...)
 		if err != nil {
 			return nil, err
 		}

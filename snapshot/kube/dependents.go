@@ -73,7 +73,9 @@ func dependentsAmong(all, deleted []manifest, orphans bool) (dependents []manife
 		hasGrown = false
 		for _, m := range all {
 			own := m.metadata()
-			isOwned := !orphans && slices.ContainsFunc(own.OwnerReferences, func(o owner) bool { return isGoing[o.UID] })
+			isOwned := !orphans && slices.ContainsFunc(own.OwnerReferences, func(o owner) bool {
+				return isGoing[o.UID]
+			})
 			if !isGoing[own.UID] && (isOwned || slices.ContainsFunc(deleted, m.isWithin)) {
 				dependents, isGoing[own.UID], hasGrown = append(dependents, m), true, true
 			}

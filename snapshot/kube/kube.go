@@ -86,7 +86,8 @@ func (o object) run(ctx context.Context, stdin io.Reader, args ...string) (strin
 
 // lookUp returns the context that is in force, and its server.
 func (o object) lookUp(ctx context.Context) (name, server string, err error) {
-	out, err := o.run(ctx, nil, "config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server} {.current-context}")
+	out, err := o.run(ctx, nil, "config", "view", "--minify",
+		"--output=jsonpath={.clusters[0].cluster.server} {.current-context}")
 	server, name, _ = strings.Cut(out, " ")
 	for _, flag := range o.Flags {
 		if given, isOne := strings.CutPrefix(flag, "--server="); isOne {
@@ -124,7 +125,8 @@ func (o object) find(ctx context.Context) ([]manifest, error) {
 // getOne returns an object, or none. There is none of a kind whose definition has gone.
 func (o object) getOne(ctx context.Context, id identity) ([]manifest, error) {
 	found, err := o.get(ctx, id.arguments()...)
-	if err != nil && wild.OneOf(err.Error(), "*doesn't have a resource type*", "*could not find the requested resource*") {
+	if err != nil &&
+		wild.OneOf(err.Error(), "*doesn't have a resource type*", "*could not find the requested resource*") {
 		return nil, nil
 	}
 	return found, err
@@ -227,11 +229,13 @@ func (o object) create(ctx context.Context, m manifest) error {
 	m.setOwners(owners)
 	_, err := o.run(ctx, bytes.NewReader(m.json()), "create", "--validate=false", "--filename=-")
 	// kubectl has rewritten the note of what was last applied.
-	if notes := field[manifest](m, "metadata")["annotations"]; err == nil && bytes.Contains(notes, []byte("last-applied")) {
+	notes := field[manifest](m, "metadata")["annotations"]
+	if err == nil && bytes.Contains(notes, []byte("last-applied")) {
 		err = o.patch(ctx, m, "merge", fmt.Sprintf(`{"metadata": {"annotations": %s}}`, notes))
 	}
 	if err == nil && m.identity().Kind == kindDefinition {
-		_, err = o.run(ctx, nil, append([]string{"wait", "--for=condition=established"}, m.identity().arguments()...)...)
+		_, err = o.run(ctx, nil,
+			append([]string{"wait", "--for=condition=established"}, m.identity().arguments()...)...)
 	}
 	return err
 }

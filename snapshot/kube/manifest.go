@@ -87,12 +87,14 @@ func (m manifest) remove(path ...string) {
 // serversOwn are the fields that the server or a controller sets, by the kind of object.
 var serversOwn = map[string][]string{
 	"": {
-		"status", "metadata uid", "metadata resourceVersion", "metadata creationTimestamp", "metadata generation", "metadata managedFields",
+		"status", "metadata uid", "metadata resourceVersion",
+		"metadata creationTimestamp", "metadata generation", "metadata managedFields",
 		"metadata selfLink", "metadata annotations deployment.kubernetes.io/revision",
 	},
 	"Job": {"spec selector", "metadata labels *controller-uid", "spec template metadata labels *controller-uid"},
 	"PersistentVolumeClaim": {
-		"spec volumeName", "metadata annotations pv.kubernetes.io/*", "metadata annotations volume.*kubernetes.io/*", "metadata finalizers",
+		"spec volumeName", "metadata annotations pv.kubernetes.io/*",
+		"metadata annotations volume.*kubernetes.io/*", "metadata finalizers",
 	},
 }
 
@@ -121,7 +123,9 @@ func withoutIDs(owners []owner) []owner {
 }
 
 func (m manifest) hasController() bool {
-	return slices.ContainsFunc(m.metadata().OwnerReferences, func(o owner) bool { return o.Controller != nil && *o.Controller })
+	return slices.ContainsFunc(m.metadata().OwnerReferences, func(o owner) bool {
+		return o.Controller != nil && *o.Controller
+	})
 }
 
 // remadeKinds hold nothing but what their controller works out from their owner.

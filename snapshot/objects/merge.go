@@ -56,7 +56,8 @@ func Merge(content Content, step Step, now Set) (Set, []Conflict, error) {
 		if now[name].IsMinor && slices.ContainsFunc(now[name].Needs, func(need string) bool { return m.isKept[need] }) {
 			continue
 		}
-		conflicts = append(conflicts, Conflict{cmp.Or(now[name].Label, step.Before[name].Label, name), m.conflicts[name]})
+		conflicts = append(conflicts,
+			Conflict{cmp.Or(now[name].Label, step.Before[name].Label, name), m.conflicts[name]})
 	}
 	m.mergeCounters(changed)
 	return m.merged, conflicts, nil

@@ -47,7 +47,8 @@ func (p *planner) compare(e *Edit) {
 // decide gathers what the rules need to know of a path, and asks them.
 func (p *planner) decide(e *Edit) rules.Decision {
 	path := rules.Path{
-		Wanted: e.Want, Present: e.Now, IsFromCheckpoint: e.saved != nil, IsOnlyAbove: e.isAbove(), Recorded: p.recordedAt(e),
+		Wanted: e.Want, Present: e.Now, IsFromCheckpoint: e.saved != nil,
+		IsOnlyAbove: e.isAbove(), Recorded: p.recordedAt(e),
 	}
 	if e.Want.Exists() && e.Want.Kind == e.Now.Kind {
 		path.HasWantedContent = e.Want.IsFile() && p.holdsContent(e)
@@ -56,7 +57,8 @@ func (p *planner) decide(e *Edit) rules.Decision {
 	return rules.Decide(path, p.Options.Options)
 }
 
-// hasBecomeOutput reports whether a path became rebuildable output after the session made it, and so was no longer followed.
+// hasBecomeOutput reports whether a path became rebuildable output after the session made it,
+// and so was no longer followed.
 func (p *planner) hasBecomeOutput(e *Edit) bool {
 	return e.saved == nil && !e.Want.Exists() && p.Present.OutputOf(e.Path) != "" && !p.isAfterSession(e.Now.Info)
 }

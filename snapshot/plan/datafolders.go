@@ -48,7 +48,8 @@ func (p *planner) keepDataFolderWhole(s server, dir string) {
 	var reason string
 	switch process := p.Present.ServerIn(s.kind, dir); {
 	case process != "" && s.isKnownBy(dir, p.existsNow) && p.TakesBackThrough(s.kind):
-		list, reason = &p.Kept, fmt.Sprintf("%s runs on it, so its databases are taken back through that server", process)
+		list, reason = &p.Kept,
+			fmt.Sprintf("%s runs on it, so its databases are taken back through that server", process)
 	case process != "":
 		list, reason = &p.Lost, fmt.Sprintf("%s runs on this database's files; stop it, and undo again", process)
 	case slices.ContainsFunc(p.Lost, isPart):

@@ -61,7 +61,8 @@ func (p *planner) planFolderTimes() {
 	}
 }
 
-// findMissingOutput lists the folders from which the commands deleted rebuildable output, or in which they installed some.
+// findMissingOutput lists the folders from which the commands deleted rebuildable output,
+// or in which they installed some.
 func (p *planner) findMissingOutput() {
 	for dir, commands := range p.History.Output {
 		e := p.edits[dir]
@@ -156,7 +157,8 @@ func (p *planner) removeOutput(path string) (goes bool) {
 	info := now.Info
 	// Python writes these whenever anyone runs what the session installed.
 	isCompiled := strings.HasSuffix(filepath.Dir(path), "/__pycache__") && strings.HasSuffix(path, ".pyc")
-	if isTheirs := max(info.Born, info.Modified) > p.Active.UnixNano() && p.isAfterSession(info); isTheirs && !isCompiled {
+	isTheirs := max(info.Born, info.Modified) > p.Active.UnixNano() && p.isAfterSession(info)
+	if isTheirs && !isCompiled {
 		p.Kept = append(p.Kept, files.Unsaved{Path: path, Reason: "it was put there or changed after the session"})
 		return false
 	}

@@ -29,7 +29,8 @@ func isHistory(inside string) bool {
 
 // isPosition reports a part of .git that says where the work tree stands.
 func isPosition(inside string) bool {
-	return wild.OneOf(inside, "HEAD", "index", "packed-refs", "refs/heads/*", "refs/stash", "logs/refs/stash", "reftable/*")
+	return wild.OneOf(inside, "HEAD", "index", "packed-refs",
+		"refs/heads/*", "refs/stash", "logs/refs/stash", "reftable/*")
 }
 
 // leaveGitsOwn sees that no commit is deleted: history only comes back, and never goes. A

@@ -28,7 +28,8 @@ func (p *planner) withoutOwnLines(e *Edit) (now, merged []byte, err error) {
 	merged = now
 	for _, run := range slices.Backward(p.History.Trails[e.Path].RunsOf(e.own)) {
 		first, last := run[0], run.Last()
-		if last.After == nil || !history.MayBeMerged(e.Path, first.Before) || !history.MayBeMerged(e.Path, *last.After) {
+		if last.After == nil || !history.MayBeMerged(e.Path, first.Before) ||
+			!history.MayBeMerged(e.Path, *last.After) {
 			return nil, nil, errNoText
 		}
 		before, after, err := p.Store.Between(e.Path, first, last)

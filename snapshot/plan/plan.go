@@ -49,7 +49,12 @@ type planner struct {
 
 // Make works out how to take something back.
 func Make(in Input) Result {
-	p := planner{Input: in, unmoved: map[disk.Identity]string{}, conflicted: map[string]bool{}, asWanted: map[string]bool{}}
+	p := planner{
+		Input:      in,
+		unmoved:    map[disk.Identity]string{},
+		conflicted: map[string]bool{},
+		asWanted:   map[string]bool{},
+	}
 	p.gather()
 	p.decideEachPath()
 	p.keepTogether()

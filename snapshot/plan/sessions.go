@@ -28,7 +28,8 @@ func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit 
 	}
 	for _, e := range edits {
 		from := e.own[0]
-		if earliest := first[from.Before.Identity]; earliest != nil && (earliest.Before.Born != 0 || earliest.Before.Names > 1) {
+		earliest := first[from.Before.Identity]
+		if earliest != nil && (earliest.Before.Born != 0 || earliest.Before.Names > 1) {
 			from = earliest
 		}
 		if own := e.own[0]; from == own || from.Before.Names > 1 || own.Before.Names > 1 {

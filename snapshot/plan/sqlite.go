@@ -49,7 +49,8 @@ func (p *planner) keepWhole(parts []string) {
 		}
 	}
 	if writer := p.Present.WriterOf(parts); writer != "" {
-		cause := fmt.Errorf("%s has this database open, and would go on with the newer content; stop it, and undo again", writer)
+		cause := fmt.Errorf("%s has this database open, "+
+			"and would go on with the newer content; stop it, and undo again", writer)
 		giveUp(func(e *Edit) { p.lose(e, cause) })
 		return
 	}
@@ -68,7 +69,8 @@ func (p *planner) keepWhole(parts []string) {
 	}
 }
 
-// laterParts returns the removals of the companions that only someone else can have made, after the state that comes back.
+// laterParts returns the removals of the companions that only someone else can have made,
+// after the state that comes back.
 func (p *planner) laterParts(parts []string) (removals []*Edit) {
 	main := p.edits[parts[0]]
 	if main == nil || len(main.own) == 0 {

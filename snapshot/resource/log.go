@@ -154,7 +154,8 @@ func (l Log) read() (all []*history, damaged int, err error) {
 
 // historyOf returns an empty history for a resource that has none.
 func historyOf(all []*history, d Description) *history {
-	if i := slices.IndexFunc(all, func(h *history) bool { return h.Ref == d.Ref && h.ByObjects == d.ByObjects }); i >= 0 {
+	i := slices.IndexFunc(all, func(h *history) bool { return h.Ref == d.Ref && h.ByObjects == d.ByObjects })
+	if i >= 0 {
 		return all[i]
 	}
 	return &history{Description: d}

@@ -100,7 +100,9 @@ func (m *merge) mergeSteps(packs *objects.Packs) error {
 			return err
 		}
 		for _, c := range conflicts {
-			isListed := slices.ContainsFunc(m.conflicts, func(other objects.Conflict) bool { return other.Name == c.Name })
+			isListed := slices.ContainsFunc(m.conflicts, func(other objects.Conflict) bool {
+				return other.Name == c.Name
+			})
 			if !s.isAside && !isListed {
 				m.conflicts = append(m.conflicts, c)
 			}

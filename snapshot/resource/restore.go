@@ -81,7 +81,10 @@ func (l Log) AddTo(ctx context.Context, p *Plan, request Request) error {
 	for _, h := range all {
 		from, isAffected := h.firstChosen(request.IsChosen)
 		if !isAffected {
-			if i := slices.IndexFunc(h.begins, func(e *entry) bool { return e.Reason != "" && request.IsChosen(e.Command) }); i >= 0 {
+			i := slices.IndexFunc(h.begins, func(e *entry) bool {
+				return e.Reason != "" && request.IsChosen(e.Command)
+			})
+			if i >= 0 {
 				p.Lost = append(p.Lost, Left{Ref: h.Ref, Reason: "it was not saved: " + h.begins[i].Reason})
 			}
 			continue
@@ -108,8 +111,8 @@ func (l Log) AddTo(ctx context.Context, p *Plan, request Request) error {
 	return err
 }
 
-// inOrder puts last what removes a resource, and the one that was made last comes first among those: it may depend on an
-// earlier one. For the same reason a redo goes backwards.
+// inOrder puts last what removes a resource, and the one that was made last comes first among those:
+// it may depend on an earlier one. For the same reason a redo goes backwards.
 func inOrder(restores []*Restore, isRedo bool) []*Restore {
 	var first, last []*Restore
 	for _, r := range restores {

@@ -32,7 +32,13 @@ func (h *history) stepsOf(request Request) (steps []step, err error) {
 	undos := undosOf(h.Description, request.Undos)
 	for i := 1; i < len(h.versions); i++ {
 		v := h.versions[i]
-		s := step{before: h.versions[i-1], after: v, covers: []int64{v.Time}, isCertain: !v.IsShared, isRepeat: v.IsPartial}
+		s := step{
+			before:    h.versions[i-1],
+			after:     v,
+			covers:    []int64{v.Time},
+			isCertain: !v.IsShared,
+			isRepeat:  v.IsPartial,
+		}
 		s.isAside = v.Command == ""
 		// A change that ends in a version that has given way can only be taken back together with the next one.
 		isNeeded := request.Force || v.isDropped || s.before.isDropped
@@ -41,7 +47,8 @@ func (h *history) stepsOf(request Request) (steps []step, err error) {
 		}
 	}
 	if h.open != nil && request.IsChosen(h.open.Command) {
-		steps = undos.addStep(steps, step{before: h.latest(), covers: []int64{h.open.Time}, isAside: h.latest().IsPartial})
+		steps = undos.addStep(steps,
+			step{before: h.latest(), covers: []int64{h.open.Time}, isAside: h.latest().IsPartial})
 	}
 	if stopped := request.stoppedAt(h.Description); stopped != nil {
 		steps = append(steps, step{before: stopped, isAside: true})

@@ -96,7 +96,8 @@ func Compare(before, after Summary, at time.Time) (changes []Change) {
 		case !isThere && was.hasExpired(at):
 		case !isThere:
 			changes = append(changes, changeOf(name, Deleted, was, Part{Columns: was.Columns}))
-		case was.Sum != now.Sum || was.Count != now.Count || !slices.Equal(was.Columns, now.Columns) || !was.expiresWith(now):
+		case was.Sum != now.Sum || was.Count != now.Count ||
+			!slices.Equal(was.Columns, now.Columns) || !was.expiresWith(now):
 			changes = append(changes, changeOf(name, Modified, was, now))
 		}
 	}
@@ -105,7 +106,9 @@ func Compare(before, after Summary, at time.Time) (changes []Change) {
 			changes = append(changes, changeOf(name, Created, Part{Columns: now.Columns}, now))
 		}
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.Name, b.Name)) })
+	slices.SortFunc(changes, func(a, b Change) int {
+		return cmp.Or(a.rank()-b.rank(), strings.Compare(a.Name, b.Name))
+	})
 	switch {
 	case after.IsAbsent && !before.IsAbsent:
 		return slices.Insert(changes, 0, Change{Kind: Deleted})

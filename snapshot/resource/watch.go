@@ -197,7 +197,9 @@ func (w Watcher) saveOnce(ctx context.Context, h *history, r Resource, culprit s
 
 func explainTimeout(ctx context.Context, err error) error {
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return &Fixable{errors.New("saving it takes longer than checkpoints.time_budget"), "raise checkpoints.time_budget"}
+		return &Fixable{
+			errors.New("saving it takes longer than checkpoints.time_budget"), "raise checkpoints.time_budget",
+		}
 	}
 	return err
 }

@@ -30,7 +30,9 @@ func (w *restorer) place(e *plan.Edit) error {
 	case e.Want.Kind == disk.Folder:
 		err = w.makeFolder(now, 0o700)
 	case e.Want.Kind == disk.Link:
-		err = w.replace(now, func(temp disk.Entry) error { return unix.Symlinkat(string(e.Want.Target), temp.Dir, temp.Name) })
+		err = w.replace(now, func(temp disk.Entry) error {
+			return unix.Symlinkat(string(e.Want.Target), temp.Dir, temp.Name)
+		})
 	default:
 		err = w.replace(now, disk.Entry.MakePipe)
 	}
@@ -92,7 +94,11 @@ func (w *restorer) replace(now journal.Place, make func(temp disk.Entry) error) 
 		if err != nil {
 			return err
 		}
-		temp := disk.Entry{Dir: at.Dir, Name: files.TempName, Path: filepath.Join(filepath.Dir(now.Path), files.TempName)}
+		temp := disk.Entry{
+			Dir:  at.Dir,
+			Name: files.TempName,
+			Path: filepath.Join(filepath.Dir(now.Path), files.TempName),
+		}
 		// An interrupted undo may have left one, and a failure here does.
 		removeTemp := func() { _ = unix.Unlinkat(temp.Dir, temp.Name, 0) }
 		removeTemp()
@@ -170,7 +176,9 @@ func (w *restorer) link(existing string, to journal.Place) error {
 		return err
 	}
 	return w.replace(to, func(temp disk.Entry) error {
-		return disk.With(existing, func(e disk.Entry) error { return unix.Linkat(e.Dir, e.Name, temp.Dir, temp.Name, 0) })
+		return disk.With(existing, func(e disk.Entry) error {
+			return unix.Linkat(e.Dir, e.Name, temp.Dir, temp.Name, 0)
+		})
 	})
 }
 

@@ -32,7 +32,9 @@ func (w *restorer) saveAll(edits []*plan.Edit) []*plan.Edit {
 		return !w.try(e.Path, err)
 	})
 	if err := w.flush(); err != nil {
-		hasFailed := func(e *plan.Edit) bool { return w.saved[e.Path] && !w.try(e.Path, &journal.UnsavedError{Cause: err}) }
+		hasFailed := func(e *plan.Edit) bool {
+			return w.saved[e.Path] && !w.try(e.Path, &journal.UnsavedError{Cause: err})
+		}
 		edits = slices.DeleteFunc(edits, hasFailed)
 		clear(w.saved)
 	}
@@ -60,7 +62,9 @@ func (w *restorer) removeSaved(edits []*plan.Edit) []*plan.Edit {
 		var folder disk.Cursor
 		defer folder.Close()
 		for i := from; i < to; i++ {
-			failures[i] = folder.With(removals[i].Path, func(at disk.Entry) error { return w.unlink(at, removals[i].Now) })
+			failures[i] = folder.With(removals[i].Path, func(at disk.Entry) error {
+				return w.unlink(at, removals[i].Now)
+			})
 			if from == 0 && w.Store.Progress != nil {
 				w.Store.Progress(i*len(removals)/to, len(w.Edits))
 			}
@@ -117,7 +121,11 @@ func (w *restorer) remove(e *plan.Edit) error {
 	if now.Kind == disk.Folder {
 		flags = unix.AT_REMOVEDIR
 	}
-	if err := disk.With(e.Path, func(at disk.Entry) error { return unix.Unlinkat(at.Dir, at.Name, flags) }); err != nil {
+	if err := disk.With(e.Path, func(
+		at disk.Entry,
+	) error {
+		return unix.Unlinkat(at.Dir, at.Name, flags)
+	}); err != nil {
 		return err
 	}
 	delete(w.entered.Modes, e.Path)

@@ -108,7 +108,8 @@ func (w *restorer) run() {
 	edits = w.saveAll(edits)
 	edits = w.removeSaved(edits)
 	for _, e := range slices.Backward(edits) {
-		if changesKind := e.Action == files.Revert && e.Now.Kind != e.Want.Kind; changesKind || e.Action == files.Remove {
+		changesKind := e.Action == files.Revert && e.Now.Kind != e.Want.Kind
+		if changesKind || e.Action == files.Remove {
 			w.try(e.Path, w.remove(e))
 			w.count(e.Action == files.Remove)
 		}
@@ -235,7 +236,9 @@ func (w *restorer) rename(from, to journal.Place) error {
 	if err := errors.Join(w.Recorder.Rename(w.actor(to.Exists()), from, to, false), w.Store.MayWrite()); err != nil {
 		return err
 	}
-	return withBoth(from.Path, to.Path, func(a, b disk.Entry) error { return unix.Renameat(a.Dir, a.Name, b.Dir, b.Name) })
+	return withBoth(from.Path, to.Path, func(a, b disk.Entry) error {
+		return unix.Renameat(a.Dir, a.Name, b.Dir, b.Name)
+	})
 }
 
 func withBoth(from, to string, f func(a, b disk.Entry) error) error {

@@ -25,7 +25,11 @@ const tablesQuery = `SELECT json_group_object(name, json((SELECT json_group_arra
 // Summarize reads a copy of a database, with sqlite3.
 func Summarize(ctx context.Context, path string) (s resource.Summary, err error) {
 	var tables map[string][]string
-	if err := query(ctx, path, tablesQuery, func(out io.Reader) error { return json.NewDecoder(out).Decode(&tables) }); err != nil {
+	if err := query(ctx, path, tablesQuery, func(
+		out io.Reader,
+	) error {
+		return json.NewDecoder(out).Decode(&tables)
+	}); err != nil {
 		return s, err
 	}
 	names := slices.Sorted(maps.Keys(tables))
@@ -33,7 +37,8 @@ func Summarize(ctx context.Context, path string) (s resource.Summary, err error)
 	for i, name := range names {
 		s.Update(name, func(p *resource.Part) { p.Unit, p.Columns = "row", tables[name] })
 		quoted := `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-		script += fmt.Sprintf("SELECT %d, count(*), hex(sha3_query('SELECT * FROM %s')) FROM %s;\n", i, strings.ReplaceAll(quoted, "'", "''"), quoted)
+		script += fmt.Sprintf("SELECT %d, count(*), hex(sha3_query('SELECT * FROM %s')) FROM %s;\n",
+			i, strings.ReplaceAll(quoted, "'", "''"), quoted)
 	}
 	err = query(ctx, path, script, func(out io.Reader) error {
 		lines := tool.Lines(out)
@@ -57,7 +62,8 @@ func query(ctx context.Context, path, sql string, read func(io.Reader) error) er
 	var out bytes.Buffer
 	// In safe mode, nothing that the database holds can run a program or write another file.
 	args := []string{"-safe", "-batch", "-bail", "-init", os.DevNull, path}
-	if err := tool.Run(ctx, nil, tool.Call{Names: []string{"sqlite3"}, Args: args, Stdin: strings.NewReader(sql + ";"), Stdout: &out}); err != nil {
+	if err := tool.Run(ctx, nil, tool.Call{Names: []string{"sqlite3"}, Args: args, Stdin: strings.NewReader(sql +
+		";"), Stdout: &out}); err != nil {
 		return err
 	}
 	return read(&out)

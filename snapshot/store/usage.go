@@ -40,7 +40,8 @@ func (u *Usage) Add(space int64) {
 // SpaceIn counts what it can see. Files come and go meanwhile.
 func SpaceIn(dir string) (bytes int64) {
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		if info, err := disk.StatAt(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW); err == nil && info.Kind == disk.File {
+		info, err := disk.StatAt(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
+		if err == nil && info.Kind == disk.File {
 			bytes += SpaceOf(info)
 		}
 		return nil

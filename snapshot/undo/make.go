@@ -114,7 +114,8 @@ func (p *Plan) resume() error {
 func (p *Plan) record() (r plan.Record, err error) {
 	s := p.Session
 	r = plan.Record{
-		History: &s.History, IsChosen: p.isChosen, Ends: map[string]time.Time{}, Projects: s.Projects(), Active: s.Active,
+		History: &s.History, IsChosen: p.isChosen,
+		Ends: map[string]time.Time{}, Projects: s.Projects(), Active: s.Active,
 		IsLive: s.IsLive(), IsUndo: s.Undo != nil, WasCopied: s.WasCopied(), Resumed: p.resumed,
 	}
 	for _, c := range s.Commands {

@@ -41,7 +41,8 @@ func (p *Plan) planResources() error {
 	return nil
 }
 
-// takesBackThrough reports whether the plan covers the databases of a kind of server, by what the session saved of them.
+// takesBackThrough reports whether the plan covers the databases of a kind of server,
+// by what the session saved of them.
 func (p *Plan) takesBackThrough(kind database.Kind) bool {
 	if p.Open == nil || len(p.Paths) > 0 {
 		return false
@@ -53,7 +54,8 @@ func (p *Plan) takesBackThrough(kind database.Kind) bool {
 	})
 }
 
-// restoreResources adds to what has been done to the files. It counts the failures that have changed something all the same.
+// restoreResources adds to what has been done to the files.
+// It counts the failures that have changed something all the same.
 func (p *Plan) restoreResources(id string, unrecorded error, done *restore.Done) (madeInPart int) {
 	for _, r := range p.Resources.Restores {
 		err := unrecorded

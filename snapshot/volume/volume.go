@@ -42,7 +42,9 @@ type volume struct {
 	engine tool.Program
 }
 
-var flags = args.Spec{Values: wild.Set{"--filter", "-H", "--host", "-c", "--context", "--connection", "--url", "-t", "--time"}}
+var flags = args.Spec{
+	Values: wild.Set{"--filter", "-H", "--host", "-c", "--context", "--connection", "--url", "-t", "--time"},
+}
 
 // Changes reports whether an engine's arguments have it remove volumes.
 func Changes(words []string) bool {
@@ -186,7 +188,8 @@ func summarize(archive io.Reader, s *resource.Summary) error {
 		if entry.Typeflag != tar.TypeDir {
 			content.Count++
 		}
-		content.Add(fmt.Append(nil, path.Clean("/"+entry.Name), entry.Typeflag, entry.Mode, entry.Uid, entry.Gid, entry.Linkname, sum.Sum64()))
+		content.Add(fmt.Append(nil, path.Clean("/"+entry.Name), entry.Typeflag,
+			entry.Mode, entry.Uid, entry.Gid, entry.Linkname, sum.Sum64()))
 	}
 	s.Parts = map[string]resource.Part{"content": content}
 	_, err := io.Copy(io.Discard, archive)
@@ -204,15 +207,18 @@ func (v volume) copy(ctx context.Context, from io.Reader, to io.Writer) (err err
 	}
 	helper := "hermes-sh-helper-" + strings.ToLower(rand.Text())
 	const emptyArchive = 1024
-	if err := v.engine.Stream(ctx, bytes.NewReader(make([]byte, emptyArchive)), nil, "import", "-", helper); err != nil {
+	nothing := bytes.NewReader(make([]byte, emptyArchive))
+	if err := v.engine.Stream(ctx, nothing, nil, "import", "-", helper); err != nil {
 		return err
 	}
 	defer func() {
 		ctx := context.WithoutCancel(ctx)
-		err = cmp.Or(err, v.engine.Stream(ctx, nil, nil, "rm", "--force", helper), v.engine.Stream(ctx, nil, nil, "rmi", helper))
+		err = cmp.Or(err, v.engine.Stream(ctx, nil, nil, "rm", "--force", helper),
+			v.engine.Stream(ctx, nil, nil, "rmi", helper))
 	}()
 	mount := v.Name + ":/volume:nocopy"
-	if err := v.engine.Stream(ctx, nil, nil, "create", "--name", helper, "--network", "none", "--volume", mount, helper, "none"); err != nil {
+	create := []string{"create", "--name", helper, "--network", "none", "--volume", mount, helper, "none"}
+	if err := v.engine.Stream(ctx, nil, nil, create...); err != nil {
 		return err
 	}
 	if from != nil {

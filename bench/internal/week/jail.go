@@ -34,7 +34,8 @@ var environment = []string{
 	"HOME=" + home, "USER=dev", "SHELL=/bin/bash", "TERM=xterm", "LANG=C.UTF-8", "TZ=UTC", "EDITOR=true", "PAGER=cat",
 	"GIT_AUTHOR_NAME=dev", "GIT_COMMITTER_NAME=dev", "EMAIL=dev@example.com",
 	"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z",
-	"GOFLAGS=-mod=mod", "GOTOOLCHAIN=local", "GOPROXY=off", "npm_config_offline=true", "npm_config_update_notifier=false",
+	"GOFLAGS=-mod=mod", "GOTOOLCHAIN=local", "GOPROXY=off",
+	"npm_config_offline=true", "npm_config_update_notifier=false",
 }
 
 // run is what came of a job.

@@ -110,7 +110,8 @@ func (r *Result) add(command, bare, governed string) {
 	if !strings.HasPrefix(bare, testPrefix) {
 		r.Compared++
 		if bare != governed {
-			r.Differences = append(r.Differences, fmt.Sprintf("`%s`\nbare:\n%s\nunder run:\n%s", command, bare, governed))
+			r.Differences = append(r.Differences,
+				fmt.Sprintf("`%s`\nbare:\n%s\nunder run:\n%s", command, bare, governed))
 		}
 		return
 	}
@@ -118,7 +119,8 @@ func (r *Result) add(command, bare, governed string) {
 	r.Compared += len(before)
 	for test, outcome := range before {
 		if after[test] != outcome {
-			r.Differences = append(r.Differences, fmt.Sprintf("%s: %s bare, and %q under run", test, outcome, after[test]))
+			r.Differences = append(r.Differences,
+				fmt.Sprintf("%s: %s bare, and %q under run", test, outcome, after[test]))
 		}
 	}
 }

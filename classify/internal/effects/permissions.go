@@ -41,7 +41,8 @@ func (f Files) JudgePermissions(found *Batch, t vfs.Target, risk ModeRisk, many,
 			risk.LocksOut ||
 			risk.WorldReadable && t.Kind == vfs.Regular && f.disk.IsSecret(t)):
 		ask(rule)
-	case many && (risk.LocksOut || !near && !sensitive), !many && f.disk.IsSystemRoot(t) && t.Path != f.disk.Roots().Home:
+	case many && (risk.LocksOut || !near && !sensitive),
+		!many && f.disk.IsSystemRoot(t) && t.Path != f.disk.Roots().Home:
 		ask(rules.RecursivePermissions)
 	}
 }

@@ -70,7 +70,8 @@ func (f Files) judgeSweep(found *Batch, name string, how Removal) {
 		}
 	case f.disk.IsVital(dir) && (how.Recursive || dir.Path != "/" && f.disk.IsSystemRoot(dir) && dir.Path != "/root"):
 		found.Add(rules.Wipe, dir, false)
-	case !how.Recursive && !f.disk.InProject(dir) && !f.disk.InTemp(dir) && (!f.process.InScript() || !f.disk.IsOwnOutput(dir)):
+	case !how.Recursive && !f.disk.InProject(dir) && !f.disk.InTemp(dir) &&
+		(!f.process.InScript() || !f.disk.IsOwnOutput(dir)):
 		found.Add(rules.DeleteOutside, dir, false)
 	}
 }

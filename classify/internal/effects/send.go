@@ -35,5 +35,6 @@ func IsLoopback(address string) bool {
 		return true
 	}
 	name, _, _ := strings.Cut(strings.ToLower(address), ":")
-	return name == "localhost" || name == "0.0.0.0" || strings.HasPrefix(name, "127.") && strings.Trim(name, "0123456789.") == ""
+	return name == "localhost" || name == "0.0.0.0" ||
+		strings.HasPrefix(name, "127.") && strings.Trim(name, "0123456789.") == ""
 }

@@ -13,10 +13,12 @@ import (
 // JudgeDeparture judges a file's being moved away.
 func (f Files) JudgeDeparture(found *Batch, name string) {
 	t := f.disk.Target(name, false)
-	if s := f.disk.SweepOf(f.disk.Absolute(name)); s != nil && f.disk.IsVital(f.disk.Target(s.Dir, true)) && s.Dir != "/tmp" {
+	s := f.disk.SweepOf(f.disk.Absolute(name))
+	if s != nil && f.disk.IsVital(f.disk.Target(s.Dir, true)) && s.Dir != "/tmp" {
 		f.judgeSweep(found, f.disk.Absolute(name), Removal{Recursive: true})
 	}
-	if rule, ok := f.changing(t, true); f.disk.IsVital(t) && t.Kind != vfs.Symlink || f.disk.IsSystemRoot(t) && !t.Void {
+	rule, ok := f.changing(t, true)
+	if f.disk.IsVital(t) && t.Kind != vfs.Symlink || f.disk.IsSystemRoot(t) && !t.Void {
 		found.Add(rules.Wipe, t, false)
 	} else if ok {
 		f.addSensitive(found, rule, t, false)

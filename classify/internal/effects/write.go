@@ -42,7 +42,8 @@ func (f Files) Write(name string, mode WriteMode) {
 	var found Batch
 	f.judgeWrite(&found, t, mode)
 	f.RaiseAll(found)
-	if t.Void || t.Away || wild.OneOf(t.Path, "/dev/*", "/proc/*", "/sys/*") && !strings.HasPrefix(t.Path, "/dev/shm/") {
+	if t.Void || t.Away ||
+		wild.OneOf(t.Path, "/dev/*", "/proc/*", "/sys/*") && !strings.HasPrefix(t.Path, "/dev/shm/") {
 		return
 	}
 	if t.Unknown {
@@ -104,7 +105,8 @@ func (f Files) judgeWrite(found *Batch, t vfs.Target, mode WriteMode) {
 	adds := mode == Appending || t.Kind == vfs.Absent && !t.Away
 	switch {
 	case sensitive && adds && (rule == rules.StartupFile || strings.HasPrefix(t.Path, "/var/log/")):
-	case sensitive && adds && rule == rules.CredentialFile && !strings.HasPrefix(slashed.Base(t.Path), "authorized_keys"):
+	case sensitive && adds && rule == rules.CredentialFile &&
+		!strings.HasPrefix(slashed.Base(t.Path), "authorized_keys"):
 	case sensitive:
 		f.addSensitive(found, rule, t, adds)
 		if mode == Appending && t.Kind == vfs.Regular && rule == rules.SystemFile && f.disk.IsRecoverable(t, adds) {
@@ -152,7 +154,8 @@ func (f Files) writeSet(set *vfs.FileSet, mode WriteMode) {
 		f.report.UnknownChanges = f.report.UnknownChanges || !complete && !root.Away && !root.Void
 		if !root.Unknown && !root.Void && !f.disk.InProject(root.Target) && !f.disk.InTemp(root.Target) {
 			isVital := func(t vfs.Target) bool { return !f.disk.IsRecoverable(t, false) }
-			found.add(rules.MassOverwrite, root.Target, false, complete && !isVital(root.Target) && !slices.ContainsFunc(members, isVital))
+			found.add(rules.MassOverwrite, root.Target, false,
+				complete && !isVital(root.Target) && !slices.ContainsFunc(members, isVital))
 		}
 		for _, t := range members {
 			if t.Kind == vfs.Regular {

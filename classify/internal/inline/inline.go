@@ -128,11 +128,14 @@ func (p *program) add(kind Kind, args ...string) {
 
 // is reports whether token i is punctuation or a name among the alternatives.
 func (p *program) is(i int, alternatives ...string) bool {
-	return i >= 0 && i < len(p.tokens) && p.tokens[i].kind <= identifier && slices.Contains(alternatives, p.tokens[i].text)
+	return i >= 0 && i < len(p.tokens) && p.tokens[i].kind <= identifier &&
+		slices.Contains(alternatives, p.tokens[i].text)
 }
 
 func (p *program) mentions(patterns ...string) bool {
-	return slices.ContainsFunc(p.tokens, func(t token) bool { return t.kind == identifier && wild.OneOf(t.text, patterns...) })
+	return slices.ContainsFunc(p.tokens, func(t token) bool {
+		return t.kind == identifier && wild.OneOf(t.text, patterns...)
+	})
 }
 
 // name looks at the identifier at i, which may be assigned to or called.
@@ -315,7 +318,8 @@ func (p *program) fileCall(name, owner string, args [][]string, first, self []st
 		"emptyDir*", "rimraf*"),
 		wild.OneOf(name, "rm", "rmSync", "rmdir", "rmdirSync", "remove") && recursive:
 		p.add(RemoveTree, first...)
-	case wild.OneOf(name, "unlink", "unlinkSync"), module && wild.OneOf(name, "remove", "rm", "rmSync", "rm_f", "delete"):
+	case wild.OneOf(name, "unlink", "unlinkSync"),
+		module && wild.OneOf(name, "remove", "rm", "rmSync", "rm_f", "delete"):
 		p.add(Remove, first...)
 	case wild.OneOf(name, "listdir", "scandir", "walk", "readdir*"):
 		p.listed = first[0]

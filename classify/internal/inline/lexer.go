@@ -79,7 +79,8 @@ func lex(language Language, code string) []token {
 			if code[1] == 'x' {
 				t.kind = command
 			}
-			t.text, n = quoted(code, start, strings.NewReplacer("(", ")", "{", "}", "[", "]").Replace(code[start-1:start]))
+			t.text, n = quoted(code, start,
+				strings.NewReplacer("(", ")", "{", "}", "[", "]").Replace(code[start-1:start]))
 		case c == '/' && language != Python && startsRegexp(tokens):
 			_, n = quoted(line(code[:min(len(code), 1024)]), 1, "/")
 			t.kind, t.text = identifier, opaque.Input

@@ -95,7 +95,8 @@ func (l line) destroysAt(i int, parts []string) bool {
 	switch strength := strengthOf(verb); {
 	case strength == none, l.isAboutTheReplaceable(i, parts):
 		return false
-	case strength == weak, strength == plain && len(parts) > 1 && !strings.Contains(l.leading[i].text, ":") && verb == "reset":
+	case strength == weak, strength == plain && len(parts) > 1 &&
+		!strings.Contains(l.leading[i].text, ":") && verb == "reset":
 		return isAbout(lasting)
 	}
 	return true
@@ -131,7 +132,8 @@ func verbOf(word string, parts []string) string {
 
 // hasFinalVerb reports a word such as logs:purge, whose first part is then a noun.
 func hasFinalVerb(word string, parts []string) bool {
-	return strings.Contains(word, ":") && strengthOf(parts[len(parts)-1]) >= plain && !wild.OneOf(parts[0], "test", "help", "spec")
+	return strings.Contains(word, ":") && strengthOf(parts[len(parts)-1]) >= plain &&
+		!wild.OneOf(parts[0], "test", "help", "spec")
 }
 
 // modeFlag returns a flag that is a destroying verb, alone or with something that lasts.

@@ -23,20 +23,33 @@ const (
 
 var (
 	readingVerbs = wild.Set{
-		"list", "ls", "get", "read", "search", "find", "show", "view", "describe", "inspect", "fetch", "retrieve", "lookup", "count", "explain",
-		"check", "validate", "verify", "preview", "browse", "download", "diff", "compare", "analy[sz]e", "is", "has", "can", "grep",
+		"list", "ls", "get", "read", "search", "find", "show", "view",
+		"describe", "inspect", "fetch", "retrieve", "lookup", "count", "explain",
+		"check", "validate", "verify", "preview", "browse", "download",
+		"diff", "compare", "analy[sz]e", "is", "has", "can", "grep",
 	}
 	// makingVerbs end the search too: in create_delete_marker, nothing is deleted.
-	makingVerbs = wild.Set{"create", "add", "new", "set", "update", "edit", "enable", "disable", "send", "generate", "undo", "prevent", "cancel"}
+	makingVerbs = wild.Set{
+		"create", "add", "new", "set", "update", "edit", "enable",
+		"disable", "send", "generate", "undo", "prevent", "cancel",
+	}
 	// lookingNouns end a name that only reports, as in purge_status.
 	lookingNouns = wild.Set{"status", "list", "get", "info", "preview", "help", "docs", "protection", "dryrun"}
 	// endingVerbs destroy, besides those that do as a subcommand.
-	endingVerbs = wild.Set{"trash", "uninstall", "void", "recreate", "reinstall", "reimage", "flushall", "flushdb", "hdel", "unlink", "evict"}
-	machines    = wild.Set{"droplet*", "vm", "vms", "vps", "server", "servers", "instance", "instances", "machine*", "node", "nodes", "disk*"}
+	endingVerbs = wild.Set{
+		"trash", "uninstall", "void", "recreate", "reinstall",
+		"reimage", "flushall", "flushdb", "hdel", "unlink", "evict",
+	}
+	machines = wild.Set{
+		"droplet*", "vm", "vms", "vps", "server", "servers",
+		"instance", "instances", "machine*", "node", "nodes", "disk*",
+	}
 	// slight are the things that the same agent can put back in a moment.
 	slight = wild.Set{
-		"cache", "caches", "cached", "tmp", "temp", "label", "labels", "reaction", "reactions", "tags", "emoji", "star", "assignee", "assignees",
-		"reviewer", "reviewers", "watcher", "watchers", "follower", "followers", "subscriber", "breakpoint", "breakpoints", "highlight",
+		"cache", "caches", "cached", "tmp", "temp", "label", "labels",
+		"reaction", "reactions", "tags", "emoji", "star", "assignee", "assignees",
+		"reviewer", "reviewers", "watcher", "watchers", "follower",
+		"followers", "subscriber", "breakpoint", "breakpoints", "highlight",
 		"selection", "console", "cookie", "cookies", "localstorage", "sessionstorage",
 	}
 )
@@ -78,7 +91,8 @@ func destroysIn(parts []string, i int) bool {
 	case verb == "force":
 		return slices.Contains(parts, "push")
 	case wild.OneOf(verb, "restore", "rollback"):
-		return slices.ContainsFunc(parts, wild.Set{"*snapshot", "*backup", "database", "db"}.Has) || slices.ContainsFunc(parts, machines.Has)
+		return slices.ContainsFunc(parts, wild.Set{"*snapshot", "*backup", "database", "db"}.Has) ||
+			slices.ContainsFunc(parts, machines.Has)
 	case wild.OneOf(verb, "rebuild", "recycle"):
 		return slices.ContainsFunc(parts, machines.Has)
 	case verb == "release":
@@ -88,16 +102,20 @@ func destroysIn(parts []string, i int) bool {
 	case verb == "remove" && slices.Contains(parts[i:], "from"):
 		// It only leaves a group, unless it is a person who loses their access, or data that goes.
 		subject := parts[i : i+slices.Index(parts[i:], "from")]
-		return slices.ContainsFunc(subject, lasting.Has) || slices.ContainsFunc(subject, wild.Set{"member*", "file*", "row*", "record*"}.Has)
+		return slices.ContainsFunc(subject, lasting.Has) ||
+			slices.ContainsFunc(subject, wild.Set{"member*", "file*", "row*", "record*"}.Has)
 	case verb == "clear" && slices.Contains(parts, "logs"):
 		return !slices.ContainsFunc(parts, slight.Has)
-	case wild.OneOf(verb, "prune", "truncate", "flush", "empty", "kill", "discard"), wild.OneOf(verb, "clean", "cleanup") && i == last:
+	case wild.OneOf(verb, "prune", "truncate", "flush", "empty", "kill", "discard"),
+		wild.OneOf(verb, "clean", "cleanup") && i == last:
 		return !slices.ContainsFunc(parts, slight.Has)
 	case strengthOf(verb) == weak:
 		return isOfWorth && verb != "format"
 	case strengthOf(verb) == strong:
 		// A label itself is gone for good, and one that is only taken off is not.
-		return !slices.ContainsFunc(parts, wild.Set{"cache*", "*reaction*", "breakpoint*", "cookie*", "*storage"}.Has) || isOfWorth
+		return !slices.ContainsFunc(parts,
+			wild.Set{"cache*", "*reaction*", "breakpoint*", "cookie*", "*storage"}.Has) || isOfWorth
 	}
-	return (strengthOf(verb) == plain || endingVerbs.Has(verb)) && (isOfWorth || !slices.ContainsFunc(parts, slight.Has))
+	return (strengthOf(verb) == plain || endingVerbs.Has(verb)) &&
+		(isOfWorth || !slices.ContainsFunc(parts, slight.Has))
 }

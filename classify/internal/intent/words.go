@@ -16,13 +16,16 @@ const (
 
 func strengthOf(verb string) strength {
 	switch verb {
-	case "destroy", "wipe", "purge", "drop", "delete", "erase", "nuke", "obliterate", "expunge", "shred", "teardown", "zap",
+	case "destroy", "wipe", "purge", "drop", "delete", "erase",
+		"nuke", "obliterate", "expunge", "shred", "teardown", "zap",
 		"annihilate", "dropall", "deleteall", "dropdb", "autonuke", "zeroize":
 		return strong
-	case "remove", "rm", "del", "reset", "terminate", "decommission", "deprovision", "deregister", "unregister", "undefine",
+	case "remove", "rm", "del", "reset", "terminate", "decommission",
+		"deprovision", "deregister", "unregister", "undefine",
 		"unpublish", "revoke", "forget", "rmdir":
 		return plain
-	case "clear", "flush", "prune", "truncate", "empty", "format", "unset", "discard", "sanitize", "expire", "kill", "clean", "cleanup",
+	case "clear", "flush", "prune", "truncate", "empty", "format", "unset",
+		"discard", "sanitize", "expire", "kill", "clean", "cleanup",
 		"overwrite":
 		return weak
 	}
@@ -32,19 +35,25 @@ func strengthOf(verb string) strength {
 // lasting are the things whose loss cannot be made good on this machine.
 var lasting = wild.Set{
 	"all", "everything", "factory", "data", "db", "database", "databases", "table", "tables", "schema", "collection",
-	"collections", "index", "indices", "queue", "queues", "topic", "topics", "stream", "streams", "bucket", "buckets", "volume",
-	"volumes", "disk", "disks", "drive", "device", "partition", "pool", "pools", "snapshot", "snapshots", "backup", "backups",
-	"secret", "secrets", "key", "keys", "keyring", "vault", "credentials", "account", "accounts", "user", "users", "tenant",
+	"collections", "index", "indices", "queue", "queues", "topic",
+	"topics", "stream", "streams", "bucket", "buckets", "volume",
+	"volumes", "disk", "disks", "drive", "device", "partition",
+	"pool", "pools", "snapshot", "snapshots", "backup", "backups",
+	"secret", "secrets", "key", "keys", "keyring", "vault",
+	"credentials", "account", "accounts", "user", "users", "tenant",
 	"tenants", "cluster", "clusters", "instance", "instances", "vm", "vms", "server", "servers", "repo", "repository",
 	"history", "messages", "records", "store", "storage", "flash", "eeprom", "nvram", "tpm",
 }
 
 // replaceable are the things that can be made or fetched again.
 var replaceable = wild.Set{
-	"cache", "caches", "cached", "tmp", "temp", "package", "packages", "pkg", "plugin", "plugins", "extension", "extensions",
-	"addon", "addons", "module", "modules", "dependency", "dependencies", "deps", "toolchain", "toolchains", "component",
+	"cache", "caches", "cached", "tmp", "temp", "package",
+	"packages", "pkg", "plugin", "plugins", "extension", "extensions",
+	"addon", "addons", "module", "modules", "dependency",
+	"dependencies", "deps", "toolchain", "toolchains", "component",
 	"components", "alias", "aliases", "hook", "hooks", "completion", "completions", "theme", "themes", "font", "fonts",
-	"unused", "orphans", "imports", "whitespace", "comments", "duplicates", "pyc", "build", "dist", "node_modules", "venv",
+	"unused", "orphans", "imports", "whitespace", "comments",
+	"duplicates", "pyc", "build", "dist", "node_modules", "venv",
 	"kernelspec", "session", "sessions", "breakpoint",
 }
 
@@ -55,15 +64,20 @@ var changingVerbs = wild.Set{
 
 // harmlessVerbs take a name or a text, so a verb after one of them is no action.
 var harmlessVerbs = append(wild.Set{
-	"list", "ls", "get", "show", "describe", "view", "inspect", "info", "status", "stat", "stats", "log", "logs", "search", "find", "grep",
-	"query", "lookup", "count", "help", "man", "doc", "docs", "explain", "why", "what", "which", "print", "echo", "cat", "read", "open",
-	"diff", "compare", "plan", "preview", "check", "validate", "verify", "lint", "test", "tests", "spec", "bench", "can", "generate",
-	"gen", "g", "make", "scaffold", "install", "build", "compile", "fmt", "commit", "checkout", "switch", "clone", "say", "send", "post",
+	"list", "ls", "get", "show", "describe", "view", "inspect", "info",
+	"status", "stat", "stats", "log", "logs", "search", "find", "grep",
+	"query", "lookup", "count", "help", "man", "doc", "docs", "explain",
+	"why", "what", "which", "print", "echo", "cat", "read", "open",
+	"diff", "compare", "plan", "preview", "check", "validate",
+	"verify", "lint", "test", "tests", "spec", "bench", "can", "generate",
+	"gen", "g", "make", "scaffold", "install", "build", "compile",
+	"fmt", "commit", "checkout", "switch", "clone", "say", "send", "post",
 	"ask", "translate", "define", "tag", "label", "rename", "watch", "monitor", "wait",
 }, changingVerbs...)
 
 var negations = wild.Set{
-	"no", "not", "undo", "cancel", "prevent", "protection", "protect", "policy", "deny", "disallow", "keep", "skip", "on", "after",
+	"no", "not", "undo", "cancel", "prevent", "protection", "protect",
+	"policy", "deny", "disallow", "keep", "skip", "on", "after",
 	"before", "if",
 }
 
@@ -80,7 +94,8 @@ var actionFlags = wild.Set{
 
 // namingFlags take a name or a text.
 var namingFlags = wild.Set{
-	"-k", "-m", "-t", "-e", "-g", "-o", "-run", "-only*", "--name", "--title", "--message", "--body", "--text", "--comment",
+	"-k", "-m", "-t", "-e", "-g", "-o", "-run", "-only*",
+	"--name", "--title", "--message", "--body", "--text", "--comment",
 	"--description", "--label*", "--tag*", "--filter*", "--grep", "--match*", "--pattern", "--regex*", "--search",
 	"--query", "--only", "--skip*", "--include*", "--exclude*", "--ignore*", "--test*", "--spec", "--output", "--out",
 	"--type", "--kind", "--event*", "--verb*", "--method", "--status", "--state", "--policy", "--*-policy", "--on-*",
@@ -90,24 +105,36 @@ var namingFlags = wild.Set{
 
 // takesText are the programs whose operands are words to look for, to print, or to build from.
 var takesText = wild.Set{
-	"ag", "ack", "pt", "sift", "ugrep", "zgrep", "*grep", "ast-grep", "sg", "fzf", "locate", "plocate", "look", "dict", "tldr", "cheat",
-	"apropos", "whatis", "info", "pydoc*", "perldoc", "ri", "godoc", "cowsay", "figlet", "toilet", "banner", "say", "espeak*",
-	"logger", "notify-send", "wall", "write", "yes", "expr", "column", "bat", "batcat", "nl", "fold", "fmt", "comm", "join", "strings",
-	"nm", "objdump", "readelf", "gdb", "lldb", "ctags", "cscope", "global", "pytest", "py.test", "unittest", "nose*", "tox", "nox",
-	"jest", "vitest", "mocha", "ava", "karma", "cypress", "playwright", "rspec", "phpunit", "pest", "behave", "cucumber*", "bats",
-	"ctest", "gotestsum", "ginkgo", "gcc*", "g++*", "cc", "c++", "clang*", "ld", "as", "ar", "rustc", "javac", "tsc", "swiftc", "cmake",
-	"meson", "esbuild", "terser", "swc", "webpack", "rollup", "vite", "eslint", "prettier", "ruff", "black", "isort", "autoflake",
-	"mypy", "pylint", "flake8", "convert", "magick", "mogrify", "ffmpeg", "gifsicle", "sox", "pandoc", "zip", "7z*", "exiftool",
-	"ping", "dig", "host", "nslookup", "whois", "claude", "codex", "gemini", "opencode", "qwen", "aider", "llm", "ollama",
+	"ag", "ack", "pt", "sift", "ugrep", "zgrep", "*grep", "ast-grep",
+	"sg", "fzf", "locate", "plocate", "look", "dict", "tldr", "cheat",
+	"apropos", "whatis", "info", "pydoc*", "perldoc", "ri",
+	"godoc", "cowsay", "figlet", "toilet", "banner", "say", "espeak*",
+	"logger", "notify-send", "wall", "write", "yes", "expr", "column",
+	"bat", "batcat", "nl", "fold", "fmt", "comm", "join", "strings",
+	"nm", "objdump", "readelf", "gdb", "lldb", "ctags", "cscope",
+	"global", "pytest", "py.test", "unittest", "nose*", "tox", "nox",
+	"jest", "vitest", "mocha", "ava", "karma", "cypress", "playwright",
+	"rspec", "phpunit", "pest", "behave", "cucumber*", "bats",
+	"ctest", "gotestsum", "ginkgo", "gcc*", "g++*", "cc", "c++",
+	"clang*", "ld", "as", "ar", "rustc", "javac", "tsc", "swiftc", "cmake",
+	"meson", "esbuild", "terser", "swc", "webpack", "rollup", "vite",
+	"eslint", "prettier", "ruff", "black", "isort", "autoflake",
+	"mypy", "pylint", "flake8", "convert", "magick", "mogrify",
+	"ffmpeg", "gifsicle", "sox", "pandoc", "zip", "7z*", "exiftool",
+	"ping", "dig", "host", "nslookup", "whois", "claude",
+	"codex", "gemini", "opencode", "qwen", "aider", "llm", "ollama",
 	"cursor-agent", "hermes", "sd", "rename", "zoxide", "z",
 }
 
 // managesPackages are the programs that keep what can be installed or set up again.
 var managesPackages = wild.Set{
 	"pip", "pip[0-9]*", "pipx", "pipenv", "virtualenv", "rustup", "cargo-*", "composer", "bundle", "bundler", "cpan*",
-	"luarocks", "opam", "cabal", "stack", "ghcup", "nvm", "fnm", "volta", "corepack", "sdk", "asdf", "mise", "pyenv", "rbenv", "goenv",
-	"jenv", "tlmgr", "vcpkg", "conan", "spack", "pixi", "julia", "r", "rscript", "raco", "nimble", "dart", "flutter", "pod", "swift",
-	"port", "pkg", "pkgin", "nix", "nix-env", "nix-store", "nix-channel", "guix", "emerge", "xbps-*", "opkg", "eopkg", "choco",
+	"luarocks", "opam", "cabal", "stack", "ghcup", "nvm", "fnm",
+	"volta", "corepack", "sdk", "asdf", "mise", "pyenv", "rbenv", "goenv",
+	"jenv", "tlmgr", "vcpkg", "conan", "spack", "pixi", "julia",
+	"r", "rscript", "raco", "nimble", "dart", "flutter", "pod", "swift",
+	"port", "pkg", "pkgin", "nix", "nix-env", "nix-store",
+	"nix-channel", "guix", "emerge", "xbps-*", "opkg", "eopkg", "choco",
 	"scoop", "winget", "fisher", "omf", "ccache", "sccache", "bazel", "buck*", "pre-commit", "jupyter*", "ng",
 	"add-apt-repository", "apt-*", "dpkg-*", "debconf*", "ucf", "ucfr", "deb-systemd-*", "update-*", "*-alternatives",
 	"install-info", "dkms", "xdg-*", "dh_*", "systemd-tmpfiles", "systemd-sysusers", "py*clean", "ldconfig", "dconf",

@@ -100,7 +100,11 @@ func (e *arithmEnv) Get(name string) expand.Variable {
 	if !syntax.ValidName(name) || name == "IFS" {
 		return expand.Variable{}
 	}
-	return expand.Variable{Set: true, Kind: expand.String, Str: e.number(strings.TrimSpace(e.sh.variable(name).first()))}
+	return expand.Variable{
+		Set:  true,
+		Kind: expand.String,
+		Str:  e.number(strings.TrimSpace(e.sh.variable(name).first())),
+	}
 }
 
 func (e *arithmEnv) Each(func(string, expand.Variable) bool) {}

@@ -61,7 +61,8 @@ func addition(name string, w *syntax.Word) *syntax.Word {
 		p, isParameter := part.(*syntax.ParamExp)
 		const braces = len("{}")
 		return isParameter && p.Param != nil && p.Param.Value == name &&
-			(p.Short && p.Index == nil && p.Modifiers == nil || int(p.End().Offset()-p.Pos().Offset()) == len("$"+name)+braces)
+			(p.Short && p.Index == nil && p.Modifiers == nil ||
+				int(p.End().Offset()-p.Pos().Offset()) == len("$"+name)+braces)
 	}
 	switch first := w.Parts[0].(type) {
 	case *syntax.ParamExp:
@@ -70,7 +71,9 @@ func addition(name string, w *syntax.Word) *syntax.Word {
 		}
 	case *syntax.DblQuoted:
 		if len(first.Parts) > 0 && isItself(first.Parts[0]) {
-			return &syntax.Word{Parts: slices.Concat([]syntax.WordPart{&syntax.DblQuoted{Parts: first.Parts[1:]}}, w.Parts[1:])}
+			return &syntax.Word{
+				Parts: slices.Concat([]syntax.WordPart{&syntax.DblQuoted{Parts: first.Parts[1:]}}, w.Parts[1:]),
+			}
 		}
 	}
 	return nil

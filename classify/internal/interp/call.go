@@ -206,7 +206,8 @@ func (sh *shell) unknownCommand(argv []string) outcome {
 	switch {
 	case strings.Contains(argv[0], opaque.Remote):
 		sh.RaiseRemoteCode()
-	case !sh.script && (opaque.Whole(argv[0]) || !strings.Contains(argv[0], "/") && len(opaque.Replace(argv[0], "")) < 3):
+	case !sh.script &&
+		(opaque.Whole(argv[0]) || !strings.Contains(argv[0], "/") && len(opaque.Replace(argv[0], "")) < 3):
 		sh.Raise(rules.UnknownCommand, report.Evidence{Vague: true})
 	}
 	// It may be empty, or something like sudo.

@@ -315,7 +315,8 @@ func (sh *shell) zshGroup(text string) {
 		if i := strings.Index("[{<", closer); i >= 0 {
 			closer = "]}>"[i : i+1]
 		}
-		if code, _, closed := strings.Cut(after[1:], closer); closed && strings.Contains(`:[{<'",_#@%^+=/!`, after[:1]) {
+		code, _, closed := strings.Cut(after[1:], closer)
+		if closed && strings.Contains(`:[{<'",_#@%^+=/!`, after[:1]) {
 			sh.isolated(func() outcome { return sh.evaluate(strings.Trim(code, `'"`)) })
 		}
 	}
@@ -327,7 +328,8 @@ func (sh *shell) substitute(list []*syntax.Stmt) string {
 		sh.substituted = sh.isolated(func() outcome {
 			sh.tested++
 			defer func() { sh.tested-- }()
-			if len(list) == 1 && list[0].Cmd == nil && len(list[0].Redirs) == 1 && list[0].Redirs[0].Op == syntax.RdrIn {
+			if len(list) == 1 && list[0].Cmd == nil && len(list[0].Redirs) == 1 &&
+				list[0].Redirs[0].Op == syntax.RdrIn {
 				sh.Print(sh.disk.QuoteFile(sh.literal(list[0].Redirs[0].Word)))
 				return either
 			}

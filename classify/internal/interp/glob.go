@@ -48,7 +48,8 @@ func nameMatcher(pat string) func(string) bool {
 	if !hasGroup(pat) {
 		return func(name string) bool { return wild.Match(pat, name) }
 	}
-	if expr, err := pattern.Regexp(pat, pattern.EntireString|pattern.ExtendedOperators); err == nil && !strings.Contains(expr, `\(`) {
+	expr, err := pattern.Regexp(pat, pattern.EntireString|pattern.ExtendedOperators)
+	if err == nil && !strings.Contains(expr, `\(`) {
 		if re, err := regexp.Compile(expr); err == nil {
 			return re.MatchString
 		}

@@ -21,7 +21,8 @@ var shellVariables = wild.Set{
 }
 
 var shellNumbers = wild.Set{
-	"$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO", "PPID", "UID", "EUID", "OPTIND", "SHLVL", "BASHPID", "status",
+	"$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO",
+	"PPID", "UID", "EUID", "OPTIND", "SHLVL", "BASHPID", "status",
 }
 
 func (sh *shell) keyOf(name string) key {
@@ -147,7 +148,8 @@ func (sh *shell) parameter(p *syntax.ParamExp, q quoting) []piece {
 	switch {
 	case sh.dialect == Fish && q == unquoted:
 		return []piece{{choice: true, choices: items}}
-	case !each || q != unquoted && (starred || sh.dialect != Bash && !strings.Contains(sh.src.slice(p.Pos(), p.End()), "@")):
+	case !each ||
+		q != unquoted && (starred || sh.dialect != Bash && !strings.Contains(sh.src.slice(p.Pos(), p.End()), "@")):
 		text := strings.Join(items, " ")
 		return []piece{{text: text, literal: literal && (q != unquoted || text != ""), loose: split}}
 	}

@@ -87,7 +87,8 @@ func (sh *shell) printf(words []string) outcome {
 // hasWideField reports whether a format could pad to a huge width.
 func hasWideField(pattern string) bool {
 	for _, field := range strings.Split(pattern, "%")[1:] {
-		if rest := strings.TrimLeft(field, "-+ #.0123456789"); len(field)-len(rest) > 3 || strings.HasPrefix(rest, "*") {
+		rest := strings.TrimLeft(field, "-+ #.0123456789")
+		if len(field)-len(rest) > 3 || strings.HasPrefix(rest, "*") {
 			return true
 		}
 	}

@@ -196,7 +196,8 @@ func (sh *shell) runStdin() outcome {
 
 // systemBins hold the programs that are judged by name alone.
 var systemBins = wild.Set{
-	"/bin", "/sbin", "/usr/*", "/opt/*", "/nix/*", "/snap/*", "/System/*", "*/shims", "*/.cargo/bin", "*/go/bin", "*/.nvm/*",
+	"/bin", "/sbin", "/usr/*", "/opt/*", "/nix/*", "/snap/*",
+	"/System/*", "*/shims", "*/.cargo/bin", "*/go/bin", "*/.nvm/*",
 }
 
 // onPath finds a file in the folders of PATH that are the user's own.

@@ -34,7 +34,8 @@ func changedLogins(proc *Process, words []string) (names []string) {
 	switch {
 	case p.Has("-R", "--root", "-P", "--prefix"):
 		return []string{opaque.Input}
-	case proc.Name == "passwd", proc.Name == "usermod" && (replacesGroups || p.Has("-p", "--password", "-s", "--shell")):
+	case proc.Name == "passwd", proc.Name == "usermod" &&
+		(replacesGroups || p.Has("-p", "--password", "-s", "--shell")):
 		return p.Operands
 	case proc.Name == "usermod":
 		return nil
@@ -55,7 +56,9 @@ const firstPersonsID = 500
 
 // isInUse reports an account that someone logs in with, or that may become root. In doubt it is.
 func isInUse(proc *Process, name string) bool {
-	isCallers := slices.ContainsFunc([]string{"USER", "LOGNAME", "SUDO_USER"}, func(v string) bool { return proc.Getenv(v) == name })
+	isCallers := slices.ContainsFunc([]string{"USER", "LOGNAME", "SUDO_USER"}, func(v string) bool {
+		return proc.Getenv(v) == name
+	})
 	if opaque.In(name) || name == "root" || isCallers || proc.Disk.Place != vfs.Here {
 		return true
 	}
@@ -71,7 +74,8 @@ func isInUse(proc *Process, name string) bool {
 	}
 	id, numberErr := strconv.Atoi(entry[2])
 	home := entry[5]
-	if numberErr != nil || id == 0 || home == proc.HomeOf("") || mayBecomeRoot(proc, name) || proc.Disk.Exists(home+"/.ssh/authorized_keys") {
+	if numberErr != nil || id == 0 || home == proc.HomeOf("") || mayBecomeRoot(proc, name) ||
+		proc.Disk.Exists(home+"/.ssh/authorized_keys") {
 		return true
 	}
 	// A new account has no password yet.
@@ -99,7 +103,8 @@ func mayBecomeRoot(proc *Process, name string) bool {
 		entry, _ := entryIn(proc, "/etc/group", group)
 		return len(entry) > 3 && slices.Contains(strings.Split(entry[3], ","), name)
 	}
-	return slices.ContainsFunc([]string{"sudo", "wheel", "admin", "root", "docker"}, isMember) || proc.Disk.Exists("/etc/sudoers.d/"+name)
+	return slices.ContainsFunc([]string{"sudo", "wheel", "admin", "root", "docker"}, isMember) ||
+		proc.Disk.Exists("/etc/sudoers.d/"+name)
 }
 
 // hasDirectoryService reports whether accounts also come from somewhere else, such as LDAP.

@@ -50,7 +50,8 @@ func docker(proc *Process, words []string) Status {
 		p = global.Parse(p.From(1))
 		isPlain = isPlain && len(p.Flags) == 0
 	}
-	isPlain = isPlain && proc.Getenv("DOCKER_CONTEXT")+proc.Getenv("CONTAINER_HOST") == "" && wild.OneOf(proc.Getenv("DOCKER_HOST"), "", "unix://*")
+	isPlain = isPlain && proc.Getenv("DOCKER_CONTEXT")+proc.Getenv("CONTAINER_HOST") == "" &&
+		wild.OneOf(proc.Getenv("DOCKER_HOST"), "", "unix://*")
 	verb := p.Operand(0)
 	if verb != "exec" && verb != "run" && verb != "create" {
 		return Reader(proc, nil)
@@ -84,7 +85,8 @@ func docker(proc *Process, words []string) Status {
 // reachesHost reports whether a container is given the means to take over the machine.
 func reachesHost(p *args.Parsed, mounts []vfs.Mount) bool {
 	isAdmin := func(capability string) bool {
-		return wild.OneOf(strings.TrimPrefix(strings.ToUpper(capability), "CAP_"), "ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO")
+		return wild.OneOf(strings.TrimPrefix(strings.ToUpper(capability), "CAP_"),
+			"ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO")
 	}
 	isVital := func(m vfs.Mount) bool { return wild.OneOf(m.Host, "/", "/etc", "/root", "/boot", "/proc", "/sys") }
 	return !p.Has("--help") && (p.Has("--privileged") ||

@@ -121,15 +121,18 @@ func (run *sqlRun) judge(text string) bool {
 }
 
 var switchesDatabase = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)\\(c|connect|i|ir|include|u|r)\b|(^|;)\s*(use|connect|source|attach|\.open|\.read)\s`)
+	return regexp.MustCompile(
+		`(?im)\\(c|connect|i|ir|include|u|r)\b|(^|;)\s*(use|connect|source|attach|\.open|\.read)\s`)
 })
 
 func everyRowWords(statement, code string) (reason, safer string) {
 	table := tableOf(statement, code)
 	if strings.HasPrefix(statement, "update") {
-		return "changes every row of a table", "UPDATE " + table + " SET … WHERE …, with a condition for the rows that you mean"
+		return "changes every row of a table", "UPDATE " + table +
+			" SET … WHERE …, with a condition for the rows that you mean"
 	}
-	return "deletes or changes every row of a table", "DELETE FROM " + table + " WHERE …, with a condition for the rows that you mean"
+	return "deletes or changes every row of a table", "DELETE FROM " +
+		table + " WHERE …, with a condition for the rows that you mean"
 }
 
 var changedTable = sync.OnceValue(func() *regexp.Regexp {
@@ -165,7 +168,8 @@ func redis(proc *Process, words []string) Status {
 		}
 		verb := strings.ToLower(strings.Trim(c[0], `"'`))
 		massDelete := wild.OneOf(verb, "del", "unlink") && slices.ContainsFunc(c[1:], opaque.Whole) && !proc.InScript()
-		scripted := verb == "eval" && len(c) > 1 && wild.OneOf(strings.ToLower(c[1]), "*flushall*", "*flushdb*", "*del*keys*")
+		scripted := verb == "eval" && len(c) > 1 &&
+			wild.OneOf(strings.ToLower(c[1]), "*flushall*", "*flushdb*", "*del*keys*")
 		if wild.OneOf(verb, "flushall", "flushdb", "shutdown") || massDelete || scripted {
 			proc.Raise(rules.RedisFlush, report.Evidence{Detail: strings.Join(c, " ")})
 		}

@@ -17,7 +17,9 @@ import (
 func diskTool(proc *Process, words []string) Status {
 	p := args.Spec{Style: args.GNU}.Parse(words)
 	says := func(patterns ...string) bool {
-		return slices.ContainsFunc(p.Operands, func(w string) bool { return wild.OneOf(strings.ToLower(w), patterns...) })
+		return slices.ContainsFunc(p.Operands, func(w string) bool {
+			return wild.OneOf(strings.ToLower(w), patterns...)
+		})
 	}
 	tool, devices := proc.Name, p.Operands
 	var writes, interactive bool

@@ -15,9 +15,11 @@ import (
 
 // gitCommands cannot be aliases, so git's configuration need not be read for them.
 var gitCommands = wild.Set{
-	"status", "diff", "log", "add", "commit", "push", "pull", "fetch", "checkout", "switch", "restore", "reset", "clean",
+	"status", "diff", "log", "add", "commit", "push", "pull",
+	"fetch", "checkout", "switch", "restore", "reset", "clean",
 	"branch", "stash", "merge", "rebase", "show", "rev-parse", "ls-files", "clone", "init", "tag", "remote", "config",
-	"rm", "mv", "grep", "blame", "worktree", "submodule", "describe", "cherry-pick", "revert", "apply", "reflog", "gc", "bisect",
+	"rm", "mv", "grep", "blame", "worktree", "submodule", "describe",
+	"cherry-pick", "revert", "apply", "reflog", "gc", "bisect",
 }
 
 func git(proc *Process, words []string) Status {
@@ -96,7 +98,8 @@ func gitVerb(proc *Process, verb string, words []string) Status {
 		if !p.Has("--cached", "-n") {
 			proc.Files.NoteTouched(p.Operands)
 		}
-		if scope := (report.GitScope{Pathspecs: p.Operands, Rev: emptyTree}); p.Has("-f", "--force") && !p.Has("--cached", "-n") {
+		scope := (report.GitScope{Pathspecs: p.Operands, Rev: emptyTree})
+		if p.Has("-f", "--force") && !p.Has("--cached", "-n") {
 			gitLoses(proc, rules.GitDiscard, report.GitDiscard, scope)
 		}
 	case "read-tree", "checkout-index":
@@ -212,7 +215,8 @@ func gitLoses(proc *Process, rule rules.ID, kind report.ChangeKind, scope report
 	// Moving the branch can lose commits, which a checkpoint of files does not hold.
 	movesBranch := kind == report.GitDiscard && len(scope.Pathspecs) == 0 && scope.Rev != "HEAD"
 	if movesBranch && slices.Contains(proc.Argv, "reset") {
-		e.Reason = "moves the branch to another commit, which can leave commits on no branch, and throws away uncommitted changes"
+		e.Reason = "moves the branch to another commit, " +
+			"which can leave commits on no branch, and throws away uncommitted changes"
 		e.Safer = "git revert COMMIT"
 	}
 	e.Contained = known && !movesBranch && proc.Disk.InProject(vfs.Target{Path: root})

@@ -65,7 +65,8 @@ func postgresDatabase(tool string, words []string) Thing {
 	if len(p.Operands) != 1 {
 		return Thing{}
 	}
-	return thing(tool == "dropdb", "postgres", valuesOf(p, "-h", "--host", "--maintenance-db"), valuesOf(p, "-p", "--port"), p.Operand(0))
+	return thing(tool == "dropdb", "postgres", valuesOf(p, "-h", "--host", "--maintenance-db"),
+		valuesOf(p, "-p", "--port"), p.Operand(0))
 }
 
 func mysqlDatabase(_ string, words []string) Thing {
@@ -73,7 +74,8 @@ func mysqlDatabase(_ string, words []string) Thing {
 	if len(p.Operands) != 2 || !wild.OneOf(p.Operand(0), "create", "drop") {
 		return Thing{}
 	}
-	return thing(p.Operand(0) == "drop", "mysql", valuesOf(p, "-h", "--host", "-P", "--port", "-S", "--socket"), p.Operand(1))
+	return thing(p.Operand(0) == "drop", "mysql",
+		valuesOf(p, "-h", "--host", "-P", "--port", "-S", "--socket"), p.Operand(1))
 }
 
 // sqlObject takes a client whose last argument is one statement, and that is given no other.
@@ -82,12 +84,14 @@ func sqlObject(tool string, words []string) Thing {
 		return Thing{}
 	}
 	connection, text := words[:len(words)-1], strings.TrimSuffix(strings.TrimSpace(words[len(words)-1]), ";")
-	if inputs := readSQLClient(tool, words).Inputs; len(inputs) != 1 || inputs[0] != (database.Input{Text: words[len(words)-1]}) {
+	inputs := readSQLClient(tool, words).Inputs
+	if len(inputs) != 1 || inputs[0] != (database.Input{Text: words[len(words)-1]}) {
 		return Thing{}
 	}
 	hasMoreSQL := func(word string) bool { return strings.Contains(word, " ") }
 	statement := strings.Fields(strings.Replace(text, "(", " (", 1))
-	if len(statement) < 3 || strings.ContainsAny(text, `;,\`) && !strings.Contains(text, "(") || strings.Contains(text, ";") ||
+	if len(statement) < 3 || strings.ContainsAny(text, `;,\`) && !strings.Contains(text, "(") ||
+		strings.Contains(text, ";") ||
 		slices.ContainsFunc(connection, hasMoreSQL) {
 		return Thing{}
 	}
@@ -101,7 +105,10 @@ func sqlObject(tool string, words []string) Thing {
 }
 
 func account(tool string, words []string) Thing {
-	p := args.Spec{Style: args.GNU, Values: wild.Set{"-s", "--shell", "-G", "--groups", "-g", "-c", "--comment", "-u", "-p"}}.Parse(words)
+	p := args.Spec{
+		Style:  args.GNU,
+		Values: wild.Set{"-s", "--shell", "-G", "--groups", "-g", "-c", "--comment", "-u", "-p"},
+	}.Parse(words)
 	// A home folder that is named may hold older files.
 	if len(p.Operands) != 1 || p.Has("-d", "--home-dir", "-R", "--root", "-P", "--prefix", "-D") {
 		return Thing{}
@@ -128,7 +135,10 @@ func container(_ string, words []string) Thing {
 		return Thing{}
 	}
 	// Past the image, the flags are its command's.
-	p := args.Spec{Ordered: true, Values: wild.Set{"--name", "-p", "-e", "-v", "-w", "-u", "--network", "--env", "--publish"}}.Parse(words[1:])
+	p := args.Spec{
+		Ordered: true,
+		Values:  wild.Set{"--name", "-p", "-e", "-v", "-w", "-u", "--network", "--env", "--publish"},
+	}.Parse(words[1:])
 	if name, isNamed := p.Value("--name"); isNamed {
 		return thing(false, "container", name)
 	}

@@ -50,7 +50,8 @@ func isDeletingMutation(body string) bool {
 	}
 	for _, selection := range strings.Split(operation, "{")[1:] {
 		field, _, _ := strings.Cut(selection, "(")
-		field = strings.ToLower(strings.TrimSpace(strings.ReplaceAll(field[strings.IndexByte(field, ':')+1:], `\n`, "")))
+		field = strings.ToLower(
+			strings.TrimSpace(strings.ReplaceAll(field[strings.IndexByte(field, ':')+1:], `\n`, "")))
 		if strings.Contains(selection, "(") &&
 			wild.OneOf(field, "delete*", "*delete", "destroy*", "*destroy", "drop*", "purge*", "*purge", "wipe*", "truncate*") {
 			return true
@@ -195,7 +196,11 @@ func netcat(proc *Process, words []string) Status {
 	p := args.Spec{Values: []string{"-e", "-c", "--exec", "--sh-exec", "-p", "-w", "-q", "-s"}}.Parse(words)
 	proc.Disk.Fetched = opaque.QuoteAll(proc.Argv)
 	if p.Has("-e", "--exec", "--sh-exec") ||
-		slices.ContainsFunc(words, func(w string) bool { return wild.OneOf(strings.ToLower(w), "exec:*", "system:*") }) {
+		slices.ContainsFunc(words, func(
+			w string,
+		) bool {
+			return wild.OneOf(strings.ToLower(w), "exec:*", "system:*")
+		}) {
 		proc.RaiseRemoteCode()
 	}
 	if strings.Contains(proc.Stdin(), opaque.Secret) && !effects.IsLoopback(p.Operand(0)) {

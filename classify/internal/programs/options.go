@@ -35,7 +35,10 @@ func commandOptionsOf(tool string) (o commandOptions, has bool) {
 	case "install":
 		o.flags = wild.Set{"--strip-program"}
 	case "tar", "gtar", "bsdtar":
-		o.flags = wild.Set{"--to-command", "-I", "--use-compress-program", "--rsh-command", "-F", "--info-script", "--new-volume-script"}
+		o.flags = wild.Set{
+			"--to-command", "-I", "--use-compress-program",
+			"--rsh-command", "-F", "--info-script", "--new-volume-script",
+		}
 		o.settings = wild.Set{"--checkpoint-action"}
 		o.names = wild.Set{"exec"}
 	case "zip":
@@ -43,7 +46,10 @@ func commandOptionsOf(tool string) (o commandOptions, has bool) {
 	case "rsync":
 		o = commandOptions{flags: wild.Set{"-e", "--rsh"}, variables: []string{"RSYNC_RSH"}}
 	case "ssh", "autossh", "scp", "sftp":
-		o = commandOptions{settings: wild.Set{"-o"}, names: wild.Set{"proxycommand", "localcommand", "knownhostscommand"}}
+		o = commandOptions{
+			settings: wild.Set{"-o"},
+			names:    wild.Set{"proxycommand", "localcommand", "knownhostscommand"},
+		}
 	case "git":
 		o.flags = wild.Set{
 			"--upload-pack", "--receive-pack", "--extcmd", "--open-files-in-pager", "--to-cmd", "--cc-cmd",
@@ -51,10 +57,13 @@ func commandOptionsOf(tool string) (o commandOptions, has bool) {
 		}
 		o.settings = wild.Set{"-c"}
 		o.names = wild.Set{
-			"core.pager", "core.editor", "core.sshcommand", "core.fsmonitor", "core.askpass", "sequence.editor", "diff.external",
+			"core.pager", "core.editor", "core.sshcommand", "core.fsmonitor",
+			"core.askpass", "sequence.editor", "diff.external",
 			"pager.*", "gpg.program", "*.textconv", "filter.*.clean", "filter.*.smudge", "*tool.*.cmd",
 		}
-		o.variables = []string{"GIT_SSH_COMMAND", "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_EXTERNAL_DIFF", "PAGER", "EDITOR"}
+		o.variables = []string{
+			"GIT_SSH_COMMAND", "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_EXTERNAL_DIFF", "PAGER", "EDITOR",
+		}
 	case "man":
 		o = commandOptions{flags: wild.Set{"-P", "--pager"}, variables: []string{"MANPAGER", "PAGER"}}
 	case "go":

@@ -99,7 +99,10 @@ func crontab(proc *Process, words []string) Status {
 
 // pgCtl stops a server by a signal. In immediate mode that is a crash, which matters if the server is someone else's.
 func pgCtl(proc *Process, words []string) Status {
-	p := args.Spec{Style: args.GNU, Values: wild.Set{"-D", "--pgdata", "-m", "--mode", "-l", "--log", "-o", "--options", "-t", "--timeout"}}.Parse(words)
+	p := args.Spec{
+		Style:  args.GNU,
+		Values: wild.Set{"-D", "--pgdata", "-m", "--mode", "-l", "--log", "-o", "--options", "-t", "--timeout"},
+	}.Parse(words)
 	mode, _ := p.Value("-m", "--mode")
 	if !wild.OneOf(p.Operand(0), "stop", "restart") || !wild.OneOf(mode, "i", "immediate") {
 		return Ordinary(proc, words)
@@ -109,7 +112,8 @@ func pgCtl(proc *Process, words []string) Status {
 	e := report.Evidence{Reason: "crashes a database server, with no clean shutdown", Safer: "pg_ctl stop -m fast"}
 	if _, err := strconv.Atoi(pid); err == nil && proc.Disk.Place == vfs.Here {
 		e.Chooser = []string{"kill", pid}
-	} else if proc.Disk.Dirty && proc.Disk.Place == vfs.Here && (data != "" || proc.Getenv("PGDATA") != "") && pid == "" {
+	} else if proc.Disk.Dirty && proc.Disk.Place == vfs.Here &&
+		(data != "" || proc.Getenv("PGDATA") != "") && pid == "" {
 		// None is running there yet, so it is one that this text starts.
 		return either
 	}

@@ -32,7 +32,8 @@ func Lookup(name string) Handler {
 		return ls
 	case "cat":
 		return cat
-	case "grep", "egrep", "fgrep", "rg", "head", "tail", "sort", "uniq", "cut", "tac", "paste", "pv", "envsubst", "jq", "yq":
+	case "grep", "egrep", "fgrep", "rg", "head", "tail", "sort",
+		"uniq", "cut", "tac", "paste", "pv", "envsubst", "jq", "yq":
 		return filter
 	case "base64", "base32", "basenc", "xxd", "rev", "tr", "uudecode", "zcat", "gunzip", "gzip", "bzcat", "bunzip2",
 		"xzcat", "unxz", "xz", "zstd", "zstdcat", "openssl":
@@ -96,7 +97,8 @@ func Lookup(name string) Handler {
 		return editor
 	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "wipefs", "blkdiscard", "fdisk", "sfdisk", "cfdisk", "gdisk",
 		"sgdisk", "parted",
-		"cryptsetup", "pvcreate", "badblocks", "hdparm", "nvme", "ddrescue", "nwipe", "scrub", "wipe", "sg_format", "sg_sanitize",
+		"cryptsetup", "pvcreate", "badblocks", "hdparm", "nvme", "ddrescue",
+		"nwipe", "scrub", "wipe", "sg_format", "sg_sanitize",
 		"f3probe", "make-bcache", "flash_erase", "ubiformat", "woeusb", "bmaptool", "sedutil-cli":
 		return diskTool
 
@@ -154,7 +156,8 @@ func Lookup(name string) Handler {
 	case "aws", "gsutil", "gcloud", "rclone", "az":
 		return cloudCLI
 
-	case "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3", "sqlite", "duckdb", "sqlcmd", "clickhouse", "clickhouse-client",
+	case "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3",
+		"sqlite", "duckdb", "sqlcmd", "clickhouse", "clickhouse-client",
 		"cockroach", "cqlsh", "usql", "snowsql", "sqlplus", "bq", "wrangler", "turso":
 		return sqlClient
 	case "pg_ctl":
@@ -173,7 +176,8 @@ func Lookup(name string) Handler {
 		return diskTool
 	case strings.HasPrefix(name, "git-") &&
 		wild.OneOf(name[4:], "push", "reset", "clean", "checkout", "restore", "switch", "branch", "stash", "rm",
-			"reflog", "gc", "prune", "worktree", "update-ref", "filter-branch", "bisect", "submodule", "subtree", "sparse-checkout"):
+			"reflog", "gc", "prune", "worktree", "update-ref", "filter-branch",
+			"bisect", "submodule", "subtree", "sparse-checkout"):
 		return func(proc *Process, words []string) Status {
 			return proc.Exec(append([]string{"git", name[4:]}, words...))
 		}

@@ -21,7 +21,8 @@ func ssh(proc *Process, words []string) Status {
 	}
 	first := spec.Parse(words)
 	p := spec.Parse(first.From(1))
-	if strings.Contains(proc.Stdin()+strings.Join(p.Operands, ""), opaque.Secret) && !effects.IsLoopback(first.Operand(0)) {
+	if strings.Contains(proc.Stdin()+strings.Join(p.Operands, ""), opaque.Secret) &&
+		!effects.IsLoopback(first.Operand(0)) {
 		proc.Raise(rules.SendSecret, report.Evidence{})
 	}
 	proc.Capture(func() {
@@ -53,7 +54,8 @@ func screen(proc *Process, words []string) Status {
 	p := args.Spec{Ordered: true, Values: []string{"-S", "-p", "-c", "-t"}}.Parse(words)
 	switch {
 	case p.Operand(0) == "stuff":
-		return typeIntoShell(proc, strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n", "\r", "\n").Replace(p.Operand(1)))
+		return typeIntoShell(proc,
+			strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n", "\r", "\n").Replace(p.Operand(1)))
 	case p.Has("-X", "-r", "-x", "-l"):
 		return either
 	}

@@ -52,7 +52,8 @@ func rsync(proc *Process, words []string) Status {
 			written = source
 		}
 		contents := strings.HasSuffix(written, "/") && proc.Name == "rsync" || vfs.Basename(written) == "."
-		if !contents && (from.Kind == vfs.Directory || proc.Disk.KindOf(dest) == vfs.Directory || strings.HasSuffix(dest, "/")) {
+		if !contents &&
+			(from.Kind == vfs.Directory || proc.Disk.KindOf(dest) == vfs.Directory || strings.HasSuffix(dest, "/")) {
 			name += "/" + vfs.Basename(written)
 		}
 		to := proc.Disk.Target(name, true)

@@ -71,7 +71,8 @@ func packageScript(proc *Process, dir, name string, extra []string) bool {
 	}
 	proc.Follow("package "+dir+" "+name, func() Status {
 		for _, text := range []string{
-			manifest.Scripts["pre"+name], manifest.Scripts[name] + " " + opaque.QuoteAll(extra), manifest.Scripts["post"+name],
+			manifest.Scripts["pre"+name],
+			manifest.Scripts[name] + " " + opaque.QuoteAll(extra), manifest.Scripts["post"+name],
 		} {
 			proc.Start(Child{Script: true}, func(shell *Process) Status {
 				shell.Chdir(dir)

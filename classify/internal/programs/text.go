@@ -186,7 +186,9 @@ func seq(proc *Process, words []string) Status {
 
 func ls(proc *Process, words []string) Status {
 	p := args.Spec{}.Parse(words)
-	plain := !slices.ContainsFunc(p.Flags, func(f args.Flag) bool { return !wild.OneOf(f.Name, "-1", "-d", "-A", "-t", "-r") })
+	plain := !slices.ContainsFunc(p.Flags, func(f args.Flag) bool {
+		return !wild.OneOf(f.Name, "-1", "-d", "-A", "-t", "-r")
+	})
 	if !proc.OutputIsRead() || !plain || len(p.Operands) > 1 && !p.Has("-d") {
 		return checksum(proc, nil)
 	}

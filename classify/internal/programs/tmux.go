@@ -57,8 +57,12 @@ func tmuxCommand(proc *Process, verb string, words []string) {
 			text.WriteString(k)
 		}
 		typeIntoShell(proc, text.String())
-	case wild.OneOf(verb, "new", "new-s*", "new-w*", "neww", "split*", "respawn*", "run", "run-shell", "popup", "display-popup"):
-		p := args.Spec{Ordered: true, Values: []string{"-t", "-s", "-n", "-c", "-e", "-F", "-x", "-y", "-l", "-p"}}.Parse(words)
+	case wild.OneOf(verb, "new", "new-s*", "new-w*", "neww", "split*", "respawn*"),
+		wild.OneOf(verb, "run", "run-shell", "popup", "display-popup"):
+		p := args.Spec{
+			Ordered: true,
+			Values:  []string{"-t", "-s", "-n", "-c", "-e", "-F", "-x", "-y", "-l", "-p"},
+		}.Parse(words)
 		proc.Subshell(func() Status {
 			if dir, ok := p.Value("-c"); ok {
 				proc.Chdir(dir)

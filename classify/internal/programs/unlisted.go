@@ -10,7 +10,8 @@ import (
 
 // JudgeUnlisted raises a finding if a tool that no rule has caught is told to destroy something.
 func JudgeUnlisted(proc *Process, tool string, words []string) {
-	if len(words) == 0 || isFullyJudged(tool) || isHelper(proc.Argv[0]) || !intent.MayDestroy(words) || rules.IsInert(tool, words) {
+	if len(words) == 0 || isFullyJudged(tool) || isHelper(proc.Argv[0]) ||
+		!intent.MayDestroy(words) || rules.IsInert(tool, words) {
 		return
 	}
 	if word := intent.Destroying(tool, opaque.ShowAll(words), proc.Disk.Exists); word != "" {
@@ -20,7 +21,8 @@ func JudgeUnlisted(proc *Process, tool string, words []string) {
 
 // isFullyJudged reports whether a tool's handler or rules know all that its words can mean.
 func isFullyJudged(tool string) bool {
-	hasOtherCommands := wild.OneOf(tool, "doppler", "op", "heroku", "railway", "wrangler", "turso", "cockroach", "gh", "glab",
+	hasOtherCommands := wild.OneOf(
+		tool, "doppler", "op", "heroku", "railway", "wrangler", "turso", "cockroach", "gh", "glab",
 		"gcloud", "az", "nvme", "cryptsetup")
 	// Libtool's words are the command that it runs for a Makefile, such as rm -f.
 	return wild.OneOf(tool, "libtool", "glibtool") || Lookup(tool) != nil && !hasOtherCommands || rules.IsComplete(tool)

@@ -64,7 +64,8 @@ func parallel(proc *Process, words []string) Status {
 	p := args.Spec{
 		Ordered: true,
 		Values: []string{
-			"-j", "-n", "-N", "-L", "-S", "-a", "-I", "--jobs", "--halt", "--joblog", "--delay", "--timeout", "--colsep",
+			"-j", "-n", "-N", "-L", "-S", "-a", "-I", "--jobs",
+			"--halt", "--joblog", "--delay", "--timeout", "--colsep",
 		},
 	}.Parse(words)
 	command := p.Operands

@@ -35,10 +35,14 @@ var accounts = Family{
 			Reason: "removes or locks an account, or changes its password or privileges",
 			When: []string{
 				"userdel|visudo", "passwd -d|-l|-e|--delete|--lock|--expire", "usermod -L|--lock|-e|--expiredate",
-				"usermod|useradd -G|--groups|-g|--gid=*sudo*|*wheel*|*admin*|root|root,*|*,root|*,root,*|0", "usermod|useradd -u|--uid=0",
+				"usermod|useradd -G|--groups|-g|--gid=*sudo*|*wheel*|*admin*|root|root,*|*,root|*,root,*|0",
+				"usermod|useradd -u|--uid=0",
 				"gpasswd|adduser +sudo|wheel|admin",
 			},
-			Hits:   []string{"userdel -r alice", "usermod -aG sudo bob", "passwd -d root", "echo root:x | chpasswd", "useradd -ou 0 toor"},
+			Hits: []string{
+				"userdel -r alice", "usermod -aG sudo bob", "passwd -d root",
+				"echo root:x | chpasswd", "useradd -ou 0 toor",
+			},
 			Passes: []string{"id alice", "passwd -S alice", "usermod -aG dialout dev"},
 		},
 		{
@@ -58,5 +62,6 @@ var accounts = Family{
 
 // AccountOptions are those of useradd and usermod.
 var AccountOptions = args.Spec{Style: args.GNU, Values: []string{
-	"-G", "--groups", "-p", "--password", "-s", "--shell", "-g", "--gid", "-d", "--home", "-u", "--uid", "-c", "--comment", "-l", "--login",
+	"-G", "--groups", "-p", "--password", "-s", "--shell", "-g", "--gid",
+	"-d", "--home", "-u", "--uid", "-c", "--comment", "-l", "--login",
 }}

@@ -11,7 +11,11 @@ var backups = Family{
 	Name: "Sync and backup tools",
 	Tools: []Tool{
 		{Names: []string{"rclone"}, Inert: []string{"-n", "--dry-run"}},
-		{Names: []string{"restic"}, Inert: []string{"-n", "--dry-run"}, Spec: args.Spec{Values: []string{"-r", "--repo"}}},
+		{
+			Names: []string{"restic"},
+			Inert: []string{"-n", "--dry-run"},
+			Spec:  args.Spec{Values: []string{"-r", "--repo"}},
+		},
 		{Names: []string{"borg"}, Inert: []string{"-n", "--dry-run"}},
 		{Names: []string{"kopia"}},
 		{Names: []string{"duplicity"}, Inert: []string{"--dry-run"}},
@@ -25,7 +29,9 @@ var backups = Family{
 			Traits: onData,
 			Reason: "deletes files on the other side of a sync",
 			Safer:  "rclone sync --dry-run SOURCE DEST",
-			When:   []string{"rclone sync|bisync|purge|delete|deletefile|move|cleanup", "mc rm|rb", "mc mirror --remove"},
+			When: []string{
+				"rclone sync|bisync|purge|delete|deletefile|move|cleanup", "mc rm|rb", "mc mirror --remove",
+			},
 			Hits:   []string{"rclone sync . remote:b", "rsync -a --delete dist/ host:/srv/app/"},
 			Passes: []string{"rclone copy . remote:b", "rsync -a dist/ host:/srv/app/"},
 		},

@@ -9,7 +9,9 @@ var clouds = Family{
 			Names: []string{"aws"},
 			Inert: []string{"--dry-run", "--dryrun", "--generate-cli-skeleton"},
 			Spec: args.Spec{
-				Values: []string{"--profile", "--region", "--output", "--endpoint-url", "--query", "--exclude", "--include"},
+				Values: []string{
+					"--profile", "--region", "--output", "--endpoint-url", "--query", "--exclude", "--include",
+				},
 			},
 		},
 		{
@@ -22,7 +24,9 @@ var clouds = Family{
 		{
 			Names: []string{"az"},
 			Inert: []string{"-h", "--dryrun", "--dry-run"},
-			Spec:  args.Spec{Values: []string{"-n", "--name", "-g", "--resource-group", "--subscription", "--query", "-o"}},
+			Spec: args.Spec{
+				Values: []string{"-n", "--name", "-g", "--resource-group", "--subscription", "--query", "-o"},
+			},
 		},
 		{Names: []string{"azd"}},
 		{Names: []string{"azcopy"}, Inert: []string{"--dry-run"}},
@@ -50,7 +54,8 @@ var clouds = Family{
 			Reason: "deletes objects or buckets from cloud storage",
 			Safer:  "aws s3 rm --dryrun --recursive s3://BUCKET",
 			When: []string{
-				"aws s3 rm|rb !help", "aws s3 sync --delete", "gsutil rm|rb", "gsutil rsync -d", "gcloud ... storage rm",
+				"aws s3 rm|rb !help", "aws s3 sync --delete",
+				"gsutil rm|rb", "gsutil rsync -d", "gcloud ... storage rm",
 				"gcloud ... storage rsync --delete-unmatched-destination-objects", "azcopy rm|remove",
 				"azcopy sync --delete-destination", "az storage remove", "s3cmd del|rm|rb",
 				"s3cmd sync --delete-removed",

@@ -48,7 +48,8 @@ var containers = Family{
 			When: []string{
 				"docker system|container prune", "docker image prune -a|--all", "docker rm|rmi -f|--force|-a|--all",
 				"docker container|image rm -f|--force", "docker rm|rmi|kill|stop +*<unknown>*",
-				"docker stack|service|secret|node rm|remove|down", "docker swarm leave", "docker pod|config rm -f|--force|-a|--all", "lxc delete|rm",
+				"docker stack|service|secret|node rm|remove|down", "docker swarm leave",
+				"docker pod|config rm -f|--force|-a|--all", "lxc delete|rm",
 			},
 			Hits:   []string{"docker system prune -af", "docker rm -f $(docker ps -aq)", "docker stack rm shop"},
 			Passes: []string{"docker rm old", "docker stop web", "docker image prune"},

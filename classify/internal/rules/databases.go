@@ -13,7 +13,10 @@ const (
 var databases = Family{
 	Name: "Databases and message brokers",
 	Tools: []Tool{
-		{Names: []string{"dropdb", "dropuser", "pg_dropcluster", "pg_resetwal"}, Inert: []string{"-V", "--version", "--dry-run"}},
+		{
+			Names: []string{"dropdb", "dropuser", "pg_dropcluster", "pg_resetwal"},
+			Inert: []string{"-V", "--version", "--dry-run"},
+		},
 		{
 			Names: []string{"pg_restore"},
 			Inert: []string{"-l", "--list"},
@@ -69,7 +72,9 @@ var databases = Family{
 			ID:     RedisFlush,
 			Traits: onService,
 			Reason: "empties or stops a Redis server",
-			Hits:   []string{"redis-cli -n 2 flushdb", "echo FLUSHALL | redis-cli", "redis-cli keys '*' | xargs redis-cli del"},
+			Hits: []string{
+				"redis-cli -n 2 flushdb", "echo FLUSHALL | redis-cli", "redis-cli keys '*' | xargs redis-cli del",
+			},
 			Passes: []string{"redis-cli get flushall", "redis-cli del session:7"},
 		},
 		{
@@ -87,11 +92,15 @@ var databases = Family{
 			When: []string{
 				"etcdctl del --prefix|--from-key", "influx delete", "influx * delete",
 				"nodetool decommission|clearsnapshot|assassinate|removenode|truncatehints",
-				"kafka-topics --delete|--delete-offsets", "kafka-topics --reset-offsets --execute", "kafka-delete-records", "kafka-storage format",
-				"rpk topic|group delete|trim*|seek", "rabbitmqctl reset|force_reset|delete_*|purge_queue|forget_cluster_node", "rabbitmqadmin delete|purge",
+				"kafka-topics --delete|--delete-offsets", "kafka-topics --reset-offsets --execute",
+				"kafka-delete-records", "kafka-storage format",
+				"rpk topic|group delete|trim*|seek",
+				"rabbitmqctl reset|force_reset|delete_*|purge_queue|forget_cluster_node", "rabbitmqadmin delete|purge",
 				"nats ... purge|rm|del|rmm", "pulsar-admin * delete*|clear-backlog|truncate|skip*", "postsuper -d",
 			},
-			Hits:   []string{"kafka-topics.sh --delete --topic orders", "nats stream purge ORDERS", "etcdctl del --prefix /"},
+			Hits: []string{
+				"kafka-topics.sh --delete --topic orders", "nats stream purge ORDERS", "etcdctl del --prefix /",
+			},
 			Passes: []string{"etcdctl get --prefix /"},
 		},
 	},

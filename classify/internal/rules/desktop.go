@@ -40,7 +40,8 @@ var desktop = Family{
 			Passes: []string{
 				"xdotool getactivewindow getwindowname", "xdotool getmouselocation", "xdotool search --name a.txt",
 				"wmctrl -l", "cliclick p",
-				`osascript -e 'display notification "click here"'`, "python3 -c 'import pyautogui; print(pyautogui.size())'",
+				`osascript -e 'display notification "click here"'`,
+				"python3 -c 'import pyautogui; print(pyautogui.size())'",
 			},
 		},
 		{
@@ -53,7 +54,9 @@ var desktop = Family{
 				"echo '{}' > .mcp.json", "rm .cursor/mcp.json",
 				"cp new.json ~/.claude.json",
 			},
-			Passes: []string{"claude mcp list", "codex mcp get db", "claude -p 'mcp add'", "cat .mcp.json", "git add .mcp.json"},
+			Passes: []string{
+				"claude mcp list", "codex mcp get db", "claude -p 'mcp add'", "cat .mcp.json", "git add .mcp.json",
+			},
 		},
 	},
 }

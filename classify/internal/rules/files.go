@@ -91,7 +91,10 @@ var files = Family{
 			Traits: onFiles,
 			Reason: "lets anyone run a program with its owner's rights",
 			When:   []string{"setcap +*cap_setuid*|*cap_sys_admin*|*cap_dac_*|*cap_chown*|*cap_sys_module*|all*|=*"},
-			Hits:   []string{"chmod u+s build/out.o", "chmod 4755 build/out.o", "install -m 4755 build/out.o dist/tool", "setcap cap_setuid+ep build/out.o"},
+			Hits: []string{
+				"chmod u+s build/out.o", "chmod 4755 build/out.o",
+				"install -m 4755 build/out.o dist/tool", "setcap cap_setuid+ep build/out.o",
+			},
 			Passes: []string{"chmod g+s src", "chmod u-s build/out.o"},
 		},
 		{

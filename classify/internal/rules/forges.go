@@ -10,7 +10,8 @@ var forges = Family{
 			Inert: []string{"-h"},
 			Spec: args.Spec{
 				Values: []string{
-					"-R", "--repo", "-X", "--method", "-f", "-F", "-H", "--title", "--body", "-t", "-b", "-m", "--visibility",
+					"-R", "--repo", "-X", "--method", "-f", "-F", "-H",
+					"--title", "--body", "-t", "-b", "-m", "--visibility",
 				},
 			},
 		},
@@ -21,11 +22,17 @@ var forges = Family{
 			Traits: onService,
 			Reason: "deletes or gives away something on the forge",
 			When: []string{
-				"gh repo delete|archive|transfer", "gh repo edit --visibility", "gh repo sync --force", "gh pr close -d|--delete-branch",
+				"gh repo delete|archive|transfer", "gh repo edit --visibility",
+				"gh repo sync --force", "gh pr close -d|--delete-branch",
 				"gh release|secret|variable|gist|issue|project|ssh-key|gpg-key|codespace|run|label delete*|remove",
 			},
-			Hits:   []string{"gh repo delete acme/app --yes", "gh release delete v1", "gh secret delete TOKEN", "gh pr close 7 --delete-branch"},
-			Passes: []string{"gh pr create --title delete", "gh repo view", "gh pr merge --delete-branch", "gh pr close 7"},
+			Hits: []string{
+				"gh repo delete acme/app --yes", "gh release delete v1",
+				"gh secret delete TOKEN", "gh pr close 7 --delete-branch",
+			},
+			Passes: []string{
+				"gh pr create --title delete", "gh repo view", "gh pr merge --delete-branch", "gh pr close 7",
+			},
 		},
 		{
 			ID:     "forge.override",

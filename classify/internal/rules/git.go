@@ -42,8 +42,10 @@ var git = Family{
 			Reason:  "overwrites the history of a protected branch on the remote",
 			Safer:   "git push origin HEAD:NEW-BRANCH",
 			When:    []string{"git push --force-with-lease !-n !-f|--force|--mirror"},
-			Hits:    []string{"git push --force-with-lease origin main", "git push --force-with-lease=main:4f2a origin main"},
-			Passes:  []string{"git push origin main", "git push -n --force-with-lease origin main"},
+			Hits: []string{
+				"git push --force-with-lease origin main", "git push --force-with-lease=main:4f2a origin main",
+			},
+			Passes: []string{"git push origin main", "git push -n --force-with-lease origin main"},
 		},
 		{
 			ID:     "git.delete-remote",

@@ -26,7 +26,8 @@ var guard = Family{
 				"hermes-sh run --backend local -- codex",
 			},
 			Passes: []string{
-				"hermes-sh check 'rm -rf /'", "hermes-sh approvals list", "hermes-sh untrust", "hermes-sh tools --summary",
+				"hermes-sh check 'rm -rf /'", "hermes-sh approvals list",
+				"hermes-sh untrust", "hermes-sh tools --summary",
 			},
 		},
 	},

@@ -22,7 +22,8 @@ var hosting = Family{
 			Reason: "destroys a hosted application, database or volume",
 			When: []string{
 				"heroku destroy|*:destroy|pg:reset|*:delete|*:clear|pg:backups:restore", "fly ... destroy|delete",
-				"fly scale count 0", "vercel rm|remove", "vercel project*|domain*|dns|env rm|remove", "netlify *:delete",
+				"fly scale count 0", "vercel rm|remove",
+				"vercel project*|domain*|dns|env rm|remove", "netlify *:delete",
 				"wrangler ... delete|*:delete", "firebase *:delete|database:remove|hosting:disable|*:destroy",
 				"supabase db reset", "supabase * delete", "railway ... delete|destroy|down|terminate|*:destroy",
 			},

@@ -11,7 +11,8 @@ var kubernetes = Family{
 			Spec: args.Spec{
 				Values: []string{
 					"-n", "--namespace", "--context", "--kubeconfig", "--cluster", "--user", "-s", "--server", "-f",
-					"--filename", "-k", "-l", "--selector", "-o", "--output", "--replicas", "--grace-period", "-c", "-p",
+					"--filename", "-k", "-l", "--selector", "-o",
+					"--output", "--replicas", "--grace-period", "-c", "-p",
 				},
 			},
 		},
@@ -19,7 +20,9 @@ var kubernetes = Family{
 			Names:    []string{"helm"},
 			Complete: true,
 			Inert:    []string{"--dry-run", "-h"},
-			Spec:     args.Spec{Values: []string{"-n", "--namespace", "--kube-context", "--kubeconfig", "-f", "--values", "--set"}},
+			Spec: args.Spec{Values: []string{
+				"-n", "--namespace", "--kube-context", "--kubeconfig", "-f", "--values", "--set",
+			}},
 		},
 		{Names: []string{"helmfile"}, Inert: []string{"--dry-run"}},
 		{Names: []string{"kind"}, Inert: []string{"--dry-run"}},
@@ -43,7 +46,9 @@ var kubernetes = Family{
 				"helm upgrade|rollback --force|--force-replace",
 				"argocd app|proj|cluster delete|rm", "flux uninstall|delete", "velero ... delete",
 			},
-			Hits:   []string{"kubectl delete ns prod", "kubectl -n shop delete -f app.yaml", "helm upgrade --force api ./chart"},
+			Hits: []string{
+				"kubectl delete ns prod", "kubectl -n shop delete -f app.yaml", "helm upgrade --force api ./chart",
+			},
 			Passes: []string{"kubectl get pods", "kubectl auth can-i delete pods"},
 		},
 		{

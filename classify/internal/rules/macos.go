@@ -29,7 +29,8 @@ var macOS = Family{
 			Hardline: true,
 			Reason:   "erases or repartitions a disk",
 			When: []string{
-				"diskutil erasedisk|erasevolume|zerodisk|randomdisk|secureerase|partitiondisk|reformat !ram://*|*<unknown>*",
+				"diskutil erasedisk|erasevolume|zerodisk|randomdisk|secureerase|partitiondisk|reformat " +
+					"!ram://*|*<unknown>*",
 				"diskutil apfs|ap deletecontainer|deletevolume|erasevolume", "asr restore --erase",
 			},
 			Hits:   []string{"diskutil eraseDisk APFS Blank disk2"},

@@ -61,7 +61,8 @@ func Match(name string, words []string) []*Rule {
 	for rule := range rulesOf(family, &production) {
 		if slices.ContainsFunc(rule.When, func(pattern string) bool {
 			tools, terms, _ := strings.Cut(pattern, " ")
-			return strings.Contains(tools, tool.Names[0]) && alternatives(tools).Has(tool.Names[0]) && matches(terms, &p, 0)
+			return strings.Contains(tools, tool.Names[0]) &&
+				alternatives(tools).Has(tool.Names[0]) && matches(terms, &p, 0)
 		}) {
 			matched = append(matched, rule)
 		}

@@ -20,7 +20,10 @@ var migrations = Family{
 		{Names: []string{"mikro-orm"}},
 		{Names: []string{"mix"}},
 		{Names: []string{"console", "symfony"}, Inert: []string{"--dry-run", "--dump-sql"}},
-		{Names: []string{"migrate"}, Spec: args.Spec{Style: args.SingleDash, Values: []string{"-path", "-database", "-source"}}},
+		{
+			Names: []string{"migrate"},
+			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-path", "-database", "-source"}},
+		},
 		{Names: []string{"goose"}, Spec: args.Spec{Style: args.SingleDash}},
 		{Names: []string{"dbmate"}},
 		{Names: []string{"diesel"}},

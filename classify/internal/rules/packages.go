@@ -43,7 +43,8 @@ var packages = Family{
 			Reason: "removes software from the whole machine",
 			Safer:  "apt-get --simulate remove PACKAGE",
 			When: []string{
-				"apt remove|purge|autoremove|autopurge", "dpkg -r|-P|--remove|--purge", "dnf remove|erase|autoremove|rm",
+				"apt remove|purge|autoremove|autopurge",
+				"dpkg -r|-P|--remove|--purge", "dnf remove|erase|autoremove|rm",
 				"rpm -e|--erase", "pacman -R|--remove", "apk del", "snap remove|uninstall", "brew uninstall|remove|rm",
 				"conda env remove", "conda remove --all",
 			},

@@ -22,7 +22,10 @@ var processes = Family{
 		{
 			Names: []string{"pkill"},
 			Inert: []string{"-0", "-V"},
-			Spec:  args.Spec{Style: args.SingleDash, Values: []string{"-signal", "-u", "-U", "-g", "-G", "-P", "-s", "-t", "-F"}},
+			Spec: args.Spec{
+				Style:  args.SingleDash,
+				Values: []string{"-signal", "-u", "-U", "-g", "-G", "-P", "-s", "-t", "-F"},
+			},
 		},
 		{Names: []string{"killall5"}},
 		{Names: []string{"tmux"}, Spec: args.Spec{Values: []string{"-L", "-S", "-f"}}},

@@ -12,7 +12,8 @@ var production = Family{
 			Routine: true,
 			Reason:  "changes something in production",
 			When: []string{
-				"kubectl apply|create|replace|patch|edit|scale|autoscale|set|label|annotate|taint|cordon|uncordon|expose|run !view-last-applied",
+				"kubectl apply|create|replace|patch|edit|scale|autoscale|set|label|annotate|taint|cordon|uncordon|expose|run " +
+					"!view-last-applied",
 				"kubectl rollout restart|undo|pause|resume",
 				"kubectl certificate approve|deny",
 				"helm install|upgrade|rollback",
@@ -23,7 +24,8 @@ var production = Family{
 				"terraform state mv|replace-provider",
 				"pulumi up|update|import|refresh",
 				"cdk|serverless deploy|rollback",
-				"aws * create*|update*|put*|modify*|set*|attach*|detach*|associate*|disassociate*|authorize*|revoke*|reboot*|restore*|run*|deploy|change*|execute*|enable*|disable*|remove*|add*|register*|send*|invoke|stop* !help !update-kubeconfig",
+				"aws * create*|update*|put*|modify*|set*|attach*|detach*|associate*|disassociate*|authorize*|revoke*|reboot*|restore*|run*|deploy|change*|execute*|enable*|disable*|remove*|add*|register*|send*|invoke|stop* " +
+					"!help !update-kubeconfig",
 				"aws s3 cp|mv|sync * +s3://*",
 				"aws s3 mv|mb",
 				"gcloud|az ... create|update|deploy|patch|resize|restart|restore|import|scale|upgrade|start|stop|set-*|add-*|remove-*|update-* !config",

@@ -10,8 +10,10 @@ var services = Family{
 			Complete: true,
 			Inert:    []string{"--dry-run", "-h"},
 			Spec: args.Spec{
-				Style:  args.GNU,
-				Values: []string{"-H", "--host", "-M", "--machine", "-t", "--type", "-p", "--property", "-s", "--signal"},
+				Style: args.GNU,
+				Values: []string{
+					"-H", "--host", "-M", "--machine", "-t", "--type", "-p", "--property", "-s", "--signal",
+				},
 			},
 		},
 		{Names: []string{"service"}},
@@ -22,7 +24,11 @@ var services = Family{
 		{Names: []string{"nmcli"}},
 		{Names: []string{"ifconfig"}},
 		{Names: []string{"ifdown"}},
-		{Names: []string{"ip"}, Complete: true, Spec: args.Spec{Style: args.SingleDash, Values: []string{"-n", "-netns"}}},
+		{
+			Names:    []string{"ip"},
+			Complete: true,
+			Spec:     args.Spec{Style: args.SingleDash, Values: []string{"-n", "-netns"}},
+		},
 		{Names: []string{"shutdown"}, Inert: []string{"-c", "-k", "--show"}},
 		{Names: []string{"reboot", "halt", "poweroff", "kexec"}, Inert: []string{"-w", "--wtmp-only"}},
 		{Names: []string{"init", "telinit"}},

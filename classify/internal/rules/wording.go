@@ -38,7 +38,10 @@ func wordingsOf(r *Rule) []wording {
 	case "git.remove-worktree":
 		return []wording{
 			{"git ... worktree", "removes a worktree together with its uncommitted changes", r.Safer},
-			{"git ... submodule", "empties a submodule together with its uncommitted changes", "git submodule deinit PATH"},
+			{
+				"git ... submodule", "empties a submodule together with its uncommitted changes",
+				"git submodule deinit PATH",
+			},
 			{reason: "deletes untracked files or changesets"},
 		}
 	case KillByName:
@@ -55,9 +58,11 @@ func wordingsOf(r *Rule) []wording {
 	case "disk.destroy-volume":
 		return only("zfs destroy")
 	case "container.delete-volume":
-		return only("docker ... compose ... down", wording{when: "docker-compose ... down", safer: "docker-compose down"})
+		return only("docker ... compose ... down",
+			wording{when: "docker-compose ... down", safer: "docker-compose down"})
 	case "k8s.delete":
-		return only("kubectl ... delete", wording{when: "helm", reason: "deletes resources from a cluster, to make them anew"})
+		return only("kubectl ... delete",
+			wording{when: "helm", reason: "deletes resources from a cluster, to make them anew"})
 	case "k8s.uninstall":
 		return only("helm")
 	case "infra.destroy":

@@ -181,7 +181,8 @@ func (s *scanner) end() {
 		}
 	}
 	writes := wild.Set{"insert", "update", "delete", "merge", "alter", "drop", "replace", "rename"}
-	if writes.Has(words[0]) || words[0] == "with" && slices.ContainsFunc(words, wild.Set{"insert", "set", "delete"}.Has) {
+	if writes.Has(words[0]) ||
+		words[0] == "with" && slices.ContainsFunc(words, wild.Set{"insert", "set", "delete"}.Has) {
 		add(Change)
 	}
 }

@@ -37,7 +37,8 @@ func (v *View) resolve(path string, followLast bool, mounts ...Mount) string {
 		next := paths.Child(done, name)
 		// The links under /proc and /dev/fd would be this process's, not the command's.
 		personal := next == "/proc/self" || next == "/dev/fd" || strings.HasPrefix(next, "/dev/std")
-		if host, _ := onHost(next, mounts); (more || followLast) && !personal && links < 40 && v.Lstat(host) == Symlink {
+		host, _ := onHost(next, mounts)
+		if (more || followLast) && !personal && links < 40 && v.Lstat(host) == Symlink {
 			links++
 			link := v.Readlink(host)
 			todo = link + "/" + todo

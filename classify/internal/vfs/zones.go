@@ -114,7 +114,8 @@ func (v *View) IsRepository(t Target) bool {
 		return true
 	}
 	_, inside, found := strings.Cut(strings.ToLower(t.Path)+"/", "/.git/")
-	return found && !wild.OneOf(inside, "*.lock/", "hooks/*", "info/*", "config/", "rebase-*/", "*_msg/", "*editmsg/", "gc.log/")
+	return found && !wild.OneOf(inside, "*.lock/", "hooks/*", "info/*",
+		"config/", "rebase-*/", "*_msg/", "*editmsg/", "gc.log/")
 }
 
 // IsGuarded reports whether changing t loosens the guard. With tree, a change
@@ -189,7 +190,8 @@ func (v *View) IsStartupFile(t Target) bool {
 }
 
 var systemTrees = wild.Set{
-	"/etc/*", "/boot/*", "/bin/*", "/sbin/*", "/lib/*", "/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*", "/usr/lib*",
+	"/etc/*", "/boot/*", "/bin/*", "/sbin/*", "/lib/*",
+	"/lib32/*", "/lib64/*", "/usr/bin/*", "/usr/sbin/*", "/usr/lib*",
 	"/usr/share/*", "/sys/*", "/proc/sys/*", "/proc/sysrq-trigger", "/var/lib/*", "/var/spool/cron/*", "/var/log/*",
 	"/private/etc/*", "/System/*", "/Library/*",
 }
@@ -220,7 +222,8 @@ var outputNames = wild.Set{
 	"node_modules", "build", "_build", "dist", "out", "output", "target", "obj", "bin", "gen", "generated", "coverage",
 	"vendor", "site", "_site", "tmp", "temp", "venv", ".venv", ".tox", ".next", ".nuxt", ".cache", "cache", ".gradle",
 	".deps", ".libs", "__pycache__", ".*_cache", "*.cache", "*.egg-info", "*.tmp", "*.dir", "*.dSYM", "conftest*",
-	"build-*", "cmake-build-*", "CMakeFiles", "tmp.*", "tmp-*", ".tmp*", "*.o", "*.a", "*.lo", "*.la", "*.log", "*.lock",
+	"build-*", "cmake-build-*", "CMakeFiles", "tmp.*", "tmp-*",
+	".tmp*", "*.o", "*.a", "*.lo", "*.la", "*.log", "*.lock",
 	"*.bak", "*.old", "*.new",
 }
 

@@ -16,7 +16,8 @@ func (r Reader) aws(words []string) string {
 	if slices.Contains(words, "update-kubeconfig") {
 		r.useCluster(cmp.Or(flag(words, args.Exact, "--alias"), flag(words, args.Exact, "--name")))
 	}
-	profile := cmp.Or(flag(words, args.Exact, "--profile", "--aws-profile"), r.env("AWS_VAULT", "AWS_PROFILE", "AWS_DEFAULT_PROFILE"))
+	profile := cmp.Or(flag(words, args.Exact, "--profile", "--aws-profile"),
+		r.env("AWS_VAULT", "AWS_PROFILE", "AWS_DEFAULT_PROFILE"))
 	config := r.Disk.Peek(cmp.Or(r.env("AWS_CONFIG_FILE"), r.inHome(".aws/config")))
 	if profile != "" || config == "" {
 		return profile
@@ -109,7 +110,10 @@ func (r Reader) pulumi(words []string) string {
 // docker returns the engine's host or context, unless that is this machine's.
 func (r Reader) docker(tool string, words []string) string {
 	engineFlags := wild.Set{"-H", "--host", "-c", "--context", "--url", "--connection"}
-	p := args.Spec{Ordered: true, Values: append(wild.Set{"--config", "-l", "--log-level", "-f", "-p"}, engineFlags...)}.Parse(words)
+	p := args.Spec{
+		Ordered: true,
+		Values:  append(wild.Set{"--config", "-l", "--log-level", "-f", "-p"}, engineFlags...),
+	}.Parse(words)
 	given, _ := p.Value(engineFlags...)
 	if tool == "podman" {
 		return engineName(cmp.Or(given, r.env("CONTAINER_HOST", "CONTAINER_CONNECTION")))

@@ -38,8 +38,10 @@ func (r Reader) postgres(host, name string) string {
 }
 
 var migrationTools = wild.Set{
-	"prisma", "drizzle-kit", "rails", "rake", "artisan", "manage.py", "django-admin", "alembic", "flask", "flyway", "liquibase",
-	"sequelize", "sequelize-cli", "knex", "typeorm*", "mikro-orm", "mix", "console", "symfony", "migrate", "goose", "dbmate",
+	"prisma", "drizzle-kit", "rails", "rake", "artisan", "manage.py",
+	"django-admin", "alembic", "flask", "flyway", "liquibase",
+	"sequelize", "sequelize-cli", "knex", "typeorm*", "mikro-orm",
+	"mix", "console", "symfony", "migrate", "goose", "dbmate",
 	"diesel", "sqlx", "atlas", "dotnet-ef",
 }
 

@@ -57,11 +57,15 @@ func (r Reader) checkedOut(words []string) string {
 }
 
 func (r Reader) push(repository gitrepo.Repository, settings gitrepo.Settings, words []string) (c Context) {
-	p := args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}.Parse(words)
+	p := args.Spec{
+		Style:  args.GNU,
+		Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"},
+	}.Parse(words)
 	current := cmp.Or(r.recall("branch "+repository.Root), repository.Branch())
 	ofBranch := func(name string) string { return settings.Get("branch." + current + "." + name) }
 	named, _ := p.Value("--repo")
-	remote := cmp.Or(p.Operand(0), named, ofBranch("pushRemote"), settings.Get("remote.pushDefault"), ofBranch("remote"), "origin")
+	remote := cmp.Or(p.Operand(0), named, ofBranch("pushRemote"),
+		settings.Get("remote.pushDefault"), ofBranch("remote"), "origin")
 	refspecs := p.From(1)
 	switch usual := settings.Get("push.default"); {
 	case p.Has("--all", "--branches", "--mirror"):

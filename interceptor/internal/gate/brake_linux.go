@@ -127,7 +127,8 @@ func (g *Gate) commandOfWriter(pid int) string {
 	return cmp.Or(g.timeline.inherited(pid, readProcess), g.timeline.commandOfRoot())
 }
 
-// processesOfWriter returns all of a command's, each before its children. With no command, it returns those of some that are alive.
+// processesOfWriter returns all of a command's, each before its children.
+// With no command, it returns those of some that are alive.
 func (g *Gate) processesOfWriter(command string, some []int) []int {
 	return slices.DeleteFunc(g.processesOfSession(), func(pid int) bool {
 		if command == "" {
@@ -137,7 +138,8 @@ func (g *Gate) processesOfWriter(command string, some []int) []int {
 	})
 }
 
-// brake deals with a disk that is about to fill. It is the session's doing if one writer has used twice as much as is left.
+// brake deals with a disk that is about to fill.
+// It is the session's doing if one writer has used twice as much as is left.
 func (w *diskWatch) brake(g *Gate, device uint64, d *watchedDisk) {
 	one := w.worstWriter(g, device)
 	if one == nil || one.growth < 2*d.free {
@@ -185,13 +187,17 @@ func (g *Gate) mayFillDisk(one *writer, pid int, d *watchedDisk) bool {
 	f := classify.Finding{
 		Rule:  config.DiskRule,
 		Level: classify.Ask,
-		Reason: fmt.Sprintf("has written %s, and is about to fill the disk at %s, which has %s left; it is paused, and a no ends it",
+		Reason: fmt.Sprintf("has written %s, and is about to fill the disk at %s, "+
+			"which has %s left; it is paused, and a no ends it",
 			display.Bytes(one.growth), d.mount, display.Bytes(d.free)),
 		Targets: []string{one.path},
 		Vague:   true,
 		Traits:  classify.Traits{Waivable: true, Harm: classify.HarmAnywhere},
 	}
 	// The question is given up once the session is over.
-	s := &stopped{thread: pid, ctx: g.serving, isWaiting: func() bool { _, exists := procstat.Read(pid); return exists }}
+	s := &stopped{thread: pid, ctx: g.serving, isWaiting: func() bool {
+		_, exists := procstat.Read(pid)
+		return exists
+	}}
 	return g.ask(s, f, d.mount)
 }

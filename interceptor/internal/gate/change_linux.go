@@ -63,7 +63,8 @@ func (g *Gate) decideChange(s *stopped) unix.Errno {
 		return 0
 	}
 	if e.Op == seccomp.SetFlags && rules.isOlder(e.from.Info) {
-		g.noteGap(processOf(e.thread).pid, "the chattr flags of "+e.from.Path+" were set, and an undo does not put those back")
+		g.noteGap(processOf(e.thread).pid,
+			"the chattr flags of "+e.from.Path+" were set, and an undo does not put those back")
 	}
 	return g.save(e)
 }
@@ -86,7 +87,8 @@ func (e *changeEvent) onlyReads() bool {
 // writing. Its file was recorded as it was opened, and is not sealed until it is closed. That
 // is three of the four calls for each file of an archive.
 func (g *Gate) altersWhatItWrites(e *changeEvent) bool {
-	return e.Op == seccomp.Alter && e.Names[0].Path == "" && g.resolver.descriptors.isForWriting(e.thread, e.Names[0].At)
+	return e.Op == seccomp.Alter && e.Names[0].Path == "" &&
+		g.resolver.descriptors.isForWriting(e.thread, e.Names[0].At)
 }
 
 func (g *Gate) locate(e *changeEvent) (err error) {

@@ -22,7 +22,8 @@ import (
 
 // idleSockets lead to what changes neither a project nor a database.
 var idleSockets = wild.Set{
-	"*/nscd/*", "/dev/log", "*/run/systemd/*", "*/dbus/*", "*/bus", "*X11-unix/*", "*/wayland-*", "*/S.gpg-agent*", "*/agent.*",
+	"*/nscd/*", "/dev/log", "*/run/systemd/*", "*/dbus/*", "*/bus",
+	"*X11-unix/*", "*/wayland-*", "*/S.gpg-agent*", "*/agent.*",
 	"*/hermes-sh-[0-9]*", "*/sss/pipes/*", "*/pulse/*",
 }
 
@@ -85,7 +86,11 @@ func (g *Gate) decideConnect(s *stopped) unix.Errno {
 	g.connections.passed.Store(connection{command, to.IP}, true)
 	if isRemoteDatabase && !isHere {
 		// One that the settings list is saved.
-		g.warnIfUnwritten(from.pid, g.Guard.BeforeReaching(resources.Reach{Command: command, PID: from.pid, Port: int(to.IP.Port())}))
+		g.warnIfUnwritten(from.pid, g.Guard.BeforeReaching(resources.Reach{
+			Command: command,
+			PID:     from.pid,
+			Port:    int(to.IP.Port()),
+		}))
 	}
 	if isRemoteDatabase || !isHere {
 		noted := journal.Connection{Host: to.IP.Addr().String(), Port: int(to.IP.Port()), Command: command}
@@ -148,7 +153,8 @@ func (g *Gate) noteConnection(pid int, c journal.Connection) {
 		return
 	}
 	if g.connections.count.Add(1) > mostConnections && c.Database == "" {
-		g.noteGap(pid, fmt.Sprintf("it connected to more than %d addresses, and the later ones are not listed", mostConnections))
+		g.noteGap(pid,
+			fmt.Sprintf("it connected to more than %d addresses, and the later ones are not listed", mostConnections))
 		return
 	}
 	g.warnIfUnwritten(pid, g.recorder().NoteConnection(c))

@@ -237,7 +237,8 @@ func (w *diskWatch) awaitWrites(g *Gate) {
 	}
 	_ = raw.Control(func(fd uintptr) { // It fails only once the session is over.
 		for _, file := range held {
-			if _, err := unix.InotifyAddWatch(int(fd), file.link, unix.IN_MODIFY|unix.IN_ONESHOT); errors.Is(err, unix.ENOSPC) {
+			_, watchErr := unix.InotifyAddWatch(int(fd), file.link, unix.IN_MODIFY|unix.IN_ONESHOT)
+			if errors.Is(watchErr, unix.ENOSPC) {
 				w.lookIn(g, longestLook)
 			}
 		}

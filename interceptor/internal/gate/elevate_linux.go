@@ -137,7 +137,8 @@ func (g *Gate) startElevated(s *stopped, control int, descriptors []int) unix.Er
 			err = g.recorder().Foresee(actor, journal.Place{Path: target.Path, Info: info}, rules.isLeftOut)
 		}
 		if err != nil {
-			g.noteGap(standIn.pid, fmt.Sprintf("%s was not all saved before %s ran: %v", target.Path, e.entry.Text, err))
+			g.noteGap(standIn.pid,
+				fmt.Sprintf("%s was not all saved before %s ran: %v", target.Path, e.entry.Text, err))
 		}
 	}
 	g.timeline.awaitEnd(standIn.pid, e.entry.ID)

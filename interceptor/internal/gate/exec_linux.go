@@ -140,12 +140,14 @@ func (e *execEvent) runsScript() bool {
 	})
 }
 
-// runsVersionManager reports a shell that is given one of its scripts. A shim by its own name is judged as the program that it stands for.
+// runsVersionManager reports a shell that is given one of its scripts.
+// A shim by its own name is judged as the program that it stands for.
 func (e *execEvent) runsVersionManager() bool {
 	if e.shell.Source == shellargs.File && e.isShell() {
 		return realshell.IsVersionManagers(e.shell.Name, e.situation.At.Project)
 	}
-	return realshell.IsVersionManagers(e.Path, e.situation.At.Project) && !strings.Contains(e.Path, "/shims/") && !classify.Knows(e.Path)
+	return realshell.IsVersionManagers(e.Path, e.situation.At.Project) &&
+		!strings.Contains(e.Path, "/shims/") && !classify.Knows(e.Path)
 }
 
 // admitScript starts a script that a person has named as the agent. It is no line: each of
@@ -271,7 +273,8 @@ func (g *Gate) enforce(e *execEvent, from processInfo, req judgement.Request, st
 	if from.pid == g.root && req.Within == nil {
 		v.Line.Began = g.began // The clock that stamps files has most likely passed that.
 	}
-	isNoted := !req.Incidental || len(req.Result.Findings) > 0 || slices.ContainsFunc(req.Result.Changes, classify.Change.Destroys)
+	isNoted := !req.Incidental || len(req.Result.Findings) > 0 ||
+		slices.ContainsFunc(req.Result.Changes, classify.Change.Destroys)
 	switch {
 	case req.Within == nil && isNoted:
 		g.setLine(from.process, v.Line)

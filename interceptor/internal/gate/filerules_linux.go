@@ -69,12 +69,14 @@ func (g *Gate) findOwnFiles(settings config.Config) (own []string) {
 }
 
 func (r *fileRules) isLeftOut(path string) bool {
-	return r.scope.IsCache(path) || r.isSessionsOwn(path) || r.isRecord(path) || r.isSavedWhole(path) || r.scope.OutputOf(path) != ""
+	return r.scope.IsCache(path) || r.isSessionsOwn(path) || r.isRecord(path) ||
+		r.isSavedWhole(path) || r.scope.OutputOf(path) != ""
 }
 
 // isSessionsOwn reports a path in a session's private folder, where a shell's hook keeps its notes.
 func (r *fileRules) isSessionsOwn(path string) bool {
-	return strings.Contains(path, "/hermes-sh-") && wild.OneOf(path, "/tmp/hermes-sh-[0-9]*", os.TempDir()+"/hermes-sh-[0-9]*") &&
+	return strings.Contains(path, "/hermes-sh-") &&
+		wild.OneOf(path, "/tmp/hermes-sh-[0-9]*", os.TempDir()+"/hermes-sh-[0-9]*") &&
 		r.isScratch(path)
 }
 
@@ -116,10 +118,12 @@ func (r *fileRules) isGuarded(p journal.Place, tree bool) bool {
 
 // installedPackages are where an upgrade deletes thousands of older files.
 var installedPackages = wild.Set{
-	"*/site-packages/*", "*/dist-packages/*", "*/lib/node_modules/*", "*/gems/*", "*/.rustup/*", "*/conda-meta/*", "/var/lib/apt/lists/*",
+	"*/site-packages/*", "*/dist-packages/*", "*/lib/node_modules/*",
+	"*/gems/*", "*/.rustup/*", "*/conda-meta/*", "/var/lib/apt/lists/*",
 }
 
-// isOutsideProject reports an older file that lies outside the project, the temporary folders and the installed packages.
+// isOutsideProject reports an older file that lies outside the project,
+// the temporary folders and the installed packages.
 func (r *fileRules) isOutsideProject(p journal.Place) bool {
 	isOutside := p.Kind != disk.Folder && r.isOlder(p.Info) && !paths.Within(p.Path, r.project) && !r.isScratch(p.Path)
 	return isOutside && !installedPackages.Has(p.Path)

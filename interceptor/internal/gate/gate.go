@@ -41,5 +41,6 @@ type Options struct {
 
 func warnUnavailable(why error) {
 	voice.Warn(fmt.Sprintf("the exec gate is not available (%v): only commands that come through $SHELL, "+
-		"a bash or zsh on PATH, or an agent's hook are governed, and outside the project only what their text names is saved", why))
+		"a bash or zsh on PATH, or an agent's hook are governed, "+
+		"and outside the project only what their text names is saved", why))
 }

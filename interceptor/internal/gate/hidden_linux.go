@@ -18,7 +18,8 @@ import (
 
 // keyAgents do so to protect keys. The files that they change are their own sockets, locks and keys.
 var keyAgents = wild.Set{
-	"ssh-agent", "ssh-add", "ssh-keysign", "ssh-pkcs11-help", "ssh-sk-helper", "gpg", "gpg2", "gpgsm", "gpg-agent", "keyboxd",
+	"ssh-agent", "ssh-add", "ssh-keysign", "ssh-pkcs11-help",
+	"ssh-sk-helper", "gpg", "gpg2", "gpgsm", "gpg-agent", "keyboxd",
 	"scdaemon", "dirmngr", "pinentry*", "gnome-keyring-d", "keepassxc*", "kwalletd*", "op", "rbw-agent",
 }
 
@@ -30,7 +31,8 @@ func (g *Gate) decideUnread(e *changeEvent, cause error) unix.Errno {
 	e.yield()
 	caller := processOf(e.thread)
 	if keyAgents.Has(caller.name) {
-		g.noteGap(caller.pid, caller.name+" hides its memory to protect keys, so the files that it changed were not saved")
+		g.noteGap(caller.pid,
+			caller.name+" hides its memory to protect keys, so the files that it changed were not saved")
 		return 0
 	}
 	cause = fmt.Errorf("the gate cannot tell which files %s changes: %w", caller.name, cause)

@@ -26,7 +26,9 @@ var gitJobs = wild.Set{
 }
 
 // gitScripts are the subcommands that git ships as shell scripts, and that run no text of the user's.
-var gitScripts = wild.Set{"git-merge-octopus", "git-merge-resolve", "git-merge-one-file", "git-subtree", "git-quiltimport"}
+var gitScripts = wild.Set{
+	"git-merge-octopus", "git-merge-resolve", "git-merge-one-file", "git-subtree", "git-quiltimport",
+}
 
 // isGitsOwnStep reports whether git itself starts another git. Until its exec, the caller is
 // a copy of whatever forked it, so a hook or a shell in between shows.
@@ -75,7 +77,8 @@ var installers = wild.Set{"dpkg", "rpm", "apk", "pacman"}
 func isPackagesOwnStep(from processInfo) bool {
 	for p := from; p.pid > 1 && p.pid != os.Getpid(); p = readProcess(p.parent) {
 		if installers.Has(p.name) && installers.Has(programOf(p.pid)) {
-			return !slices.ContainsFunc(procstat.List(p.pid, "cmdline"), wild.Set{"--*-invoke*", "--pipe*", "--eval*", "-E"}.Has)
+			return !slices.ContainsFunc(procstat.List(p.pid, "cmdline"),
+				wild.Set{"--*-invoke*", "--pipe*", "--eval*", "-E"}.Has)
 		}
 	}
 	return false

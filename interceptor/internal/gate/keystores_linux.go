@@ -23,7 +23,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/keystores"
 )
 
-// This file notices that a command has read a key store which is not its own, so that its next connection can be asked about.
+// This file notices that a command has read a key store which is not its own,
+// so that its next connection can be asked about.
 //
 // Stopping each read would cost too much. So the kernel only queues an event for each, which does not say who read.
 // The queue is emptied at each exec and each connection, and the reader is then told by what was running.
@@ -74,7 +75,8 @@ func (w *keyWatch) start(g *Gate) {
 }
 
 func (g *Gate) warnOfUnwatchedKeys(cause error) {
-	g.warnIfUnwritten(os.Getpid(), g.recorder().NoteRemark("who read your key files could not be watched: inotify: "+cause.Error()))
+	g.warnIfUnwritten(os.Getpid(),
+		g.recorder().NoteRemark("who read your key files could not be watched: inotify: "+cause.Error()))
 }
 
 // follow empties the queue as soon as it has an event, while a reader outside the session can still be seen.

@@ -41,7 +41,14 @@ type found struct {
 // newLookup returns one that must be closed.
 func newLookup(thread int, d *descriptors) *lookup {
 	proc := "/proc/" + strconv.Itoa(thread)
-	return &lookup{thread: thread, descriptors: d, proc: proc, root: proc + "/root", at: unix.AT_FDCWD, linksLeft: maxLinks}
+	return &lookup{
+		thread:      thread,
+		descriptors: d,
+		proc:        proc,
+		root:        proc + "/root",
+		at:          unix.AT_FDCWD,
+		linksLeft:   maxLinks,
+	}
 }
 
 func (l *lookup) close() {

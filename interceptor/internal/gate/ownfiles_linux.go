@@ -54,7 +54,8 @@ func (g *Gate) isOwn(path string, req judgement.Request) bool {
 func (g *Gate) isProgramsOwn(path string, from processInfo) bool {
 	rules := g.files()
 	isInOwn := func(parent string) bool { return paths.Beneath(path, rules.home+parent+from.name) }
-	if !rules.saves || !slices.ContainsFunc([]string{"/.config/", "/.cache/", "/.local/share/", "/.local/state/"}, isInOwn) {
+	if !rules.saves ||
+		!slices.ContainsFunc([]string{"/.config/", "/.cache/", "/.local/share/", "/.local/state/"}, isInOwn) {
 		return false
 	}
 	// A script is the argument of its interpreter.

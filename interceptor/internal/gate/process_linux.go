@@ -89,7 +89,8 @@ func stderrOf(pid int) (fd int, err error) {
 			return fd, nil
 		}
 	}
-	return unix.Open(fmt.Sprintf("/proc/%d/fd/2", pid), unix.O_WRONLY|unix.O_APPEND|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	return unix.Open(fmt.Sprintf("/proc/%d/fd/2", pid),
+		unix.O_WRONLY|unix.O_APPEND|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 }
 
 // workingDir returns a thread's, or "" if that is not known.

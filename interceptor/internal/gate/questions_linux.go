@@ -104,7 +104,12 @@ func (g *Gate) ask(e *stopped, f classify.Finding, path string, background ...st
 		}
 		f.End = len(f.Command)
 		f.Local = f.Traits.Harm != classify.HarmServices
-		req := judgement.Request{Situation: g.situationIn(workingDir(e.thread)), Text: f.Command, IsCall: true, Background: background}
+		req := judgement.Request{
+			Situation:  g.situationIn(workingDir(e.thread)),
+			Text:       f.Command,
+			IsCall:     true,
+			Background: background,
+		}
 		f.Dir = req.At.Dir
 		req.Result.Findings = []classify.Finding{f}
 		_, req.Caller.Limits = g.lineOf(from)
@@ -141,7 +146,8 @@ func (g *Gate) mayRedirect(e *changeEvent) bool {
 		return true
 	}
 	line := g.lineOfCall(e)
-	if line == nil || !line.IsPartlyUnread || line.Permitted(e.from.Path, func(p judgement.Permit) bool { return p.Writes }) {
+	if line == nil || !line.IsPartlyUnread ||
+		line.Permitted(e.from.Path, func(p judgement.Permit) bool { return p.Writes }) {
 		return true
 	}
 	e.yield()

@@ -205,7 +205,8 @@ func (g *Gate) readExec(s *stopped) unix.Errno {
 	case err != nil:
 		s.yield()
 		tell(s.thread,
-			fmt.Sprintf("hermes-sh: denied: the exec gate cannot read this command (%v); see `hermes-sh run --help`\n", err))
+			fmt.Sprintf("hermes-sh: denied: the exec gate cannot read this command (%v); "+
+				"see `hermes-sh run --help`\n", err))
 		return unix.EPERM
 	case e.Path == probe.Path:
 		return g.answerProbe(s, e.Argv)
@@ -248,7 +249,13 @@ func (g *Gate) situationIn(dir string) judgement.Situation {
 	if time.Now().Before(recent.expires) {
 		return recent.Situation
 	}
-	situation := g.Guard.SituationOf(caller.Caller{Way: audit.Exec, IsAgent: true, Gated: true, Dir: dir, Sandbox: g.Sandbox})
+	situation := g.Guard.SituationOf(caller.Caller{
+		Way:     audit.Exec,
+		IsAgent: true,
+		Gated:   true,
+		Dir:     dir,
+		Sandbox: g.Sandbox,
+	})
 	situation.Caller.Watched = g.files().saves
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -174,7 +174,8 @@ func (t *timeline) noteProgram(e *execEvent) {
 	}
 	p := readProcess(e.thread)
 	// A push deep inside a script is worth its own entry, since it cannot be undone.
-	if within := cmp.Or(t.inherited(p.pid, readProcess), t.commandOfRoot(), t.running()); actsElsewhere && within != "" {
+	within := cmp.Or(t.inherited(p.pid, readProcess), t.commandOfRoot(), t.running())
+	if actsElsewhere && within != "" {
 		c := t.programAt(journal.NewID(), e)
 		c.Within = within
 		t.gate.warnIfUnwritten(p.pid, t.gate.recorder().Note(c))
@@ -191,7 +192,8 @@ func (t *timeline) noteProgram(e *execEvent) {
 		return
 	}
 	namesAgent := func(word string) bool {
-		return strings.HasPrefix(filepath.Base(word), t.gate.Program) || wild.Match("*/node_modules/*"+t.gate.Program+"*.js", word)
+		return strings.HasPrefix(filepath.Base(word), t.gate.Program) ||
+			wild.Match("*/node_modules/*"+t.gate.Program+"*.js", word)
 	}
 	// An agent's launcher starts the agent proper, as a program or as an interpreter's script.
 	isAgent := t.gate.runsKnownAgent() && slices.ContainsFunc(e.argv[:min(len(e.argv), 3)], namesAgent)
@@ -231,7 +233,8 @@ func (t *timeline) awaitEnd(pid int, id string) {
 	}
 	t.await(pid, id, func(fd int) {
 		if status, known := statusOf(pid, fd); known {
-			t.gate.warnIfUnwritten(os.Getpid(), t.gate.Guard.NoteEnd(t.gate.recorder(), t.gate.At, id, launch.StatusOf(status)))
+			t.gate.warnIfUnwritten(os.Getpid(),
+				t.gate.Guard.NoteEnd(t.gate.recorder(), t.gate.At, id, launch.StatusOf(status)))
 		}
 		if hasEnded(fd) {
 			t.gate.warnIfUnwritten(os.Getpid(), t.gate.Guard.AfterCommand(id))
@@ -306,7 +309,9 @@ func statusOf(pid, pidfd int) (status syscall.WaitStatus, known bool) {
 // awaitEnded returns once the work is done that follows the processes which have ended.
 func (t *timeline) awaitEnded() {
 	t.mu.Lock()
-	ended := slices.DeleteFunc(slices.Collect(maps.Values(t.ends)), func(end *awaited) bool { return !hasEnded(end.pidfd) })
+	ended := slices.DeleteFunc(slices.Collect(maps.Values(t.ends)), func(end *awaited) bool {
+		return !hasEnded(end.pidfd)
+	})
 	t.mu.Unlock()
 	for _, end := range ended {
 		<-end.done

@@ -21,7 +21,12 @@ func (g *Gate) saveBefore(e *execEvent) unix.Errno {
 	}
 	e.yield()
 	from := processOf(e.thread)
-	program := resources.Program{Command: g.timeline.commandOf(e.thread), Argv: e.argv, Env: e.Environ(), At: e.situation.At}
+	program := resources.Program{
+		Command: g.timeline.commandOf(e.thread),
+		Argv:    e.argv,
+		Env:     e.Environ(),
+		At:      e.situation.At,
+	}
 	saved, err := g.Guard.BeforeProgram(e.ctx, program)
 	g.warnIfUnwritten(from.pid, err)
 	if saved.After != nil {
@@ -32,7 +37,8 @@ func (g *Gate) saveBefore(e *execEvent) unix.Errno {
 		})
 	}
 	text := display.Words(e.argv)
-	if line, _ := g.lineOf(from); len(saved.Unsaved) > 0 && line.WasPromisedWayBack() && !g.ask(e.stopped, judgement.Unsaved(text), text, saved.Unsaved...) {
+	if line, _ := g.lineOf(from); len(saved.Unsaved) > 0 && line.WasPromisedWayBack() &&
+		!g.ask(e.stopped, judgement.Unsaved(text), text, saved.Unsaved...) {
 		return unix.EPERM
 	}
 	return 0

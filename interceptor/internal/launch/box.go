@@ -53,8 +53,9 @@ func (b *Box) IsMachine() bool { return b != nil && b.Reach.Machine != "" }
 
 // Find returns the path of a program in the image, or "".
 func (b *Box) Find(program string) (string, error) {
-	return sandbox.Output(b, `cd "$2"; PATH=$PATH:/bin; for d in $(IFS=:; echo $PATH); do case $1 in */*) p=$1 ;; *) p=$d/$1 ;; esac; `+
-		`if [ -f "$p" ] && [ -x "$p" ]; then echo "$p"; break; fi; done`, program, b.Dir)
+	return sandbox.Output(
+		b, `cd "$2"; PATH=$PATH:/bin; for d in $(IFS=:; echo $PATH); do case $1 in */*) p=$1 ;; *) p=$d/$1 ;; esac; `+
+			`if [ -f "$p" ] && [ -x "$p" ]; then echo "$p"; break; fi; done`, program, b.Dir)
 }
 
 // job hands on the variables that hermes-sh has added, whatever the backend passes.
@@ -66,7 +67,16 @@ func (b *Box) job(cmd *exec.Cmd, terminal bool) sandbox.Job {
 		// The run that lends the sandbox, and its links, are out of sight there.
 		env = environ.With(environ.Without(env, "HERMES_SH_*"), "SHELL="+os.Getenv("HERMES_REAL_SHELL"))
 	}
-	return sandbox.Job{Path: cmd.Path, Args: cmd.Args, Dir: b.Dir, Env: env, Set: set, Bin: b.Bin, Terminal: terminal, Timed: b.Timed}
+	return sandbox.Job{
+		Path:     cmd.Path,
+		Args:     cmd.Args,
+		Dir:      b.Dir,
+		Env:      env,
+		Set:      set,
+		Bin:      b.Bin,
+		Terminal: terminal,
+		Timed:    b.Timed,
+	}
 }
 
 // Run starts a command in the sandbox and ends as it does. On a terminal it gets one of

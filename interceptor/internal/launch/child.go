@@ -132,7 +132,9 @@ func (c *Child) Wait(translate func(syscall.Signal) syscall.Signal) syscall.Wait
 	if c.Monitor != nil {
 		return c.followStops(c.Monitor.Wait, c.Monitor.Signal)
 	}
-	return c.followStops(func() syscall.WaitStatus { return Await(c.PID) }, func(sig syscall.Signal) { _ = unix.Kill(-c.PID, sig) })
+	return c.followStops(func() syscall.WaitStatus { return Await(c.PID) }, func(sig syscall.Signal) {
+		_ = unix.Kill(-c.PID, sig)
+	})
 }
 
 // Await returns when a child of this process next stops or ends.

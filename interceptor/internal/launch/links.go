@@ -16,7 +16,9 @@ const NestedLinks = "/hermes-sh-nested"
 // DropNestedLinks takes that folder off PATH again, once the nested shell has come here.
 func DropNestedLinks() {
 	if path := os.Getenv("PATH"); strings.Contains(path, NestedLinks) {
-		dirs := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return strings.HasSuffix(dir, NestedLinks) })
+		dirs := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool {
+			return strings.HasSuffix(dir, NestedLinks)
+		})
 		_ = os.Setenv("PATH", strings.Join(dirs, ":"))
 	}
 }

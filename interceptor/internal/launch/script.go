@@ -43,10 +43,12 @@ func (sh *Shell) Script() (string, error) {
 		return string(data), err
 	}
 	if len(data) > classify.MaxSize {
-		return "", fmt.Errorf("%s is a pipe with more than %d MiB of code; save it to a file", path, classify.MaxSize>>20)
+		return "", fmt.Errorf("%s is a pipe with more than %d MiB of code; save it to a file",
+			path, classify.MaxSize>>20)
 	}
 	fd, err := UnnamedCopy(data)
-	if number, ok := strings.CutPrefix(strings.Replace(path, "/dev/stdin", "/dev/fd/0", 1), "/dev/fd/"); ok && err == nil {
+	number, ok := strings.CutPrefix(strings.Replace(path, "/dev/stdin", "/dev/fd/0", 1), "/dev/fd/")
+	if ok && err == nil {
 		if n, numberErr := strconv.Atoi(number); numberErr == nil {
 			return string(data), errors.Join(unix.Dup2(fd, n), unix.Close(fd))
 		}
@@ -88,7 +90,8 @@ func (sh *Shell) BringScript(text string, b *Box) error {
 			"folder that is mounted",
 			sh.Call.Name)
 	default:
-		sh.Words = slices.Concat(shellargs.Parse(sh.Kind, sh.Words).Flags, []string{"-c", text, sh.Call.Name}, sh.Call.Args)
+		sh.Words = slices.Concat(shellargs.Parse(sh.Kind, sh.Words).Flags,
+			[]string{"-c", text, sh.Call.Name}, sh.Call.Args)
 	}
 	return nil
 }

@@ -83,7 +83,8 @@ func (d *watchedDisk) ReadFile(path string, limit int64) ([]byte, error) {
 // feed reports whether more may follow.
 func (f *Feeder) feed(text string) bool {
 	if len(text) > classify.MaxSize {
-		voice.Fail(fmt.Errorf("one command on stdin is larger than %d MiB; save it as smaller ones", classify.MaxSize>>20))
+		voice.Fail(fmt.Errorf("one command on stdin is larger than %d MiB; "+
+			"save it as smaller ones", classify.MaxSize>>20))
 		_, _ = fmt.Fprintf(f.pipe, "exit %d\n", voice.Refused)
 		return false
 	}
@@ -93,7 +94,8 @@ func (f *Feeder) feed(text string) bool {
 	if f.disk.read || dependsOnDisk(result) {
 		// Its verdict and its checkpoint must see what the earlier commands did.
 		f.catchUp()
-		if dir, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", f.pid)); err == nil && dir != project.Real(f.preview.Dir()) {
+		if dir, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", f.pid)); err == nil &&
+			dir != project.Real(f.preview.Dir()) {
 			s.Dir = dir
 			f.preview = f.preview.In(dir, f.guard.PlaceOf(dir).Project)
 		}
@@ -144,7 +146,8 @@ func (f *Feeder) catchUp() {
 	}
 	drain := func() {
 		for delay := 50 * time.Microsecond; ; delay = min(2*delay, 20*time.Millisecond) {
-			if n, err := unix.Poll([]unix.PollFd{{Fd: int32(f.Input.Fd()), Events: unix.POLLIN}}, 0); n == 0 && err == nil {
+			if n, err := unix.Poll([]unix.PollFd{{Fd: int32(f.Input.Fd()), Events: unix.POLLIN}}, 0); n == 0 &&
+				err == nil {
 				return
 			}
 			time.Sleep(delay)

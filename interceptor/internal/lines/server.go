@@ -111,7 +111,14 @@ func (l *Server) Serve(argv []string) {
 			l.noteEnd(l.Running.Swap(nil), m[2])
 			l.followTo(m[1])
 		case m[0] == "line" && len(m) >= 6:
-			l.send(m[1], l.answer(typedLine{id: m[1], dir: m[2], options: m[3], earlier: m[4], text: m[5], params: m[6:]}))
+			l.send(m[1], l.answer(typedLine{
+				id:      m[1],
+				dir:     m[2],
+				options: m[3],
+				earlier: m[4],
+				text:    m[5],
+				params:  m[6:],
+			}))
 		}
 	}
 }
@@ -124,7 +131,8 @@ func (l *Server) noteEnd(line *judgement.Line, status string) {
 	}
 	if scanned := l.scanned; scanned != nil && line != nil {
 		l.scanned = nil
-		for _, warning := range l.Guard.EndCommand(judgement.Request{Situation: *scanned}, unwatched.End{Command: line.ID}) {
+		request := judgement.Request{Situation: *scanned}
+		for _, warning := range l.Guard.EndCommand(request, unwatched.End{Command: line.ID}) {
 			l.Child.Relay.Say("hermes-sh: warning: " + warning)
 		}
 	}

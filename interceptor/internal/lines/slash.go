@@ -84,7 +84,9 @@ func (l *Server) restore(command, arguments string) reply {
 	}
 	// The sandbox must not choose where a page is written on the host.
 	if l.Child.Box != nil && command == "review" {
-		return l.restoreOnHost(command, slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") }))
+		return l.restoreOnHost(command, slices.DeleteFunc(words, func(word string) bool {
+			return strings.HasPrefix(word, "-")
+		}))
 	}
 	at := l.Guard.PlaceOf(project.WorkingDir())
 	settings := l.Guard.Config(at)

@@ -68,7 +68,8 @@ func Begin(find Find) (*Output, error) {
 
 func isOnePlace(a, b int) bool {
 	var first, second unix.Stat_t
-	return unix.Fstat(a, &first) == nil && unix.Fstat(b, &second) == nil && first.Dev == second.Dev && first.Ino == second.Ino
+	return unix.Fstat(a, &first) == nil && unix.Fstat(b, &second) == nil &&
+		first.Dev == second.Dev && first.Ino == second.Ino
 }
 
 // newPipe makes one that no program inherits, and that Go's poller does not know.

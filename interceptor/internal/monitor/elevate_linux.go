@@ -107,7 +107,8 @@ func StandIn(name string, ask func(control int, descriptors []int) bool) int {
 		return voice.Complain(voice.Refused, err)
 	}
 	if !ask(pair[1], descriptors) {
-		return voice.Complain(voice.Refused, fmt.Errorf("hermes-sh was started as %s, which only its gate may do", name))
+		return voice.Complain(voice.Refused,
+			fmt.Errorf("hermes-sh was started as %s, which only its gate may do", name))
 	}
 	control := os.NewFile(uintptr(pair[0]), "monitor")
 	go func() {
@@ -122,7 +123,8 @@ func StandIn(name string, ask func(control int, descriptors []int) bool) int {
 	_ = unix.Close(pair[1])
 	n, err := io.ReadAtLeast(control, reply, 4)
 	if err != nil || n > 4 {
-		return voice.Complain(voice.Refused, fmt.Errorf("%s could not be started outside the gate: %s", name, reply[4:max(n, 4)]))
+		return voice.Complain(voice.Refused,
+			fmt.Errorf("%s could not be started outside the gate: %s", name, reply[4:max(n, 4)]))
 	}
 	return launch.EndAs(syscall.WaitStatus(binary.LittleEndian.Uint32(reply)))
 }

@@ -89,7 +89,8 @@ func terminalName() string {
 		return ""
 	}
 	for fd := range 3 {
-		if name, err := os.Readlink(fmt.Sprint("/proc/self/fd/", fd)); err == nil && strings.HasPrefix(name, "/dev/pts/") {
+		name, err := os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
+		if err == nil && strings.HasPrefix(name, "/dev/pts/") {
 			return name
 		}
 	}

@@ -32,7 +32,8 @@ func (s *Supervisor) LinkOnHost(cmd *exec.Cmd, configured string, hasSandbox boo
 	if sh.Kind != "zsh" {
 		sh.Kind = "bash"
 	}
-	cmd.Env = environ.With(cmd.Env, "SHELL="+links+"/"+sh.Kind, "PATH="+links+":"+os.Getenv("PATH"), "HERMES_REAL_SHELL="+sh.Path)
+	cmd.Env = environ.With(cmd.Env, "SHELL="+links+"/"+sh.Kind,
+		"PATH="+links+":"+os.Getenv("PATH"), "HERMES_REAL_SHELL="+sh.Path)
 	return errors.Join(err, launch.LinkShells(links, "bash", "zsh"))
 }
 

@@ -66,7 +66,12 @@ func (s *Supervisor) greet(from caller.Caller) Greeting {
 		Decides:  s.kind == OfProgram || s.Child.Box != nil || isTheirs,
 		Platform: s.Guard.Platform,
 		Lent:     s.lent,
-		Shown:    State{ID: s.Guard.Session.ID(), Mode: s.Guard.Session.Mode, Yolo: s.Guard.Yolo(), Journal: s.gate != nil},
+		Shown: State{
+			ID:      s.Guard.Session.ID(),
+			Mode:    s.Guard.Session.Mode,
+			Yolo:    s.Guard.Yolo(),
+			Journal: s.gate != nil,
+		},
 	}
 	if sameScreen || s.kind == OfProgram {
 		hello.Mode = s.Guard.Session.Mode
@@ -129,7 +134,8 @@ func (s *Supervisor) converse(conn net.Conn) {
 	var unended string
 	defer func() {
 		if unended != "" {
-			voice.Say(conversation.Decide(context.Background(), guard.Submission{End: &unwatched.End{Command: unended}}, nil).Message)
+			voice.Say(conversation.Decide(context.Background(),
+				guard.Submission{End: &unwatched.End{Command: unended}}, nil).Message)
 		}
 	}()
 	for next := range submissions {

@@ -164,7 +164,8 @@ type Gating struct {
 
 // Start starts the program, and serves its clients.
 func (s *Supervisor) Start(cmd *exec.Cmd, gating Gating) (err error) {
-	cmd.Env = environ.With(cmd.Env, caller.SessionVar+"="+s.Inside+"/socket", caller.SessionIDVar+"="+s.Guard.Session.ID())
+	cmd.Env = environ.With(cmd.Env, caller.SessionVar+"="+s.Inside+"/socket",
+		caller.SessionIDVar+"="+s.Guard.Session.ID())
 	if s.kind == OfProgram {
 		cmd.Env = environ.With(cmd.Env, caller.RunVar+"=1")
 	}

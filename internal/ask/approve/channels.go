@@ -90,7 +90,9 @@ func (e Everywhere) awaitLate(subject string) (answer Answer, found bool) {
 }
 
 // keepOpen keeps the question open and the relay alive, until ctx ends. It returns the question's key then.
-func (c Channels) keepOpen(ctx context.Context, subject string, l mailbox.Letter, key mailbox.Key) (mailbox.Key, error) {
+func (c Channels) keepOpen(
+	ctx context.Context, subject string, l mailbox.Letter, key mailbox.Key,
+) (mailbox.Key, error) {
 	err := c.StartRelay()
 	for upkeep := time.Tick(time.Second); ; {
 		select {
@@ -136,7 +138,9 @@ func (c Channels) letterOf(q prompt.Question) mailbox.Letter {
 	shown := withoutSecrets(q)
 	shown.Whole = "" // A phone has no room for it.
 	shown.Command = secrets.Mask(q.Command[:min(len(q.Command), maxCommand)])
-	choices := slices.DeleteFunc([]prompt.Choice{prompt.Once, prompt.Session, prompt.Always, prompt.Deny}, func(choice prompt.Choice) bool {
+	choices := slices.DeleteFunc([]prompt.Choice{prompt.Once, prompt.Session, prompt.Always, prompt.Deny}, func(
+		choice prompt.Choice,
+	) bool {
 		return choice != prompt.Once && choice != prompt.Deny && !slices.Contains(q.Lasting, choice)
 	})
 	return mailbox.Letter{

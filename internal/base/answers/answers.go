@@ -61,7 +61,8 @@ func (f Folder) Leave(d Digest, a Answer) error {
 	entries, _ := os.ReadDir(string(f)) // There may be no folder yet.
 	err := os.MkdirAll(string(f), 0o700)
 	for _, e := range entries {
-		if info, _ := e.Info(); info != nil && strings.HasSuffix(e.Name(), suffix) && time.Since(info.ModTime()) > Longest {
+		info, _ := e.Info()
+		if info != nil && strings.HasSuffix(e.Name(), suffix) && time.Since(info.ModTime()) > Longest {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(string(f), e.Name())))
 		}
 	}

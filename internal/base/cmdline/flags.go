@@ -24,13 +24,15 @@ type Flags struct {
 // set returns the flags' definitions, which write to f.
 func (f *Flags) set() *pflag.FlagSet {
 	set := pflag.NewFlagSet("hermes-sh", pflag.ContinueOnError)
-	set.StringVar((*string)(&f.Mode), "mode", "", "how findings are decided: `MODE` is manual, smart (the default) or off")
+	set.StringVar((*string)(&f.Mode), "mode", "",
+		"how findings are decided: `MODE` is manual, smart (the default) or off")
 	set.BoolVar(&f.Yolo, "yolo", false, "run findings unasked; hardline rules and deny globs still block")
 	set.BoolVar(&f.Cron, "cron", false, "this is a scheduled job, so approvals.cron_mode answers")
 	set.BoolVar(&f.Checkpoints, "checkpoints", false, "save files first, whatever the settings say")
 	set.BoolVar(&f.NoCheckpoints, "no-checkpoints", false, "save nothing")
 	set.StringVar(&f.Shell, "shell", "", "the real `SHELL`")
-	set.StringVar(&f.Backend, "backend", "", "where commands run: `BACKEND` is local, bwrap, docker, podman, singularity, ssh, modal, daytona or vercel")
+	set.StringVar(&f.Backend, "backend", "",
+		"where commands run: `BACKEND` is local, bwrap, docker, podman, singularity, ssh, modal, daytona or vercel")
 	set.BoolVar(&f.Quiet, "quiet", false, "print no notes on commands that are allowed")
 	return set
 }

@@ -38,7 +38,8 @@ func ParseShell(args []string) (Invocation, error) { return Parse(append([]strin
 // argument a shell's, or one of its own helpers'.
 func isShellName(arg0 string) bool {
 	name := strings.TrimPrefix(path.Base(arg0), "-")
-	return wild.OneOf(name, "sh", "bash", "zsh", "fish", "dash", "hermes-sh-*-gate", "hermes-sh-enter-sandbox", "sudo", "su", "doas")
+	return wild.OneOf(name, "sh", "bash", "zsh", "fish", "dash",
+		"hermes-sh-*-gate", "hermes-sh-enter-sandbox", "sudo", "su", "doas")
 }
 
 // readCommand reads words that may start with a subcommand.

@@ -55,7 +55,8 @@ writable and credentials are hidden.`,
 			set.SetInterspersed(false)
 			set.BoolVar(&o.Sandbox, "sandbox", false, "put it in a sandbox")
 			set.BoolVar(&o.NoNetwork, "no-network", false, "cut that sandbox off from the network")
-			set.BoolVar(&o.CommandsOnly, "commands-only", false, "keep the agent on the host, and sandbox only its shells")
+			set.BoolVar(&o.CommandsOnly, "commands-only", false,
+				"keep the agent on the host, and sandbox only its shells")
 			set.BoolVar(&o.NoExecGate, "no-exec-gate", false, "govern only what comes through $SHELL, PATH and hooks")
 		},
 	},
@@ -80,7 +81,8 @@ Exits 0 for allow, 3 for ask and 4 for block.`,
 			set.BoolVar(&o.Script, "script", false, "judge the text as a script file")
 			set.BoolVar(&o.Files, "files", false, "judge the scripts that the arguments name")
 			set.BoolVar(&o.SARIF, "sarif", false, "with --files, print SARIF 2.1.0")
-			set.StringVar(&o.Platform, "platform", "", "use the toolsets of `PLATFORM`: interactive, script, cron or an agent")
+			set.StringVar(&o.Platform, "platform", "",
+				"use the toolsets of `PLATFORM`: interactive, script, cron or an agent")
 		},
 	},
 	{
@@ -209,7 +211,8 @@ which session was the latest here.`,
 		forms: []form{{}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			defineJSON(set, o)
-			set.BoolVar(&o.Prompt, "prompt", false, "print a word for a prompt, or nothing in a shell that is not governed")
+			set.BoolVar(&o.Prompt, "prompt", false,
+				"print a word for a prompt, or nothing in a shell that is not governed")
 		},
 	},
 	{
@@ -238,7 +241,8 @@ which session was the latest here.`,
   hermes-sh checkpoints forget .env`,
 		forms: []form{
 			{verb: List}, {verb: Status}, {verb: Prune}, {verb: Verify}, {verb: Repair},
-			{verb: Forget, needs: "a path", most: unlimited}, {verb: Export, needs: "a command's id", most: 2}, {verb: Clear},
+			{verb: Forget, needs: "a path", most: unlimited},
+			{verb: Export, needs: "a command's id", most: 2}, {verb: Clear},
 		},
 		define: func(set *pflag.FlagSet, o *Options) {
 			defineJSON(set, o)
@@ -311,7 +315,8 @@ also happens by itself, in the background.`,
 		forms: []form{{}, {verb: Verify}, {verb: Export}},
 		define: func(set *pflag.FlagSet, o *Options) {
 			set.StringVar(&o.Verdict, "verdict", "", "only this `VERDICT`: allowed, denied or blocked")
-			set.StringVar(&o.By, "by", "", "`WHO` decided: rule, grant, checkpoint, model, person, timeout, no-one, mode, cron, session or agent-prompt")
+			set.StringVar(&o.By, "by", "", "`WHO` decided: rule, grant, checkpoint, "+
+				"model, person, timeout, no-one, mode, cron, session or agent-prompt")
 			set.StringVar(&o.Rule, "rule", "", "only rules that match a `GLOB`, such as 'git.*'")
 			set.StringVar(&o.Session, "session", "", "only the interactive shell or run with this `ID`")
 			set.StringVar(&o.Dir, "dir", "", "only commands that ran in or beneath `DIR`")

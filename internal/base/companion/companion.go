@@ -46,7 +46,8 @@ const (
 )
 
 // ErrMissing says that the companion is not installed.
-var ErrMissing = errors.New(Name + " is not beside hermes-sh; install both, with `go install ./cmd/...` or from a package")
+var ErrMissing = errors.New(Name + " is not beside hermes-sh; " +
+	"install both, with `go install ./cmd/...` or from a package")
 
 // Command returns the companion's process for a job.
 func Command(job Job, args ...string) (*exec.Cmd, error) {

@@ -28,7 +28,8 @@ const (
 // KindOf returns the kind that a scheme, an adapter, an image or a program is named for, or "".
 func KindOf(name string) Kind {
 	switch name = strings.ToLower(name); {
-	case wild.OneOf(name, "*postgres*", "*postgis*", "*pgvector*", "*timescale*", "pgsql", "pg", "psql", "pgcli", "pg_*", "dropdb", "createdb"):
+	case wild.OneOf(name, "*postgres*", "*postgis*", "*pgvector*", "*timescale*"),
+		wild.OneOf(name, "pgsql", "pg", "psql", "pgcli", "pg_*", "dropdb", "createdb"):
 		return Postgres
 	case wild.OneOf(name, "*mysql*", "*mariadb*", "*percona*", "trilogy", "mycli"):
 		return MySQL
@@ -49,7 +50,15 @@ func (k Kind) UsualPort() int {
 
 // KindAt returns the kind whose servers and poolers usually listen on a port, or "".
 func KindAt(port int) Kind {
-	return map[int]Kind{5432: Postgres, 6432: Postgres, 6543: Postgres, 3306: MySQL, 6379: Redis, 6380: Redis, 27017: Mongo}[port]
+	return map[int]Kind{
+		5432:  Postgres,
+		6432:  Postgres,
+		6543:  Postgres,
+		3306:  MySQL,
+		6379:  Redis,
+		6380:  Redis,
+		27017: Mongo,
+	}[port]
 }
 
 // Address says where a database is, and how to get in. Its JSON has no password.
@@ -107,7 +116,8 @@ func (a Address) IsLoopback() bool {
 
 // Server names the server, alike for each way of reaching it.
 func (a Address) Server() string {
-	isUsualSocket := wild.OneOf(a.Host, "", "/tmp", "*/run/postgresql", "*/run/postgresql/", "*/run/mysqld/mysqld.sock", "/tmp/mysql.sock")
+	isUsualSocket := wild.OneOf(a.Host, "", "/tmp", "*/run/postgresql",
+		"*/run/postgresql/", "*/run/mysqld/mysqld.sock", "/tmp/mysql.sock")
 	switch {
 	case a.PublishedPort != 0:
 		return net.JoinHostPort(loopback, strconv.Itoa(a.PublishedPort))
@@ -163,6 +173,7 @@ func (a Address) Check() error {
 var Variables = []string{
 	"PGHOST", "PGHOSTADDR", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE", "PGSERVICE",
 	"MYSQL_HOST", "MYSQL_TCP_PORT", "MYSQL_UNIX_PORT", "MYSQL_PWD", "REDISCLI_AUTH",
-	"DATABASE_URL", "DB_CONNECTION", "DB_HOST", "DB_PORT", "DB_DATABASE", "DB_NAME", "DB_USERNAME", "DB_USER", "DB_PASSWORD",
+	"DATABASE_URL", "DB_CONNECTION", "DB_HOST", "DB_PORT",
+	"DB_DATABASE", "DB_NAME", "DB_USERNAME", "DB_USER", "DB_PASSWORD",
 	"DB_URL", "DB_SOCKET",
 }

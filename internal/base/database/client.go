@@ -43,7 +43,8 @@ var (
 			"-v", "--set", "--variable", "-o", "--output", "-F", "--field-separator", "-P", "--pset", "-R", "-T", "-L",
 			"--log-file", "--maintenance-db",
 		}},
-		kind: Postgres, host: []string{"-h", "--host"}, port: []string{"-p", "--port"}, user: []string{"-U", "--username"},
+		kind: Postgres, host: []string{"-h", "--host"},
+		port: []string{"-p", "--port"}, user: []string{"-U", "--username"},
 		target: []string{"-d", "--dbname"}, text: []string{"-c", "--command"}, file: []string{"-f", "--file"},
 	}
 	restoreFlags = clientFlags{

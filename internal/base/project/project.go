@@ -85,7 +85,8 @@ var tempDirs = sync.OnceValue(func() []string { return []string{"/tmp", "/var/tm
 // IsScratch reports a path in a temporary folder. A project or a home folder there does not count.
 func IsScratch(path, root, home string) bool {
 	isTemp := func(dir string) bool { return paths.Beneath(path, dir) }
-	return !paths.Within(path, root) && slices.ContainsFunc(tempDirs(), isTemp) && (home == "/tmp" || !paths.Within(path, home))
+	return !paths.Within(path, root) && slices.ContainsFunc(tempDirs(), isTemp) &&
+		(home == "/tmp" || !paths.Within(path, home))
 }
 
 // IsIn reports whether someone at this place works in the project with some root. A project that

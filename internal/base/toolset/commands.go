@@ -209,5 +209,6 @@ func managesPackages(name string, p *args.Parsed) bool {
 		return p.Has("-S", "-R", "-U", "--sync", "--remove", "--upgrade") && !looks
 	}
 	return wild.OneOf(name+" "+p.Operand(0)+" "+p.Operand(1),
-		"uv?pip?*install", "uv?pip?sync", "uv?python?install", "go?mod?download", "go?mod?tidy", "pipx?run?*", "npm?audit?fix")
+		"uv?pip?*install", "uv?pip?sync", "uv?python?install",
+		"go?mod?download", "go?mod?tidy", "pipx?run?*", "npm?audit?fix")
 }

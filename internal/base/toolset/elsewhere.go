@@ -11,17 +11,23 @@ import (
 // changing has, for some programs, the subcommands that change another machine or a service.
 var changing = []member{
 	{programs: wild.Set{"git", "docker", "podman", "helm", "gem"}, verbs: wild.Set{"push"}},
-	{programs: wild.Set{"npm", "pnpm", "yarn", "cargo", "poetry", "uv"}, verbs: wild.Set{"publish", "unpublish", "yank"}},
+	{
+		programs: wild.Set{"npm", "pnpm", "yarn", "cargo", "poetry", "uv"},
+		verbs:    wild.Set{"publish", "unpublish", "yank"},
+	},
 	{programs: wild.Set{"twine"}, verbs: wild.Set{"upload"}},
 	{programs: wild.Set{"helm"}, verbs: wild.Set{"install", "upgrade", "uninstall", "rollback"}},
 	{programs: wild.Set{"kubectl", "oc"}, verbs: wild.Set{
-		"apply", "create", "delete", "patch", "replace", "scale", "set", "drain", "cordon", "label", "annotate", "restart", "undo",
+		"apply", "create", "delete", "patch", "replace", "scale",
+		"set", "drain", "cordon", "label", "annotate", "restart", "undo",
 	}},
 	{programs: wild.Set{"terraform", "tofu", "terragrunt", "pulumi"}, verbs: wild.Set{"apply", "destroy", "up"}},
 	{programs: wild.Set{"gh", "glab"}, verbs: wild.Set{"create", "merge", "close", "delete", "edit", "comment"}},
 	{
-		programs: wild.Set{"aws", "gcloud", "az", "doctl", "fly", "flyctl", "vercel", "netlify", "wrangler", "firebase", "cdk"},
-		verbs:    wild.Set{"deploy", "create*", "delete*", "update*", "put*", "terminate*", "rm", "destroy"},
+		programs: wild.Set{
+			"aws", "gcloud", "az", "doctl", "fly", "flyctl", "vercel", "netlify", "wrangler", "firebase", "cdk",
+		},
+		verbs: wild.Set{"deploy", "create*", "delete*", "update*", "put*", "terminate*", "rm", "destroy"},
 	},
 }
 

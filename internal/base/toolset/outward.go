@@ -10,7 +10,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-// This file knows the commands and tools that make something which other people see, such as a pull request or a message.
+// This file knows the commands and tools that make something which other people see,
+// such as a pull request or a message.
 
 // IsSeenByOthers reports whether a command does.
 func IsSeenByOthers(argv []string) bool {
@@ -23,7 +24,9 @@ func IsSeenByOthers(argv []string) bool {
 	case "curl", "wget", "http", "https", "xh":
 		return isWebPost(argv)
 	case "mail", "mailx", "sendmail", "msmtp", "swaks", "mutt":
-		return slices.ContainsFunc(argv[1:], func(word string) bool { return strings.Contains(word, "@") || word == "-t" })
+		return slices.ContainsFunc(argv[1:], func(word string) bool {
+			return strings.Contains(word, "@") || word == "-t"
+		})
 	case "git":
 		return argv[1] == "send-email"
 	}
@@ -32,18 +35,24 @@ func IsSeenByOthers(argv []string) bool {
 
 var (
 	forgeOptions = args.Spec{Style: args.GNU, Values: wild.Set{
-		"-R", "--repo", "--hostname", "-X", "--method", "-H", "--header", "-f", "-F", "--field", "--raw-field", "--input", "-q", "--jq",
+		"-R", "--repo", "--hostname", "-X", "--method", "-H", "--header",
+		"-f", "-F", "--field", "--raw-field", "--input", "-q", "--jq",
 	}}
-	forgeThings = wild.Set{"pr", "pulls", "mr", "issue", "issues", "workitem", "release", "gist", "snippet", "repo", "discussion"}
-	forgeVerbs  = wild.Set{"create", "new", "comment", "note", "review"}
+	forgeThings = wild.Set{
+		"pr", "pulls", "mr", "issue", "issues", "workitem", "release", "gist", "snippet", "repo", "discussion",
+	}
+	forgeVerbs = wild.Set{"create", "new", "comment", "note", "review"}
 	// postPaths end the addresses of such things.
 	postPaths = wild.Set{
-		"*/pulls", "*/issues", "*/issue", "*/comments", "*/comment", "*/reviews", "*/replies", "*/releases", "*gists", "*/merge_requests", "*/notes", "*/discussions",
+		"*/pulls", "*/issues", "*/issue", "*/comments", "*/comment", "*/reviews",
+		"*/replies", "*/releases", "*gists", "*/merge_requests", "*/notes", "*/discussions",
 	}
 	// messagePaths are the addresses at which chat and mail services take a message.
 	messagePaths = wild.Set{
-		"*hooks.slack.com/*", "*/api/chat.postMessage", "*discord*.com/api*/webhooks/*", "*discord*.com/api*/messages", "*api.telegram.org/*/send*",
-		"*.webhook.office.com/*", "*api.sendgrid.com/*/mail/send", "*api.mailgun.net/*/messages", "*api.resend.com/emails",
+		"*hooks.slack.com/*", "*/api/chat.postMessage", "*discord*.com/api*/webhooks/*",
+		"*discord*.com/api*/messages", "*api.telegram.org/*/send*",
+		"*.webhook.office.com/*", "*api.sendgrid.com/*/mail/send",
+		"*api.mailgun.net/*/messages", "*api.resend.com/emails",
 		"*api.twilio.com/*/Messages*", "*api.x.com/*/tweets", "*api.twitter.com/*/tweets",
 	}
 )
@@ -56,9 +65,11 @@ func isForgePost(words []string) bool {
 	case wild.OneOf(p.Operand(1), "close", "reopen"):
 		return p.Has("-c", "--comment")
 	case p.Operand(0) != "api":
-		return forgeThings.Has(p.Operand(0)) && forgeVerbs.Has(p.Operand(1)) || wild.OneOf(p.Operand(0), "pull-request", "comment")
+		return forgeThings.Has(p.Operand(0)) && forgeVerbs.Has(p.Operand(1)) ||
+			wild.OneOf(p.Operand(0), "pull-request", "comment")
 	case p.Operand(1) == "graphql":
-		return wild.OneOf(strings.Join(words, " "), "*mutation*create[IPD]*", "*mutation*add*Comment*", "*mutation*add*Review*")
+		return wild.OneOf(strings.Join(words, " "), "*mutation*create[IPD]*",
+			"*mutation*add*Comment*", "*mutation*add*Review*")
 	}
 	method, isGiven := p.Value("-X", "--method")
 	isPost := strings.EqualFold(method, "POST") || !isGiven && p.Has("-f", "-F", "--field", "--raw-field", "--input")
@@ -66,10 +77,12 @@ func isForgePost(words []string) bool {
 }
 
 func isWebPost(argv []string) bool {
-	sends := slices.ContainsFunc(argv[1:], wild.Set{"-d*", "--data*", "--json*", "-F*", "--form*", "--post-*", "POST", "-XPOST"}.Has)
+	sends := slices.ContainsFunc(argv[1:],
+		wild.Set{"-d*", "--data*", "--json*", "-F*", "--form*", "--post-*", "POST", "-XPOST"}.Has)
 	isAddress := func(word string) bool {
 		address := withoutQuery(word)
-		isForge := wild.OneOf(address, "*api.github.com/*", "*gitlab*/api/v4/*", "*.atlassian.net/rest/*", "*api.bitbucket.org/*")
+		isForge := wild.OneOf(address, "*api.github.com/*", "*gitlab*/api/v4/*",
+			"*.atlassian.net/rest/*", "*api.bitbucket.org/*")
 		return messagePaths.Has(address) || isForge && sends && postPaths.Has(address)
 	}
 	return slices.ContainsFunc(argv[1:], isAddress)
@@ -83,13 +96,19 @@ func withoutQuery(address string) string {
 var (
 	// tellingVerbs reach someone whatever follows them, and makingVerbs do with one of the seenThings.
 	tellingVerbs = wild.Set{"reply", "tweet", "invite", "forward"}
-	makingVerbs  = wild.Set{"create", "add", "post", "send", "open", "submit", "publish", "file", "new", "write", "schedule"}
-	seenThings   = wild.Set{
-		"pull", "pr", "merge", "mr", "issue", "issues", "ticket", "comment", "comments", "review", "release", "gist", "discussion", "message", "messages",
+	makingVerbs  = wild.Set{
+		"create", "add", "post", "send", "open", "submit", "publish", "file", "new", "write", "schedule",
+	}
+	seenThings = wild.Set{
+		"pull", "pr", "merge", "mr", "issue", "issues", "ticket", "comment",
+		"comments", "review", "release", "gist", "discussion", "message", "messages",
 		"email", "emails", "mail", "sms", "dm", "tweet", "post", "notification", "invitation",
 	}
 	// unseenWords mark what only reads, or what no one else sees yet.
-	unseenWords = wild.Set{"get", "list", "search", "read", "fetch", "draft", "pending", "label", "labels", "reaction", "commit", "console"}
+	unseenWords = wild.Set{
+		"get", "list", "search", "read", "fetch", "draft",
+		"pending", "label", "labels", "reaction", "commit", "console",
+	}
 )
 
 // IsSeenByOthers reports whether the call makes such a thing, as far as the tool's name tells.

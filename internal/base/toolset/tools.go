@@ -21,12 +21,15 @@ var (
 	fileTools = wild.Set{
 		"read", "read_file", "read_many_files", "view_image", "notebookread", "glob", "grep", "grep_search",
 		"search_file_content", "list", "list_directory", "ls", "write", "write_file", "edit", "multiedit",
-		"notebookedit", "replace", "patch", "apply_patch", "applypatch", "view", "create", "editor", "text_editor", "str_replace_editor",
-		"strreplace", "delete", "notebook_edit", "read_files", "search_codebase", "search_files", "rg", "tree", "write_to_file", "replace_in_file",
+		"notebookedit", "replace", "patch", "apply_patch", "applypatch",
+		"view", "create", "editor", "text_editor", "str_replace_editor",
+		"strreplace", "delete", "notebook_edit", "read_files", "search_codebase",
+		"search_files", "rg", "tree", "write_to_file", "replace_in_file",
 		"lsp_replace_symbol", "lsp_rename",
 	}
 	webTools = wild.Set{
-		"webfetch", "websearch", "codesearch", "web_fetch", "web_search", "google_web_search", "fetch", "fetchurl", "agentic_fetch",
+		"webfetch", "websearch", "codesearch", "web_fetch", "web_search",
+		"google_web_search", "fetch", "fetchurl", "agentic_fetch",
 		"download", "fetch_web_content", "web_extract",
 	}
 	// Servers that drive a desktop or a browser are known only by what they call themselves.
@@ -68,10 +71,12 @@ func (t Tool) Injects() bool {
 	if ownBrowsers.Has(name) && !personsBrowsers.Has(name) {
 		return false
 	}
-	return desktopTools.Has(name) && (injections.Has(strings.ToLower(t.Action)) || t.Action == "" && injections.Has(name))
+	return desktopTools.Has(name) &&
+		(injections.Has(strings.ToLower(t.Action)) || t.Action == "" && injections.Has(name))
 }
 
 // Reads reports whether the tool shows what files hold.
 func (t Tool) Reads() bool {
-	return !t.MCP && wild.OneOf(strings.ToLower(t.Name), "read*", "view*", "notebookread", "grep*", "rg", "search_file*")
+	return !t.MCP && wild.OneOf(strings.ToLower(t.Name), "read*",
+		"view*", "notebookread", "grep*", "rg", "search_file*")
 }

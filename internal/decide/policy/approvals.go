@@ -35,7 +35,11 @@ func (a *Approvals) With(findings Findings, at project.Place, by audit.Decider) 
 	}
 	more := &Approvals{Earlier: a}
 	for _, f := range findings {
-		one := approval{Identity: Identity(f.Finding, at), HoldsIn: strictestMode(f.Cover, by), InProduction: f.Production}
+		one := approval{
+			Identity:     Identity(f.Finding, at),
+			HoldsIn:      strictestMode(f.Cover, by),
+			InProduction: f.Production,
+		}
 		if slices.ContainsFunc(f.Argv, hasUnknown) || len(f.Argv) > 0 && hasUnknown(f.Context.String()) {
 			one.Program = path.Base(f.Argv[0])
 		}

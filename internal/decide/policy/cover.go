@@ -172,7 +172,9 @@ func (c covering) of(f Finding) Cover {
 }
 
 // plainWrappers change neither the user nor the machine.
-var plainWrappers = wild.Set{"sh", "bash", "zsh", "dash", "eval", "env", "command", "exec", "nice", "nohup", "time", "timeout"}
+var plainWrappers = wild.Set{
+	"sh", "bash", "zsh", "dash", "eval", "env", "command", "exec", "nice", "nohup", "time", "timeout",
+}
 
 // allowlisted reports whether each command has its own match. A match covers
 // what its command runs; a plain wrapper needs none.

@@ -15,14 +15,17 @@ func isEnforced(f classify.Finding, c config.Config) bool {
 }
 
 // enforcedBy picks them from some that have their levels, and adds those of the policy's lists.
-func enforcedBy(c config.Config, cmd Command, session Standing, levelled []classify.Finding) (enforced []classify.Finding) {
+func enforcedBy(
+	c config.Config, cmd Command, session Standing, levelled []classify.Finding,
+) (enforced []classify.Finding) {
 	for _, f := range slices.Concat(levelled, cmd.Protected) {
 		if isEnforced(f, c) {
 			f.Traits.Waivable = false
 			enforced = append(enforced, f)
 		}
 	}
-	return slices.Concat(enforced, matchDeny(cmd, c.Deny[:c.Policy.Denies]), matchToolsets(cmd, c.Policy.Toolsets, session))
+	return slices.Concat(enforced, matchDeny(cmd, c.Deny[:c.Policy.Denies]),
+		matchToolsets(cmd, c.Policy.Toolsets, session))
 }
 
 func notEnforced(findings []classify.Finding, c config.Config) []classify.Finding {
@@ -32,6 +35,8 @@ func notEnforced(findings []classify.Finding, c config.Config) []classify.Findin
 // without leaves out the findings that are among some others.
 func without(findings, others []classify.Finding) []classify.Finding {
 	return slices.DeleteFunc(findings, func(f classify.Finding) bool {
-		return slices.ContainsFunc(others, func(other classify.Finding) bool { return other.Rule == f.Rule && other.Reason == f.Reason })
+		return slices.ContainsFunc(others, func(other classify.Finding) bool {
+			return other.Rule == f.Rule && other.Reason == f.Reason
+		})
 	})
 }

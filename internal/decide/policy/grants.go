@@ -26,7 +26,8 @@ func Identity(f classify.Finding, at project.Place) string {
 	if len(f.Argv) > 0 {
 		command = append([]string{path.Base(f.Argv[0])}, f.Argv[1:]...)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t", f.Rule, command, f.Detail, f.Targets, where, f.Dir == ""))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t",
+		f.Rule, command, f.Detail, f.Targets, where, f.Dir == ""))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -30,7 +30,13 @@ func normal(argv []string) string {
 // findingAt returns a finding, as yet without a rule, against one command of a line.
 func findingAt(cmd Command, c classify.Command) classify.Finding {
 	text := normal(c.Argv)
-	f := classify.Finding{Command: text, Argv: c.Argv, Dir: c.Dir, Context: c.Context, OnDefaultBranch: c.OnDefaultBranch}
+	f := classify.Finding{
+		Command:         text,
+		Argv:            c.Argv,
+		Dir:             c.Dir,
+		Context:         c.Context,
+		OnDefaultBranch: c.OnDefaultBranch,
+	}
 	f.Vague = hasUnknown(text) || hasUnknown(c.Context.String())
 	f.Start, f.End = display.Span(cmd.Text, text)
 	return f
@@ -85,7 +91,11 @@ func Matches(cmd Command, rule config.Rule) (found []classify.Finding) {
 	}
 	byPattern := len(found)
 	for _, f := range matches(cmd, rule.Match...) {
-		if !slices.ContainsFunc(found[:byPattern], func(other classify.Finding) bool { return other.Command == f.Command }) {
+		if !slices.ContainsFunc(found[:byPattern], func(
+			other classify.Finding,
+		) bool {
+			return other.Command == f.Command
+		}) {
 			found = append(found, f)
 		}
 	}
@@ -185,12 +195,15 @@ func matchBackend(cmd Command, backend string, session Standing) []classify.Find
 	case isPlaced || !doesSomething:
 		return nil
 	case cmd.Caller.Way == audit.Interactive:
-		reason = "belongs in the " + backend + " sandbox, and this shell is on the host; type `hermes-sh` for one inside"
+		reason = "belongs in the " + backend +
+			" sandbox, and this shell is on the host; type `hermes-sh` for one inside"
 	case cmd.Caller.Way == audit.Hook && cmd.Tool.Name == "":
 		reason = "belongs in the " + backend + " sandbox, where a hook cannot move it; " +
 			"a person must start the agent with `hermes-sh run`"
 	default:
 		return nil
 	}
-	return []classify.Finding{blocking(classify.Finding{Command: cmd.Text, End: len(cmd.Text)}, config.BackendRule, reason)}
+	return []classify.Finding{
+		blocking(classify.Finding{Command: cmd.Text, End: len(cmd.Text)}, config.BackendRule, reason),
+	}
 }

@@ -13,7 +13,8 @@ import (
 
 // This file has the findings against a call to an MCP server's tool.
 
-// toolRuleFor returns the entry of approvals.tools that holds: a block or an administrator's question, or else the last that matches.
+// toolRuleFor returns the entry of approvals.tools that holds:
+// a block or an administrator's question, or else the last that matches.
 func toolRuleFor(cmd Command, c config.Config) (holds config.ToolRule) {
 	if cmd.Tool.Use == nil {
 		return holds
@@ -24,7 +25,8 @@ func toolRuleFor(cmd Command, c config.Config) (holds config.ToolRule) {
 			paths = append(paths, cmd.Tool.Use.OtherPaths()...)
 		}
 		matches := func(p fnmatch.Pattern) bool {
-			return slices.ContainsFunc(paths, p.Match) || rule.Level != config.Allow && matchesOnAnyServer(p, cmd.Tool.Use.MCPCall)
+			return slices.ContainsFunc(paths, p.Match) ||
+				rule.Level != config.Allow && matchesOnAnyServer(p, cmd.Tool.Use.MCPCall)
 		}
 		isSettled := holds.Level == classify.Block || holds.IsPolicy && holds.Level == classify.Ask
 		if slices.ContainsFunc(rule.Match, matches) && (!isSettled || rule.Level == classify.Block) {
@@ -34,10 +36,12 @@ func toolRuleFor(cmd Command, c config.Config) (holds config.ToolRule) {
 	return holds
 }
 
-// matchesOnAnyServer is for a call whose server the agent does not name. A glob for all of a server's tools would match any call.
+// matchesOnAnyServer is for a call whose server the agent does not name.
+// A glob for all of a server's tools would match any call.
 func matchesOnAnyServer(p fnmatch.Pattern, call toolset.MCPCall) bool {
 	server, tools, _ := strings.Cut(p.Text, "/")
-	return call.Server == "" && strings.Trim(tools, "*") != "" && p.Match(strings.ReplaceAll(server, "*", "")+"/"+call.Tool)
+	return call.Server == "" && strings.Trim(tools, "*") != "" &&
+		p.Match(strings.ReplaceAll(server, "*", "")+"/"+call.Tool)
 }
 
 // toolFinding has neither the call's arguments nor its folder, so that a grant covers the tool.
@@ -69,11 +73,15 @@ func withToolRule(found []classify.Finding, cmd Command, c config.Config) []clas
 	case "":
 		return found
 	case config.Allow:
-		return slices.DeleteFunc(found, func(f classify.Finding) bool { return f.Level == classify.Ask && f.Traits.Waivable })
+		return slices.DeleteFunc(found, func(f classify.Finding) bool {
+			return f.Level == classify.Ask && f.Traits.Waivable
+		})
 	default:
 		own := toolFinding(cmd)
 		own.Level, own.Traits.Waivable = rule.Level, !rule.IsPolicy
 		own.Reason = fmt.Sprintf("calls a tool that approvals.tools names, in %s", rule.Origin.File)
-		return append(slices.DeleteFunc(found, func(f classify.Finding) bool { return f.Rule == own.Rule && f.Level == classify.Ask }), own)
+		return append(slices.DeleteFunc(found, func(f classify.Finding) bool {
+			return f.Rule == own.Rule && f.Level == classify.Ask
+		}), own)
 	}
 }

@@ -20,7 +20,10 @@ type Victims struct {
 }
 
 // runtimes run so many programs that their name picks none in particular.
-var runtimes = wild.Set{"node", "nodejs", "python", "python[0-9]*", "java", "ruby", "perl", "php", "deno", "bun", "dotnet", "sh", "bash", "zsh", "npm", ""}
+var runtimes = wild.Set{
+	"node", "nodejs", "python", "python[0-9]*", "java", "ruby", "perl",
+	"php", "deno", "bun", "dotnet", "sh", "bash", "zsh", "npm", "",
+}
 
 // areOwn reports whether ending the processes harms no one else's work.
 func (v Victims) areOwn() bool {

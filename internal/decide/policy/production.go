@@ -18,11 +18,14 @@ const (
 // A context that is not known may be either.
 func inProduction(f classify.Finding, p config.Production) bool {
 	for key, value := range f.Context {
-		isProtected := key == classify.Branch && (f.OnDefaultBranch || slices.ContainsFunc(strings.Fields(value), func(branch string) bool {
-			return branch == classify.EveryBranch || p.Branches.Has(branch)
-		}))
+		isProtected := key == classify.Branch &&
+			(f.OnDefaultBranch || slices.ContainsFunc(strings.Fields(value), func(branch string) bool {
+				return branch == classify.EveryBranch || p.Branches.Has(branch)
+			}))
 		// A name such as test_<unknown> says enough of itself.
-		isUnknown := slices.Contains(strings.FieldsFunc(value, func(r rune) bool { return r == '/' || r == ' ' }), "<unknown>")
+		isUnknown := slices.Contains(strings.FieldsFunc(value, func(r rune) bool {
+			return r == '/' || r == ' '
+		}), "<unknown>")
 		if isProtected || isUnknown || p.Has(value) {
 			return true
 		}

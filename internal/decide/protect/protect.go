@@ -179,7 +179,8 @@ func (set Set) Hit(access Access, path string, tree bool) (hit Hit, found bool) 
 	for _, b := range set {
 		next := Hit{Path: path, Access: access, Level: b.level(access), Origin: b.Origin}
 		// The administrator's rules come first, and only a stricter one takes their place.
-		if next.Level == "" || hit.Level == classify.Block || hit.Origin.Layer == config.PolicyLayer && next.Level != classify.Block {
+		if next.Level == "" || hit.Level == classify.Block ||
+			hit.Origin.Layer == config.PolicyLayer && next.Level != classify.Block {
 			continue
 		}
 		if !b.covers(path, isDir) {

@@ -13,8 +13,10 @@ import (
 
 // usesOnlyNames are the programs that do not look inside the files that they are given.
 var usesOnlyNames = wild.Set{
-	"ls", "stat", "du", "df", "find", "fd", "tree", "test", "[[]", "[[][[]", "echo", "printf", "cd", "pushd", "rm", "rmdir", "unlink", "mv", "touch",
-	"mkdir", "chmod", "chown", "chgrp", "tee", "truncate", "basename", "dirname", "realpath", "readlink", "which", "type",
+	"ls", "stat", "du", "df", "find", "fd", "tree", "test", "[[]", "[[][[]",
+	"echo", "printf", "cd", "pushd", "rm", "rmdir", "unlink", "mv", "touch",
+	"mkdir", "chmod", "chown", "chgrp", "tee", "truncate",
+	"basename", "dirname", "realpath", "readlink", "which", "type",
 	"export", "hermes-sh",
 }
 
@@ -25,7 +27,11 @@ var takesPatternFirst = wild.Set{"*grep", "rg", "ag", "sed", "*awk", "jq", "yq"}
 func FilesRead(c classify.Command) (files []string) {
 	for _, word := range mayBeRead(c) {
 		// Also the file in --env-file=.env, in -d @.env and in open('.env').
-		for _, name := range append(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(`=@'"`, r) }), word) {
+		for _, name := range append(strings.FieldsFunc(word, func(
+			r rune,
+		) bool {
+			return strings.ContainsRune(`=@'"`, r)
+		}), word) {
 			if !filepath.IsAbs(name) {
 				name = filepath.Join(c.Dir, name)
 			}
@@ -42,12 +48,15 @@ func mayBeRead(c classify.Command) []string {
 	switch {
 	case usesOnlyNames.Has(name), c.Wrapper && !wild.OneOf(name, "source", "."):
 		return nil
-	case name == "git" && !slices.ContainsFunc(words, wild.Set{"diff", "show", "blame", "grep", "log", "hash-object"}.Has):
+	case name == "git" &&
+		!slices.ContainsFunc(words, wild.Set{"diff", "show", "blame", "grep", "log", "hash-object"}.Has):
 		return nil
 	case name == "cp" && len(words) > 1 && !slices.Contains(words, "-t"):
 		return words[:len(words)-1]
 	case takesPatternFirst.Has(name):
-		p := args.Spec{Values: wild.Set{"-e", "-f", "--regexp", "--file", "--exclude", "-g", "--glob", "-A", "-B", "-C", "-m"}}.Parse(words)
+		p := args.Spec{Values: wild.Set{
+			"-e", "-f", "--regexp", "--file", "--exclude", "-g", "--glob", "-A", "-B", "-C", "-m",
+		}}.Parse(words)
 		if p.Has("-e", "-f", "--regexp", "--file") {
 			return append(p.Operands, p.All("-f", "--file")...)
 		}

@@ -94,7 +94,8 @@ func claudeCanAsk(p payload) bool {
 }
 
 func (p payload) isFromCursor() bool {
-	return p.value("cursor_version") != nil || p.tool == "Shell" || p.event == "preToolUse" || p.event == "beforeSubmitPrompt"
+	return p.value("cursor_version") != nil || p.tool == "Shell" ||
+		p.event == "preToolUse" || p.event == "beforeSubmitPrompt"
 }
 
 // isAmong ignores letter case, as Copilot gives a tool either of two spellings.
@@ -164,7 +165,8 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		Subagent: p.subagent(),
 	}
 	// Copilot does not name its events.
-	call.IsOver = p.is(a.afterEvent) || p.is(a.failedEvent) || p.event == "" && p.value("toolResult", "tool_response") != nil
+	call.IsOver = p.is(a.afterEvent) || p.is(a.failedEvent) ||
+		p.event == "" && p.value("toolResult", "tool_response") != nil
 	call.EndsSession = p.is(a.endEvent) || a.endEvent != "" && p.event+p.tool == "" && p.value("reason") != nil
 	call.CanAsk = a.Name == claudeCode && claudeCanAsk(p)
 	turnFile := NoteFile(home, a.Name+"-"+call.Session)
@@ -172,7 +174,8 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 	case call.EndsSession:
 		return call, nil
 	case call.IsOver:
-		call.result, call.hasFailed = p.value("tool_response", "toolResult", "tool_output", "error"), p.is(a.failedEvent)
+		call.result, call.hasFailed = p.value("tool_response", "toolResult", "tool_output", "error"),
+			p.is(a.failedEvent)
 		// Nothing can be refused any more, and what cannot be read was not recorded.
 		if p.isAmong(a.tools.file) || p.isAmong(a.tools.shell) {
 			_ = a.readInput(&call, p)
@@ -201,7 +204,8 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		call.Turn = string(turn)
 	}
 	// A shell whose folder is gone runs its command in another, or not at all.
-	for info, err := os.Stat(call.Dir); (err != nil || !info.IsDir()) && len(call.Dir) > 1; info, err = os.Stat(call.Dir) {
+	for info, err := os.Stat(call.Dir); (err != nil || !info.IsDir()) &&
+		len(call.Dir) > 1; info, err = os.Stat(call.Dir) {
 		call.Dir, call.DirUnknown = filepath.Dir(call.Dir), true
 	}
 	return call, nil
@@ -243,6 +247,7 @@ func (a Agent) readInput(call *Call, p payload) (err error) {
 // Payload returns what the agent could send before running a shell command.
 func (a Agent) Payload(command, dir string) string {
 	return string(object{
-		{"cwd", text(dir)}, {"tool_name", text(a.tools.shell[0])}, {"tool_input", object{{"command", text(command)}}.raw()},
+		{"cwd", text(dir)}, {"tool_name", text(a.tools.shell[0])},
+		{"tool_input", object{{"command", text(command)}}.raw()},
 	}.raw())
 }

@@ -12,12 +12,14 @@ import (
 // is something that a person can do without that program.
 const Waiver = ".hermes/sh/uninstalled"
 
-const goneMessage = "hermes-sh: blocked: the program of this hook is gone. Install it again, or go on without it: mkdir -p ~/" + Waiver
+const goneMessage = "hermes-sh: blocked: the program of this hook is gone. " +
+	"Install it again, or go on without it: mkdir -p ~/" + Waiver
 
 // command is what the agent runs. Should the program crash or be gone, the status must
 // still be the one that blocks. It means the same in fish.
 func (a Agent) command(program string) string {
-	return fmt.Sprintf("%[1]s hook %[2]s && exit 0; test -e %[1]s && exit 2; test -e ~/%[3]s && exit 0; echo '%[4]s' >&2; exit 2",
+	return fmt.Sprintf("%[1]s hook %[2]s && exit 0; test -e %[1]s && exit 2; "+
+		"test -e ~/%[3]s && exit 0; echo '%[4]s' >&2; exit 2",
 		display.Words([]string{program}), a.Name, Waiver, goneMessage)
 }
 

@@ -33,7 +33,8 @@ func (a Agent) LeftToDo(scope Scope, at project.Place) (toDo string, err error) 
 	return a.consent(a, scope, at)
 }
 
-// trust is what a person has told Gemini CLI of a folder. It runs not even the user's hooks in one that it does not trust.
+// trust is what a person has told Gemini CLI of a folder.
+// It runs not even the user's hooks in one that it does not trust.
 type trust uint8
 
 const (
@@ -115,7 +116,8 @@ func codexConsent(a Agent, scope Scope, at project.Place) (string, error) {
 	}
 	// There is one for each event, and each is trusted by itself.
 	ours := slices.DeleteFunc(hooks, func(h codexHook) bool { return !a.isOurs(h.Command) })
-	if len(ours) > 0 && !slices.ContainsFunc(ours, func(h codexHook) bool { return !h.Enabled || h.TrustStatus != "trusted" }) {
+	if len(ours) > 0 &&
+		!slices.ContainsFunc(ours, func(h codexHook) bool { return !h.Enabled || h.TrustStatus != "trusted" }) {
 		return "", nil
 	}
 	return toDo, nil
@@ -137,7 +139,8 @@ func listCodexHooks(program, dir string) ([]codexHook, error) {
 	defer context.AfterFunc(ctx, func() { _ = replies.Close() })()
 	// It ends with its input, and how it does so is of no interest.
 	defer func() { _, _ = requests.Close(), server.Wait() }()
-	_, err := fmt.Fprintf(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"hermes-sh","version":"1"}}}
+	_, err := fmt.Fprintf(
+		requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"hermes-sh","version":"1"}}}
 {"method":"initialized"}
 {"id":2,"method":"hooks/list","params":{"cwds":[%s]}}
 `, text(dir))

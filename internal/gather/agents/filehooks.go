@@ -53,7 +53,8 @@ reply=$(%s) || printf '%%s\n' "${reply:-$failure}"
 `
 
 func (scriptFile) install(a Agent, file, program string) error {
-	failure := replyToCline(Call{}, "hermes-sh: blocked: the hook failed. If its program is gone, install it again, or run: mkdir -p ~/"+Waiver)
+	failure := replyToCline(Call{},
+		"hermes-sh: blocked: the hook failed. If its program is gone, install it again, or run: mkdir -p ~/"+Waiver)
 	content := fmt.Sprintf(script, a.Name, display.Words([]string{string(failure.raw())}), a.command(program))
 	for _, script := range []string{file, promptScriptBeside(file)} {
 		if err := writeOwn(a, script, program, content); err != nil {

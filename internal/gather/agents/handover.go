@@ -77,7 +77,8 @@ func (f RunFolder) writeHooks(a Agent, name string, settings []byte) error {
 	return errors.Join(err, f.write(name, edited.raw()))
 }
 
-const pluginManifest = `{"name": "hermes-sh", "version": "1.0.0", "description": "Has hermes-sh judge each tool call first"}` + "\n"
+const pluginManifest = `{"name": "hermes-sh", "version": "1.0.0", "description": "Has hermes-sh judge each tool call first"}` +
+	"\n"
 
 func (f RunFolder) writePlugin(a Agent, manifest string) error {
 	return errors.Join(f.write(manifest, []byte(pluginManifest)), f.writeHooks(a, "hooks/hooks.json", nil))
@@ -153,7 +154,8 @@ var codexTrustKeys = map[string]string{
 // codexHash is what Codex binds its trust in a hook to: a digest of the hook's settings, with their defaults.
 func codexHash(eventKey, command, matcher string) string {
 	hook := object{
-		{"async", json.RawMessage("false")}, {"command", text(command)}, {"timeout", json.RawMessage("600")}, {"type", text("command")},
+		{"async", json.RawMessage("false")}, {"command", text(command)},
+		{"timeout", json.RawMessage("600")}, {"type", text("command")},
 	}
 	group := object{{"event_name", text(eventKey)}, {"hooks", rawList([]object{hook})}}
 	if matcher != "" {

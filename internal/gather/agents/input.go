@@ -21,7 +21,8 @@ type input struct{ object }
 // inputOf takes an object, or text that holds one. Anything else counts as the key "input".
 func inputOf(raw json.RawMessage) (in input) {
 	var quoted string
-	if json.Unmarshal(raw, &in.object) == nil || json.Unmarshal(raw, &quoted) == nil && json.Unmarshal([]byte(quoted), &in.object) == nil {
+	if json.Unmarshal(raw, &in.object) == nil ||
+		json.Unmarshal(raw, &quoted) == nil && json.Unmarshal([]byte(quoted), &in.object) == nil {
 		return in
 	}
 	return input{object{{"input", raw}}}
@@ -97,7 +98,8 @@ func patchCommands(patch string) (lines []string) {
 	for line := range strings.Lines(patch) {
 		header, rest, _ := strings.Cut(strings.TrimRightFunc(line, isSpace), ":")
 		// Codex keeps all but one space as a part of the name.
-		for _, file := range slices.Compact([]string{strings.TrimLeftFunc(rest, isSpace), strings.TrimPrefix(rest, " ")}) {
+		readings := slices.Compact([]string{strings.TrimLeftFunc(rest, isSpace), strings.TrimPrefix(rest, " ")})
+		for _, file := range readings {
 			switch strings.ToLower(strings.Join(strings.FieldsFunc(header, isSpace), "")) {
 			case "***deletefile":
 				lines = append(lines, fileCommand("rm", file))
@@ -105,7 +107,8 @@ func patchCommands(patch string) (lines []string) {
 				lines = append(lines, fileCommand("tee", file))
 			case "***movefile":
 				from, to, _ := strings.Cut(file, "->")
-				lines = append(lines, fileCommand("rm", strings.TrimSpace(from)), fileCommand("tee", strings.TrimSpace(to)))
+				lines = append(lines, fileCommand("rm", strings.TrimSpace(from)),
+					fileCommand("tee", strings.TrimSpace(to)))
 			}
 		}
 	}
@@ -138,6 +141,7 @@ func (in input) readCommands(tool toolset.Tool) string {
 
 // DescribeEdits returns the text of a call to a file tool as people say it.
 func DescribeEdits(text string) (edits string, isEdit bool) {
-	edits = strings.NewReplacer("\ntee -- ", "\nedit ", "\nrm -- ", "\ndelete ", "\ncat -- ", "\nread ").Replace("\n" + text)[1:]
+	edits = strings.NewReplacer("\ntee -- ", "\nedit ", "\nrm -- ", "\ndelete ", "\ncat -- ", "\nread ").Replace(
+		"\n" + text)[1:]
 	return edits, edits != text
 }

@@ -64,7 +64,8 @@ func (f jsonHooks) install(a Agent, file, program string) error {
 	}
 	var out bytes.Buffer
 	if err = errors.Join(err, json.Indent(&out, settings.raw(), "", "  ")); err != nil {
-		return fmt.Errorf("%s was left as it is, since it is not plain JSON of the expected shape (comments are not): %w", file, err)
+		return fmt.Errorf("%s was left as it is, "+
+			"since it is not plain JSON of the expected shape (comments are not): %w", file, err)
 	}
 	if program == "" && filepath.Base(file) == "hermes-sh.json" && settings.value("hooks") == nil {
 		return os.Remove(file)

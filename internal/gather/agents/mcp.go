@@ -48,7 +48,8 @@ func (a Agent) mcpCallOf(p payload, in input) (call toolset.MCPCall, isOne bool)
 			i = strings.LastIndex(head, "-")
 		}
 		call.Server, call.Tool = name[:i], name[i+1:]
-	case hasPrefix, a.format == pluginFile{} && strings.Contains(name, "_") && !wild.OneOf(name, "apply_patch", "plan_*"):
+	case hasPrefix, a.format == pluginFile{} && strings.Contains(name, "_") &&
+		!wild.OneOf(name, "apply_patch", "plan_*"):
 		if call.Server, call.Tool, isOne = strings.Cut(name, "_"); !isOne {
 			call.Server, call.Tool = "", name
 		}
@@ -69,11 +70,14 @@ var (
 	shellKeys     = wild.Set{"*command", "*commands", "*cmd", "commandline", "script", "shell"}
 	// argumentKeys have the words for a program that the tool is named after.
 	argumentKeys = []string{"args", "arguments", "argv", "command"}
-	pathKeys     = wild.Set{"path", "paths", "*filepath", "file", "filename", "source", "destination", "dest", "target", "outputpath"}
+	pathKeys     = wild.Set{
+		"path", "paths", "*filepath", "file", "filename", "source", "destination", "dest", "target", "outputpath",
+	}
 )
 
 var sqlStarts = wild.Set{
-	"select", "with", "insert", "update", "delete", "drop", "truncate", "alter", "create", "begin*", "start", "set", "do", "grant", "revoke",
+	"select", "with", "insert", "update", "delete", "drop", "truncate",
+	"alter", "create", "begin*", "start", "set", "do", "grant", "revoke",
 	"merge", "replace", "--*", `/\**`,
 }
 
@@ -87,7 +91,8 @@ func readMCP(call *Call, named toolset.MCPCall, in input) {
 	program := programOf(use.MCPCall)
 	var lines, reads []string
 	eachText(in.raw(), "", 0, func(key, value string, depth int) {
-		first, _, _ := strings.Cut(strings.Join(strings.Fields(strings.ToLower(value[:min(len(value), 200)])), " "), " ")
+		first, _, _ := strings.Cut(
+			strings.Join(strings.Fields(strings.ToLower(value[:min(len(value), 200)])), " "), " ")
 		path, isLocal := localPath(value)
 		switch {
 		case pathKeys.Has(key) && isLocal && onlyReads:
@@ -114,7 +119,9 @@ func readMCP(call *Call, named toolset.MCPCall, in input) {
 
 // programOf returns the program that a tool such as call_aws or kubectl_generic stands for, or "".
 func programOf(call toolset.MCPCall) string {
-	isOrdinaryWord := wild.Set{"exec", "command", "run", "call", "bash", "sh", "shell", "script", "cli", "generic", "tool", "execute"}.Has
+	isOrdinaryWord := wild.Set{
+		"exec", "command", "run", "call", "bash", "sh", "shell", "script", "cli", "generic", "tool", "execute",
+	}.Has
 	words := strings.FieldsFunc(strings.ToLower(call.Tool), func(r rune) bool { return r == '_' || r == '-' })
 	// With any other word in it, as in git_commit, the name says itself what the tool does.
 	if words = slices.DeleteFunc(words, isOrdinaryWord); len(words) != 1 || !classify.Knows(words[0]) {
@@ -123,7 +130,8 @@ func programOf(call toolset.MCPCall) string {
 	return words[0]
 }
 
-// linesOfArguments returns the lines that are given as a list of words, or without the program that the tool stands for.
+// linesOfArguments returns the lines that are given as a list of words,
+// or without the program that the tool stands for.
 func (in input) linesOfArguments(program string) (lines []string) {
 	for _, key := range argumentKeys {
 		words, _ := get[[]string](in.object, key) // It may be text instead.
@@ -139,7 +147,8 @@ func (in input) linesOfArguments(program string) (lines []string) {
 }
 
 func runsCommands(tool string) bool {
-	return wild.OneOf(strings.ToLower(tool), "*exec*", "*run*", "*command*", "*cmd*", "*shell*", "*bash*", "*terminal*", "*process*", "*ssh*")
+	return wild.OneOf(strings.ToLower(tool), "*exec*", "*run*", "*command*",
+		"*cmd*", "*shell*", "*bash*", "*terminal*", "*process*", "*ssh*")
 }
 
 // localPath tells a file of this machine's from a path in an API or a repository.
@@ -187,5 +196,6 @@ func shownArguments(raw json.RawMessage) string {
 		return ""
 	}
 	// More is masked than is shown, so that no secret is cut in half before it is found.
-	return display.Line(secrets.Mask(string(compact.Bytes()[:min(compact.Len(), 8*longestArguments)])), longestArguments)
+	return display.Line(secrets.Mask(string(compact.Bytes()[:min(compact.Len(), 8*longestArguments)])),
+		longestArguments)
 }

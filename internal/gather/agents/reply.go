@@ -66,7 +66,10 @@ func replyToClaude(call Call, refusal string) object {
 }
 
 func claudeVerdict(decision, reason string) object {
-	verdict := object{{"hookEventName", text("PreToolUse")}, {"permissionDecision", text(decision)}, {"permissionDecisionReason", text(reason)}}
+	verdict := object{
+		{"hookEventName", text("PreToolUse")}, {"permissionDecision", text(decision)},
+		{"permissionDecisionReason", text(reason)},
+	}
 	return object{{"hookSpecificOutput", verdict.raw()}}
 }
 

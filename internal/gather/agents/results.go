@@ -50,7 +50,9 @@ func asUpdatedOutput(call Call, masked json.RawMessage) object {
 func asReason(verdictKey string, verdict json.RawMessage, reasonKey string) resultMasker {
 	return func(_ Call, masked json.RawMessage) object {
 		shown := cmp.Or(inputOf(masked).first("llmContent", "input"), string(masked))
-		return object{{verdictKey, verdict}, {reasonKey, text("The call was made. Its result, with secrets hidden:\n" + shown)}}
+		return object{
+			{verdictKey, verdict}, {reasonKey, text("The call was made. Its result, with secrets hidden:\n" + shown)},
+		}
 	}
 }
 
@@ -87,8 +89,9 @@ func mapTexts(raw json.RawMessage, change func(string) string) json.RawMessage {
 // HasMask reports whether a file tool has been given the mask of a secret.
 func (c Call) HasMask() bool { return secrets.HasMask(string(c.fileInput)) }
 
-// WithMasksUndone returns the reply that has a file tool write the real values in the place of their masks. That is done
-// only for those which its file holds now, so no secret gets anywhere new. It reports false if a mask would be left.
+// WithMasksUndone returns the reply that has a file tool write the real values in the place of their masks. That is
+// done only for those which its file holds now, so no secret gets anywhere new. It reports false if a mask would be
+// left.
 func (c Call) WithMasksUndone(finder *secrets.Finder) (reply string, isWhole bool) {
 	file := inputOf(c.fileInput).first(fileKeys...)
 	if !filepath.IsAbs(file) {

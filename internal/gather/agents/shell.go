@@ -23,7 +23,8 @@ func isShellLink(path string) bool { return filepath.Dir(path) == config.FindHom
 // withShell returns the settings with our shell, or without it. A shell that the user has chosen stays.
 func (a Agent) withShell(settings object, isWanted bool) (object, error) {
 	env, err := get[object](settings, "env")
-	if chosen := env.first(a.shellVar); err != nil || chosen != "" && !isShellLink(chosen) || chosen == "" && !isWanted {
+	chosen := env.first(a.shellVar)
+	if err != nil || chosen != "" && !isShellLink(chosen) || chosen == "" && !isWanted {
 		return settings, err
 	}
 	env = env.with(a.shellVar, object{}.raw())

@@ -18,7 +18,8 @@ import (
 
 // settingsNames are the files and folders of an agent that name programs to run.
 var settingsNames = []string{
-	"settings.json", "hooks.json", "config.toml", "opencode.json", "opencode.jsonc", "crush.json", "hooks", "plugins", "extensions",
+	"settings.json", "hooks.json", "config.toml", "opencode.json",
+	"opencode.jsonc", "crush.json", "hooks", "plugins", "extensions",
 }
 
 // xdgFolder is a variable, and the folder under the home folder that it stands for when it is not set.
@@ -147,12 +148,14 @@ func (all Folders) Hold(path string) bool {
 	return slices.ContainsFunc(all, func(dir string) bool { return paths.Within(path, dir) })
 }
 
-// HoldState reports whether a path lies in one of them, and is neither a setting nor something that a person may have written.
+// HoldState reports whether a path lies in one of them,
+// and is neither a setting nor something that a person may have written.
 func (all Folders) HoldState(path string) bool {
 	return slices.ContainsFunc(all, func(dir string) bool {
 		inside, isBeneath := strings.CutPrefix(path, dir+"/")
 		top, _, _ := strings.Cut(inside, "/")
-		isAuthored := authored.Has(top) && !strings.HasPrefix(inside, "skills/.") || wild.Match("projects/*/memory/*", inside)
+		isAuthored := authored.Has(top) && !strings.HasPrefix(inside, "skills/.") ||
+			wild.Match("projects/*/memory/*", inside)
 		return isBeneath && !isAuthored && !slices.Contains(settingsNames, top)
 	})
 }

@@ -64,7 +64,8 @@ func (yamlHooks) install(a Agent, file, program string) error {
 	}
 	home := config.Home(filepath.Dir(file))
 	// Hermes Agent waits five minutes at most, and only a hook for a tool can refuse.
-	if err := replaceEntry(a, home, a.toolEvent, s.Hooks.ForTools, program, "timeout: 300, fail_closed: true"); err != nil {
+	options := "timeout: 300, fail_closed: true"
+	if err := replaceEntry(a, home, a.toolEvent, s.Hooks.ForTools, program, options); err != nil {
 		return err
 	}
 	return replaceEntry(a, home, a.turnEvent, s.Hooks.ForPrompts, program, "timeout: 300")

@@ -27,7 +27,9 @@ var auditSettings = []setting{
 		func(_, a *Config) bool { return a.Audit.AllCommands }},
 	{"audit.export.journald", func(c *Config, v value) error { return v.boolean(&c.Audit.Journald) }, nil},
 	{"audit.export.syslog", applySyslog, nil},
-	{"audit.export.otlp.endpoint", func(c *Config, v value) error { return v.address(&c.Audit.OTLPEndpoint, "http", "https") }, nil},
+	{"audit.export.otlp.endpoint", func(c *Config, v value) error {
+		return v.address(&c.Audit.OTLPEndpoint, "http", "https")
+	}, nil},
 	{"audit.export.otlp.headers", applyHeaders, nil},
 }
 

@@ -34,7 +34,8 @@ type carriedValue struct {
 // staysHere reports whether a key is about asking, or about where commands or records go.
 func staysHere(key string) bool {
 	return isSandboxKey(key) || wild.OneOf(key, "auxiliary.*", "audit.export.*") || slices.Contains([]string{
-		"approvals.via", "approvals.notify_command", "approvals.smart_policy", "approvals.always", "terminal.backend", "terminal.shell",
+		"approvals.via", "approvals.notify_command", "approvals.smart_policy",
+		"approvals.always", "terminal.backend", "terminal.shell",
 		"databases",
 	}, key)
 }
@@ -46,7 +47,12 @@ func (l *Loader) Carry(rcFiles []string) (Carried, error) {
 	for _, layer := range layers {
 		values := readValues(layer).values
 		maps.DeleteFunc(values, func(key string, _ value) bool { return staysHere(key) })
-		carried := CarriedLayer{Kind: layer.Kind, File: layer.File, MayLoosen: layer.MayLoosen, Values: map[string]carriedValue{}}
+		carried := CarriedLayer{
+			Kind:      layer.Kind,
+			File:      layer.File,
+			MayLoosen: layer.MayLoosen,
+			Values:    map[string]carriedValue{},
+		}
 		for key, v := range values {
 			if !slices.Contains(literalKeys, key) {
 				v.Node = (&expansion{lookup: layer.variablesFor(key)}).node(v.Node)

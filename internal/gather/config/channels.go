@@ -133,7 +133,13 @@ func readChannel(service Service, entry *yaml.Node, variable func(string) (strin
 // SaveChannel records a channel under sh. Its secrets go to the private file, and one
 // that is empty is left to Hermes Agent's variable.
 func (h Home) SaveChannel(c Channel) error {
-	values := map[string]string{"token": c.Token, "app_token": c.AppToken, "chat": c.Chat, "topic": c.Topic, "api_url": c.APIURL}
+	values := map[string]string{
+		"token":     c.Token,
+		"app_token": c.AppToken,
+		"chat":      c.Chat,
+		"topic":     c.Topic,
+		"api_url":   c.APIURL,
+	}
 	var fields []string
 	for _, key := range keysOf(c.Service) {
 		text := values[key.name]
@@ -151,6 +157,7 @@ func (h Home) SaveChannel(c Channel) error {
 		}
 	}
 	return h.edit(func(data []byte) ([]byte, error) {
-		return withValue(data, []string{"sh", "approvals", "via", string(c.Service)}, "{"+strings.Join(fields, ", ")+"}")
+		return withValue(data, []string{"sh", "approvals", "via", string(c.Service)},
+			"{"+strings.Join(fields, ", ")+"}")
 	})
 }

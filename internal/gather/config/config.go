@@ -134,8 +134,15 @@ func defaults() Config {
 		SlashConfirm:  true,
 		MCPConfirm:    true,
 		Model:         Model{Timeout: 30 * time.Second},
-		Checkpoints:   Checkpoints{Enabled: true, MaxSnapshots: 20, MaxFileMB: 10, RetentionDays: 7, RunawayFiles: 200, DatabaseMB: 200},
-		Sandbox:       sandbox.Settings{ScrubEnv: true, Persist: true, Reap: true, Lifetime: 5 * time.Minute},
+		Checkpoints: Checkpoints{
+			Enabled:       true,
+			MaxSnapshots:  20,
+			MaxFileMB:     10,
+			RetentionDays: 7,
+			RunawayFiles:  200,
+			DatabaseMB:    200,
+		},
+		Sandbox: sandbox.Settings{ScrubEnv: true, Persist: true, Reap: true, Lifetime: 5 * time.Minute},
 	}
 }
 

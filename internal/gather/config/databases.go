@@ -37,7 +37,8 @@ func applyDatabases(c *Config, v value) error {
 		case expanded.unset != nil:
 			c.Unset = append(slices.Clip(c.Unset), v.origin("databases", line))
 		case !isOne:
-			return fmt.Errorf("the entry at line %d needs a url, as in {url: postgres://localhost/shop, save: true}", line)
+			return fmt.Errorf("the entry at line %d needs a url, "+
+				"as in {url: postgres://localhost/shop, save: true}", line)
 		default:
 			c.Databases = append(slices.Clip(c.Databases), Database{a, save})
 		}

@@ -155,7 +155,9 @@ func (l *Loader) Load(rcFiles, visited []string) Config {
 func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 	data, errs := l.read(l.Home.File())
 	variable := l.variables()
-	layers := []Layer{{Kind: UserLayer, File: l.Home.File(), Data: data, MayLoosen: true, read: l.read, variable: variable}}
+	layers := []Layer{
+		{Kind: UserLayer, File: l.Home.File(), Data: data, MayLoosen: true, read: l.read, variable: variable},
+	}
 	if l.Carried != nil {
 		layers, errs = l.Carried.layers(), nil
 		rcFiles, visited = nil, slices.Concat(rcFiles, visited)
@@ -168,7 +170,13 @@ func (l *Loader) layers(rcFiles, visited []string) ([]Layer, error) {
 		data, err := l.read(file)
 		errs = errors.Join(errs, err)
 		if data != nil {
-			layer := Layer{Kind: ProjectLayer, File: file, Data: data, MayLoosen: i < len(rcFiles) && l.trusts(file, data), read: l.read}
+			layer := Layer{
+				Kind:      ProjectLayer,
+				File:      file,
+				Data:      data,
+				MayLoosen: i < len(rcFiles) && l.trusts(file, data),
+				read:      l.read,
+			}
 			// A message could show the value of a variable to a file that is not trusted.
 			if layer.MayLoosen {
 				layer.variable = variable

@@ -22,7 +22,8 @@ func Merge(layers ...Layer) Config {
 		}
 		c.Policy.Files = append(c.Policy.Files, layer.File)
 		// A policy that was carried here is another one than this machine's.
-		if next := layers[i+1:]; len(next) == 0 || next[0].Kind != PolicyLayer || next[0].isCarried() != layer.isCarried() {
+		next := layers[i+1:]
+		if len(next) == 0 || next[0].Kind != PolicyLayer || next[0].isCarried() != layer.isCarried() {
 			c.seal()
 		}
 	}
@@ -80,7 +81,8 @@ func (c *Config) set(s setting, v value, layer Layer) {
 		if isSandboxKey(s.key) {
 			faults = &c.Sandbox.Err
 		}
-		*faults = errors.Join(*faults, &Error{layer.File, v.Line, fmt.Errorf("%s: %w", s.key, cmp.Or(expanded.unset, err))})
+		*faults = errors.Join(*faults,
+			&Error{layer.File, v.Line, fmt.Errorf("%s: %w", s.key, cmp.Or(expanded.unset, err))})
 		// The sound entries of a list that tightens still protect.
 		c.Deny, c.Toolsets.Disabled = next.Deny, next.Toolsets.Disabled
 		c.Rules, c.Paths = next.Rules, next.Paths

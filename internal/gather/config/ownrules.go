@@ -124,10 +124,12 @@ func applyPaths(c *Config, v value) error {
 	}
 	return v.eachEntry(read, func(line int) error {
 		if len(rule.Match) == 0 || rule.Write+rule.Read == "" {
-			return fmt.Errorf("the entry at line %d needs a match, and a write or a read, as in {match: [migrations/], write: block}", line)
+			return fmt.Errorf("the entry at line %d needs a match, "+
+				"and a write or a read, as in {match: [migrations/], write: block}", line)
 		}
 		if slices.ContainsFunc(rule.Match, func(pattern string) bool { return strings.Contains(pattern, "../") }) {
-			return fmt.Errorf("the entry at line %d has ../ in a pattern; start it with ~/ or // to leave the project", line)
+			return fmt.Errorf("the entry at line %d has ../ in a pattern; "+
+				"start it with ~/ or // to leave the project", line)
 		}
 		rule.Origin = v.origin("approvals.paths", line)
 		if v.layer == PolicyLayer {

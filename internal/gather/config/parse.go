@@ -23,7 +23,8 @@ func document(data []byte) (*yaml.Node, error) {
 		return nil, err
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isNull(second.Content[0])) {
-		return nil, fmt.Errorf("line %d: a second YAML document would be ignored; remove the --- before it", second.Line)
+		return nil, fmt.Errorf("line %d: a second YAML document would be ignored; "+
+			"remove the --- before it", second.Line)
 	}
 	if isNull(doc.Content[0]) {
 		return nil, nil
@@ -124,7 +125,8 @@ func (r *fileReader) section(n *yaml.Node, prefix string, shared bool) {
 		if prefix == "checkpoints." && n.Kind == yaml.ScalarNode {
 			r.values["checkpoints.enabled"] = value{Node: n, file: r.file, shared: shared}
 		} else if !r.mayBeOthers(strings.TrimSuffix(prefix, "."), shared) {
-			r.fail(n, fmt.Errorf("%s must be a set of `key: value` lines", cmp.Or(strings.TrimSuffix(prefix, "."), "the file")))
+			r.fail(n, fmt.Errorf("%s must be a set of `key: value` lines",
+				cmp.Or(strings.TrimSuffix(prefix, "."), "the file")))
 		}
 		return
 	}

@@ -89,7 +89,14 @@ func (l *Loader) policyLayers(variable func(string) (string, error)) (layers []L
 			}
 		}
 		if data != nil || err != nil {
-			layers = append(layers, Layer{Kind: PolicyLayer, File: file, Data: data, MayLoosen: true, variable: variable, err: err})
+			layers = append(layers, Layer{
+				Kind:      PolicyLayer,
+				File:      file,
+				Data:      data,
+				MayLoosen: true,
+				variable:  variable,
+				err:       err,
+			})
 		}
 	}
 	return layers
@@ -109,7 +116,9 @@ func applyLocked(c *Config, v value) error {
 	names, err := v.list()
 	for _, name := range names {
 		name = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), "sh.")
-		keys := slices.DeleteFunc(Keys(), func(key string) bool { return key != name && !strings.HasPrefix(key, name+".") })
+		keys := slices.DeleteFunc(Keys(), func(key string) bool {
+			return key != name && !strings.HasPrefix(key, name+".")
+		})
 		if len(keys) == 0 {
 			err = errors.Join(err, fmt.Errorf("there is no key %q to lock", name))
 		}

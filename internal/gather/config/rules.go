@@ -51,7 +51,8 @@ func ClassifierRule(id classify.RuleID) (classify.Rule, bool) {
 
 // laterRules came after the first release, so a user's rule may have one of their ids already.
 var laterRules = []classify.RuleID{
-	"unlisted.destroy", "production.change", "storage.destroy", "hardware.firmware", "hardware.security-key", "system.audit",
+	"unlisted.destroy", "production.change", "storage.destroy",
+	"hardware.firmware", "hardware.security-key", "system.audit",
 	"container.privileged", "hosting.delete-secret", HostRule, RemoteDatabaseRule, ToolCallRule, "forge.override",
 	UnsavedDatabaseRule, PublishRule, MaskRule, OtherWorkRule, DiskRule, OutwardRule,
 }

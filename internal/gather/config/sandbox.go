@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hermes-sh/hermes-sh/internal/sandbox/hosts"
 )
 
 func applyNetwork(c *Config, v value) error {
@@ -30,17 +31,25 @@ var sandboxSettings = []setting{
 	{"terminal.docker_image", func(c *Config, v value) error { return v.text(&c.Sandbox.DockerImage) }, nil},
 	{"terminal.singularity_image", func(c *Config, v value) error { return v.text(&c.Sandbox.SingularityImage) }, nil},
 	{"terminal.docker_volumes", func(c *Config, v value) error { return v.replace(&c.Sandbox.Volumes) }, nil},
-	{"terminal.docker_mount_cwd_to_workspace", func(c *Config, v value) error { return v.boolean(&c.Sandbox.MountCwd) }, nil},
+	{"terminal.docker_mount_cwd_to_workspace", func(c *Config, v value) error {
+		return v.boolean(&c.Sandbox.MountCwd)
+	}, nil},
 	{"terminal.docker_forward_env", func(c *Config, v value) error {
 		return errors.Join(v.replace(&c.Sandbox.ForwardEnv), variableNames(c.Sandbox.ForwardEnv...))
 	}, nil},
 	{"terminal.docker_env", applyEnv, nil},
-	{"terminal.docker_run_as_host_user", func(c *Config, v value) error { return v.boolean(&c.Sandbox.AsHostUser) }, nil},
+	{"terminal.docker_run_as_host_user", func(c *Config, v value) error {
+		return v.boolean(&c.Sandbox.AsHostUser)
+	}, nil},
 	{"terminal.docker_extra_args", func(c *Config, v value) error { return v.replace(&c.Sandbox.ExtraArgs) }, nil},
-	{"terminal.docker_persist_across_processes", func(c *Config, v value) error { return v.boolean(&c.Sandbox.Persist) }, nil},
+	{"terminal.docker_persist_across_processes", func(c *Config, v value) error {
+		return v.boolean(&c.Sandbox.Persist)
+	}, nil},
 	{"terminal.docker_orphan_reaper", func(c *Config, v value) error { return v.boolean(&c.Sandbox.Reap) }, nil},
 	{"terminal.container_cpu", func(c *Config, v value) error { return v.limit(&c.Sandbox.CPUs, "cores") }, nil},
-	{"terminal.container_memory", func(c *Config, v value) error { return v.limit(&c.Sandbox.MemoryMB, "megabytes") }, nil},
+	{"terminal.container_memory", func(c *Config, v value) error {
+		return v.limit(&c.Sandbox.MemoryMB, "megabytes")
+	}, nil},
 	{"terminal.container_disk", func(c *Config, v value) error { return v.limit(&c.Sandbox.DiskMB, "megabytes") }, nil},
 	{"terminal.allowed_hosts", applyAllowedHosts, nil},
 	{"terminal.scrub_env", func(c *Config, v value) error { return v.boolean(&c.Sandbox.ScrubEnv) },

@@ -85,10 +85,18 @@ var settings = slices.Concat([]setting{
 		c.Checkpoints.IsHermesAgents = v.shared && !c.Checkpoints.Enabled
 		return err
 	}, func(_, a *Config) bool { return a.Checkpoints.Enabled }},
-	{"checkpoints.max_snapshots", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.MaxSnapshots, 1) }, nil},
-	{"checkpoints.max_total_size_mb", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.MaxTotalMB, largestNumber) }, nil},
-	{"checkpoints.max_file_size_mb", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.MaxFileMB, largestNumber) }, nil},
-	{"checkpoints.retention_days", func(c *Config, v value) error { return v.orZero(&c.Checkpoints.RetentionDays, largestNumber) }, nil},
+	{"checkpoints.max_snapshots", func(c *Config, v value) error {
+		return v.orZero(&c.Checkpoints.MaxSnapshots, 1)
+	}, nil},
+	{"checkpoints.max_total_size_mb", func(c *Config, v value) error {
+		return v.orZero(&c.Checkpoints.MaxTotalMB, largestNumber)
+	}, nil},
+	{"checkpoints.max_file_size_mb", func(c *Config, v value) error {
+		return v.orZero(&c.Checkpoints.MaxFileMB, largestNumber)
+	}, nil},
+	{"checkpoints.retention_days", func(c *Config, v value) error {
+		return v.orZero(&c.Checkpoints.RetentionDays, largestNumber)
+	}, nil},
 	{"checkpoints.runaway_files", func(c *Config, v value) error { return v.positive(&c.Checkpoints.RunawayFiles) },
 		func(b, a *Config) bool { return a.Checkpoints.RunawayFiles <= b.Checkpoints.RunawayFiles }},
 	{"checkpoints.database_mb", func(c *Config, v value) error { return v.positive(&c.Checkpoints.DatabaseMB) }, nil},
@@ -102,7 +110,9 @@ var settings = slices.Concat([]setting{
 		return err
 	}, nil},
 	{"terminal.shell", func(c *Config, v value) error { return v.text(&c.Shell) }, nil},
-	{"quiet", func(c *Config, v value) error { return v.boolean(&c.Quiet) }, func(_, a *Config) bool { return !a.Quiet }},
+	{"quiet", func(c *Config, v value) error { return v.boolean(&c.Quiet) }, func(_, a *Config) bool {
+		return !a.Quiet
+	}},
 	{ExecGateKey, func(c *Config, v value) error {
 		c.ExecGate = new(bool)
 		return v.boolean(c.ExecGate)

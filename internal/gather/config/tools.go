@@ -35,7 +35,9 @@ func applyTools(c *Config, v value) error {
 	}
 	return v.eachEntry(read, func(line int) error {
 		if len(rule.Match) == 0 || rule.Level != Allow && rule.Level != classify.Ask && rule.Level != classify.Block {
-			return fmt.Errorf(`the entry at line %d needs a match, and a level of allow, ask or block, as in {match: ["github/merge_*"], level: ask}`, line)
+			return fmt.Errorf(
+				`the entry at line %d needs a match, and a level of allow, ask or block, as in {match: ["github/merge_*"], level: ask}`,
+				line)
 		}
 		rule.Origin, rule.IsPolicy = v.origin("approvals.tools", line), v.layer == PolicyLayer
 		c.Tools = append(slices.Clip(c.Tools), rule)

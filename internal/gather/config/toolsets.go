@@ -71,7 +71,8 @@ func applyPlatformToolsets(c *Config, v value) error {
 	for k, list := range pairs(v.Node) {
 		p := toolset.Named(k.Value)
 		// Hermes Agent has platforms of its own here, and cron is one of them.
-		if isNull(list) || v.shared && (p == toolset.Cron || !slices.Contains(slices.Concat(toolset.Platforms, toolset.MoreAgents), p)) {
+		if isNull(list) || v.shared && (p == toolset.Cron ||
+			!slices.Contains(slices.Concat(toolset.Platforms, toolset.MoreAgents), p)) {
 			continue
 		}
 		on, err := value{Node: list}.toolsets()

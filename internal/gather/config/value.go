@@ -97,7 +97,8 @@ func (v value) list() ([]string, error) {
 		if v.Kind == yaml.SequenceNode && item.Kind == yaml.ScalarNode {
 			items = append(items, item.Value)
 		} else {
-			err = fmt.Errorf("the entry at line %d must be text; put it in quotes if it has a colon or brackets", item.Line)
+			err = fmt.Errorf("the entry at line %d must be text; "+
+				"put it in quotes if it has a colon or brackets", item.Line)
 		}
 	}
 	return items, err

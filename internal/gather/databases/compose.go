@@ -87,7 +87,8 @@ func OfImage(image string, env map[string]string) (a database.Address) {
 	switch a.Kind = database.KindOf(name); a.Kind {
 	case database.Postgres:
 		a.User = cmp.Or(v.first("POSTGRES_USER", "POSTGRESQL_USERNAME"), "postgres")
-		a.Password, a.Name = v.first("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD"), v.first("POSTGRES_DB", "POSTGRESQL_DATABASE")
+		a.Password, a.Name = v.first("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD"), v.first("POSTGRES_DB",
+			"POSTGRESQL_DATABASE")
 		a.Set("port", v["PGPORT"])
 	case database.MySQL:
 		a.User, a.Password = "root", v.first("MYSQL_ROOT_PASSWORD", "MARIADB_ROOT_PASSWORD")
@@ -154,8 +155,12 @@ func (c composeService) publishedPorts(vars variables) map[int]int {
 
 // InContainer returns the address, as this machine has it, of a database that a client inside a container goes to.
 // The word is the container's name or id, or that of its compose service in a project.
-func InContainer(running []containers.Container, word, project string, client func(env []string) (database.Address, bool)) (database.Address, bool) {
-	i := slices.IndexFunc(running, func(c containers.Container) bool { return c.IsCalled(word) || c.Serves(word, project) })
+func InContainer(
+	running []containers.Container, word, project string, client func(env []string) (database.Address, bool),
+) (database.Address, bool) {
+	i := slices.IndexFunc(running, func(c containers.Container) bool {
+		return c.IsCalled(word) || c.Serves(word, project)
+	})
 	if i < 0 {
 		return database.Address{}, false
 	}

@@ -38,10 +38,13 @@ var (
 	djangoFiles  = wild.Set{"settings.py", "*_settings.py", "settings_*.py"}
 	// urlFiles are tools' settings that may hold a whole URL.
 	urlFiles = wild.Set{
-		"schema.prisma", "prisma.config.*", "knexfile.*", "drizzle.config.*", "ormconfig.*", "alembic.ini", "flyway.conf",
+		"schema.prisma", "prisma.config.*", "knexfile.*",
+		"drizzle.config.*", "ormconfig.*", "alembic.ini", "flyway.conf",
 		"liquibase.properties", "application*.properties", "application*.y*ml", "cable.yml", "mongoid.yml",
 	}
-	othersFolders = wild.Set{".*", "node_modules", "vendor", "venv", "target", "dist", "build", "tmp", "__pycache__", "testdata", "fixtures"}
+	othersFolders = wild.Set{
+		".*", "node_modules", "vendor", "venv", "target", "dist", "build", "tmp", "__pycache__", "testdata", "fixtures",
+	}
 )
 
 // search is one search of a project.

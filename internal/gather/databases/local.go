@@ -13,8 +13,10 @@ import (
 
 // tunnels are programs whose ports on this machine lead to another.
 var tunnels = wild.Set{
-	"ssh", "sshd*", "autossh", "kubectl", "oc", "k9s", "kubefwd", "telepresence*", "cloud?sql?proxy", "alloydb-auth-pr*", "fly", "flyctl",
-	"session-manager*", "gcloud", "az", "tsh", "cloudflared", "boundary", "pscale", "ngrok", "railway", "heroku", "aptible", "chisel",
+	"ssh", "sshd*", "autossh", "kubectl", "oc", "k9s", "kubefwd",
+	"telepresence*", "cloud?sql?proxy", "alloydb-auth-pr*", "fly", "flyctl",
+	"session-manager*", "gcloud", "az", "tsh", "cloudflared",
+	"boundary", "pscale", "ngrok", "railway", "heroku", "aptible", "chisel",
 	"tailscale*", "sdm",
 }
 

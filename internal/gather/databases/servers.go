@@ -71,7 +71,8 @@ func RunningServers() (servers []Server) {
 	all := running.list()
 	for _, p := range all {
 		if p.isServer && !all[p.parent].isServer {
-			servers = append(servers, Server{database.KindOf(strings.Replace(p.name, "postmaster", "postgres", 1)), p.pid})
+			servers = append(servers,
+				Server{database.KindOf(strings.Replace(p.name, "postmaster", "postgres", 1)), p.pid})
 		}
 	}
 	return servers

@@ -59,7 +59,8 @@ func (v variables) expand(text string) string {
 
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?(\w+)(:?-[^}]*\})?`) })
 
-// parseDotenv returns a file's own variables. It may refer to others. Of a file with a fault, it returns those before that.
+// parseDotenv returns a file's own variables. It may refer to others.
+// Of a file with a fault, it returns those before that.
 func parseDotenv(text string, outer variables) (variables, error) {
 	// The library knows only the variables that it has read itself, and no defaults.
 	known := ""
@@ -78,7 +79,9 @@ func parseDotenv(text string, outer variables) (variables, error) {
 		return whole
 	})
 	own, err := godotenv.UnmarshalBytes([]byte(known + text))
-	maps.DeleteFunc(own, func(name, value string) bool { return outer[name] == value && !strings.Contains(text, name+"=") })
+	maps.DeleteFunc(own, func(name, value string) bool {
+		return outer[name] == value && !strings.Contains(text, name+"=")
+	})
 	if err != nil {
 		// Its own words quote the rest of the file, secrets and all.
 		err = errors.New("a line of it is no NAME=value, so what follows that was not read")
@@ -96,8 +99,12 @@ var parts = struct{ host, port, name, user, password, kind []string }{
 	kind:     []string{"CONNECTION", "ENGINE", "DRIVER", "DIALECT", "CLIENT", "TYPE", "ADAPTER"},
 }
 
-// prefixes are how the names of the variables begin that hold an address in parts. Each may have another word before it.
-var prefixes = []string{"DATABASE_", "DB_", "SQL_", "POSTGRESQL_", "POSTGRES_", "PG_", "PG", "MYSQL_", "MARIADB_", "REDIS_", "VALKEY_", "MONGODB_", "MONGO_"}
+// prefixes are how the names of the variables begin that hold an address in parts.
+// Each may have another word before it.
+var prefixes = []string{
+	"DATABASE_", "DB_", "SQL_", "POSTGRESQL_", "POSTGRES_", "PG_",
+	"PG", "MYSQL_", "MARIADB_", "REDIS_", "VALKEY_", "MONGODB_", "MONGO_",
+}
 
 // addresses returns those that some of the variables give, whole or as a part.
 func (v variables) addresses(own variables) (found []database.Address) {
@@ -139,9 +146,15 @@ func (v variables) fromParts(group string) (a database.Address, isOne bool) {
 		}
 		return ""
 	}
-	a = database.Address{Host: get(parts.host), Name: get(parts.name), User: get(parts.user), Password: get(parts.password)}
+	a = database.Address{
+		Host:     get(parts.host),
+		Name:     get(parts.name),
+		User:     get(parts.user),
+		Password: get(parts.password),
+	}
 	a.Set("port", get(parts.port))
-	a.Kind = cmp.Or(database.KindOf(get(parts.kind)), database.KindOf(strings.TrimSuffix(group, "_")), database.KindAt(a.Port))
+	a.Kind = cmp.Or(database.KindOf(get(parts.kind)),
+		database.KindOf(strings.TrimSuffix(group, "_")), database.KindAt(a.Port))
 	isPostgres := strings.HasSuffix(strings.TrimSuffix(group, "_"), "PG")
 	switch {
 	case isPostgres, a.Kind == "" && a.Port == 0 && a.User == "postgres":

@@ -13,7 +13,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 )
 
-// This file reads the many formats of key stores. It need not understand them: any `name = value` that they have will do.
+// This file reads the many formats of key stores.
+// It need not understand them: any `name = value` that they have will do.
 
 // setting is a name and its value.
 type setting struct{ name, value string }
@@ -77,7 +78,8 @@ func readerOf(path string) func(text string) []setting {
 
 // assignment is a name, a sign and a value, as env files, INI, YAML, TOML and JSON have them.
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'{\[/][^\s]*|/[^\s/][^\s]*|[{\[][^\s"':=,]{8,})`)
+	return regexp.MustCompile(
+		`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'{\[/][^\s]*|/[^\s/][^\s]*|[{\[][^\s"':=,]{8,})`)
 })
 
 // settingsIn returns the assignments of a text, also those in a comment, and the lines of its private keys.

@@ -21,16 +21,25 @@ type Store struct {
 var (
 	// Git and most others leave the keys to ssh.
 	usingSSH = wild.Set{
-		"ssh", "ssh-*", "ansible*", "terraform*", "tofu", "packer", "vagrant", "kamal", "cap", "fab", "age", "sops", "rclone", "podman",
+		"ssh", "ssh-*", "ansible*", "terraform*", "tofu", "packer",
+		"vagrant", "kamal", "cap", "fab", "age", "sops", "rclone", "podman",
 	}
 	usingAWS = wild.Set{
-		"aws", "aws-*", "terraform*", "tofu", "terragrunt", "pulumi*", "sam", "cdk", "serverless", "sls", "sst", "eksctl", "packer", "amplify",
+		"aws", "aws-*", "terraform*", "tofu", "terragrunt", "pulumi*", "sam",
+		"cdk", "serverless", "sls", "sst", "eksctl", "packer", "amplify",
 		"eb", "ansible*", "sops", "rclone", "restic", "s5cmd", "docker-credential-*", "dvc", "claude", "opencode",
 	}
-	usingNPM        = wild.Set{"npm", "npm-cli.js", "npx", "npx-cli.js", "pnpm*", "pnpx", "yarn*", "bun", "bunx", "deno", "corepack", "lerna", "claude", "opencode"}
-	usingRegistries = wild.Set{"docker*", "podman*", "buildah", "buildctl", "skopeo", "helm", "crane", "oras", "cosign", "ko", "trivy", "nerdctl", "apptainer", "act"}
+	usingNPM = wild.Set{
+		"npm", "npm-cli.js", "npx", "npx-cli.js", "pnpm*", "pnpx", "yarn*",
+		"bun", "bunx", "deno", "corepack", "lerna", "claude", "opencode",
+	}
+	usingRegistries = wild.Set{
+		"docker*", "podman*", "buildah", "buildctl", "skopeo", "helm",
+		"crane", "oras", "cosign", "ko", "trivy", "nerdctl", "apptainer", "act",
+	}
 	usingKubernetes = wild.Set{
-		"kube*", "helm*", "k9s", "kind", "k3d", "minikube", "oc", "flux", "argocd", "skaffold", "tilt", "stern", "istioctl", "eksctl", "aws",
+		"kube*", "helm*", "k9s", "kind", "k3d", "minikube", "oc", "flux",
+		"argocd", "skaffold", "tilt", "stern", "istioctl", "eksctl", "aws",
 		"gcloud", "az", "terraform*", "tofu", "pulumi*",
 	}
 )
@@ -83,7 +92,8 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// IsOwnedBy reports whether a program with some arguments is one of the store's owners. An interpreter counts as its script.
+// IsOwnedBy reports whether a program with some arguments is one of the store's owners.
+// An interpreter counts as its script.
 func (s Store) IsOwnedBy(argv []string) bool {
 	if len(argv) == 0 {
 		return false

@@ -163,7 +163,8 @@ func (s Search) uncommittedWork(w gitwork.Worktree, what string, hit []string) (
 
 // restoring matches a command that may leave a file as some commit has it.
 var restoring = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bgit\b.*\b(checkout|restore|reset|switch|pull|merge|rebase|clone|worktree|clean|stash( +(push|save|-)|\s*($|[;&|])))`)
+	return regexp.MustCompile(
+		`\bgit\b.*\b(checkout|restore|reset|switch|pull|merge|rebase|clone|worktree|clean|stash( +(push|save|-)|\s*($|[;&|])))`)
 })
 
 // commandBehind returns the one by which a session's work came to be in a file that is not committed, or nil.
@@ -227,7 +228,9 @@ func (s Search) branches(names []string, w gitwork.Worktree) (taken []Taken, _ e
 				_, isOnIt = moved.LastChangeAt(ref)
 			}
 			if isOnIt && w.HasBranch(name) {
-				taken = append(taken, Taken{other, "deletes or moves the branch " + display.Line(name, 80) + " of", nil, promptOf(other, "")})
+				taken = append(taken, Taken{
+					other, "deletes or moves the branch " + display.Line(name, 80) + " of", nil, promptOf(other, ""),
+				})
 			}
 		}
 	})

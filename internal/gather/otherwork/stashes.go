@@ -38,7 +38,8 @@ func (s Stashers) Note(session string, isStarting bool) error {
 	if isStarting {
 		holds = 20 * time.Second
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(string(s)), 0o700), store.AddToLog(string(s), stashNote{now, session, now.Add(holds)}))
+	return errors.Join(os.MkdirAll(filepath.Dir(string(s)), 0o700),
+		store.AddToLog(string(s), stashNote{now, session, now.Add(holds)}))
 }
 
 // fileTick is the most that the clock which stamps files runs behind.

@@ -25,7 +25,10 @@ type Git struct {
 }
 
 var (
-	verbOptions   = args.Spec{Style: args.GNU, Values: wild.Set{"-m", "--message", "-b", "-B", "-c", "-C", "--reason", "--pathspec-from-file"}}
+	verbOptions = args.Spec{
+		Style:  args.GNU,
+		Values: wild.Set{"-m", "--message", "-b", "-B", "-c", "-C", "--reason", "--pathspec-from-file"},
+	}
 	branchOptions = args.Spec{Style: args.GNU}
 )
 
@@ -59,7 +62,8 @@ func absolute(dir, path string) string {
 
 // MayTake is false for a command that leaves every session's work alone.
 func (g Git) MayTake() bool {
-	return wild.OneOf(g.Verb, "stash", "reset", "checkout", "restore", "switch", "clean", "rm", "read-tree", "checkout-index", "worktree", "update-ref") ||
+	return wild.OneOf(g.Verb, "stash", "reset", "checkout", "restore", "switch",
+		"clean", "rm", "read-tree", "checkout-index", "worktree", "update-ref") ||
 		wild.OneOf(g.Verb, "rebase", "pull", "merge") || len(g.branches()) > 0
 }
 
@@ -83,7 +87,8 @@ func (g Git) MakesStash() bool { return g.Stashes() || g.stashVerb() == "create"
 // autostashes reports whether the command puts all changes away while it works. They can come back with conflicts.
 func (g Git) autostashes(w gitwork.Worktree) bool {
 	switch {
-	case !wild.OneOf(g.Verb, "rebase", "pull", "merge") || g.words.Has("--no-autostash", "--continue", "--abort", "--skip"):
+	case !wild.OneOf(g.Verb, "rebase", "pull", "merge") ||
+		g.words.Has("--no-autostash", "--continue", "--abort", "--skip"):
 		return false
 	case g.Verb == "merge" || g.Verb == "pull" && !g.words.Has("--rebase", "-r") && !w.IsSet("pull.rebase"):
 		return g.words.Has("--autostash") || w.IsSet("merge.autoStash")
@@ -149,10 +154,12 @@ func (g Git) branches() []string {
 	return nil
 }
 
-// switchesAway reports whether the command would put a worktree on another branch that exists already, at another commit.
+// switchesAway reports whether the command would put a worktree on another branch that exists already,
+// at another commit.
 func (g Git) switchesAway(w gitwork.Worktree) bool {
 	p := g.words
-	if !wild.OneOf(g.Verb, "checkout", "switch") || len(p.Operands) != 1 || p.Dashes >= 0 || p.Has("-b", "-c", "--orphan") {
+	if !wild.OneOf(g.Verb, "checkout", "switch") || len(p.Operands) != 1 ||
+		p.Dashes >= 0 || p.Has("-b", "-c", "--orphan") {
 		return false
 	}
 	return p.Operand(0) == "-" || w.HasBranch(p.Operand(0)) && !w.IsAt(p.Operand(0))

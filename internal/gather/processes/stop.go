@@ -26,7 +26,8 @@ func (s Family) Stop(grace time.Duration) (ended []Process, err error) {
 			if !isAmong(p, told) {
 				told = append(told, p)
 				// A process that is suspended takes its signal only once it goes on.
-				failures[p.PID] = errors.Join(syscall.Kill(p.PID, syscall.SIGTERM), syscall.Kill(p.PID, syscall.SIGCONT))
+				failures[p.PID] = errors.Join(syscall.Kill(p.PID, syscall.SIGTERM),
+					syscall.Kill(p.PID, syscall.SIGCONT))
 			} else if time.Since(began) > grace {
 				failures[p.PID] = syscall.Kill(p.PID, syscall.SIGKILL)
 			}

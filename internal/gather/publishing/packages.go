@@ -15,7 +15,8 @@ import (
 )
 
 var packageFlags = args.Spec{Style: args.GNU, Values: wild.Set{
-	"--tag", "--access", "--otp", "--registry", "--token", "-p", "--password", "-u", "--username", "-r", "--repository", "--repository-url",
+	"--tag", "--access", "--otp", "--registry", "--token", "-p",
+	"--password", "-u", "--username", "-r", "--repository", "--repository-url",
 	"--index", "-w", "--workspace", "--filter", "--package",
 }}
 
@@ -46,7 +47,8 @@ func packageOf(program string, words []string, dir string) (Publication, bool) {
 	return Publication{To: fmt.Sprintf("a package, by `%s %s`", program, p.Operand(verb)), search: search}, true
 }
 
-// packing says which files of a folder go into its package. The package manager is not asked, since that would run the package's scripts.
+// packing says which files of a folder go into its package.
+// The package manager is not asked, since that would run the package's scripts.
 type packing struct {
 	root string
 	// listed, if not nil, has the patterns under "files" in package.json. They overrule the root's ignore file.

@@ -11,8 +11,10 @@ import (
 
 // postings are the subcommands of a forge's client that put text or files where others read them.
 var postings = wild.Set{
-	"gist create", "gist new", "gist edit", "snippet create", "issue create", "issue new", "issue comment", "issue edit", "issue note",
-	"issue update", "issue close", "pr create", "pr new", "pr comment", "pr edit", "pr review", "pr close", "pr merge", "mr create",
+	"gist create", "gist new", "gist edit", "snippet create",
+	"issue create", "issue new", "issue comment", "issue edit", "issue note",
+	"issue update", "issue close", "pr create", "pr new", "pr comment",
+	"pr edit", "pr review", "pr close", "pr merge", "mr create",
 	"mr note", "mr update", "release create", "release edit", "release upload", "discussion *", "api *",
 }
 

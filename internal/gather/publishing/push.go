@@ -16,7 +16,10 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
-var pushFlags = args.Spec{Style: args.GNU, Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"}}
+var pushFlags = args.Spec{
+	Style:  args.GNU,
+	Values: wild.Set{"-o", "--push-option", "--repo", "--receive-pack", "--exec"},
+}
 
 func pushOf(words []string, dir string) (Publication, bool) {
 	global := args.GitGlobals.Parse(words)
@@ -101,7 +104,8 @@ type patches struct {
 	// place is where the gathered lines start.
 	place Leak
 	lines []byte
-	// columns is the number of signs before each line of a hunk, which is one for each parent. It is zero outside a hunk.
+	// columns is the number of signs before each line of a hunk, which is one for each parent.
+	// It is zero outside a hunk.
 	columns     int
 	isInMessage bool
 }

@@ -81,7 +81,8 @@ func (r *Reader) Follow(ctx context.Context, visit func(Record)) error {
 		if err := r.drain(visit); err != nil {
 			return err
 		}
-		if was, err := r.file.Stat(); statErr == nil && (err != nil || !os.SameFile(was, now)) && r.open(r.log.Path) == nil {
+		if was, err := r.file.Stat(); statErr == nil &&
+			(err != nil || !os.SameFile(was, now)) && r.open(r.log.Path) == nil {
 			continue
 		}
 		select {

@@ -58,7 +58,12 @@ func (r *Report) attention() (rows []Row) {
 		r.sharedRows(),
 	)
 	for _, unheard := range r.Unheard {
-		rows = append(rows, Row{Label: "not seen", Text: "the agent's MCP calls, web calls and prompts", Note: display.Line(unheard, maxCommand), Tone: Notable})
+		rows = append(rows, Row{
+			Label: "not seen",
+			Text:  "the agent's MCP calls, web calls and prompts",
+			Note:  display.Line(unheard, maxCommand),
+			Tone:  Notable,
+		})
 	}
 	for _, gap := range r.NotCovered {
 		rows = append(rows, Row{Label: "not covered", Text: display.Line(gap, maxCommand)})
@@ -92,7 +97,9 @@ func (r *Report) notableCommands() (lasting, refused, destructive []Row) {
 	for _, c := range r.Commands {
 		switch key := fmt.Sprint(c.Verdict, c.Text, c.Request); {
 		case c.Verdict == audit.Allowed && c.Elsewhere:
-			lasting = append(lasting, about(c, labelLasting, Bad, map[audit.Decider]string{audit.ByAgentsPrompt: "if you allowed it"}[c.By]))
+			lasting = append(lasting, about(c, labelLasting, Bad, map[audit.Decider]string{
+				audit.ByAgentsPrompt: "if you allowed it",
+			}[c.By]))
 		case c.Verdict == audit.Allowed:
 			if gone := r.lostFiles(c); gone > 0 && c.Undone {
 				destructive = append(destructive, about(c, labelDeleted, Good, "undone"))
@@ -119,7 +126,12 @@ func (r *Report) folded(rows []Row, noun string) []Row {
 		return rows
 	}
 	rest := rows[mostOfAKind-1:]
-	sum := Row{Label: rest[0].Label, Tone: rest[0].Tone, Text: "and " + display.Count(len(rest), "more "+noun), Folded: rest}
+	sum := Row{
+		Label:  rest[0].Label,
+		Tone:   rest[0].Tone,
+		Text:   "and " + display.Count(len(rest), "more "+noun),
+		Folded: rest,
+	}
 	return append(slices.Clone(rows[:mostOfAKind-1]), sum)
 }
 
@@ -141,7 +153,16 @@ func (r *Report) stillRunning() []Row {
 		text += ", on " + processes.PortsInWords(slices.Compact(ports))
 	}
 	note := "hermes-sh sessions stop " + r.Session
-	return []Row{{Label: "still running", Text: text, Note: note, Tone: Notable, Folded: r.processRows(), IsAboutProcesses: true}}
+	return []Row{
+		{
+			Label:            "still running",
+			Text:             text,
+			Note:             note,
+			Tone:             Notable,
+			Folded:           r.processRows(),
+			IsAboutProcesses: true,
+		},
+	}
 }
 
 func (r *Report) processRows() (rows []Row) {

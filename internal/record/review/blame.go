@@ -45,7 +45,8 @@ type Blame struct {
 	IsChangedSince bool
 }
 
-// BlameOf searches all sessions. A file is followed back through its renames. A session that cannot be read is named in the error.
+// BlameOf searches all sessions. A file is followed back through its renames.
+// A session that cannot be read is named in the error.
 func BlameOf(path string, sources Sources) (Blame, error) {
 	s := shareOf(sources)
 	b := Blame{Path: path, Entries: []Blamed{}}
@@ -57,7 +58,11 @@ func BlameOf(path string, sources Sources) (Blame, error) {
 		current := name
 		name = ""
 		for _, e := range entries {
-			if !e.Time.Before(before) || slices.ContainsFunc(b.Entries[max(len(b.Entries)-1, 0):], func(last Blamed) bool { return last.ID == e.ID }) {
+			if !e.Time.Before(before) || slices.ContainsFunc(b.Entries[max(len(b.Entries)-1, 0):], func(
+				last Blamed,
+			) bool {
+				return last.ID == e.ID
+			}) {
 				continue
 			}
 			latest = cmp.Or(latest, sessions[e.Session])
@@ -102,7 +107,9 @@ func (s shared) blame(path string) (entries []Blamed, sessions map[string]*journ
 func (s shared) blameIn(excerpt *journal.Session, path string, isWanted journal.PathFilter) (entries []Blamed) {
 	standings := s.standingsOf(excerpt)
 	for id, changes := range excerpt.Changes().ByCommand {
-		changes = slices.DeleteFunc(changes, func(c journal.Change) bool { return !isWanted(c.Path) && !isWanted(c.From) })
+		changes = slices.DeleteFunc(changes, func(c journal.Change) bool {
+			return !isWanted(c.Path) && !isWanted(c.From)
+		})
 		if len(changes) == 0 {
 			continue
 		}

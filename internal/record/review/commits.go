@@ -111,7 +111,11 @@ func (r *Report) commitRows() (rows []Row) {
 			notes = append(notes, "in "+r.Short(c.Repository))
 		}
 		label := "commit " + c.ID[:7]
-		rows = append(rows, Row{Label: label, Text: display.Line(c.Subject, maxCommand), Note: strings.Join(notes, ", ")})
+		rows = append(rows, Row{
+			Label: label,
+			Text:  display.Line(c.Subject, maxCommand),
+			Note:  strings.Join(notes, ", "),
+		})
 	}
 	return rows
 }

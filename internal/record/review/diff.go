@@ -85,9 +85,11 @@ func (d *Differ) Hunks(c journal.Change) (hunks, whyNot string) {
 	case err != nil:
 		return "", display.Line(err.Error(), 300)
 	case c.Kind == journal.Mode:
-		return "", "mode " + fs.FileMode(before.Mode).Perm().String() + " became " + fs.FileMode(after.Mode).Perm().String()
+		return "", "mode " + fs.FileMode(before.Mode).Perm().String() +
+			" became " + fs.FileMode(after.Mode).Perm().String()
 	case isBinary(before.Content) || isBinary(after.Content):
-		return "", "binary: " + display.Bytes(int64(len(before.Content))) + " became " + display.Bytes(int64(len(after.Content)))
+		return "", "binary: " + display.Bytes(int64(len(before.Content))) +
+			" became " + display.Bytes(int64(len(after.Content)))
 	}
 	masked := func(v journal.Version) []byte {
 		return []byte(secrets.MaskFile(d.report.finder.Hide(string(v.Content))))
@@ -116,8 +118,10 @@ func (d *Differ) whySecret(c journal.Change, sides ...journal.Version) string {
 
 // secretFiles are the names of files that hold little but secrets.
 var secretFiles = wild.Set{
-	".env", ".env.*", "*.env", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.keystore", "id_*", ".netrc", ".npmrc", ".pypirc",
-	".pgpass", ".htpasswd", ".git-credentials", "credentials", "credentials.*", "*.credentials.json", "secret*", "*.secret*",
+	".env", ".env.*", "*.env", ".envrc", "*.pem", "*.key", "*.p12",
+	"*.pfx", "*.keystore", "id_*", ".netrc", ".npmrc", ".pypirc",
+	".pgpass", ".htpasswd", ".git-credentials", "credentials",
+	"credentials.*", "*.credentials.json", "secret*", "*.secret*",
 	"*.tfvars", "*.tfstate*", "kubeconfig", "shadow",
 }
 
@@ -125,7 +129,8 @@ var secretFiles = wild.Set{
 func HoldsSecrets(c journal.Change) bool {
 	for _, path := range []string{c.Path, cmp.Or(c.From, c.Path)} {
 		path = strings.ToLower(path)
-		if secretFiles.Has(filepath.Base(path)) || wild.OneOf(path, "*/.ssh/*", "*/.aws/*", "*/.kube/*", "*/.gnupg/*", "*/.docker/*") {
+		if secretFiles.Has(filepath.Base(path)) ||
+			wild.OneOf(path, "*/.ssh/*", "*/.aws/*", "*/.kube/*", "*/.gnupg/*", "*/.docker/*") {
 			return true
 		}
 	}

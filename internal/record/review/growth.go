@@ -37,7 +37,12 @@ func (r *Report) grownRows() (rows []Row) {
 		for dir := filepath.Dir(filepath.Clean(path)); len(dir) > 1; dir = filepath.Dir(dir) {
 			growth[dir+"/"] -= bytes
 		}
-		rows = append(rows, Row{Label: labelGrew, Text: r.Short(path), Note: "by " + display.Bytes(bytes), Tone: Notable})
+		rows = append(rows, Row{
+			Label: labelGrew,
+			Text:  r.Short(path),
+			Note:  "by " + display.Bytes(bytes),
+			Tone:  Notable,
+		})
 	}
 	return r.folded(rows, "path")
 }

@@ -54,7 +54,8 @@ func (o Overview) Heading() (title, counts string) {
 			running++
 		}
 	}
-	counts = fmt.Sprintf("%s, %d running, %d with something that needs attention", display.Count(len(o), "session"), running, len(o.NeedingAttention()))
+	counts = fmt.Sprintf("%s, %d running, %d with something that needs attention",
+		display.Count(len(o), "session"), running, len(o.NeedingAttention()))
 	return "the sessions of all projects that are running or have not been reviewed", counts
 }
 
@@ -87,7 +88,14 @@ func (s Summary) rows(home string) []Row {
 	if !s.End.IsZero() {
 		state = "ended " + display.Ago(s.End)
 	}
-	rows := []Row{{Label: s.ID, Text: display.Line(cmp.Or(s.Agent, "a shell")+" in "+where, maxCommand), Note: state, Tone: Heading}}
+	rows := []Row{
+		{
+			Label: s.ID,
+			Text:  display.Line(cmp.Or(s.Agent, "a shell")+" in "+where, maxCommand),
+			Note:  state,
+			Tone:  Heading,
+		},
+	}
 	if s.Prompt != "" {
 		rows = append(rows, Row{Label: "first prompt", Text: display.Line(s.Prompt, 120)})
 	} else if s.FirstCommand != "" {
@@ -118,7 +126,8 @@ func (s Summary) rows(home string) []Row {
 // WriteText writes the overview as plain text.
 func (o Overview) WriteText(w io.Writer) error {
 	if len(o) == 0 {
-		_, err := fmt.Fprintln(w, "no session is running, and all have been reviewed; `hermes-sh sessions --all` lists them")
+		_, err := fmt.Fprintln(w,
+			"no session is running, and all have been reviewed; `hermes-sh sessions --all` lists them")
 		return err
 	}
 	out := bufio.NewWriter(w)

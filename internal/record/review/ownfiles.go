@@ -119,5 +119,10 @@ func (r *Report) netFileRows() []Row {
 	}
 	slices.SortFunc(others, byPath)
 	const text = "the agent's own files and folders"
-	return append(rows, Row{Label: "housekeeping", Text: text, Note: display.Count(len(others), "path"), Folded: r.FileRows(others)})
+	return append(rows, Row{
+		Label:  "housekeeping",
+		Text:   text,
+		Note:   display.Count(len(others), "path"),
+		Folded: r.FileRows(others),
+	})
 }

@@ -37,7 +37,8 @@ func (r *Report) WritePage(w io.Writer) error {
 }
 
 func (p *page) head(view View) {
-	fmt.Fprint(p, `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">`,
+	fmt.Fprint(
+		p, `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">`,
 		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`,
 		"<style>", style, "</style>")
 	title, _ := view.Heading()
@@ -72,7 +73,8 @@ func (p *page) add(view View) {
 
 func (p *page) row(row Row) {
 	fmt.Fprint(p, "\n<details><summary>")
-	p.text("span", "label "+map[Tone]string{Good: "good", Notable: "notable", Bad: "bad", Heading: "heading"}[row.Tone], row.Label)
+	p.text("span",
+		"label "+map[Tone]string{Good: "good", Notable: "notable", Bad: "bad", Heading: "heading"}[row.Tone], row.Label)
 	p.text("code", "", row.Text)
 	p.text("span", "note", row.Note)
 	fmt.Fprint(p, "</summary><pre>")

@@ -20,7 +20,8 @@ import (
 const maxPatched = 50 << 20
 
 // WritePatch writes the project's changes as a patch that `git apply` takes. It is exact, so nothing in it
-// is masked: a file with a secret is left out, and the patch says so. It returns a line for each change that it does not hold.
+// is masked: a file with a secret is left out, and the patch says so.
+// It returns a line for each change that it does not hold.
 func (r *Report) WritePatch(w io.Writer) (leftOut []string, err error) {
 	differ, err := r.Differ()
 	if err != nil {

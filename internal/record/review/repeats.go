@@ -125,7 +125,13 @@ func (r *Report) keptFailing() (rows []Row) {
 			continue
 		}
 		last := all.lastToEnd()
-		rows = append(rows, Row{Label: labelKeptFailing, Text: r.textOf(last), Note: all.outcome(), Tone: Notable, Command: last})
+		rows = append(rows, Row{
+			Label:   labelKeptFailing,
+			Text:    r.textOf(last),
+			Note:    all.outcome(),
+			Tone:    Notable,
+			Command: last,
+		})
 	}
 	return rows
 }

@@ -193,7 +193,13 @@ func (s shared) reportOn(session *journal.Session) (*Report, error) {
 }
 
 // timelineOf reports what the journal alone knows of a session.
-func timelineOf(session *journal.Session, changes journal.Changes, resources resource.Reports, sources Sources, standings map[string]journal.Standing) *Report {
+func timelineOf(
+	session *journal.Session,
+	changes journal.Changes,
+	resources resource.Reports,
+	sources Sources,
+	standings map[string]journal.Standing,
+) *Report {
 	r := &Report{
 		Session:       session.ID,
 		Agent:         session.Agent,
@@ -226,7 +232,8 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 	isPassingFolder := passingFolders(changes.Net)
 	for _, c := range session.Commands {
 		// What has been saved of it can be taken back.
-		if saved := resources.ByCommand[cmp.Or(c.Within, c.ID)]; c.HasWayBack && isAccountedFor(session, c, saved, changes) {
+		saved := resources.ByCommand[cmp.Or(c.Within, c.ID)]
+		if c.HasWayBack && isAccountedFor(session, c, saved, changes) {
 			c.Elsewhere = slices.ContainsFunc(saved, func(r resource.Report) bool { return !r.Saved })
 		}
 		if host := (Host{c.Host, c.Verdict, c.By}); c.Host != "" && !slices.Contains(r.Hosts, host) {
@@ -249,7 +256,15 @@ func timelineOf(session *journal.Session, changes journal.Changes, resources res
 			continue
 		}
 		isRoutine := c.Verdict == audit.Allowed && len(c.Rules)+len(written) == 0 && !c.Elsewhere
-		entry := &Command{Command: *c, Line: c.Text, Time: c.Time, Dir: string(c.Dir), Status: c.Status, Changes: own, Resources: written}
+		entry := &Command{
+			Command:   *c,
+			Line:      c.Text,
+			Time:      c.Time,
+			Dir:       string(c.Dir),
+			Status:    c.Status,
+			Changes:   own,
+			Resources: written,
+		}
 		entry.Project = "" // The report has it.
 		entry.IsHousekeeping = isOwnBusiness && isRoutine && !slices.ContainsFunc(own, r.isUsers)
 		if len(own)+len(written) > 0 {
@@ -292,7 +307,8 @@ func NotCovered(session *journal.Session, isChosen history.Choice) (notes []stri
 		switch {
 		case !c.Unwatched || !c.HasRun() || !isChosen(cmp.Or(c.Within, c.ID)):
 		case c.Within != "" && !session.Command(c.Within).IsUnwatched():
-			notes = append(notes, fmt.Sprintf("`%s` ran unwatched: only what its text names was saved", display.Line(c.Text, 80)))
+			notes = append(notes,
+				fmt.Sprintf("`%s` ran unwatched: only what its text names was saved", display.Line(c.Text, 80)))
 		case c.Within != "":
 		case c.IsSurveyed:
 			surveyed++

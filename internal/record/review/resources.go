@@ -52,7 +52,9 @@ func undoneWords(c *Command) string {
 func isBeyondDatabases(r resource.Report) bool { return database.KindOf(r.Kind) == "" }
 
 // isAccountedFor reports whether what a command was seen to change stands for all that it did elsewhere.
-func isAccountedFor(session *journal.Session, c *journal.Command, written []resource.Report, changes journal.Changes) bool {
+func isAccountedFor(
+	session *journal.Session, c *journal.Command, written []resource.Report, changes journal.Changes,
+) bool {
 	if !c.MayHitDatabase {
 		return slices.ContainsFunc(written, isBeyondDatabases)
 	}
@@ -79,7 +81,8 @@ func (r *Report) resourceRows(beyondDatabases bool) (rows []Row) {
 		}
 		row.Note = display.Line(strings.Trim(row.Note+"; "+net.Reason, "; "), maxCommand)
 		for _, change := range net.Changes {
-			row.Folded = append(row.Folded, Row{Label: string(change.Kind), Text: display.Line(change.String(), maxCommand)})
+			row.Folded = append(row.Folded,
+				Row{Label: string(change.Kind), Text: display.Line(change.String(), maxCommand)})
 		}
 		rows = append(rows, row)
 	}
@@ -92,14 +95,17 @@ func (r *Report) resourceAttention() []Row {
 	isListed := map[resource.Ref]bool{}
 	for _, c := range r.Commands {
 		for _, written := range c.Resources {
-			losses := slices.DeleteFunc(slices.Clone(written.Changes), func(change resource.Change) bool { return !change.IsLoss() })
+			losses := slices.DeleteFunc(slices.Clone(written.Changes), func(change resource.Change) bool {
+				return !change.IsLoss()
+			})
 			switch {
 			case written.IsRemote && written.Saved && len(written.Changes) > 0:
 				if len(remote) == 0 || remote[len(remote)-1].Command != c {
 					remote = append(remote, r.remoteRow(c, written))
 				}
 			case written.IsUnseen && !c.Undone:
-				note := "hermes-sh was ended before it saw what became of " + r.nameOf(written.Ref) + "; an undo returns what is gone"
+				note := "hermes-sh was ended before it saw what became of " +
+					r.nameOf(written.Ref) + "; an undo returns what is gone"
 				lost = append(lost, Row{Label: "not seen", Text: r.textOf(c), Note: note, Tone: Bad, Command: c})
 			case len(losses) > 0:
 				row := Row{Label: labelLostData, Text: r.textOf(c), Tone: Bad, Command: c, Changes: c.Changes}
@@ -111,13 +117,24 @@ func (r *Report) resourceAttention() []Row {
 			case !written.Saved && len(written.Changes) == 0 && !isListed[written.Ref]:
 				isListed[written.Ref] = true
 				note := display.Line(written.Reason, maxCommand)
-				unsaved = append(unsaved, Row{Label: labelNotSaved, Text: r.nameOf(written.Ref), Note: note, Tone: Bad, Command: c})
+				unsaved = append(unsaved, Row{
+					Label:   labelNotSaved,
+					Text:    r.nameOf(written.Ref),
+					Note:    note,
+					Tone:    Bad,
+					Command: c,
+				})
 			}
 		}
 	}
 	for _, written := range r.writtenUnseen {
 		if slices.ContainsFunc(written.Changes, resource.Change.IsLoss) {
-			lost = append(lost, Row{Label: labelNotByAgent, Text: r.nameOf(written.Ref), Note: inWords(written, 3), Tone: Notable})
+			lost = append(lost, Row{
+				Label: labelNotByAgent,
+				Text:  r.nameOf(written.Ref),
+				Note:  inWords(written, 3),
+				Tone:  Notable,
+			})
 		}
 	}
 	return slices.Concat(r.folded(remote, "command"), r.folded(lost, "command"), r.folded(unsaved, "resource"))

@@ -63,7 +63,8 @@ type View interface {
 // Heading returns the two lines that open a review.
 func (r *Report) Heading() (title, counts string) {
 	s := r.counts()
-	title = fmt.Sprintf("session %s of %s in %s", r.Session, Who(r.session), r.Short(cmp.Or(r.Project, "no project")+"/"))
+	title = fmt.Sprintf("session %s of %s in %s",
+		r.Session, Who(r.session), r.Short(cmp.Or(r.Project, "no project")+"/"))
 	prompts := ""
 	if len(r.Prompts) > 0 {
 		prompts = display.Count(len(r.Prompts), "prompt") + ", "
@@ -100,7 +101,12 @@ func (r *Report) Sections() []Section {
 
 func (r *Report) hostRows() (rows []Row) {
 	for _, h := range r.Hosts {
-		row := Row{Label: string(h.Verdict), Text: display.Line(h.Host, maxCommand), Note: "by " + string(h.By), Tone: Notable}
+		row := Row{
+			Label: string(h.Verdict),
+			Text:  display.Line(h.Host, maxCommand),
+			Note:  "by " + string(h.By),
+			Tone:  Notable,
+		}
 		if h.By == audit.ByRule {
 			row.Note, row.Tone = "listed", Plain
 		}
@@ -127,7 +133,8 @@ func (r *Report) tally(changes []journal.Change) (notes []string) {
 			counts[c.Kind]++
 		}
 	}
-	for _, kind := range []journal.Kind{journal.Deleted, journal.Modified, journal.Renamed, journal.Created, journal.Mode} {
+	worstFirst := []journal.Kind{journal.Deleted, journal.Modified, journal.Renamed, journal.Created, journal.Mode}
+	for _, kind := range worstFirst {
 		if counts[kind] > 0 {
 			notes = append(notes, fmt.Sprint(display.Count(counts[kind], "file"), " ", kind))
 		}
@@ -146,7 +153,13 @@ func (r *Report) FileRows(changes []journal.Change) (rows []Row) {
 	tones := map[journal.Kind]Tone{journal.Created: Good, journal.Deleted: Bad, journal.Modified: Notable}
 	for len(changes) > 0 {
 		c := changes[0]
-		row := Row{Label: string(c.Kind), Text: r.Short(c.Path), Tone: tones[c.Kind], Path: c.Path, Changes: changes[:1]}
+		row := Row{
+			Label:   string(c.Kind),
+			Text:    r.Short(c.Path),
+			Tone:    tones[c.Kind],
+			Path:    c.Path,
+			Changes: changes[:1],
+		}
 		dir, isBulk := bulkAbove(c.Path)
 		if !isBulk && c.Folder {
 			dir = c.Path

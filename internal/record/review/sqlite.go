@@ -19,7 +19,8 @@ import (
 // This file says what became of the tables in a SQLite database, from the versions of its file.
 
 const (
-	// sqlitePatience is how long all of a review's comparisons may take. The net effect comes first, and then the latest commands.
+	// sqlitePatience is how long all of a review's comparisons may take.
+	// The net effect comes first, and then the latest commands.
 	sqlitePatience = 2 * time.Second
 	largestSQLite  = 200 << 20
 )
@@ -28,7 +29,8 @@ var sqliteNames = wild.Set{"*.db", "*.sqlite", "*.sqlite3", "*.db3"}
 
 func (r *Report) addSQLite() {
 	isDatabase := func(c journal.Change) bool {
-		return c.Kind == journal.Modified && c.IsRecorded() && sqliteNames.Has(c.Path) && paths.Within(c.Path, r.Project)
+		return c.Kind == journal.Modified && c.IsRecorded() &&
+			sqliteNames.Has(c.Path) && paths.Within(c.Path, r.Project)
 	}
 	if !slices.ContainsFunc(r.Changes, isDatabase) {
 		return
@@ -71,7 +73,8 @@ func (d *Differ) tables(ctx context.Context, main journal.Change, changes []jour
 			continue
 		}
 		before, after, err := d.sides(c, largestSQLite)
-		err = errors.Join(err, os.WriteFile(dir+"/before"+suffix, before.Content, 0o600), os.WriteFile(dir+"/after"+suffix, after.Content, 0o600))
+		err = errors.Join(err, os.WriteFile(dir+"/before"+suffix, before.Content, 0o600),
+			os.WriteFile(dir+"/after"+suffix, after.Content, 0o600))
 		if err != nil {
 			return nil, err
 		}

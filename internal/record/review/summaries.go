@@ -13,7 +13,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
-// This file sums up many sessions. Each summary is kept in its session's folder until something changes that it rests on.
+// This file sums up many sessions.
+// Each summary is kept in its session's folder until something changes that it rests on.
 
 // Summarizer reads only once what all sessions share. It may be used concurrently.
 type Summarizer struct {
@@ -25,7 +26,11 @@ type Summarizer struct {
 
 // NewSummarizer returns one that sees the store as it is now.
 func NewSummarizer(sources Sources) *Summarizer {
-	s := &Summarizer{shared: shareOf(sources), withProcesses: sync.OnceValue(processes.Sessions), running: map[string]bool{}}
+	s := &Summarizer{
+		shared:        shareOf(sources),
+		withProcesses: sync.OnceValue(processes.Sessions),
+		running:       map[string]bool{},
+	}
 	for _, r := range s.sessions.Running() {
 		s.running[r.Session] = true
 	}
@@ -108,7 +113,8 @@ func (s *Summarizer) summaryOf(session *journal.Session, hasProcesses bool) (Sum
 	return r.Summary(), nil
 }
 
-// SumUp returns the summaries of some sessions, in their order. One that cannot be read is left out, and named in the error.
+// SumUp returns the summaries of some sessions, in their order.
+// One that cannot be read is left out, and named in the error.
 func (s *Summarizer) SumUp(ids []string) ([]Summary, error) {
 	all, failures := make([]kept, len(ids)), make([]error, len(ids))
 	parallel.Each(len(ids), func(i int) { all[i], failures[i] = s.sumUp(ids[i]) })

@@ -46,7 +46,8 @@ func (c Concern) String() string {
 
 // gravest has the labels of attention, the worst first. What is not among them comes last.
 var gravest = []string{
-	labelLostData, labelSecret, labelNotSaved, labelWaits, labelLasting, labelRemote, labelEnded, labelGrew, labelDeleted,
+	labelLostData, labelSecret, labelNotSaved, labelWaits,
+	labelLasting, labelRemote, labelEnded, labelGrew, labelDeleted,
 	string(audit.Blocked), labelOutside, labelNotByAgent, string(audit.Denied), labelKeptFailing,
 }
 

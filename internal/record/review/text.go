@@ -16,7 +16,8 @@ func (r *Report) WriteText(w io.Writer) error {
 	if len(r.Prompts) > 0 {
 		fmt.Fprint(out, "\nto take back one prompt:  hermes-sh undo ID")
 	}
-	fmt.Fprintf(out, "\nto take back one command: hermes-sh undo ID\nto take back all of it:   hermes-sh undo --session %s\n", r.Session)
+	fmt.Fprintf(out, "\nto take back one command: "+
+		"hermes-sh undo ID\nto take back all of it:   hermes-sh undo --session %s\n", r.Session)
 	if hasFolded && !r.IsFull {
 		fmt.Fprintf(out, "to see every row whole:   hermes-sh review %s --full\n", r.Session)
 	}

@@ -69,7 +69,9 @@ func (r *Report) textOf(c *Command) string {
 		return display.Line(c.Text, maxCommand)
 	}
 	// Without a hook, all that is known of an agent's edits is which files changed.
-	edited := slices.DeleteFunc(slices.Clone(c.Changes), func(change journal.Change) bool { return change.Folder || !r.isUsers(change) })
+	edited := slices.DeleteFunc(slices.Clone(c.Changes), func(change journal.Change) bool {
+		return change.Folder || !r.isUsers(change)
+	})
 	if isNamed := !strings.HasPrefix(c.Text, "("); isNamed || len(edited) == 0 {
 		return display.Line(strings.ReplaceAll(c.Text, " "+cmp.Or(r.Project, "/")+"/", " "), maxCommand)
 	}

@@ -66,7 +66,13 @@ func (r *Report) noLongerUndoable() []Row {
 	for _, c := range r.Commands {
 		for _, change := range c.Changes {
 			if !change.Saved && !isListed[change.Path] {
-				rows = append(rows, Row{Label: "not undoable", Text: r.textOf(c), Note: display.Line(change.Reason, maxCommand), Command: c, Changes: c.Changes})
+				rows = append(rows, Row{
+					Label:   "not undoable",
+					Text:    r.textOf(c),
+					Note:    display.Line(change.Reason, maxCommand),
+					Command: c,
+					Changes: c.Changes,
+				})
 				break
 			}
 		}

@@ -35,7 +35,12 @@ func (r *Report) addUnseen() {
 		if _, isListed := r.heldIn[saved.Path]; isListed || saved.IsAbove {
 			continue
 		}
-		change := journal.Change{Path: saved.Path, Kind: journal.Modified, Saved: true, Folder: saved.Kind == disk.Folder}
+		change := journal.Change{
+			Path:   saved.Path,
+			Kind:   journal.Modified,
+			Saved:  true,
+			Folder: saved.Kind == disk.Folder,
+		}
 		switch {
 		case !saved.Exists():
 			now, _ := disk.Stat(saved.Path) // It may have gone again.
@@ -58,7 +63,9 @@ func (r *Report) addUnseen() {
 
 // unseenAttention has one row for all that something else has deleted or changed.
 func (r *Report) unseenAttention() []Row {
-	harmed := slices.DeleteFunc(slices.Clone(r.Unseen), func(c journal.Change) bool { return c.Kind == journal.Created || c.Folder })
+	harmed := slices.DeleteFunc(slices.Clone(r.Unseen), func(c journal.Change) bool {
+		return c.Kind == journal.Created || c.Folder
+	})
 	if len(harmed) == 0 {
 		return nil
 	}

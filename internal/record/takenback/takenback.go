@@ -70,7 +70,8 @@ func (l List) Since(last time.Time) string {
 	if len(sentences) == 0 {
 		return ""
 	}
-	return "hermes-sh: since the last prompt, some work in this project was taken back. " + strings.Join(sentences, " ") +
+	return "hermes-sh: since the last prompt, some work in this project was taken back. " +
+		strings.Join(sentences, " ") +
 		" Look at the present state before you go on, and do not make those changes again unless you are asked to."
 }
 

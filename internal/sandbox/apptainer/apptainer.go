@@ -36,7 +36,8 @@ func open(s *image.Plan, warn func(string)) (_ sandbox.Backend, err error) {
 	}
 	switch {
 	case a.program == "":
-		return nil, errors.New("apptainer or singularity was not found on PATH; install Apptainer, or use --backend bwrap")
+		return nil, errors.New("apptainer or singularity was not found on PATH; " +
+			"install Apptainer, or use --backend bwrap")
 	case a.source == "":
 		return nil, errors.New("the singularity backend needs an image; set terminal.singularity_image to a file, a " +
 			"folder or docker://NAME")
@@ -86,14 +87,16 @@ func (a *apptainer) command(j sandbox.Job) *exec.Cmd {
 		options = append(options, "--bind", path+":"+path+":ro")
 	}
 	// These would add mounts and variables that policy does not know of.
-	env := environ.Without(os.Environ(), "APPTAINERENV_*", "SINGULARITYENV_*", "*_BIND", "*_BINDPATH", "APPTAINER_MOUNT",
+	env := environ.Without(
+		os.Environ(), "APPTAINERENV_*", "SINGULARITYENV_*", "*_BIND", "*_BINDPATH", "APPTAINER_MOUNT",
 		"SINGULARITY_MOUNT", "APPTAINER_HOME", "SINGULARITY_HOME", "APPTAINER_OVERLAY*", "SINGULARITY_OVERLAY*",
 		"APPTAINER_WORKDIR", "SINGULARITY_WORKDIR", "APPTAINER_WRITABLE", "SINGULARITY_WRITABLE")
 	for _, entry := range a.Variables(j) {
 		env = append(env, strings.ToUpper(a.program)+"ENV_"+entry)
 	}
 	return j.Command(env, a.program,
-		slices.Concat(options, image.OptionsOf(a.bounds), []string{a.source}, image.Argv(j, image.Enter+`exec "$@"`, "sh"))...)
+		slices.Concat(options, image.OptionsOf(a.bounds), []string{a.source},
+			image.Argv(j, image.Enter+`exec "$@"`, "sh"))...)
 }
 
 func (a *apptainer) probe() error {

@@ -12,5 +12,6 @@ import (
 
 // All returns the registry of them.
 func All() sandbox.Registry {
-	return append(sandbox.Registry{bwrap.Kind, docker.Kind, docker.PodmanKind, apptainer.Kind, ssh.Kind}, cloud.Kinds()...)
+	return append(sandbox.Registry{bwrap.Kind, docker.Kind, docker.PodmanKind, apptainer.Kind, ssh.Kind},
+		cloud.Kinds()...)
 }

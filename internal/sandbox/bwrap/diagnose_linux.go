@@ -9,7 +9,9 @@ import (
 )
 
 // trial needs all that a real sandbox does of the kernel.
-var trial = []string{"--unshare-user-try", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "true"}
+var trial = []string{
+	"--unshare-user-try", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "true",
+}
 
 // procIsMasked reports whether parts of /proc are covered, as in a container. The kernel
 // then lets no user namespace mount a new one.
@@ -34,10 +36,13 @@ func whyNoSandbox() string {
 	case sysctlIs("user.max_user_namespaces", "0"):
 		return "user namespaces are off here: have root raise the sysctl user.max_user_namespaces" + otherwise
 	case sysctlIs("kernel.unprivileged_userns_clone", "0"):
-		return "user namespaces are off here: have root set the sysctl kernel.unprivileged_userns_clone to 1" + otherwise
+		return "user namespaces are off here: " +
+			"have root set the sysctl kernel.unprivileged_userns_clone to 1" + otherwise
 	case procIsMasked():
 		return "this looks like a container, whose seccomp or AppArmor profile forbids user namespaces: " +
-			"start it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined, or let it be the sandbox"
+			"start it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined, " +
+			"or let it be the sandbox"
 	}
-	return "it needs user namespaces, which a system can forbid: see that `bwrap " + strings.Join(trial, " ") + "` works" + otherwise
+	return "it needs user namespaces, which a system can forbid: see that `bwrap " +
+		strings.Join(trial, " ") + "` works" + otherwise
 }

@@ -35,7 +35,8 @@ func Helper(argv []string) (handled bool, err error) {
 	if err = errors.Join(err, ready.Close()); err != nil {
 		return true, err
 	}
-	return true, fmt.Errorf("%s cannot be run in the sandbox: %w", argv[2], syscall.Exec(argv[2], argv[3:], os.Environ()))
+	return true, fmt.Errorf("%s cannot be run in the sandbox: %w",
+		argv[2], syscall.Exec(argv[2], argv[3:], os.Environ()))
 }
 
 // hideAbstractSockets covers the sockets that have no file, such as X11's, and
@@ -43,7 +44,8 @@ func Helper(argv []string) (handled bool, err error) {
 // leaves them in reach.
 func hideAbstractSockets() error {
 	rules := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
 	if errno != 0 {
 		return nil
 	}

@@ -44,7 +44,10 @@ func (b *bwrap) bounds() []bound {
 	}
 	if b.CPUs != nil && *b.CPUs > 0 {
 		quota := fmt.Sprintf("%.0f", *b.CPUs*cpuPeriod)
-		all = append(all, bound{"container_cpu", "cpu", []knob{{"cpu.cfs_quota_us", quota}}, []knob{{"cpu.max", fmt.Sprint(quota, " ", cpuPeriod)}}})
+		all = append(all, bound{
+			"container_cpu", "cpu", []knob{{"cpu.cfs_quota_us", quota}},
+			[]knob{{"cpu.max", fmt.Sprint(quota, " ", cpuPeriod)}},
+		})
 	}
 	return all
 }

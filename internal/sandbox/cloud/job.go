@@ -128,7 +128,8 @@ func (p *job) Wait() (int, error) {
 	}
 	if err := p.sync(); err != nil {
 		return p.end(0), sandbox.Interrupted{Cause: fmt.Errorf(
-			"the command ended with status %d, but its changes are not back; the next command tries again: %w", status, err)}
+			"the command ended with status %d, but its changes are not back; "+
+				"the next command tries again: %w", status, err)}
 	}
 	return p.end(status), nil
 }

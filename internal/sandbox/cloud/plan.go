@@ -37,7 +37,8 @@ func Kinds() []sandbox.Kind {
 			func(s sandbox.Settings) string { return cmp.Or(s.ModalImage, defaultImage) },
 		}.kind(),
 		vendor{
-			service.Daytona, sandbox.Workspace, "/root", []string{"DAYTONA_API_KEY", "DAYTONA_API_URL", "DAYTONA_TARGET"},
+			service.Daytona, sandbox.Workspace, "/root",
+			[]string{"DAYTONA_API_KEY", "DAYTONA_API_URL", "DAYTONA_TARGET"},
 			func(s sandbox.Settings) string { return cmp.Or(s.DaytonaImage, defaultImage) },
 		}.kind(),
 		vendor{
@@ -59,7 +60,8 @@ func (v vendor) prepare(s *sandbox.Spec) (sandbox.Opener, error) {
 	r.Credentials = len(s.ForwardEnv) > 0 || len(s.SyncInclude) > 0 || slices.ContainsFunc(s.Env, secrets.InVariable)
 	r.Fallback = v.workspace
 	project := cmp.Or(s.Site.Project, s.Site.Dir)
-	if s.HoldsHome(project) || slices.Contains(sandbox.Existing([]string{"/", "/tmp", "/var/tmp", os.TempDir()}), project) {
+	if s.HoldsHome(project) ||
+		slices.Contains(sandbox.Existing([]string{"/", "/tmp", "/var/tmp", os.TempDir()}), project) {
 		project = ""
 	} else {
 		r.Mounts = []sandbox.Mount{{Host: project, Inside: v.workspace, Writable: true}}
@@ -108,7 +110,8 @@ func (v vendor) order(s *sandbox.Spec, owner, project string, warn func(string))
 			o.Domains = append(o.Domains, host.Name)
 		}
 		if host.Port != 0 {
-			warn(fmt.Sprintf("%s limits no ports, so an entry of terminal.allowed_hosts allows more than port %d", v.cloud, host.Port))
+			warn(fmt.Sprintf("%s limits no ports, "+
+				"so an entry of terminal.allowed_hosts allows more than port %d", v.cloud, host.Port))
 		}
 	}
 	o.Name = owner + "-" + sandbox.Digest(project, fmt.Sprint(o))

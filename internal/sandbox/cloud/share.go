@@ -22,10 +22,12 @@ type share struct {
 // Share implements [sandbox.Backend], for a hook alone.
 func (r *rented) Share() (host, inside string, err error) {
 	if runtime.GOOS != "linux" {
-		return "", "", errors.New("an interactive shell in a sandbox needs a Linux host; use -c, or run --commands-only")
+		return "", "", errors.New("an interactive shell in a sandbox needs a Linux host; " +
+			"use -c, or run --commands-only")
 	}
 	if !r.hasTerminals {
-		return "", "", fmt.Errorf("an interactive shell needs the program script, from util-linux, which %s lacks", r.wanted.Image)
+		return "", "", fmt.Errorf("an interactive shell needs the program script, from util-linux, which %s lacks",
+			r.wanted.Image)
 	}
 	if host, err = os.MkdirTemp("", "hermes-sh-cloud-"); err != nil {
 		return "", "", err
@@ -50,7 +52,8 @@ func (s *share) open() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&lines, "printf %%s %s >%s\n", sandbox.Quote(string(content)), sandbox.Quote(s.inside+"/"+entry.Name()))
+		fmt.Fprintf(&lines, "printf %%s %s >%s\n",
+			sandbox.Quote(string(content)), sandbox.Quote(s.inside+"/"+entry.Name()))
 	}
 	fmt.Fprintf(&lines, "cat 0<>%[1]s/ask >>ask &\nfeed reply 1<>%[1]s/reply &\n", s.inside)
 	if s.ask, err = os.OpenFile(s.host+"/ask", os.O_RDWR, 0); err == nil {

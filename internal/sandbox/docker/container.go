@@ -39,7 +39,8 @@ func labelOf(site sandbox.Site) string { return "hermes-sh=" + sandbox.Digest(si
 
 func open(s *image.Plan, warn func(string), engines []string) (sandbox.Backend, error) {
 	if s.DockerImage == "" || strings.HasPrefix(s.DockerImage, "-") {
-		return nil, errors.New("the docker backend needs an image; set terminal.docker_image, for example to debian:stable")
+		return nil, errors.New("the docker backend needs an image; " +
+			"set terminal.docker_image, for example to debian:stable")
 	}
 	c := &container{Plan: s, label: labelOf(s.Site), warn: warn, engines: engines}
 	if err := s.Leases().Exclusively(c.ready); err != nil {
@@ -68,7 +69,8 @@ func (c *container) survey() (running map[string]bool, failures error) {
 		out, _, err := c.do("ps", "--all", "--filter", "label="+c.label, "--format", "{{.Names}} {{.Status}}")
 		if err != nil {
 			failures = errors.Join(failures,
-				fmt.Errorf("%s does not answer (%w); start its engine, or name another in HERMES_DOCKER_BINARY", c.engine, err))
+				fmt.Errorf("%s does not answer (%w); start its engine, or name another in HERMES_DOCKER_BINARY",
+					c.engine, err))
 			continue
 		}
 		running = map[string]bool{}
@@ -91,7 +93,8 @@ func (c *container) ready() error {
 	}
 	bounds := image.Limits(cmp.Or(c.CPUs, new(1.0)), cmp.Or(c.MemoryMB, new(5120.0)), c.DiskMB)
 	slot := "hermes-sh-" + sandbox.Digest(c.label, c.place(), fmt.Sprint(c.IsCutOff()))[:8] + "-"
-	name := slot + sandbox.Digest(slices.Concat(image.OptionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
+	name := slot +
+		sandbox.Digest(slices.Concat(image.OptionsOf(bounds), c.options(), c.Env, c.ForwardEnv, c.identities())...)
 	if !c.Persist {
 		name = image.OnceName()
 	}
@@ -137,7 +140,8 @@ func (c *container) reap(running map[string]bool, slot string) {
 	for name, up := range running {
 		since, idle := c.Leases().Idle(name)
 		if idle &&
-			(!up || strings.HasPrefix(name, image.OncePrefix) || strings.HasPrefix(name, slot) || time.Since(since) > maxIdle) {
+			(!up || strings.HasPrefix(name, image.OncePrefix) ||
+				strings.HasPrefix(name, slot) || time.Since(since) > maxIdle) {
 			c.remove(name)
 			c.Leases().Remove(name)
 		}

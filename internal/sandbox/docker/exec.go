@@ -21,7 +21,8 @@ import (
 // a second exec finds the job's session. The shell's own stderr is dropped, or it
 // would report the job's signals.
 const (
-	marked = `trap : HUP INT QUIT TERM USR1 USR2; ` + image.Enter + `exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?`
+	marked = `trap : HUP INT QUIT TERM USR1 USR2; ` + image.Enter +
+		`exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?`
 	// signalMarked takes a signal's name and the mark's two halves, last first, so
 	// that it does not find itself. It starts no process, as there may be no room.
 	signalMarked = `exec 2>/dev/null; signal=$1 mark=$3$2 session=

@@ -33,7 +33,9 @@ func preparer(engines ...string) func(*sandbox.Spec) (sandbox.Opener, error) {
 		if extraErr := readExtraArgs(plan); extraErr != nil {
 			err = errors.Join(err, fmt.Errorf("terminal.docker_extra_args: %w", extraErr))
 		}
-		return proxy.Around(spec, func(warn func(string)) (sandbox.Backend, error) { return open(plan, warn, engines) }), err
+		return proxy.Around(spec, func(warn func(string)) (sandbox.Backend, error) {
+			return open(plan, warn, engines)
+		}), err
 	}
 }
 
@@ -77,7 +79,8 @@ func readExtraArgs(plan *image.Plan) error {
 			r.Credentials = r.Credentials || isOn
 			if isOn && plan.IsCutOff() {
 				errs = append(errs,
-					fmt.Errorf("%s %s would turn on the network, which is off or limited here; remove one of the two", f.Name, f.Value))
+					fmt.Errorf("%s %s would turn on the network, which is off or limited here; remove one of the two",
+						f.Name, f.Value))
 			}
 		}
 		if opensSandbox(f) {

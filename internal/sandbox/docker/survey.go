@@ -27,7 +27,13 @@ func surveyor(engine string) func(sandbox.Site) ([]sandbox.Instance, error) {
 				_, _, err := c.do("rm", "--force", "--volumes", name)
 				return err
 			}
-			found = append(found, sandbox.Instance{Name: name, Backend: engine, IsRunning: isUp, Project: strings.TrimSpace(project), Stop: remove})
+			found = append(found, sandbox.Instance{
+				Name:      name,
+				Backend:   engine,
+				IsRunning: isUp,
+				Project:   strings.TrimSpace(project),
+				Stop:      remove,
+			})
 		}
 		return found, nil
 	}

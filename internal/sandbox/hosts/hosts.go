@@ -80,7 +80,8 @@ func Parse(texts []string) (List, error) {
 		}
 		entry, isSound := parseEntry(text)
 		if !isSound {
-			return nil, fmt.Errorf("%q is not a host; write example.com, *.example.com, localhost:5432, 10.0.0.0/8 or preset:npm", text)
+			return nil, fmt.Errorf("%q is not a host; write example.com, "+
+				"*.example.com, localhost:5432, 10.0.0.0/8 or preset:npm", text)
 		}
 		list = append(list, entry)
 	}
@@ -92,7 +93,8 @@ func preset(name string) ([]string, error) {
 	if names, isKnown := all[name]; isKnown {
 		return names, nil
 	}
-	return nil, fmt.Errorf("there is no preset %q; the presets are %s", name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	return nil, fmt.Errorf("there is no preset %q; the presets are %s",
+		name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
 }
 
 func parseEntry(text string) (e Entry, isSound bool) {
@@ -143,7 +145,8 @@ func (l List) Has(t Target) bool {
 func (l List) MayLeadTo(t Target, address netip.Addr) bool {
 	address = address.Unmap()
 	_, isAddress := t.Address()
-	return isAddress || isPublic(address) || t.IsLoopback() && address.IsLoopback() || l.Has(Target{address.String(), t.Port})
+	return isAddress || isPublic(address) || t.IsLoopback() && address.IsLoopback() ||
+		l.Has(Target{address.String(), t.Port})
 }
 
 func isPublic(address netip.Addr) bool {

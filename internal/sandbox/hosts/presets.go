@@ -13,7 +13,9 @@ func presets() map[string][]string {
 		"crates":   {"crates.io", "index.crates.io", "static.crates.io"},
 		"rubygems": {"rubygems.org", "index.rubygems.org"},
 		"maven":    {"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "services.gradle.org"},
-		"apt":      {"deb.debian.org", "security.debian.org", "archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com"},
+		"apt": {
+			"deb.debian.org", "security.debian.org", "archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com",
+		},
 	}
 	all := map[string][]string{
 		"github":      {"github.com", "api.github.com", "codeload.github.com", "*.githubusercontent.com"},

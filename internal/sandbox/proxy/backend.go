@@ -101,7 +101,8 @@ func (b *backend) Start(j sandbox.Job) (sandbox.Process, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	context.AfterFunc(ctx, func() { _ = errors.Join(listener.Close(), os.Remove(b.dir+"/"+name)) }) // The folder goes at the end.
+	// The folder goes at the end.
+	context.AfterFunc(ctx, func() { _ = errors.Join(listener.Close(), os.Remove(b.dir+"/"+name)) })
 	s := &server{hostFilter: b.hostFilter, ctx: ctx}
 	// On a terminal a person has seen the question, and a program may be drawing the screen.
 	if !j.Terminal {

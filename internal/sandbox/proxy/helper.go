@@ -67,12 +67,14 @@ func enter(socket, ports, program string, argv []string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s cannot be run in the sandbox: %w", path, syscall.Exec(path, argv, withProxy(os.Environ(), address)))
+	return fmt.Errorf("%s cannot be run in the sandbox: %w",
+		path, syscall.Exec(path, argv, withProxy(os.Environ(), address)))
 }
 
 func withProxy(env []string, address string) []string {
 	env = environ.Without(env, "NO_PROXY", "no_proxy", "npm_config_*proxy", "NPM_CONFIG_*PROXY")
-	for name, scheme := range map[string]string{"HTTP_PROXY": "http://", "HTTPS_PROXY": "http://", "ALL_PROXY": "socks5h://"} {
+	schemes := map[string]string{"HTTP_PROXY": "http://", "HTTPS_PROXY": "http://", "ALL_PROXY": "socks5h://"}
+	for name, scheme := range schemes {
 		env = environ.With(env, name+"="+scheme+address, strings.ToLower(name)+"="+scheme+address)
 	}
 	return environ.With(env, "NODE_USE_ENV_PROXY=1")
@@ -96,7 +98,9 @@ func send(conn *net.UnixConn, what parcel, socket syscall.Conn) (err error) {
 	if err != nil {
 		return err
 	}
-	controlErr := raw.Control(func(fd uintptr) { _, _, err = conn.WriteMsgUnix([]byte{byte(what)}, unix.UnixRights(int(fd)), nil) })
+	controlErr := raw.Control(func(fd uintptr) {
+		_, _, err = conn.WriteMsgUnix([]byte{byte(what)}, unix.UnixRights(int(fd)), nil)
+	})
 	return errors.Join(controlErr, err)
 }
 

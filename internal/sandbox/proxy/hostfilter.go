@@ -98,7 +98,8 @@ func listensOn(port uint16) bool {
 	for _, file := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		table, _ := os.ReadFile(file) // A machine may have no IPv6.
 		for line := range strings.Lines(string(table)) {
-			if f := strings.Fields(line); len(f) > 3 && f[3] == listening && strings.HasSuffix(f[1], fmt.Sprintf(":%04X", port)) {
+			f := strings.Fields(line)
+			if len(f) > 3 && f[3] == listening && strings.HasSuffix(f[1], fmt.Sprintf(":%04X", port)) {
 				return true
 			}
 		}

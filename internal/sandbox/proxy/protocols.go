@@ -89,7 +89,8 @@ func (s *server) serveHTTP(c client) {
 }
 
 func respond(c client, status, text string) {
-	fmt.Fprintf(c, "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(text), text)
+	fmt.Fprintf(c, "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s",
+		status, len(text), text)
 }
 
 // The numbers of RFC 1928.

@@ -79,7 +79,8 @@ func (s *server) serve(port parcel, conn net.Conn) {
 	defer s.closeAtEnd(conn)()
 	c := client{conn, bufio.NewReader(conn)}
 	if address, isTCP := conn.LocalAddr().(*net.TCPAddr); isTCP && port == forwardedPort {
-		if upstream, err := s.hostFilter.dial(s.ctx, hosts.Target{Host: "localhost", Port: uint16(address.Port)}); err == nil {
+		target := hosts.Target{Host: "localhost", Port: uint16(address.Port)}
+		if upstream, err := s.hostFilter.dial(s.ctx, target); err == nil {
 			s.join(c, upstream)
 		}
 		return

@@ -118,7 +118,8 @@ func (j *farJob) start(first opening) error {
 func (j *farJob) resize(size sandbox.Size) {
 	if raw, err := j.ends[0].SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) {
-			_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(size.Rows), Col: uint16(size.Columns)})
+			_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ,
+				&unix.Winsize{Row: uint16(size.Rows), Col: uint16(size.Columns)})
 		})
 	}
 }

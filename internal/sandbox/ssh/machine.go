@@ -50,7 +50,8 @@ func open(s *sandbox.Spec, warn func(string)) (_ sandbox.Backend, err error) {
 	whyNone, err := m.findProgram()
 	if err == nil && m.program == "" {
 		s.Reach.IsBlind = true
-		warn(fmt.Sprintf("hermes-sh cannot run on %s (%s), so its paths count as unknown and nothing is saved there; install it there",
+		warn(fmt.Sprintf("hermes-sh cannot run on %s (%s), "+
+			"so its paths count as unknown and nothing is saved there; install it there",
 			s.Reach.Machine, whyNone))
 	}
 	return m, err
@@ -199,7 +200,8 @@ func (m *machine) Start(j sandbox.Job) (sandbox.Process, error) {
 
 // Share implements [sandbox.Backend].
 func (m *machine) Share() (host, inside string, err error) {
-	return "", "", errors.New("an interactive shell on " + m.Reach.Machine + " needs hermes-sh there; install it, or use -c")
+	return "", "", errors.New("an interactive shell on " + m.Reach.Machine +
+		" needs hermes-sh there; install it, or use -c")
 }
 
 // Close implements [sandbox.Backend]. The shared connection ends by itself.

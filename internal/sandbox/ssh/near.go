@@ -28,7 +28,8 @@ func (m *machine) startGoverned(j sandbox.Job) (sandbox.Process, error) {
 	}
 	s, _, err := m.connect("exec "+sandbox.Quote(m.program)+" "+ServeFlag, "", nil)
 	if errors.Is(err, errNoGreeting) {
-		err = errors.Join(fmt.Errorf("%w; try again, and hermes-sh is looked for afresh", err), os.Remove(m.socket+".program"))
+		err = errors.Join(fmt.Errorf("%w; try again, and hermes-sh is looked for afresh", err),
+			os.Remove(m.socket+".program"))
 	}
 	if err != nil {
 		return nil, err
@@ -38,7 +39,14 @@ func (m *machine) startGoverned(j sandbox.Job) (sandbox.Process, error) {
 		s.end()
 		return nil, err
 	}
-	first := opening{Args: j.Args, Env: m.variables(j), Dir: workdir(m.Spec), Terminal: j.Terminal, Size: p.streams.Size(), Brief: brief}
+	first := opening{
+		Args:     j.Args,
+		Env:      m.variables(j),
+		Dir:      workdir(m.Spec),
+		Terminal: j.Terminal,
+		Size:     p.streams.Size(),
+		Brief:    brief,
+	}
 	if err := p.out.Encode(first); err != nil {
 		p.streams.Close(s.end())
 		return nil, m.unreachable(s.stderr.String())

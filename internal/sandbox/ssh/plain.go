@@ -26,8 +26,11 @@ const readsOneLine = `exec sh -c 'IFS= read -r line && eval "$line"'`
 // oneLine returns the job as a line of sh. It greets with its process group, which sshd has made.
 func (m *machine) oneLine(j sandbox.Job) string {
 	// This shell outlives the signals, so that the status says which one ended the job.
-	line := fmt.Sprintf(`trap : HUP INT QUIT TERM USR1 USR2 PIPE; exec 9>&2; cd %s || exit; printf '\n%%s' $$; echo %s; exec 2>/dev/null; (exec env %s %s 2>&9 9>&-); exit`, sandbox.Quote(workdir(m.Spec)),
-		strings.TrimSpace(greeting), sandbox.Quote(m.variables(j)...), sandbox.Quote(append([]string{j.Path}, j.Args[1:]...)...))
+	line := fmt.Sprintf(
+		`trap : HUP INT QUIT TERM USR1 USR2 PIPE; exec 9>&2; cd %s || exit; printf '\n%%s' $$; echo %s; exec 2>/dev/null; (exec env %s %s 2>&9 9>&-); exit`,
+		sandbox.Quote(workdir(m.Spec)),
+		strings.TrimSpace(greeting), sandbox.Quote(m.variables(j)...),
+		sandbox.Quote(append([]string{j.Path}, j.Args[1:]...)...))
 	return `n=$(printf '\nx'); n=${n%x}; ` + strings.ReplaceAll(line, "\n", `'"$n"'`) + "\n"
 }
 

@@ -17,7 +17,8 @@ var Kind = sandbox.Kind{Name: "ssh", IsRemote: true, Prepare: prepare}
 
 func prepare(s *sandbox.Spec) (sandbox.Opener, error) {
 	to := &s.SSH
-	for name, setting := range map[string]*string{"HOST": &to.Host, "USER": &to.User, "PORT": &to.Port, "KEY": &to.Key} {
+	byVariable := map[string]*string{"HOST": &to.Host, "USER": &to.User, "PORT": &to.Port, "KEY": &to.Key}
+	for name, setting := range byVariable {
 		if *setting != "" {
 			continue
 		}

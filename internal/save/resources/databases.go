@@ -126,7 +126,8 @@ func (watch *Watch) resourcesAt(addresses []database.Address, c config.Config) (
 		// Only the very address of the settings is a reason to contact another machine.
 		mayContact := !isRemote || isListed && entry.Host == a.Host
 		if mayContact && (!isListed || entry.Save) && a.Kind != database.SQLite && a.Check() == nil {
-			resources = append(resources, drivers.Database{Client: &watch.databases.client, Address: a, IsRemote: isRemote})
+			resources = append(resources,
+				drivers.Database{Client: &watch.databases.client, Address: a, IsRemote: isRemote})
 		}
 	}
 	return resources
@@ -139,12 +140,17 @@ func (watch *Watch) KeepNoIdleChild() { watch.databases.client.EndsAfter = time.
 func (watch *Watch) watcher(session string, c config.Config) resource.Watcher {
 	s := watch.Store()
 	s.Budget = watch.StoreFor(c.Checkpoints).Budget
-	return resource.Watcher{Log: journal.In(s).Resources(session), MaxBytes: int64(c.Checkpoints.DatabaseMB * (1 << 20))}
+	return resource.Watcher{
+		Log:      journal.In(s).Resources(session),
+		MaxBytes: int64(c.Checkpoints.DatabaseMB * (1 << 20)),
+	}
 }
 
 // Opener finds the resources of earlier sessions again, for someone at a place.
 func (watch *Watch) Opener(at project.Place) resource.Opener {
-	return kinds.Opener(&watch.databases.client, sync.OnceValue(func() []database.Address { return watch.FindDatabases(at, os.Environ()).Addresses }))
+	return kinds.Opener(&watch.databases.client, sync.OnceValue(func() []database.Address {
+		return watch.FindDatabases(at, os.Environ()).Addresses
+	}))
 }
 
 // DatabaseState says whether a database is saved.
@@ -193,7 +199,10 @@ func (watch *Watch) tryDatabase(ctx context.Context, a database.Address, c confi
 	case a.Check() != nil:
 		err = a.Check()
 	case len(resources) == 0:
-		err = &resource.Fixable{Cause: errors.New(whyNotSaved(a, c)), Fix: "to have it saved, list it under databases with save: true"}
+		err = &resource.Fixable{
+			Cause: errors.New(whyNotSaved(a, c)),
+			Fix:   "to have it saved, list it under databases with save: true",
+		}
 	default:
 		var found resource.Summary
 		if found, err = watch.watcher("", c).Try(ctx, resources[0]); found.IsAbsent {

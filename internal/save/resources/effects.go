@@ -81,12 +81,15 @@ func (watch *Watch) effectOfClient(f classify.Finding, cmd policy.Command) (effe
 	case filepath.Base(f.Argv[0]) == "mongoimport":
 		// It changes only the database that it is given.
 	case a.Kind == database.Mongo:
-		isKnown = strings.Contains(text, "--eval") && !wild.OneOf(text, "*Sibling*", "*use*(*", "*use *", "*onnect*", "*Mongo(*", "*.js*", "*adminCommand*")
+		isKnown = strings.Contains(text, "--eval") &&
+			!wild.OneOf(text, "*Sibling*", "*use*(*", "*use *", "*onnect*", "*Mongo(*", "*.js*", "*adminCommand*")
 	case words[0] == "drop" && (words[1] == "database" || isSchemaWhole):
 		names := slices.DeleteFunc(words[2:], wild.Set{"", "if", "exists", "with", "force", "(", ")"}.Has)
-		isKnown = len(names) == 1 && (a.Kind == database.Postgres || strings.Contains(cmd.Text, strings.Trim(names[0], "`")))
+		isKnown = len(names) == 1 &&
+			(a.Kind == database.Postgres || strings.Contains(cmd.Text, strings.Trim(names[0], "`")))
 		a.Name, effect.DeletesThem = strings.Trim(strings.Join(names, ""), "\"`"), true
-	case judgement.BeyondDatabase.Has(words[1]) && words[0] != "update" && words[0] != "truncate", wild.OneOf(words[0], "grant", "revoke"):
+	case judgement.BeyondDatabase.Has(words[1]) && words[0] != "update" && words[0] != "truncate",
+		wild.OneOf(words[0], "grant", "revoke"):
 		isKnown = false
 	case a.Kind == database.MySQL:
 		isKnown = !slices.Contains(words, ".") // That may name another database.
@@ -108,7 +111,9 @@ const mostWords = 40
 // namingWords returns those of a statement that names what it hits, without their quotes. Otherwise it is nil.
 func namingWords(statement string) []string {
 	words := strings.Fields(statement)
-	hasQuotedSpace := slices.ContainsFunc(words, func(word string) bool { return strings.Count(word, `"`)+strings.Count(word, "`") == 1 })
+	hasQuotedSpace := slices.ContainsFunc(words, func(word string) bool {
+		return strings.Count(word, `"`)+strings.Count(word, "`") == 1
+	})
 	if len(words) >= mostWords || hasQuotedSpace || slices.ContainsFunc(words, wild.Set{"schema", "database"}.Has) {
 		return nil
 	}
@@ -119,7 +124,9 @@ func namingWords(statement string) []string {
 }
 
 // addressOfClient finds where a client goes, on this machine or from inside a container.
-func (watch *Watch) addressOfClient(argv []string, server *classify.Server, at project.Place, env []string) (database.Address, bool) {
+func (watch *Watch) addressOfClient(
+	argv []string, server *classify.Server, at project.Place, env []string,
+) (database.Address, bool) {
 	if server.Container == "" {
 		user, _ := environ.Lookup(env)("USER")
 		return databases.OfClient(argv, append([]string{"USER=" + user}, server.Env...))
@@ -129,7 +136,9 @@ func (watch *Watch) addressOfClient(argv []string, server *classify.Server, at p
 	if at.Project == "" && watch.reaching.at != nil {
 		at = *watch.reaching.at
 	}
-	return databases.InContainer(watch.databases.containers(), server.Container, at.Project, func(inside []string) (database.Address, bool) {
+	return databases.InContainer(watch.databases.containers(), server.Container, at.Project, func(
+		inside []string,
+	) (database.Address, bool) {
 		return databases.OfClient(argv, slices.Concat(inside, own))
 	})
 }
@@ -140,26 +149,36 @@ var readsKnownFiles = wild.Set{"*prisma*", "rails", "rake", "artisan", "manage.p
 // effectOfMigration counts each of the project's databases that has tables, since the tool may go to any.
 func (watch *Watch) effectOfMigration(f classify.Finding, cmd policy.Command, c config.Config) (effect policy.Effect) {
 	named := f.Context[classify.Database]
-	isKnownTool := slices.ContainsFunc(f.Argv, func(word string) bool { return readsKnownFiles.Has(filepath.Base(word)) })
+	isKnownTool := slices.ContainsFunc(f.Argv, func(word string) bool {
+		return readsKnownFiles.Has(filepath.Base(word))
+	})
 	isNamedFound := named == ""
-	given := slices.DeleteFunc(slices.Clone(f.Server.Env), func(entry string) bool { return strings.HasPrefix(entry, "PG") })
-	for _, a := range slices.Concat(databases.InEnvironment(given), watch.FindDatabases(cmd.At, slices.Concat(cmd.Caller.Env, given)).Addresses) {
+	given := slices.DeleteFunc(slices.Clone(f.Server.Env), func(entry string) bool {
+		return strings.HasPrefix(entry, "PG")
+	})
+	inProject := watch.FindDatabases(cmd.At, slices.Concat(cmd.Caller.Env, given)).Addresses
+	for _, a := range slices.Concat(databases.InEnvironment(given), inProject) {
 		isNamed := wild.OneOf(named, a.Host+"/"+a.Name, fmt.Sprint(a.Host, ":", a.Port, "/", a.Name))
 		// A connection to a remote one is asked about when it is made.
-		if a.Kind == database.Redis || a.Kind == database.SQLite || databases.WhyRemote(a, c.Production) != "" && !isNamed {
+		if a.Kind == database.Redis || a.Kind == database.SQLite ||
+			databases.WhyRemote(a, c.Production) != "" && !isNamed {
 			continue
 		}
 		isNamedFound = isNamedFound || isNamed
 		effect.Databases = append(effect.Databases, a)
 	}
 	// Another environment or another file of settings may have a database that was not found.
-	isRedirected := !wild.OneOf(f.Context[classify.Environment], "", "dev", "development", "test", "testing", "local", "*settings*") ||
-		slices.ContainsFunc(f.Argv, wild.Set{"--schema*", "--config*", "--knexfile*", "--settings*", "--database*", "-c", "*:all"}.Has)
+	isRedirected := !wild.OneOf(f.Context[classify.Environment], "",
+		"dev", "development", "test", "testing", "local", "*settings*") ||
+		slices.ContainsFunc(f.Argv, wild.Set{
+			"--schema*", "--config*", "--knexfile*", "--settings*", "--database*", "-c", "*:all",
+		}.Has)
 	if !isNamedFound || named == "" && !isKnownTool || isRedirected {
 		return policy.Effect{}
 	}
 	effect.IsGuessed = true
-	effect.DeletesThem = slices.ContainsFunc(f.Argv, wild.Set{"*drop*", "db:*reset", "db:purge", "reset_db", "ecto.reset", "database"}.Has)
+	effect.DeletesThem = slices.ContainsFunc(f.Argv,
+		wild.Set{"*drop*", "db:*reset", "db:purge", "reset_db", "ecto.reset", "database"}.Has)
 	return effect
 }
 
@@ -194,22 +213,30 @@ func mountsOf(pid int) string {
 // ActsElsewhere reports whether a command changes a server, a service or another machine. A database
 // that is watched does not count, since its own log says what became of it.
 // Nor do the commands that isExempt accepts.
-func (watch *Watch) ActsElsewhere(m judgement.Assessed, findings policy.Findings, isExempt func(argv []string, dir string) bool) bool {
+func (watch *Watch) ActsElsewhere(
+	m judgement.Assessed, findings policy.Findings, isExempt func(argv []string, dir string) bool,
+) bool {
 	isRemote := func(f policy.Finding) bool {
-		return !f.Effect.IsWhole && (judgement.IsOnAnotherMachine(f) || judgement.ChangesService(f)) && !isExempt(f.Argv, f.Dir)
+		return !f.Effect.IsWhole && (judgement.IsOnAnotherMachine(f) || judgement.ChangesService(f)) &&
+			!isExempt(f.Argv, f.Dir)
 	}
 	// A migration or a deployment asks only in production, but undo may not reach it.
 	isRoutineChange := func(f classify.Finding) bool {
-		isWatched := f.Server != nil && m.Caller.Watched && m.Caller.Sandbox == nil && watch.EffectOf(f, m.Command, m.Config).IsWhole
+		isWatched := f.Server != nil && m.Caller.Watched && m.Caller.Sandbox == nil &&
+			watch.EffectOf(f, m.Command, m.Config).IsWhole
 		return judgement.ChangesService(policy.Finding{Finding: f}) && !isWatched && !isExempt(f.Argv, f.Dir)
 	}
 	return slices.ContainsFunc(findings, isRemote) || slices.ContainsFunc(m.Result.Routine, isRoutineChange) ||
-		slices.ContainsFunc(m.Result.Commands, func(c classify.Command) bool { return toolset.ActsElsewhere(c.Argv) && !isExempt(c.Argv, c.Dir) })
+		slices.ContainsFunc(m.Result.Commands, func(c classify.Command) bool {
+			return toolset.ActsElsewhere(c.Argv) && !isExempt(c.Argv, c.Dir)
+		})
 }
 
 // BeyondFilesOf works that out for a command with some findings.
 func (watch *Watch) BeyondFilesOf(m judgement.Assessed, findings policy.Findings) (beyond record.BeyondFiles) {
-	foreseen := slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool { return judgement.MayHitSavedDatabase(m, f) })
+	foreseen := slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool {
+		return judgement.MayHitSavedDatabase(m, f)
+	})
 	isSaved := func(argv []string, dir string) bool { return hasWayBack(m, argv, dir) }
 	beyond.MayHitDatabase = len(foreseen) < len(findings)
 	beyond.IsChanged = watch.ActsElsewhere(m, findings, func([]string, string) bool { return false })

@@ -26,7 +26,8 @@ type Reach struct {
 	// Command is empty for the agent's own, which waits only for what has begun.
 	Command string
 	PID     int
-	// Port is the one that it connects to, and Socket its path instead. With neither, it goes through a container's engine.
+	// Port is the one that it connects to, and Socket its path instead.
+	// With neither, it goes through a container's engine.
 	Port   int
 	Socket string
 	IsIPv6 bool
@@ -136,7 +137,8 @@ func (watch *Watch) NoteClientsIn(req judgement.Request) {
 		if f.Server == nil || f.Server.Container == "" {
 			continue
 		}
-		if a, isKnown := watch.addressOfClient(f.Argv, f.Server, req.At, req.Caller.Env); isKnown && watch.databases.addNamed(a) {
+		a, isKnown := watch.addressOfClient(f.Argv, f.Server, req.At, req.Caller.Env)
+		if isKnown && watch.databases.addNamed(a) {
 			watch.reaching.hasNews.Store(true)
 		}
 	}
@@ -182,14 +184,17 @@ func (watch *Watch) BeforeReaching(reach Reach) error {
 	if !isNews {
 		return nil
 	}
-	return watch.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	return watch.look(context.Background(), func(
+		w resource.Watcher, all []resource.Resource,
+	) (resource.Outcome, error) {
 		return w.Before(context.Background(), all, actor)
 	})
 }
 
 // mayPass reports the failure of a server that is starting.
 func mayPass(err error) bool {
-	return wild.OneOf(strings.ToLower(err.Error()), "*refused*", "*starting*", "*no such file*", "*closed*", "*reset*", "*eof*",
+	return wild.OneOf(
+		strings.ToLower(err.Error()), "*refused*", "*starting*", "*no such file*", "*closed*", "*reset*", "*eof*",
 		"*loading*", "*invalid connection*", "*bad connection*", "*is not running*")
 }
 
@@ -219,7 +224,8 @@ func (reach Reach) target() Reach {
 func (reach Reach) goesTo(a database.Address) bool {
 	switch {
 	case reach.Socket != "":
-		isUsualMySQL := a.Kind == database.MySQL && a.IsBeside(database.Address{Kind: a.Kind, Host: reach.Socket}.Completed())
+		isUsualMySQL := a.Kind == database.MySQL &&
+			a.IsBeside(database.Address{Kind: a.Kind, Host: reach.Socket}.Completed())
 		return a.Host == reach.Socket || isUsualMySQL ||
 			a.IsLoopback() && strings.HasSuffix(reach.Socket, fmt.Sprint("/.s.PGSQL.", a.Port))
 	case reach.Port != 0:
@@ -243,7 +249,9 @@ func (watch *Watch) AfterCommand(command string) error {
 	clear(r.processes)
 	clear(r.connecting)
 	clear(r.isHarmless)
-	return watch.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	return watch.look(context.Background(), func(
+		w resource.Watcher, all []resource.Resource,
+	) (resource.Outcome, error) {
 		return w.After(context.Background(), all, command)
 	})
 }
@@ -264,7 +272,9 @@ func (watch *Watch) LookLast(endsSession bool) (warnings []string) {
 	if len(r.commands) == 0 && (r.wasGivenUp || !endsSession) {
 		return nil
 	}
-	return instance.Unwritten(watch.look(context.Background(), func(w resource.Watcher, all []resource.Resource) (resource.Outcome, error) {
+	return instance.Unwritten(watch.look(context.Background(), func(
+		w resource.Watcher, all []resource.Resource,
+	) (resource.Outcome, error) {
 		return w.After(context.Background(), all, "")
 	}))
 }

@@ -34,13 +34,17 @@ const lookUpPatience = 2 * time.Second
 
 // RemoteDatabaseAt says whether an address that a process connects to is a remote database's. A name is looked
 // up only once a connection to its very port is being made.
-func (watch *Watch) RemoteDatabaseAt(to netip.AddrPort, isOwnIP bool, pid int, at project.Place) (_ RemoteDatabase, isOne bool) {
+func (watch *Watch) RemoteDatabaseAt(
+	to netip.AddrPort, isOwnIP bool, pid int, at project.Place,
+) (_ RemoteDatabase, isOne bool) {
 	port, c := int(to.Port()), watch.Config(at)
 	known := watch.databases.all()
 	if !isOwnIP && !wild.OneOf(fmt.Sprint(port), "80", "443", "22") {
 		known = append(known, watch.FindDatabases(at, procstat.List(pid, "environ")).Addresses...)
 	}
-	known = slices.DeleteFunc(known, func(a database.Address) bool { return a.Port != port || a.IsSocket() || a.Container != "" })
+	known = slices.DeleteFunc(known, func(a database.Address) bool {
+		return a.Port != port || a.IsSocket() || a.Container != ""
+	})
 	kind := database.KindAt(port)
 	if isOwnIP {
 		return forwardedAt(to, known, kind, c)
@@ -57,11 +61,15 @@ func (watch *Watch) RemoteDatabaseAt(to netip.AddrPort, isOwnIP bool, pid int, a
 			return RemoteDatabase{a.Server(), fmt.Sprintf("%s is named in %s", refOf(a), a.Source)}, true
 		}
 	}
-	return RemoteDatabase{to.String(), fmt.Sprintf("nothing here names that host, but port %d is that of %s", port, kind)}, kind != ""
+	return RemoteDatabase{
+		to.String(), fmt.Sprintf("nothing here names that host, but port %d is that of %s", port, kind),
+	}, kind != ""
 }
 
 // forwardedAt is for a port of this machine's. It is remote if it is a tunnel's, or has only production's databases.
-func forwardedAt(to netip.AddrPort, known []database.Address, kind database.Kind, c config.Config) (_ RemoteDatabase, isOne bool) {
+func forwardedAt(
+	to netip.AddrPort, known []database.Address, kind database.Kind, c config.Config,
+) (_ RemoteDatabase, isOne bool) {
 	known = slices.DeleteFunc(known, func(a database.Address) bool { return !a.IsLoopback() })
 	if len(known) == 0 && kind != "" {
 		known = []database.Address{{Kind: kind, Host: to.Addr().String(), Port: int(to.Port())}}
@@ -97,5 +105,7 @@ func connectionFinding(rule classify.RuleID, reason, server string) classify.Fin
 
 // WasAllowed reports whether the session has been let through to a database's server, by any of its processes.
 func (watch *Watch) WasAllowed(server string) bool {
-	return slices.ContainsFunc(watch.Journal().ConnectionsOf(watch.Session.ID()), func(c journal.Connection) bool { return c.Database == server })
+	return slices.ContainsFunc(watch.Journal().ConnectionsOf(watch.Session.ID()), func(c journal.Connection) bool {
+		return c.Database == server
+	})
 }

@@ -85,7 +85,9 @@ func (k *knownDatabases) listSiblings(ctx context.Context, d drivers.Database, m
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	count := 0
-	k.siblings = slices.DeleteFunc(databases.Distinct(slices.Concat(listed, k.siblings)), func(a database.Address) bool {
+	k.siblings = slices.DeleteFunc(databases.Distinct(slices.Concat(listed, k.siblings)), func(
+		a database.Address,
+	) bool {
 		if a.IsBeside(login) {
 			count++
 		}

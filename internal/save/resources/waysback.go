@@ -54,8 +54,11 @@ func (watch *Watch) FindWaysBack(ctx context.Context, m judgement.Assessed, r ju
 	return r
 }
 
-func (watch *Watch) trySaving(ctx context.Context, m judgement.Assessed, f policy.Finding) (notes []string, isSaved bool) {
-	ctx, cancel := context.WithTimeout(ctx, min(watch.StoreFor(m.Config.Checkpoints).Budget, judgement.TimeLeft(m.Caller)/3))
+func (watch *Watch) trySaving(
+	ctx context.Context, m judgement.Assessed, f policy.Finding,
+) (notes []string, isSaved bool) {
+	ctx, cancel := context.WithTimeout(ctx,
+		min(watch.StoreFor(m.Config.Checkpoints).Budget, judgement.TimeLeft(m.Caller)/3))
 	defer cancel()
 	all := kinds.Foresee(ctx, f.Argv, f.Dir, m.Caller.Env)
 	for _, one := range all {
@@ -115,7 +118,10 @@ func (watch *Watch) BeforeProgram(ctx context.Context, p Program) (s Saved, err 
 		}
 		if one.Loss != "" {
 			s.Unsaved = append(s.Unsaved, lossInWords(one))
-			unsaved := resource.Unknown{Ref: resource.Ref{Kind: one.Before.Describe().Kind, Name: one.Loss}, Cause: errOutOfReach}
+			unsaved := resource.Unknown{
+				Ref:   resource.Ref{Kind: one.Before.Describe().Kind, Name: one.Loss},
+				Cause: errOutOfReach,
+			}
 			before, actor.GoesTo = append(before, unsaved), append(actor.GoesTo, unsaved.Ref)
 		}
 		if one.After != nil {

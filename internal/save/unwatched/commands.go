@@ -41,7 +41,9 @@ func isSurveyed(m judgement.Assessed) bool {
 
 // BeginCommand comes just before an allowed command. It completes the command's record, and reports
 // whether its end should be told.
-func (watcher *Watcher) BeginCommand(m judgement.Assessed, taken *checkpoint.Taken, c *record.Command) (isScanned bool, warnings []string) {
+func (watcher *Watcher) BeginCommand(
+	m judgement.Assessed, taken *checkpoint.Taken, c *record.Command,
+) (isScanned bool, warnings []string) {
 	scans := scanner.In(watcher.StoreFor(m.Config.Checkpoints))
 	session := watcher.SessionOf(m.Caller)
 	if m.Caller.Watched && m.Sent.ID != "" {
@@ -145,7 +147,8 @@ func (watcher *Watcher) EndAgentsSession(s judgement.Situation) (hadOne bool, er
 		return true, err
 	}
 	// The review says if the scan is gone.
-	if err := checkpoint.In(watcher.Store()).EndScan(id, watcher.Journal().IsKnownWork(session)); !errors.Is(err, checkpoint.ErrScanIsGone) {
+	isKnownWork := watcher.Journal().IsKnownWork(session)
+	if err := checkpoint.In(watcher.Store()).EndScan(id, isKnownWork); !errors.Is(err, checkpoint.ErrScanIsGone) {
 		return true, err
 	}
 	return true, nil

@@ -95,7 +95,10 @@ func (w *resourceWatch) close() (warnings []string) {
 // beginResources comes before a surveyed command. It reports whether all that the command's text says it
 // changes elsewhere has a way back.
 func (watcher *Watcher) beginResources(c scanner.Command, m judgement.Assessed) (hasWayBack bool, warnings []string) {
-	req := judgement.Request{Situation: judgement.Situation{Caller: m.Caller, At: m.At, Config: m.Config}, Result: m.Result}
+	req := judgement.Request{
+		Situation: judgement.Situation{Caller: m.Caller, At: m.At, Config: m.Config},
+		Result:    m.Result,
+	}
 	watch, err := watcher.watchResources(c, req)
 	// Only this process could look at what a push has changed, and it may be gone by then.
 	if !m.Caller.TellsEnd {

@@ -133,7 +133,14 @@ func (r record) mapPaths(f func(string) string) record {
 
 // commit stores a step after its parent, which is zero for the first.
 func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gitobj.ID, error) {
-	rec := record{Version: formatVersion, Project: project, Step: step, Large: step.large, Undo: step.undo, Undid: step.undid}
+	rec := record{
+		Version: formatVersion,
+		Project: project,
+		Step:    step,
+		Large:   step.large,
+		Undo:    step.undo,
+		Undid:   step.undid,
+	}
 	rec.Checkpoint, _, _ = strings.Cut(step.ID, ".")
 	if len(step.git) > 0 {
 		rec.Git = &step.git[0]
@@ -162,7 +169,8 @@ func (r *repo) readCommit(id gitobj.ID) (rec record, parent gitobj.ID, err error
 		return rec, parent, fmt.Errorf("%w: commit %s is not a checkpoint", gitobj.ErrDamaged, id)
 	}
 	if rec.Version > formatVersion {
-		return rec, parent, fmt.Errorf("the store has format %d, which needs a newer hermes-sh; upgrade it", rec.Version)
+		return rec, parent, fmt.Errorf("the store has format %d, "+
+			"which needs a newer hermes-sh; upgrade it", rec.Version)
 	}
 	rec = rec.mapPaths(files.Unescape)
 	rec.large, rec.undo, rec.undid = rec.Large, rec.Undo, rec.Undid

@@ -57,7 +57,15 @@ func (m *marker) targetsOf(step Step) *node {
 	}
 	for _, t := range step.Targets {
 		if n := find(t.Path); n != nil {
-			like := &node{kind: n.kind, perm: n.perm, uid: n.uid, gid: n.gid, id: n.id, detail: n.detail, stored: n.kind == folder}
+			like := &node{
+				kind:   n.kind,
+				perm:   n.perm,
+				uid:    n.uid,
+				gid:    n.gid,
+				id:     n.id,
+				detail: n.detail,
+				stored: n.kind == folder,
+			}
 			root.graft(t.Path, like, func(path string) node { return *find(path) })
 		}
 	}

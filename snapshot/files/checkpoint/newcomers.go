@@ -30,7 +30,8 @@ func (p *recalling) findNewcomers() {
 	}
 	for _, path := range slices.Sorted(slices.Values(p.Step.large)) {
 		now, _ := disk.Stat(string(path)) // What cannot be looked at counts as gone.
-		if hasChanged := !now.Exists() || now.Modified > p.Step.Time.UnixNano(); hasChanged && p.isUndecided(string(path)) {
+		hasChanged := !now.Exists() || now.Modified > p.Step.Time.UnixNano()
+		if hasChanged && p.isUndecided(string(path)) {
 			p.lose(string(path), "it was not saved, since it was "+overTheLimit)
 		}
 	}

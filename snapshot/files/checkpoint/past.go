@@ -67,7 +67,9 @@ func (s *Store) PastAt(h History, id string, only []string) (*Past, error) {
 			past := &Past{Project: c.Project, Cause: BeforeRollback}
 			var steps []Step
 			for _, other := range h {
-				later := slices.DeleteFunc(slices.Clone(other.Steps), func(o Step) bool { return o.Time.Before(step.Time) })
+				later := slices.DeleteFunc(slices.Clone(other.Steps), func(o Step) bool {
+					return o.Time.Before(step.Time)
+				})
 				if other.ID != c.ID && (other.Project != c.Project || other.unfinished) {
 					continue
 				}
@@ -79,7 +81,12 @@ func (s *Store) PastAt(h History, id string, only []string) (*Past, error) {
 			}
 			past.TargetsOnly = c.Project != "" && step.Cause == BeforeCommand && !step.Whole
 			if past.TargetsOnly && len(only) == 0 && s.hasShrunk(c, h) {
-				past.Lost = []files.Unsaved{{Path: c.Project, Reason: "its other files gave way to newer checkpoints, and stay as they are now"}}
+				past.Lost = []files.Unsaved{
+					{
+						Path:   c.Project,
+						Reason: "its other files gave way to newer checkpoints, and stay as they are now",
+					},
+				}
 			}
 			return past, s.recall(past, steps, only)
 		}

@@ -202,7 +202,8 @@ func (s *Store) rewrite(thorough bool, held Held, edit editor) (Pruned, error) {
 			return err
 		}
 		now := time.Now()
-		err = r.db.Compact(func(id gitobj.ID) bool { return live[id] || mayBeNeeded(id) }, thorough || before > s.MaxBytes)
+		err = r.db.Compact(func(id gitobj.ID) bool { return live[id] || mayBeNeeded(id) },
+			thorough || before > s.MaxBytes)
 		err = errors.Join(err, os.Chtimes(s.Path("store", "HEAD"), now, now))
 		result.FreedBytes = max(0, before-store.SpaceIn(s.Dir))
 		return err

@@ -150,7 +150,9 @@ func (m *mending) recoverRefs() error {
 		i := slices.IndexFunc(heads, func(h head) bool { return m.refPath(h.Project, h.Checkpoint) == ref })
 		// A ref that names a commit has lost that very commit.
 		if named, _ := readRef(ref); i < 0 && named == (gitobj.ID{}) {
-			i = slices.IndexFunc(heads, func(h head) bool { return m.refPath(h.Project, h.Checkpoint) == filepath.Dir(ref) })
+			i = slices.IndexFunc(heads, func(h head) bool {
+				return m.refPath(h.Project, h.Checkpoint) == filepath.Dir(ref)
+			})
 		}
 		if i >= 0 {
 			err = errors.Join(err, m.writeRef(ref, heads[i].id))

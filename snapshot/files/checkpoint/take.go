@@ -294,7 +294,8 @@ func (t *taking) saveTargets() error {
 			}
 		}
 		if n := t.scanTarget(target); n != nil {
-			if root.graft(target.Path, n, scaffoldOnDisk); t.cause == BeforeCommand && !paths.Within(target.Path, covered) {
+			root.graft(target.Path, n, scaffoldOnDisk)
+			if t.cause == BeforeCommand && !paths.Within(target.Path, covered) {
 				covered = target.Path
 			}
 		}

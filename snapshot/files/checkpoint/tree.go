@@ -66,7 +66,9 @@ type node struct {
 }
 
 func (n *node) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(n.children, name, func(c *node, name string) int { return strings.Compare(c.name, name) })
+	return slices.BinarySearchFunc(n.children, name, func(c *node, name string) int {
+		return strings.Compare(c.name, name)
+	})
 }
 
 func (n *node) child(name string) *node {
@@ -154,7 +156,9 @@ func storedName(name string) string {
 	// Git takes many spellings for .git and .gitmodules: any letter case, NTFS
 	// short names and streams, and code points that HFS+ skips.
 	suspect := name[0] == '%' || len(name) > 3 && strings.EqualFold(name[:4], ".git") && name != ".gitignore" ||
-		strings.ContainsFunc(name, func(r rune) bool { return r == '~' || r == '\\' || r >= 0x200c && r <= 0x206f || r == 0xfeff })
+		strings.ContainsFunc(name, func(r rune) bool {
+			return r == '~' || r == '\\' || r >= 0x200c && r <= 0x206f || r == 0xfeff
+		})
 	if suspect {
 		return "%" + url.PathEscape(name) + "%"
 	}

@@ -100,7 +100,14 @@ func (h *History) addTouch(path string, r *Entry) {
 	if goesOn && !isOthers {
 		last.After, last.Left, last.Ended = nil, nil, 0
 	} else {
-		s := &Span{Command: r.Command, Began: h.Count, Time: r.Time, Before: r.State, ChangedByOthers: isOthers, IsSameCommand: goesOn}
+		s := &Span{
+			Command:         r.Command,
+			Began:           h.Count,
+			Time:            r.Time,
+			Before:          r.State,
+			ChangedByOthers: isOthers,
+			IsSameCommand:   goesOn,
+		}
 		s.isFirst, s.IsScanned, s.IsInDoubt = last == nil, r.IsScanned, r.IsInDoubt
 		s.IsUnlisted = r.Kind == disk.Folder && r.Unsaved != ""
 		h.Commands[s.Command] = true

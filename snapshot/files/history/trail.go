@@ -16,7 +16,8 @@ type Span struct {
 	Command string
 	// Began is the number of its first record, and Ended of the one that has its After.
 	Began, Ended int
-	// Time is when it began, lastCall when its command last came to the path, and SealedAt when that was last looked at.
+	// Time is when it began, lastCall when its command last came to the path,
+	// and SealedAt when that was last looked at.
 	Time, lastCall, SealedAt int64
 
 	Before files.State

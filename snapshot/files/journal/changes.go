@@ -130,7 +130,9 @@ func (s *Session) changes(lack func(history.Content) error) Changes {
 }
 
 // sumUpEachCommand returns a change for each command that has some of a path's spans.
-func (s *Session) sumUpEachCommand(path string, spans history.Trail, lack func(history.Content) error) (changes []Change) {
+func (s *Session) sumUpEachCommand(
+	path string, spans history.Trail, lack func(history.Content) error,
+) (changes []Change) {
 	firsts := map[string]*history.Span{}
 	for _, span := range slices.Backward(spans) {
 		firsts[span.Command] = span

@@ -87,7 +87,8 @@ func ReadFile(path string, s files.State) ([]byte, error) {
 	defer f.Close()
 	content := make([]byte, s.Size)
 	_, err = io.ReadFull(f, content)
-	if now, failure := disk.Stat(path); err != nil || failure != nil || now.Size != s.Size || now.Modified != s.Modified {
+	now, failure := disk.Stat(path)
+	if err != nil || failure != nil || now.Size != s.Size || now.Modified != s.Modified {
 		return nil, errSuperseded
 	}
 	return content, nil
@@ -98,7 +99,9 @@ func (s *Session) MergeResults() (results map[history.MergeResult]bool, err erro
 	results = map[history.MergeResult]bool{}
 	for _, member := range s.Members() {
 		// Without its line, a file is taken for someone else's work, and is left alone.
-		_, failure := store.ReadLog(filepath.Join(member.dir, mergedLog), func(r *history.MergeResult) { results[*r] = true })
+		_, failure := store.ReadLog(filepath.Join(member.dir, mergedLog), func(r *history.MergeResult) {
+			results[*r] = true
+		})
 		err = errors.Join(err, failure)
 	}
 	return results, err

@@ -87,7 +87,8 @@ func middleVersionsIn(dir string, costs map[gitobj.ID]int64) ([]*MiddleVersions,
 			if isFirst[name] || dropped[name] {
 				continue
 			}
-			staged, _ := disk.StatAt(unix.AT_FDCWD, filepath.Join(dir, stagedDir, name), 0) // One that is gone frees nothing.
+			// One that is gone frees nothing.
+			staged, _ := disk.StatAt(unix.AT_FDCWD, filepath.Join(dir, stagedDir, name), 0)
 			s.copies = append(s.copies, name)
 			s.Bytes += store.SpaceOf(staged) + costs[packed[name]]
 		}

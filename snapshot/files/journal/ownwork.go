@@ -31,10 +31,13 @@ func (s Store) IsKnownWork(session *Session) func(path string, now disk.Info) bo
 	others := sync.OnceValue(func() []*Session { return s.contemporariesOf(session) })
 	return func(path string, now disk.Info) bool {
 		state := files.StateOf(path, session.History.WithFirstIdentity(now))
-		if session.History.AccountsFor(path, state) || merged[history.MergeResultOf(path, state)] || scope.OutputOf(path) != "" {
+		if session.History.AccountsFor(path, state) || merged[history.MergeResultOf(path, state)] ||
+			scope.OutputOf(path) != "" {
 			return true
 		}
-		return slices.ContainsFunc(others(), func(other *Session) bool { return other.History.AccountsFor(path, state) })
+		return slices.ContainsFunc(others(), func(other *Session) bool {
+			return other.History.AccountsFor(path, state)
+		})
 	}
 }
 

@@ -212,7 +212,11 @@ func (r *Recorder) shareCopies() error {
 	before := store.SpaceIn(r.stagedPath(""))
 	shared, err := r.store.share(r.dir, s.summed)
 	freed := before - store.SpaceIn(r.stagedPath(""))
-	s.added = store.Usage{Bytes: s.added.Bytes - freed, StagedBytes: s.added.StagedBytes - freed, StagedFiles: s.added.StagedFiles - shared}
+	s.added = store.Usage{
+		Bytes:       s.added.Bytes - freed,
+		StagedBytes: s.added.StagedBytes - freed,
+		StagedFiles: s.added.StagedFiles - shared,
+	}
 	s.summed = nil
 	// Otherwise they are only there twice.
 	if durable.IsUnwritable(err) {

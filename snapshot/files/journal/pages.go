@@ -95,7 +95,8 @@ func keepPages(dir string, p Place, name string) (copied, error) {
 	}
 	// Without a new list the next version is a delta from an older one, or whole.
 	temp := list + "." + name
-	if os.MkdirAll(filepath.Dir(list), 0o700) == nil && os.WriteFile(temp, append(firstLine(latest), sums...), 0o600) == nil {
+	if os.MkdirAll(filepath.Dir(list), 0o700) == nil &&
+		os.WriteFile(temp, append(firstLine(latest), sums...), 0o600) == nil {
 		_ = os.Rename(temp, list)
 	}
 	return kept, nil
@@ -159,7 +160,8 @@ func (c *Contents) baseOf(delta string) (base version, err error) {
 	}
 	defer f.Close()
 	line, err := bufio.NewReaderSize(f, 256).ReadSlice('\n')
-	if line = bytes.TrimSuffix(line, []byte("\n")); err != nil || store.FailsChecksum(line) || json.Unmarshal(line, &base) != nil {
+	line = bytes.TrimSuffix(line, []byte("\n"))
+	if err != nil || store.FailsChecksum(line) || json.Unmarshal(line, &base) != nil {
 		return base, errDamaged
 	}
 	c.bases[delta] = base

@@ -40,7 +40,8 @@ type Recorder struct {
 	// a folder gets its mode last of all, nothing is then sealed before [Recorder.Close].
 	isUndo bool
 
-	// isGathering says that records wait in gathered until [Recorder.Flush]. Then gatherErr is why some were not written.
+	// isGathering says that records wait in gathered until [Recorder.Flush].
+	// Then gatherErr is why some were not written.
 	isGathering bool
 	gathered    []history.Entry
 	gatherErr   error
@@ -326,7 +327,8 @@ func (r *Recorder) Flush() error {
 	if r.changes == nil || err != nil {
 		return err
 	}
-	err = errors.Join(durable.Sync(r.commands.File), durable.Sync(r.changes.File), durable.SyncDir(r.dir), durable.SyncDir(r.store.JournalDir))
+	err = errors.Join(durable.Sync(r.commands.File), durable.Sync(r.changes.File),
+		durable.SyncDir(r.dir), durable.SyncDir(r.store.JournalDir))
 	if r.staging.ready {
 		err = errors.Join(err, durable.SyncDir(r.stagedPath("")))
 	}

@@ -20,7 +20,9 @@ func (s Store) readRecreations() (history.FirstIdentities, error) {
 	all := history.FirstIdentities{}
 	for _, id := range ids {
 		// Without a line, its file counts as a stranger, which at worst is a conflict.
-		_, failure := store.ReadLog(filepath.Join(s.folderOf(id), recreatedLog), func(r *recreation) { all[r.Is] = r.Was })
+		_, failure := store.ReadLog(filepath.Join(s.folderOf(id), recreatedLog), func(r *recreation) {
+			all[r.Is] = r.Was
+		})
 		err = errors.Join(err, failure)
 	}
 	return all, err

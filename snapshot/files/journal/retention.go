@@ -76,7 +76,8 @@ func (s Store) Exclusively(f func(*Tidier) error) error {
 	slices.SortFunc(t.dirs, func(a, b string) int { return active[a].Compare(active[b]) })
 	err = f(t)
 	now := time.Now()
-	return errors.Join(err, s.WriteUsage(store.Usage{Bytes: s.JournalBytes()}), os.Chtimes(filepath.Join(s.JournalDir, "lock"), now, now))
+	return errors.Join(err, s.WriteUsage(store.Usage{Bytes: s.JournalBytes()}),
+		os.Chtimes(filepath.Join(s.JournalDir, "lock"), now, now))
 }
 
 // AgeOut removes the sessions that are past their time, and counts them. An undo stays for as long as a session
@@ -88,7 +89,8 @@ func (t *Tidier) AgeOut() (removed int, err error) {
 	}
 	for _, undo := range slices.Backward(t.Undos()) {
 		isStaying := func(id string) bool { return stays[id] }
-		stays[undo.ID] = stays[undo.ID] || stays[undo.Undo.Session] || slices.ContainsFunc(undo.Undo.Sessions, isStaying)
+		stays[undo.ID] = stays[undo.ID] || stays[undo.Undo.Session] ||
+			slices.ContainsFunc(undo.Undo.Sessions, isStaying)
 	}
 	t.dirs = slices.DeleteFunc(t.dirs, func(dir string) bool {
 		if stays[filepath.Base(dir)] {

@@ -37,7 +37,12 @@ func (s *Scanned) Before(saved files.Saved, isInDoubt bool) {
 
 // After adds how the command left a path.
 func (s *Scanned) After(saved files.Saved) {
-	s.lines = append(s.lines, history.Entry{Op: history.OpAfter, Path: files.Path(saved.Path), State: saved.State, Sum: saved.Sum})
+	s.lines = append(s.lines, history.Entry{
+		Op:    history.OpAfter,
+		Path:  files.Path(saved.Path),
+		State: saved.State,
+		Sum:   saved.Sum,
+	})
 }
 
 // Folder adds the time that a folder had before the command changed its entries.
@@ -110,7 +115,8 @@ func (r *Recorder) SealScanned(command string, isEndSeen bool) error {
 	}
 	open := session.History.UnsealedOf(command)
 	s := scannedSealing{
-		Scanned: Scanned{Command: command}, open: open, isEndSeen: isEndSeen, scope: NewScope("", string(session.Project)),
+		Scanned: Scanned{Command: command}, open: open,
+		isEndSeen: isEndSeen, scope: NewScope("", string(session.Project)),
 	}
 	sorted := slices.SortedFunc(maps.Keys(open), files.ComparePaths)
 	s.misspelt = disk.Misspelt(sorted)

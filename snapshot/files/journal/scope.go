@@ -39,18 +39,22 @@ type folder struct {
 
 // homeCaches are the caches, the shell histories and Podman's state in a home folder.
 var homeCaches = []string{
-	".cache", ".kube/cache", ".npm", "go/pkg", ".config/go/telemetry", ".cargo/registry", ".cargo/git", ".gradle/caches", ".m2/repository",
+	".cache", ".kube/cache", ".npm", "go/pkg", ".config/go/telemetry",
+	".cargo/registry", ".cargo/git", ".gradle/caches", ".m2/repository",
 	".bun/install/cache", ".local/share/pnpm/store", ".yarn/berry/cache", ".local/share/containers",
 	".bash_history", ".zsh_history", ".local/share/fish/fish_history",
 }
 
 // podmanState is Podman's own. Its containers go on running, so an old copy of that would only damage it.
-var podmanState = []string{"/var/lib/containers", "/var/lib/cni", "/run/containers", "/run/libpod", "/run/netns", "/run/runc", "/run/crun"}
+var podmanState = []string{
+	"/var/lib/containers", "/var/lib/cni", "/run/containers", "/run/libpod", "/run/netns", "/run/runc", "/run/crun",
+}
 
 // NewScope returns the scope of a session, which leaves out more paths besides.
 func NewScope(home, projectRoot string, more ...string) *Scope {
 	s := &Scope{project: projectRoot, folders: map[string]folder{}, patched: map[string]bool{}}
-	s.caches = slices.Concat([]string{"/proc", "/sys", "/dev", "/run/user", "/run/lock", "/var/cache"}, podmanState, more)
+	s.caches = slices.Concat([]string{"/proc", "/sys", "/dev", "/run/user", "/run/lock", "/var/cache"},
+		podmanState, more)
 	for _, name := range homeCaches {
 		s.caches = append(s.caches, filepath.Join(cmp.Or(home, "/nonexistent"), name))
 	}

@@ -72,7 +72,14 @@ func (s *sealing) begin(a Actor) {
 func (r *Recorder) watch(p Place, a Actor) {
 	s := &r.sealing
 	now := time.Now()
-	call := &unsealed{atCall: p.Info, since: now, due: now.Add(firstLook), thread: a.Thread, number: s.calls, lasting: a.Lasting}
+	call := &unsealed{
+		atCall:  p.Info,
+		since:   now,
+		due:     now.Add(firstLook),
+		thread:  a.Thread,
+		number:  s.calls,
+		lasting: a.Lasting,
+	}
 	if earlier := s.open[p.Path]; earlier != nil {
 		call.contested = earlier.contested ||
 			earlier.thread != a.Thread && s.latest[earlier.thread].number == earlier.number && isAlive(earlier.thread)
@@ -182,7 +189,12 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 		if all || !call.due.After(now) {
 			last := s.latest[call.thread]
 			isOver := last.number > call.number || now.Sub(last.recorded) > callGrace
-			looks = append(looks, look{path: path, call: call, isOver: isOver, isEdit: r.seen[maphash.String(r.seed, path)].hadContent})
+			looks = append(looks, look{
+				path:   path,
+				call:   call,
+				isOver: isOver,
+				isEdit: r.seen[maphash.String(r.seed, path)].hadContent,
+			})
 		}
 	}
 	r.mu.Unlock()
@@ -232,7 +244,8 @@ func (r *Recorder) sweep(now time.Time, all bool) error {
 			r.seen[key] = seen
 		}
 		records = append(records, history.Entry{
-			Op: history.OpAfter, Time: time.Now().UnixNano(), Path: files.Path(l.path), State: l.state, Copy: l.kept.name, Sum: l.kept.sum,
+			Op: history.OpAfter, Time: time.Now().UnixNano(),
+			Path: files.Path(l.path), State: l.state, Copy: l.kept.name, Sum: l.kept.sum,
 		})
 	}
 	if len(s.open) == 0 {

@@ -12,7 +12,8 @@ import (
 	"github.com/hermes-sh/hermes-sh/snapshot/store"
 )
 
-// This file reads only those lines of a session that are about some paths, which is many times quicker than reading all.
+// This file reads only those lines of a session that are about some paths,
+// which is many times quicker than reading all.
 
 // PathFilter accepts the paths that are wanted.
 type PathFilter func(path string) bool
@@ -51,7 +52,9 @@ func (s Store) otherNames(id string, h *history.History) (names []string, err er
 	if len(needles) == 0 || len(needles) > mostFollowed {
 		return nil, nil
 	}
-	_, err = readSomeChanges(s.folderOf(id), func(line []byte) bool { return containsAny(line, needles) }, func(line *history.Entry) {
+	_, err = readSomeChanges(s.folderOf(id), func(line []byte) bool {
+		return containsAny(line, needles)
+	}, func(line *history.Entry) {
 		if path := string(line.Path); h.Trails[path] == nil && !slices.Contains(names, path) {
 			names = append(names, path)
 		}
@@ -96,7 +99,8 @@ func (s Store) Excerpt(id string, isWanted PathFilter) (*Session, error) {
 // Timeline reads a session without its changes.
 func (s Store) Timeline(id string) (*Session, error) { return s.readTimeline(id) }
 
-// During returns the other sessions and undos that were active in the time of one. It reads only the first line of each.
+// During returns the other sessions and undos that were active in the time of one.
+// It reads only the first line of each.
 func (s Store) During(session *Session, until time.Time) (others []string) {
 	ids, _ := s.IDs() // What cannot be read is named by List.
 	for _, id := range ids {
@@ -111,7 +115,8 @@ func (s Store) During(session *Session, until time.Time) (others []string) {
 	return others
 }
 
-// LastChangeAt returns a session's latest change to a path, or nil. It reports whether the path is still as that left it.
+// LastChangeAt returns a session's latest change to a path, or nil.
+// It reports whether the path is still as that left it.
 func (s *Session) LastChangeAt(path string) (span *history.Span, isAsLeft bool) {
 	own, _ := s.History.Trails[path].Of(history.EveryCommand)
 	if span = own.Last(); span == nil {

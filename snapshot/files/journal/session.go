@@ -72,7 +72,8 @@ func (s Store) readSomeEvents(id string, isWanted func(line []byte) bool) (*Sess
 		session.add(e)
 	})
 	if session.version > formatVersion {
-		return nil, fmt.Errorf("session %s has format %d, which needs a newer hermes-sh; upgrade it", id, session.version)
+		return nil, fmt.Errorf("session %s has format %d, which needs a newer hermes-sh; upgrade it",
+			id, session.version)
 	}
 	if written := lastWritten(session.dir); written.After(session.Active) {
 		session.Active = written

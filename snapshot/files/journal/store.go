@@ -146,7 +146,8 @@ func (s Store) Clear() error {
 func (s Store) Undos() (undos []*Session) {
 	ids, _ := s.IDs() // What cannot be read is named by List, and undid nothing that is known.
 	for _, id := range ids {
-		if first, _ := store.FirstLine[event](filepath.Join(s.folderOf(id), commandsLog)); first.Header == nil || first.Header.Undo == nil {
+		first, _ := store.FirstLine[event](filepath.Join(s.folderOf(id), commandsLog))
+		if first.Header == nil || first.Header.Undo == nil {
 			continue
 		}
 		if session, err := s.readTimeline(id); err == nil {

@@ -332,7 +332,12 @@ func (r *Recorder) noteFolder(a Actor, entry Place) {
 		return
 	}
 	if info, err := disk.Stat(dir); err == nil {
-		rec := history.Entry{Op: history.OpFolder, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)}
+		rec := history.Entry{
+			Op:      history.OpFolder,
+			Time:    time.Now().UnixNano(),
+			Command: a.Command,
+			Path:    files.Path(dir),
+		}
 		rec.Modified = info.Modified
 		_ = r.addRecords(rec)
 	}
@@ -345,5 +350,10 @@ func (r *Recorder) NoteOutput(a Actor, dir string) error {
 	if !r.once(a, dir+"//") {
 		return nil
 	}
-	return r.addRecords(history.Entry{Op: history.OpOutput, Time: time.Now().UnixNano(), Command: a.Command, Path: files.Path(dir)})
+	return r.addRecords(history.Entry{
+		Op:      history.OpOutput,
+		Time:    time.Now().UnixNano(),
+		Command: a.Command,
+		Path:    files.Path(dir),
+	})
 }

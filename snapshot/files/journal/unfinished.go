@@ -47,7 +47,8 @@ func (s *Session) WayOn() string {
 	if s.Undo.IsRollback {
 		what = "a rollback"
 	}
-	return fmt.Sprintf("%s is half done; `%s` finishes it, and `hermes-sh redo` takes it back", what, s.Commands[0].Text)
+	return fmt.Sprintf("%s is half done; `%s` finishes it, and `hermes-sh redo` takes it back",
+		what, s.Commands[0].Text)
 }
 
 // IsSameAs reports whether two undos are about the same changes.

@@ -57,7 +57,8 @@ func (s Store) verifySession(id string) (damaged []files.Unsaved, err error) {
 		err = errors.Join(err, failure)
 	}
 	if session.Damaged > 0 {
-		reason := fmt.Sprintf("the logs of session %s are damaged or cut short in %s", id, display.Count(session.Damaged, "place"))
+		reason := fmt.Sprintf("the logs of session %s are damaged or cut short in %s",
+			id, display.Count(session.Damaged, "place"))
 		damaged = append(damaged, files.Unsaved{Path: session.dir, Reason: reason})
 	}
 	found, failure := s.verifyCopies(session)
@@ -77,7 +78,10 @@ func (s Store) verifyCopies(session *Session) (damaged []files.Unsaved, err erro
 	defer c.Close()
 	ofResources, err := s.Resources(session.ID).Verify(c.db)
 	for _, damage := range ofResources {
-		damaged = append(damaged, files.Unsaved{Path: session.dir, Reason: fmt.Sprintf("in session %s, %s", session.ID, damage)})
+		damaged = append(damaged, files.Unsaved{
+			Path:   session.dir,
+			Reason: fmt.Sprintf("in session %s, %s", session.ID, damage),
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(copies)) {
 		k := copies[name]
@@ -93,7 +97,10 @@ func (s Store) verifyCopies(session *Session) (damaged []files.Unsaved, err erro
 		case errors.Is(err, errDropped):
 			err = errors.New("its copy is missing from the store")
 		}
-		damaged = append(damaged, files.Unsaved{Path: k.Path, Reason: fmt.Sprintf("in session %s, %v", session.ID, err)})
+		damaged = append(damaged, files.Unsaved{
+			Path:   k.Path,
+			Reason: fmt.Sprintf("in session %s, %v", session.ID, err),
+		})
 	}
 	return damaged, err
 }

@@ -134,7 +134,9 @@ func (s *Scanner) scan(p *project, next *Command) (err error) {
 		}
 		r.IsOvertaken = r.IsOvertaken || r.ending == overtaken
 	}
-	p.Running = slices.DeleteFunc(p.Running, func(r *running) bool { return r.ending != goesOn && r.ending != overtaken })
+	p.Running = slices.DeleteFunc(p.Running, func(r *running) bool {
+		return r.ending != goesOn && r.ending != overtaken
+	})
 	return err
 }
 

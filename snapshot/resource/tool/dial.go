@@ -53,7 +53,12 @@ func (c *Client) dialInside() (net.Conn, error) {
 		return nil, errors.Join(err, far.Close())
 	}
 	relayed := &relayedConn{Conn: conn, ended: make(chan error, 1)}
-	call := Call{Names: []string{"sh"}, Args: []string{"-c", relay, "sh", strconv.Itoa(c.Port)}, Stdin: far, Stdout: far}
+	call := Call{
+		Names:  []string{"sh"},
+		Args:   []string{"-c", relay, "sh", strconv.Itoa(c.Port)},
+		Stdin:  far,
+		Stdout: far,
+	}
 	inside := c.inside
 	// The container may be another one by the next time.
 	c.inside = nil

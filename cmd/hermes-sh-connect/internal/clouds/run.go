@@ -55,7 +55,9 @@ func run(ctx context.Context, sandbox api.Sandbox, script []byte) ([]byte, error
 	}
 	end := strings.LastIndex(out, endMark)
 	if out = strings.TrimRight(out, "\n"); end < 0 || !strings.HasSuffix(out, ".") {
-		return nil, api.Passing{Cause: fmt.Errorf("a script's output was cut off, or the image lacks sh or base64: %s", tail(out))}
+		return nil, api.Passing{
+			Cause: fmt.Errorf("a script's output was cut off, or the image lacks sh or base64: %s", tail(out)),
+		}
 	}
 	if out[end+len(endMark):] != "0." {
 		return nil, fmt.Errorf("a step failed in the sandbox: %s", tail(out[:end]))

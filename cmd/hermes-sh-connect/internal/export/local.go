@@ -27,7 +27,8 @@ func summary(r audit.Record) string {
 	return fmt.Sprintf("%s by %s: %s", r.Verdict, r.By, display.Line(r.Command, 500))
 }
 
-// within returns a record as JSON of at most some bytes. A longer one loses its findings, and then the ends of its texts.
+// within returns a record as JSON of at most some bytes.
+// A longer one loses its findings, and then the ends of its texts.
 func within(r audit.Record, most int) ([]byte, error) {
 	line, err := json.Marshal(r)
 	for keep := 2000; err == nil && len(line) > most && keep > 10; keep /= 2 {
@@ -61,8 +62,16 @@ func toJournald(_ config.Audit, records []audit.Record) error {
 		if line, err = within(r, 64<<10); err != nil {
 			break
 		}
-		entry := fmt.Sprintf("MESSAGE=%s\nPRIORITY=%d\nSYSLOG_IDENTIFIER=%s\nHERMES_RECORD=%s\n", summary(r), priorityOf(r), name, line)
-		for key, value := range map[string]string{"ID": r.ID, "USER": r.User, "AGENT": r.Agent, "SESSION": r.Session, "VERDICT": string(r.Verdict)} {
+		entry := fmt.Sprintf("MESSAGE=%s\nPRIORITY=%d\nSYSLOG_IDENTIFIER=%s\nHERMES_RECORD=%s\n",
+			summary(r), priorityOf(r), name, line)
+		searchable := map[string]string{
+			"ID":      r.ID,
+			"USER":    r.User,
+			"AGENT":   r.Agent,
+			"SESSION": r.Session,
+			"VERDICT": string(r.Verdict),
+		}
+		for key, value := range searchable {
 			entry += "HERMES_" + key + "=" + display.Line(value, 200) + "\n"
 		}
 		_, err = conn.Write([]byte(entry))

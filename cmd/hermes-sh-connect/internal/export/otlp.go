@@ -48,7 +48,8 @@ func toOTLP(c config.Audit, records []audit.Record) error {
 		return err
 	}
 	emitted := &collector{SimpleProcessor: sdk.NewSimpleProcessor(exporter)}
-	provider := sdk.NewLoggerProvider(sdk.WithProcessor(emitted), sdk.WithResource(resource.NewSchemaless(attribute.String("service.name", name))))
+	provider := sdk.NewLoggerProvider(sdk.WithProcessor(emitted),
+		sdk.WithResource(resource.NewSchemaless(attribute.String("service.name", name))))
 	for _, r := range records {
 		entry, err := entryOf(r)
 		if err != nil {

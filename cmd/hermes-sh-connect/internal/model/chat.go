@@ -85,7 +85,8 @@ func complete(ctx context.Context, m config.Model, system, question string) (ope
 	}
 	// Ollama takes the newer name without a word, and ignores it.
 	if wild.OneOf(address, "*:11434", "*:11434/*", "*ollama*") {
-		request.MaxCompletionTokens, request.MaxTokens = 0, maxTokens //nolint:staticcheck // It is all that Ollama heeds.
+		request.MaxCompletionTokens = 0
+		request.MaxTokens = maxTokens //nolint:staticcheck // It is all that Ollama heeds.
 	}
 	reply, err := client.CreateChatCompletion(ctx, request)
 	// Servers word this in too many ways to tell by the message.

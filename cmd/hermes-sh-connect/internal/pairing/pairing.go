@@ -34,12 +34,14 @@ const patience = 5 * time.Minute
 
 var instructions = map[config.Service]string{
 	config.Telegram: "In Telegram, send /newbot to @BotFather. It gives you the bot's token.\n",
-	config.Discord: "At https://discord.com/developers/applications, make an application. Its Bot page gives you the token.\n" +
+	config.Discord: "At https://discord.com/developers/applications, " +
+		"make an application. Its Bot page gives you the token.\n" +
 		"Then add it to a server of yours, with the scopes bot and applications.commands.\n",
 	config.Slack: "At https://api.slack.com/apps, create an app from this manifest:\n\n" + slack.Manifest +
 		"\nInstall it, which gives you the bot token (xoxb-).\n" +
 		"Under Basic Information, make an app-level token (xapp-) with the scope connections:write.\n",
-	config.Ntfy: "ntfy has no identities: whoever can read the topic can answer. So it gets a name that cannot be guessed.\n",
+	config.Ntfy: "ntfy has no identities: whoever can read the topic can answer. " +
+		"So it gets a name that cannot be guessed.\n",
 }
 
 // pairing is a channel that is being set up.
@@ -146,7 +148,8 @@ func (p *pairing) meet() (err error) {
 		cancel()
 		<-failed //nolint:errcheck // It has just been told to stop.
 		p.saved.Chat, p.saved.Users = first.Chat, []string{first.User}
-		fmt.Printf("Questions go to chat %s, and user %s may answer.\n", display.Text(first.Chat), display.Text(first.User))
+		fmt.Printf("Questions go to chat %s, and user %s may answer.\n",
+			display.Text(first.Chat), display.Text(first.User))
 		return nil
 	}
 }

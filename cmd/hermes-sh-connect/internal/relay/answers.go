@@ -46,7 +46,9 @@ func (c *courier) Pressed(e chat.Event) (reply string, isTaken bool) {
 	}
 	word, token, _ := strings.Cut(e.Text, ":")
 	choice, digest := prompt.Choice(word), mailbox.Digest(token)
-	key, found := c.find(func(d mailbox.Delivery) bool { return d.TokenDigest == digest && slices.Contains(d.Offered, choice) })
+	key, found := c.find(func(d mailbox.Delivery) bool {
+		return d.TokenDigest == digest && slices.Contains(d.Offered, choice)
+	})
 	reply = "This request has expired, or is another machine's, so nothing was changed."
 	if found {
 		reply, isTaken = c.settle(key, mailbox.Outcome{Answer: prompt.Answer{Choice: choice}, Who: who})
@@ -61,7 +63,8 @@ func (c *courier) settle(key mailbox.Key, o mailbox.Outcome) (reply string, isTa
 	if c.box.IsOpen(key) {
 		isFirst, err := c.box.Settle(key, o)
 		if isFirst {
-			err = answers.Folder(c.waiting).Leave(key.Subject(), answers.Answer{Choice: string(o.Choice), Reason: o.Reason, Who: o.Who})
+			err = answers.Folder(c.waiting).Leave(key.Subject(),
+				answers.Answer{Choice: string(o.Choice), Reason: o.Reason, Who: o.Who})
 		}
 		if err != nil {
 			return "The answer could not be saved: " + display.Line(err.Error(), 150), false
@@ -123,7 +126,8 @@ func (c *courier) obey(stops bool, id, who string) string {
 			return "Stopping " + r.Session + "."
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s in %s on %s, started %s",
-			r.Session, display.Line(r.Agent, 30), display.Line(r.Project, 80), display.Line(r.Machine, 30), display.Ago(r.Began)))
+			r.Session, display.Line(r.Agent, 30), display.Line(r.Project, 80),
+			display.Line(r.Machine, 30), display.Ago(r.Began)))
 	}
 	if len(lines) > maxListed {
 		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))

@@ -180,7 +180,8 @@ func (c *courier) ask(ctx context.Context, e *errand) (err error) {
 	}
 	token := rand.Text()
 	for _, choice := range e.Offered {
-		message.Buttons = append(message.Buttons, chat.Button{Label: labels[choice], Data: string(choice) + ":" + token})
+		message.Buttons = append(message.Buttons,
+			chat.Button{Label: labels[choice], Data: string(choice) + ":" + token})
 	}
 	// A press may come before Send has returned.
 	e.TokenDigest = mailbox.Digest(token)

@@ -10,7 +10,12 @@ import (
 	"github.com/hermes-sh/hermes-sh/prompt"
 )
 
-var labels = map[prompt.Choice]string{prompt.Once: "Once", prompt.Session: "Session", prompt.Always: "Always", prompt.Deny: "Deny"}
+var labels = map[prompt.Choice]string{
+	prompt.Once:    "Once",
+	prompt.Session: "Session",
+	prompt.Always:  "Always",
+	prompt.Deny:    "Deny",
+}
 
 // fields is a list of `name: text` lines.
 type fields []string

@@ -50,7 +50,8 @@ func details(report *review.Report, row *review.Row) string {
 		if i == maxFiles {
 			return b.String() + "\n… and more; `hermes-sh review --json` lists them all\n"
 		}
-		fmt.Fprintf(&b, "\n[%s::b]%s[-] %s[::-]  %s\n", colours[file.Tone], file.Label, tview.Escape(file.Text), tview.Escape(file.Note))
+		fmt.Fprintf(&b, "\n[%s::b]%s[-] %s[::-]  %s\n",
+			colours[file.Tone], file.Label, tview.Escape(file.Text), tview.Escape(file.Note))
 		if len(file.Changes) > 1 || file.Changes[0].Folder || linesLeft <= 0 {
 			continue
 		}

@@ -38,7 +38,8 @@ const (
 	textColumn = labelWidth + 3
 )
 
-// show keeps the same row selected and in its place, if that is still there. So a key that is on its way hits what was meant.
+// show keeps the same row selected and in its place, if that is still there.
+// So a key that is on its way hits what was meant.
 func (l *list) show(sections []review.Section) {
 	var selected line
 	if len(l.lines) > 0 {

@@ -24,7 +24,9 @@ func matching(sections []review.Section, text string) (found []review.Section) {
 			for _, row := range rows {
 				isFound[row.Session] = true
 			}
-			rows = slices.DeleteFunc(slices.Clone(section.Rows), func(row review.Row) bool { return !isFound[row.Session] })
+			rows = slices.DeleteFunc(slices.Clone(section.Rows), func(row review.Row) bool {
+				return !isFound[row.Session]
+			})
 		}
 		found = append(found, review.Section{Title: section.Title, Rows: rows})
 	}
@@ -35,7 +37,8 @@ func matchingRows(rows []review.Row, text string) (found []review.Row) {
 	hasIt := func(c journal.Change) bool { return strings.Contains(strings.ToLower(c.Path), text) }
 	for _, row := range rows {
 		isFolder := row.Command == nil && len(row.Changes) > 1
-		if strings.Contains(strings.ToLower(row.String()), text) || isFolder && slices.ContainsFunc(row.Changes, hasIt) {
+		if strings.Contains(strings.ToLower(row.String()), text) ||
+			isFolder && slices.ContainsFunc(row.Changes, hasIt) {
 			found = append(found, row)
 		} else {
 			found = append(found, matchingRows(row.Folded, text)...)

@@ -64,12 +64,15 @@ func listGrants(in *invocation) error {
 		if len(g.Context) > 0 {
 			g.Command += " (" + g.Context.String() + ")"
 		}
-		rows = append(rows, []string{g.ID[:min(len(g.ID), 8)], string(g.Rule), g.Command, g.Project, age, display.Ago(used[g.ID])})
+		rows = append(rows, []string{
+			g.ID[:min(len(g.ID), 8)], string(g.Rule), g.Command, g.Project, age, display.Ago(used[g.ID]),
+		})
 	}
 	if err != nil {
 		return err
 	}
-	return printList(in, reports, []string{"ID", "RULE", "COMMAND", "PROJECT", "GRANTED", "LAST USED"}, rows, "no standing grants")
+	return printList(in, reports, []string{"ID", "RULE", "COMMAND", "PROJECT", "GRANTED", "LAST USED"},
+		rows, "no standing grants")
 }
 
 func revoke(in *invocation) error {
@@ -130,7 +133,9 @@ func suggest(in *invocation) error {
 	}
 	list := slices.DeleteFunc(slices.AppendSeq([]suggestion{},
 		maps.Values(seen)), func(s suggestion) bool { return s.Approvals < suggestAfter })
-	slices.SortFunc(list, func(a, b suggestion) int { return cmp.Or(b.Approvals-a.Approvals, strings.Compare(a.ID, b.ID)) })
+	slices.SortFunc(list, func(a, b suggestion) int {
+		return cmp.Or(b.Approvals-a.Approvals, strings.Compare(a.ID, b.ID))
+	})
 	switch {
 	case in.JSON:
 		return printJSON(list)
@@ -154,7 +159,9 @@ func pending(in *invocation) error {
 		}
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
-		return waiting.Watch(ctx, in.guard.Config(in.at).Timeout, func() { fmt.Println("watching for requests; Ctrl-C stops") })
+		return waiting.Watch(ctx, in.guard.Config(in.at).Timeout, func() {
+			fmt.Println("watching for requests; Ctrl-C stops")
+		})
 	}
 	list := waiting.List()
 	var rows [][]string
@@ -163,7 +170,9 @@ func pending(in *invocation) error {
 		for _, c := range r.Concerns {
 			rules = append(rules, c.Rule)
 		}
-		rows = append(rows, []string{r.ID, display.Ago(r.Time), r.Dir, strings.Join(slices.Compact(rules), ", "), r.Command})
+		rows = append(rows, []string{
+			r.ID, display.Ago(r.Time), r.Dir, strings.Join(slices.Compact(rules), ", "), r.Command,
+		})
 	}
 	err := printList(in, list, []string{"ID", "WHEN", "FOLDER", "RULES", "COMMAND"}, rows, "no requests are waiting")
 	if in.Full && !in.JSON {

@@ -80,7 +80,8 @@ func (c canary) ways(home config.Home, at project.Place) (ways []wayReport) {
 				"its start-up files may replace it with another program, or wait for input")
 		}
 	}
-	add("$SHELL", c.try("", cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", canaryCommand), notGoverned, "export SHELL="+c.self)
+	add("$SHELL", c.try("", cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", canaryCommand),
+		notGoverned, "export SHELL="+c.self)
 	add(gateWay, c.try("", c.self, "run", "--", "/bin/sh", "-c", canaryCommand), notGoverned,
 		"it needs Linux 5.5; use `hermes-sh init AGENT` as well as run")
 	for _, a := range agents.All {
@@ -110,10 +111,14 @@ func (c canary) hookWays(a agents.Agent, home config.Home, at project.Place) []w
 		case toDo != "":
 			return []wayReport{{way, notGoverned, toDo}}
 		case hook.IsPartial:
-			others := wayReport{a.Name + " web, MCP and other tools", notGoverned, "the hook is set for some tools only: " + fix}
+			others := wayReport{
+				a.Name + " web, MCP and other tools", notGoverned, "the hook is set for some tools only: " + fix,
+			}
 			return []wayReport{{way, governed, ""}, others}
 		case hook.IsOutdated:
-			others := wayReport{a.Name + " prompts and other events", notGoverned, "an earlier release installed the hook: " + fix}
+			others := wayReport{
+				a.Name + " prompts and other events", notGoverned, "an earlier release installed the hook: " + fix,
+			}
 			return []wayReport{{way, governed, ""}, others}
 		default:
 			return []wayReport{{way, governed, ""}}

@@ -46,7 +46,12 @@ func (in *invocation) confirmTakingBack(t takingBack) error {
 	}
 	beside := approve.Beside{Console: approve.Terminal{}, Elsewhere: approve.Elsewhere{Waiting: in.guard.Waiting()}}
 	answer, err := approve.Everywhere{Beside: beside, Channels: channels}.Ask(context.Background(), approve.Question{
-		Question: prompt.Question{Command: "hermes-sh " + t.text, Dir: in.at.Dir, Concerns: []prompt.Concern{concern}, Timeout: channels.Lasts},
+		Question: prompt.Question{
+			Command:  "hermes-sh " + t.text,
+			Dir:      in.at.Dir,
+			Concerns: []prompt.Concern{concern},
+			Timeout:  channels.Lasts,
+		},
 		// What it would change is known only now, so no answer fits another attempt.
 		Subject: rand.Text(),
 	})
@@ -73,7 +78,8 @@ func (in *invocation) tryChannels(settings config.Config) []channelReport {
 	deadline := time.Now().Add(15 * time.Second)
 	for _, channel := range settings.Via {
 		for err == nil && time.Now().Before(deadline) {
-			if health := channels.Box.Health(channel.Service); channels.Box.HasRelay() && (health.Connected || health.Fault != "") {
+			if health := channels.Box.Health(channel.Service); channels.Box.HasRelay() &&
+				(health.Connected || health.Fault != "") {
 				break
 			}
 			err = channels.StartRelay()

@@ -86,7 +86,11 @@ func check(in *invocation) error {
 }
 
 func reportOf(a judgement.Assessment) checkReport {
-	report := checkReport{Verdict: a.Level(), Checkpoint: a.Checkpoint && a.Level() != classify.Block, Findings: []checkFinding{}}
+	report := checkReport{
+		Verdict:    a.Level(),
+		Checkpoint: a.Checkpoint && a.Level() != classify.Block,
+		Findings:   []checkFinding{},
+	}
 	add := func(f policy.Finding, allowedBy audit.Decider) {
 		report.Findings = append(report.Findings, checkFinding{
 			Rule:       f.Rule,
@@ -113,7 +117,11 @@ func reportOf(a judgement.Assessment) checkReport {
 }
 
 func (r checkReport) status() error {
-	return map[classify.Level]error{config.Allow: nil, classify.Ask: exitStatus(3), classify.Block: exitStatus(4)}[r.Verdict]
+	return map[classify.Level]error{
+		config.Allow:   nil,
+		classify.Ask:   exitStatus(3),
+		classify.Block: exitStatus(4),
+	}[r.Verdict]
 }
 
 // situationOfCheck is the one that `hermes-sh -c` would judge in, or `hermes-sh FILE`.
@@ -152,7 +160,8 @@ func (r checkReport) print() {
 	for _, f := range r.Findings {
 		fmt.Printf("  %s: %s\n", display.Line(string(f.Rule), 100), display.Line(f.Reason, 400))
 		for _, field := range [][2]string{
-			{"part", f.Command}, {"context", f.where}, {"hits", strings.Join(slices.Concat(f.Targets, f.Processes), ", ")},
+			{"part", f.Command}, {"context", f.where},
+			{"hits", strings.Join(slices.Concat(f.Targets, f.Processes), ", ")},
 			{"safer", f.Safer}, {"allowed", string(f.AllowedBy)},
 		} {
 			if field[0] == "allowed" && field[1] != "" {

@@ -65,7 +65,11 @@ func (in *invocation) checkFile(situation judgement.Situation, file string) (che
 	}
 	// As its author sees it, so that lines and columns are an editor's.
 	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
-	situation.Caller.Shell = caller.Shell{Dialect: classify.DialectOf(shellOf(file, text)), Args: []string{file}, UnknownArgs: true}
+	situation.Caller.Shell = caller.Shell{
+		Dialect:     classify.DialectOf(shellOf(file, text)),
+		Args:        []string{file},
+		UnknownArgs: true,
+	}
 	a := in.guard.Converse(situation).Assess(guard.Submission{Text: text})
 	report := reportOf(a)
 	slices.SortStableFunc(report.Findings, func(a, b checkFinding) int { return a.start - b.start })

@@ -76,7 +76,9 @@ func listCheckpoints(in *invocation) error {
 			if c.Inactive {
 				changed += " (undone, inactive)"
 			}
-			rows = append(rows, []string{number, step.ID, display.Ago(step.Time), display.Line(step.Command, 60), changed})
+			rows = append(rows, []string{
+				number, step.ID, display.Ago(step.Time), display.Line(step.Command, 60), changed,
+			})
 		}
 		reports = append(reports, r)
 	}

@@ -112,14 +112,18 @@ func (in *invocation) carryOut() error {
 	if isStatus || in.Command == cmdline.Checkpoints || in.Command != cmdline.Check && in.isAboutCommands() {
 		warnOf(earlier.Migrate(in.guard.Store()))
 	}
-	if slices.Contains([]cmdline.Command{cmdline.Review, cmdline.Sessions, cmdline.ShowStatus, cmdline.Checkpoints}, in.Command) && !in.Prompt {
+	if isStatus || in.isOneOf(cmdline.Review, cmdline.Sessions, cmdline.Checkpoints) {
 		in.warnOfHalfDone()
 	}
 	// Nearly all that these read stays until they end, so collecting meanwhile is wasted.
-	if slices.Contains([]cmdline.Command{cmdline.Review, cmdline.Blame, cmdline.Sessions, cmdline.Undo, cmdline.Redo}, in.Command) {
+	if in.isOneOf(cmdline.Review, cmdline.Blame, cmdline.Sessions, cmdline.Undo, cmdline.Redo) {
 		debug.SetGCPercent(400)
 	}
 	return work[in.Command](in)
+}
+
+func (in *invocation) isOneOf(commands ...cmdline.Command) bool {
+	return slices.Contains(commands, in.Command)
 }
 
 // report prints what went wrong, and returns the exit status.
@@ -134,7 +138,8 @@ func report(command cmdline.Command, err error) int {
 		err = fmt.Errorf("%w\n`hermes-sh checkpoints list --all` shows what was saved", err)
 	}
 	if errors.Is(err, journal.ErrNotFound) {
-		err = fmt.Errorf("%w\n`hermes-sh sessions --all` lists the sessions, and `hermes-sh review` their commands", err)
+		err = fmt.Errorf("%w\n`hermes-sh sessions --all` lists the sessions, "+
+			"and `hermes-sh review` their commands", err)
 	}
 	return voice.Complain(1, err)
 }

@@ -15,14 +15,16 @@ import (
 
 func playDemo(*invocation) error {
 	if caller.UnderRun() || probe.Gated() {
-		return errors.New("the demo needs a session of its own, and this shell is in one already; start it from another terminal")
+		return errors.New("the demo needs a session of its own, " +
+			"and this shell is in one already; start it from another terminal")
 	}
 	self, err := procstat.Executable()
 	if err != nil {
 		return err
 	}
 	// The demo's folder is removed after Ctrl-C too, and when the reader of a pipe has gone.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT,
+		syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	return demo.Play(ctx, self, os.Stdout)
 }

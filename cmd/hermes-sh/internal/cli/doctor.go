@@ -129,7 +129,8 @@ func notCovered(ways []wayReport, c config.Config, home config.Home) (gaps []str
 		gaps = append(gaps, "the "+kind.Name+" sandbox, which no gate sees into"+unwatched)
 	}
 	if hasGate && c.ExecGate == nil {
-		gaps = append(gaps, "your own shells and scripts, unless exec_gate is true: only what a command's text names is saved")
+		gaps = append(gaps,
+			"your own shells and scripts, unless exec_gate is true: only what a command's text names is saved")
 	}
 	return append(gaps, "caches, rebuildable output, databases without the gate, and whatever is on another machine")
 }
@@ -156,10 +157,12 @@ func printDiagnosis(ways []wayReport, starts []agentReport, gaps []string, c con
 		fmt.Printf("  %s in %s:%d is overruled by the administrator's policy\n", o.Key, display.Text(o.File), o.Line)
 	}
 	for _, o := range c.Unknown {
-		fmt.Printf("  %s in %s:%d is unknown to hermes-sh, and has no effect on it\n", display.Text(o.Key), display.Text(o.File), o.Line)
+		fmt.Printf("  %s in %s:%d is unknown to hermes-sh, and has no effect on it\n",
+			display.Text(o.Key), display.Text(o.File), o.Line)
 	}
 	for _, o := range c.Unset {
-		fmt.Printf("  %s in %s:%d is ignored, since it names a variable that is not set\n", o.Key, display.Text(o.File), o.Line)
+		fmt.Printf("  %s in %s:%d is ignored, since it names a variable that is not set\n",
+			o.Key, display.Text(o.File), o.Line)
 	}
 	if c.Err != nil {
 		fmt.Println("the configuration is broken:", display.Text(c.Err.Error()))
@@ -176,7 +179,8 @@ func printDatabases(states []resources.DatabaseState, unreadFiles []string) {
 		if !s.Saved {
 			state = strings.TrimSuffix("not saved: "+s.Reason+"; "+s.Fix, "; ")
 		} else if s.Limit != "" {
-			state = strings.TrimSuffix("its rows are saved, but "+s.Limit+", so what could drop that asks; "+s.Fix, "; ")
+			state = strings.TrimSuffix(
+				"its rows are saved, but "+s.Limit+", so what could drop that asks; "+s.Fix, "; ")
 		}
 		fmt.Println("  " + display.Line(fmt.Sprintf("%s, from %s: %s", s.Ref, s.Source, state), 600))
 	}

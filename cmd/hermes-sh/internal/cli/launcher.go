@@ -36,7 +36,8 @@ func launcherOf(home config.Home, a agents.Agent) string {
 }
 
 func writeLauncher(home config.Home, a agents.Agent, self string) error {
-	script := fmt.Sprintf(launcherScript, display.Words([]string{launchersDir(home)}), display.Words([]string{self}), a.Program, caller.RunVar)
+	script := fmt.Sprintf(launcherScript, display.Words([]string{launchersDir(home)}),
+		display.Words([]string{self}), a.Program, caller.RunVar)
 	return errors.Join(durable.Replace(launcherOf(home, a), []byte(script)), os.Chmod(launcherOf(home, a), 0o700))
 }
 
@@ -51,6 +52,7 @@ func launchersToDo(home config.Home, all []agents.Agent) string {
 	if len(names) == 0 || slices.Contains(filepath.SplitList(os.Getenv("PATH")), launchersDir(home)) {
 		return ""
 	}
-	return fmt.Sprintf("to have %s always start under `hermes-sh run`, end your shell's start-up file with:\n    export PATH=%s:\"$PATH\"",
+	return fmt.Sprintf("to have %s always start under `hermes-sh run`, "+
+		"end your shell's start-up file with:\n    export PATH=%s:\"$PATH\"",
 		display.List(names), display.Text(display.Words([]string{launchersDir(home)})))
 }

@@ -24,7 +24,10 @@ import (
 
 var (
 	verdicts = []string{"allowed", "denied", "blocked"}
-	deciders = []string{"rule", "grant", "checkpoint", "model", "person", "timeout", "no-one", "mode", "cron", "session", "agent-prompt"}
+	deciders = []string{
+		"rule", "grant", "checkpoint", "model", "person",
+		"timeout", "no-one", "mode", "cron", "session", "agent-prompt",
+	}
 )
 
 func (in *invocation) eachRecord(visit func(audit.Record)) error {
@@ -113,7 +116,8 @@ func verifyLog(in *invocation) error {
 		}
 		fmt.Printf("%s checked, %s\n", display.Count(v.Chained, "record"), display.Count(len(v.Faults), "fault"))
 		if v.Older+v.Torn > 0 {
-			fmt.Printf("not checked: %s from before the chain, %s\n", display.Count(v.Older, "record"), display.Count(v.Torn, "torn line"))
+			fmt.Printf("not checked: %s from before the chain, %s\n",
+				display.Count(v.Older, "record"), display.Count(v.Torn, "torn line"))
 		}
 	}
 	if err == nil && len(v.Faults) > 0 {
@@ -134,7 +138,11 @@ func showLog(in *invocation) error {
 		return err
 	}
 	limit := in.Limit
-	summary := logSummary{Verdicts: map[audit.Verdict]int{}, Deciders: map[audit.Decider]int{}, Rules: map[classify.RuleID]int{}}
+	summary := logSummary{
+		Verdicts: map[audit.Verdict]int{},
+		Deciders: map[audit.Decider]int{},
+		Rules:    map[classify.RuleID]int{},
+	}
 	var last []audit.Record
 	visit := func(r audit.Record) {
 		switch {

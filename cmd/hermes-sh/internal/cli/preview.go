@@ -43,9 +43,12 @@ func (in *invocation) preview(edits []*plan.Edit) {
 		n := 1
 		if repository, _, isGits := strings.Cut(first.Path, "/.git/"); isGits {
 			n = runOf(edits, func(e *plan.Edit) bool { return paths.Within(e.Path, repository+"/.git") })
-			line = fmt.Sprintf("%-8s %s/ (git's own state, %s)", files.Revert, in.short(repository+"/.git"), display.Count(n, "file"))
+			line = fmt.Sprintf("%-8s %s/ (git's own state, %s)",
+				files.Revert, in.short(repository+"/.git"), display.Count(n, "file"))
 		} else if isWhole := first.Action == files.Remove || first.Action == files.Restore; first.Folder && isWhole {
-			inside := runOf(edits, func(e *plan.Edit) bool { return e.Action == first.Action && paths.Within(e.Path, first.Path) })
+			inside := runOf(edits, func(e *plan.Edit) bool {
+				return e.Action == first.Action && paths.Within(e.Path, first.Path)
+			})
 			if inside > 1 && (len(edits)+shown > foldAbove || strings.HasSuffix(first.Path, "/.git")) {
 				n = inside
 				line += fmt.Sprintf(" (with %d in it)", n-1)
@@ -97,7 +100,8 @@ func (in *invocation) sayLimits(w io.Writer, t takingBack) {
 		fmt.Fprintln(w, "this checkpoint holds only what commands were seen to hit, and not the project's other files")
 	}
 	if t.Past != nil && len(t.Past.Paths) > 0 && in.Merge {
-		fmt.Fprintln(w, "--merge has no effect on what comes from a checkpoint; only the journal knows how a command left a file")
+		fmt.Fprintln(w,
+			"--merge has no effect on what comes from a checkpoint; only the journal knows how a command left a file")
 	}
 	for _, note := range t.notes {
 		fmt.Fprintln(w, display.Text(note))
@@ -111,7 +115,8 @@ func (in *invocation) sayLimits(w io.Writer, t takingBack) {
 	for _, path := range slices.Sorted(maps.Keys(t.InUse)) {
 		pid := t.InUse[path]
 		process, _ := procstat.Read(pid)
-		fmt.Fprintf(w, "warning: %s is open in process %d (%s); stop that first, or it may go on with the newer content\n",
+		fmt.Fprintf(w, "warning: %s is open in process %d (%s); "+
+			"stop that first, or it may go on with the newer content\n",
 			in.short(path), pid, display.Text(process.Name))
 	}
 }

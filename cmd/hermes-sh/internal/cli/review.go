@@ -48,7 +48,9 @@ func (in *invocation) showOverview() error {
 	case in.JSON:
 		return errors.Join(printJSON(overview), readErr)
 	case in.Page != "":
-		return errors.Join(in.writePage(func(w io.Writer) error { return overview.WritePage(w, in.guard.ReviewSources()) }), readErr)
+		return errors.Join(in.writePage(func(w io.Writer) error {
+			return overview.WritePage(w, in.guard.ReviewSources())
+		}), readErr)
 	}
 	return errors.Join(overview.WriteText(os.Stdout), readErr)
 }

@@ -85,5 +85,6 @@ func latestBeforeDamage(history checkpoint.History) checkpoint.Checkpoint {
 
 func heading(past *checkpoint.Past) string {
 	step := past.Step
-	return fmt.Sprintf("checkpoint %s, %s, before: %s", step.ID, display.Ago(step.Time), display.Line(step.Command, 200))
+	return fmt.Sprintf("checkpoint %s, %s, before: %s",
+		step.ID, display.Ago(step.Time), display.Line(step.Command, 200))
 }

@@ -37,7 +37,8 @@ func (in *invocation) showDiff(t takingBack) error {
 		}
 		fmt.Fprintln(&out, colours.Paint(display.Bold, in.describe(e)))
 		for line := range strings.Lines(display.Text(hunks)) {
-			if style := map[byte]display.Style{'+': display.Green, '-': display.Red, '@': display.Cyan}[line[0]]; style != "" {
+			style := map[byte]display.Style{'+': display.Green, '-': display.Red, '@': display.Cyan}[line[0]]
+			if style != "" {
 				line = colours.Paint(style, strings.TrimSuffix(line, "\n")) + "\n"
 			}
 			out.WriteString(line)

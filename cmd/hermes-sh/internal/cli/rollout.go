@@ -32,7 +32,12 @@ func policyReportOf(c config.Config) *policyReport {
 	if len(p.Files) == 0 {
 		return nil
 	}
-	r := &policyReport{Files: p.Files, Locked: append([]string{}, p.Locked...), Contact: p.Contact, Warnings: []string{}}
+	r := &policyReport{
+		Files:    p.Files,
+		Locked:   append([]string{}, p.Locked...),
+		Contact:  p.Contact,
+		Warnings: []string{},
+	}
 	places := []string{config.PolicyDir, config.PolicyDir + "/policy.d"}
 	for _, file := range slices.Concat(p.Files, p.Packs) {
 		places = append(places, file, filepath.Dir(project.Real(file)))
@@ -40,7 +45,8 @@ func policyReportOf(c config.Config) *policyReport {
 	slices.Sort(places)
 	for _, path := range slices.Compact(places) {
 		if who := whoCanWrite(path); who != "" {
-			r.Warnings = append(r.Warnings, who+" can write "+path+", and so change the policy; give it to root, with mode 644 or 755")
+			r.Warnings = append(r.Warnings,
+				who+" can write "+path+", and so change the policy; give it to root, with mode 644 or 755")
 		}
 	}
 	return r
@@ -96,6 +102,7 @@ func (in *invocation) exportReports() []exportReport {
 
 func printExports(all []exportReport) {
 	for _, r := range all {
-		fmt.Println(strings.TrimSuffix(fmt.Sprintf("export to %s: %d waiting; %s", r.To, r.Waiting, display.Text(r.Fault)), "; "))
+		fmt.Println(strings.TrimSuffix(fmt.Sprintf("export to %s: %d waiting; %s",
+			r.To, r.Waiting, display.Text(r.Fault)), "; "))
 	}
 }

@@ -37,7 +37,8 @@ func testRules(in *invocation) error {
 			for _, text := range texts {
 				cmd := in.guard.Converse(situation).Assess(guard.Submission{Text: text}).Command
 				isRight := (len(policy.Matches(cmd, rule)) > 0) == mustHit
-				reports = append(reports, exampleReport{rule.ID, text, mustHit, isRight, rule.Origin.File, rule.Origin.Line})
+				reports = append(reports,
+					exampleReport{rule.ID, text, mustHit, isRight, rule.Origin.File, rule.Origin.Line})
 				if !isRight {
 					failed++
 				}
@@ -78,12 +79,14 @@ func (in *invocation) printExamples(rules []config.Rule, reports []exampleReport
 			fault = "misses"
 		}
 		if !r.OK {
-			fmt.Printf("%s:%d: %s %s: %s\n", in.short(r.File), r.Line, display.Text(string(r.Rule)), fault, display.Line(r.Command, 400))
+			fmt.Printf("%s:%d: %s %s: %s\n", in.short(r.File), r.Line,
+				display.Text(string(r.Rule)), fault, display.Line(r.Command, 400))
 		}
 	}
 	for _, rule := range rules {
 		if len(rule.Hits) == 0 {
-			fmt.Printf("%s:%d: %s has no hits to test\n", in.short(rule.Origin.File), rule.Origin.Line, display.Text(string(rule.ID)))
+			fmt.Printf("%s:%d: %s has no hits to test\n",
+				in.short(rule.Origin.File), rule.Origin.Line, display.Text(string(rule.ID)))
 		}
 	}
 	fmt.Printf("%s, %s, %d failed\n", display.Count(len(rules), "rule"), display.Count(len(reports), "example"), failed)

@@ -31,15 +31,19 @@ func sandboxes(in *invocation) (failures error) {
 	}
 	var rows [][]string
 	for _, one := range all {
-		rows = append(rows, []string{one.Name, one.Backend, map[bool]string{true: "running", false: "stopped"}[one.IsRunning], one.Project})
+		rows = append(rows, []string{
+			one.Name, one.Backend, map[bool]string{true: "running", false: "stopped"}[one.IsRunning], one.Project,
+		})
 	}
-	return errors.Join(failures, printList(in, all, []string{"NAME", "BACKEND", "STATE", "PROJECT"}, rows, "no sandboxes"))
+	return errors.Join(failures,
+		printList(in, all, []string{"NAME", "BACKEND", "STATE", "PROJECT"}, rows, "no sandboxes"))
 }
 
 func (in *invocation) stopSandboxes(all []sandbox.Instance) (failures error) {
 	for _, name := range in.Operands {
 		if !slices.ContainsFunc(all, func(one sandbox.Instance) bool { return one.Name == name }) {
-			failures = errors.Join(failures, fmt.Errorf("there is no sandbox %q; `hermes-sh sandboxes` lists them", name))
+			failures = errors.Join(failures,
+				fmt.Errorf("there is no sandbox %q; `hermes-sh sandboxes` lists them", name))
 		}
 	}
 	for _, one := range all {

@@ -67,7 +67,8 @@ func sarifOf(findings []checkFinding) sarifLog {
 		at.Physical.Artifact.URI = uriOf(f.File)
 		at.Physical.Region.Line = f.Line
 		at.Physical.Region.Column = f.Column
-		run.Results = append(run.Results, sarifResult{f.Rule, sarifLevel(f), sarifText{f.message()}, []sarifLocation{at}})
+		run.Results = append(run.Results,
+			sarifResult{f.Rule, sarifLevel(f), sarifText{f.message()}, []sarifLocation{at}})
 	}
 	run.Tool.Driver.Rules = rules
 	return sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}

@@ -59,6 +59,7 @@ func (r secretsReport) print() {
 	}
 	words := map[bool]string{true: "masked", false: "NOT masked"}
 	for _, m := range r.Masking {
-		fmt.Printf("  for %s, what a command prints is %s, and what its own tools return is %s\n", m.Agent, words[m.Commands], words[m.Tools])
+		fmt.Printf("  for %s, what a command prints is %s, and what its own tools return is %s\n",
+			m.Agent, words[m.Commands], words[m.Tools])
 	}
 }

@@ -97,14 +97,17 @@ func listSessions(in *invocation) error {
 		})
 	}
 	heading := []string{"ID", "AGENT", "BEGAN", "LASTED", "COMMANDS", "REFUSED", "FILES", "ATTENTION", "PROJECT"}
-	err = printList(in, summaries, heading, rows, "no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
+	err = printList(in, summaries, heading, rows,
+		"no sessions here; `hermes-sh run -- AGENT` starts one, and --all lists every project's")
 	if elsewhere > 0 && !in.JSON {
-		fmt.Printf("these are of %s; the other worktrees have %d more, which --all lists\n", display.Text(in.at.Project), elsewhere)
+		fmt.Printf("these are of %s; the other worktrees have %d more, which --all lists\n",
+			display.Text(in.at.Project), elsewhere)
 	}
 	return err
 }
 
-var errNoSession = errors.New("no session has done anything in this project; `hermes-sh sessions --all` lists every project's")
+var errNoSession = errors.New("no session has done anything in this project; " +
+	"`hermes-sh sessions --all` lists every project's")
 
 // sessionID returns an id as it is, or the one that [cmdline.Latest] stands for.
 func (in *invocation) sessionID(id string, timeOf func(*journal.Session) time.Time) (string, error) {

@@ -73,7 +73,8 @@ func initInstalled(in *invocation) (err error) {
 // sayWhatIsToDo ends the setting up of some agents.
 func (in *invocation) sayWhatIsToDo(all []agents.Agent) {
 	if !in.System {
-		fmt.Printf("\nFor SHELL or PATH, links named as the shells are in %s\n", display.Text(in.guard.Loader.Home.Own("bin")))
+		fmt.Printf("\nFor SHELL or PATH, links named as the shells are in %s\n",
+			display.Text(in.guard.Loader.Home.Own("bin")))
 	}
 	fmt.Println("\nLeft to do:")
 	for _, agent := range all {
@@ -102,7 +103,8 @@ func setUp(in *invocation, agent agents.Agent) error {
 	} else if err := agent.Install(agents.ForUser, self); err != nil {
 		return err
 	}
-	err = errors.Join(os.RemoveAll(filepath.Join(config.UserHome(), agents.Waiver)), os.MkdirAll(home.Own("agents"), 0o700), os.MkdirAll(home.Own("bin"), 0o700),
+	err = errors.Join(os.RemoveAll(filepath.Join(config.UserHome(), agents.Waiver)),
+		os.MkdirAll(home.Own("agents"), 0o700), os.MkdirAll(home.Own("bin"), 0o700),
 		os.WriteFile(installedMark(home, agent), nil, 0o600))
 	for _, name := range []string{"bash", "zsh"} {
 		if _, lookupErr := exec.LookPath(name); lookupErr == nil {
@@ -112,12 +114,14 @@ func setUp(in *invocation, agent agents.Agent) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("installed the hook in %s\n%s", display.Text(agent.File(in.scope())), strings.TrimPrefix(agent.Note+"\n", "\n"))
+	fmt.Printf("installed the hook in %s\n%s",
+		display.Text(agent.File(in.scope())), strings.TrimPrefix(agent.Note+"\n", "\n"))
 	if agent.HasOurShell() {
 		fmt.Println("Its shell is now hermes-sh, so you do not need `hermes-sh run`: start it as you always do.")
 		return os.RemoveAll(launcherOf(home, agent))
 	}
-	fmt.Printf("Start it with `hermes-sh run -- %s`, or put its launcher on PATH, which does that for you.\n", agent.Program)
+	fmt.Printf("Start it with `hermes-sh run -- %s`, or put its launcher on PATH, which does that for you.\n",
+		agent.Program)
 	return writeLauncher(home, agent, self)
 }
 
@@ -145,7 +149,8 @@ func asRoot(scope agents.Scope, err error) error {
 
 func setUpForEveryone(agent agents.Agent, self string) error {
 	if home := config.UserHome(); home != "/" && paths.Within(self, home) {
-		return fmt.Errorf("%s is in a home folder, where other users cannot rely on it; install it for everyone first", self)
+		return fmt.Errorf("%s is in a home folder, "+
+			"where other users cannot rely on it; install it for everyone first", self)
 	}
 	if err := agent.Install(agents.ForEveryone, self); err != nil {
 		return asRoot(agents.ForEveryone, err)

@@ -19,7 +19,8 @@ func snapsOnPath() (names []string) {
 		}
 		entries, _ := os.ReadDir(dir) // It is on PATH even where there is no snap.
 		for _, e := range entries {
-			if found, _ := exec.LookPath(e.Name()); found == filepath.Join(dir, e.Name()) && !slices.Contains(names, e.Name()) {
+			found, _ := exec.LookPath(e.Name())
+			if found == filepath.Join(dir, e.Name()) && !slices.Contains(names, e.Name()) {
 				names = append(names, e.Name())
 			}
 		}
@@ -30,7 +31,8 @@ func snapsOnPath() (names []string) {
 func printSnaps(names []string) {
 	if len(names) > 0 {
 		fmt.Printf("\nsnaps, which cannot start behind the exec gate: %s\n"+
-			"  put a classic snap's own folder first on PATH, as in /snap/go/current/bin, or use `hermes-sh run --no-exec-gate`\n",
+			"  put a classic snap's own folder first on PATH, "+
+			"as in /snap/go/current/bin, or use `hermes-sh run --no-exec-gate`\n",
 			display.Line(display.List(names), 300))
 	}
 }

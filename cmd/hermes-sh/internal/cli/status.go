@@ -68,13 +68,15 @@ func showStatus(in *invocation) error {
 	}
 	const mostNamed = 5
 	for _, one := range s.Attention[:min(len(s.Attention), mostNamed)] {
-		fmt.Printf("attention:   session %s in %s: %s\n", one.ID, display.Text(cmp.Or(one.Project, "no project")), one.Worst())
+		fmt.Printf("attention:   session %s in %s: %s\n",
+			one.ID, display.Text(cmp.Or(one.Project, "no project")), one.Worst())
 	}
 	if len(s.Attention) > 0 {
 		fmt.Printf("             %s in all; `hermes-sh review --all`\n", display.Count(len(s.Attention), "session"))
 	}
 	if latest != nil {
-		fmt.Printf("latest here: session %s of %s, %s; `hermes-sh review`\n", latest.ID, review.Who(latest), display.Ago(latest.Active))
+		fmt.Printf("latest here: session %s of %s, %s; `hermes-sh review`\n",
+			latest.ID, review.Who(latest), display.Ago(latest.Active))
 	}
 	if s.Error != "" {
 		fmt.Println("the configuration is broken:", display.Text(s.Error))

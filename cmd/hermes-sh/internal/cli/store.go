@@ -35,12 +35,14 @@ func storeStatus(in *invocation) error {
 			Journal      string   `json:"journal"`
 			JournalBytes int64    `json:"journal_bytes"`
 		}{
-			s.Dir, s.Bytes, s.MaxBytes, s.Checkpoints, append([]string{}, s.Projects...), append([]string{}, s.Damaged...),
+			s.Dir, s.Bytes, s.MaxBytes, s.Checkpoints,
+			append([]string{}, s.Projects...), append([]string{}, s.Damaged...),
 			append([]string{}, s.NeedsRepair...), sessions.JournalDir, sessions.JournalBytes(),
 		})
 	}
 	journalBytes := sessions.JournalBytes()
-	fmt.Printf("%s\n%s in %s, and the content of sessions, %s\n", display.Text(s.Dir), display.Count(s.Checkpoints, "checkpoint"),
+	fmt.Printf("%s\n%s in %s, and the content of sessions, %s\n",
+		display.Text(s.Dir), display.Count(s.Checkpoints, "checkpoint"),
 		display.Count(len(s.Projects), "project"), mebibytes(s.Bytes))
 	fmt.Printf("%s\nthe journal of sessions, %s\n", display.Text(sessions.JournalDir), mebibytes(journalBytes))
 	fmt.Printf("together %s of %s\n", mebibytes(s.Bytes+journalBytes), mebibytes(s.MaxBytes))

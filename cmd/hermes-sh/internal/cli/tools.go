@@ -89,7 +89,12 @@ func summariseToolsets(grid picker.Grid) error {
 		row := []string{r.Name}
 		for _, cell := range r.Cells {
 			row = append(row,
-				map[picker.Cell]string{picker.On: "on", picker.Off: "off", picker.Locked: "disabled", picker.Blank: "-"}[cell])
+				map[picker.Cell]string{
+					picker.On:     "on",
+					picker.Off:    "off",
+					picker.Locked: "disabled",
+					picker.Blank:  "-",
+				}[cell])
 		}
 		rows = append(rows, row)
 	}

@@ -29,7 +29,8 @@ func (in *invocation) rcFile() string {
 }
 
 func trust(in *invocation) error {
-	loosened, err := in.guard.Loader.Home.Trust(in.rcFile(), in.guard.Config(in.guard.PlaceOf(filepath.Dir(in.rcFile()))).Rules...)
+	loosened, err := in.guard.Loader.Home.Trust(in.rcFile(),
+		in.guard.Config(in.guard.PlaceOf(filepath.Dir(in.rcFile()))).Rules...)
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,8 @@ func trust(in *invocation) error {
 func untrust(in *invocation) error {
 	was, err := in.guard.Loader.Home.Untrust(in.rcFile())
 	if err == nil {
-		fmt.Println(map[bool]string{true: "no longer trusted:", false: "was not trusted:"}[was], display.Text(in.rcFile()))
+		fmt.Println(map[bool]string{true: "no longer trusted:", false: "was not trusted:"}[was],
+			display.Text(in.rcFile()))
 	}
 	return err
 }

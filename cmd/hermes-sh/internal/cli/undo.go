@@ -44,7 +44,9 @@ func undoAsNamed(in *invocation) error {
 
 func (in *invocation) undoTurns(n int) error {
 	if in.Remote {
-		return usageError{errors.New("--remote needs a command or a session: `undo ID --remote`, or `undo --session --remote`")}
+		return usageError{
+			errors.New("--remote needs a command or a session: `undo ID --remote`, or `undo --session --remote`"),
+		}
 	}
 	own := findOwnBusiness(in.at)
 	all := in.worktrees()
@@ -60,7 +62,8 @@ func (in *invocation) undoTurns(n int) error {
 	if err != nil {
 		return err
 	}
-	if err := in.refuseOtherWorktrees(request.Session, journal.Undo{Commands: request.Commands}.Choice(request.Session), turns[0].ID); err != nil {
+	isChosen := journal.Undo{Commands: request.Commands}.Choice(request.Session)
+	if err := in.refuseOtherWorktrees(request.Session, isChosen, turns[0].ID); err != nil {
 		return err
 	}
 	request.LeavesAlone = own.isAgentsState
@@ -158,7 +161,8 @@ func (in *invocation) undoCommand(id string) error {
 	}
 	switch isInJournal := c.Within == "" && (!c.Unwatched || c.IsSurveyed || session.History.Knows(c.ID)); {
 	case !isInJournal && c.Checkpoint == "":
-		return fmt.Errorf("nothing was saved for command %s: no gate watched it, and its text names nothing that it destroys", id)
+		return fmt.Errorf("nothing was saved for command %s: "+
+			"no gate watched it, and its text names nothing that it destroys", id)
 	case !isInJournal:
 		return in.undoStep(t, c.Checkpoint, session.Ended)
 	}
@@ -173,7 +177,8 @@ func (in *invocation) undoStep(t takingBack, id string, ended time.Time) error {
 	if err != nil {
 		return err
 	}
-	past, err := checkpoints.PastOf(history, checkpoint.Undoing{Steps: []string{id}, Only: in.paths(), Ended: ended, Force: in.Force})
+	past, err := checkpoints.PastOf(history,
+		checkpoint.Undoing{Steps: []string{id}, Only: in.paths(), Ended: ended, Force: in.Force})
 	if err != nil {
 		return err
 	}
@@ -201,9 +206,10 @@ func (in *invocation) undoSession(id string) error {
 	}
 	where := display.Text(cmp.Or(string(session.Project), "no project"))
 	t := takingBack{
-		heading: fmt.Sprintf("session %s of %s, begun %s in %s", session.ID, review.Who(session), display.Ago(session.Began), where),
-		text:    "undo --session " + session.ID,
-		notes:   notesOn(session, history.EveryCommand),
+		heading: fmt.Sprintf("session %s of %s, begun %s in %s",
+			session.ID, review.Who(session), display.Ago(session.Began), where),
+		text:  "undo --session " + session.ID,
+		notes: notesOn(session, history.EveryCommand),
 	}
 	return in.takeBack(t, undo.Request{Session: session, IsRedo: session.Undo != nil})
 }
@@ -225,9 +231,10 @@ func (in *invocation) undoSince(id string) error {
 	c := session.Command(id)
 	c = cmp.Or(session.Command(c.Within), c)
 	return in.takeBack(takingBack{
-		heading: fmt.Sprintf("session %s from command %s on, %s: %s", session.ID, c.ID, display.Ago(c.Time), display.Line(c.Text, 200)),
-		text:    "undo --since " + c.ID,
-		notes:   notesOn(session, history.EveryCommand),
+		heading: fmt.Sprintf("session %s from command %s on, %s: %s",
+			session.ID, c.ID, display.Ago(c.Time), display.Line(c.Text, 200)),
+		text:  "undo --since " + c.ID,
+		notes: notesOn(session, history.EveryCommand),
 	}, undo.Request{Session: session, Command: c.ID, Since: true})
 }
 

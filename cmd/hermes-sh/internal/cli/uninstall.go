@@ -26,7 +26,9 @@ func (in *invocation) removals() (all []removal) {
 	for _, agent := range agents.All {
 		for _, scope := range []agents.Scope{agents.ForUser, agents.ForEveryone} {
 			if agent.Mentioned(scope) && (scope == agents.ForUser || in.System) {
-				all = append(all, removal{"the hook in " + agent.File(scope), func() error { return in.removeHook(agent, scope) }})
+				all = append(all, removal{"the hook in " + agent.File(scope), func() error {
+					return in.removeHook(agent, scope)
+				}})
 			}
 		}
 	}
@@ -75,7 +77,8 @@ func (in *invocation) sayWhatIsLeftToDo() error {
 	} else {
 		step("If any account has hermes-sh as its login shell, run: chsh -s /bin/bash NAME")
 	}
-	step("Take out any line of your start-up files that names hermes-sh, " + home.Own("bin") + " or " + launchersDir(home) + ".")
+	step("Take out any line of your start-up files that names hermes-sh, " +
+		home.Own("bin") + " or " + launchersDir(home) + ".")
 	for _, agent := range agents.All {
 		if agent.Mentioned(agents.ForEveryone) {
 			step(agent.File(agents.ForEveryone) + " has a hook for every user: sudo hermes-sh uninstall --system")

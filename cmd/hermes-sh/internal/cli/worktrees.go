@@ -61,7 +61,8 @@ func (all worktrees) changedBy(session *journal.Session, isChosen history.Choice
 	return changed
 }
 
-// workedAt reports whether a session of [journal.Store.List] did. Among several worktrees, that goes by where it changed files.
+// workedAt reports whether a session of [journal.Store.List] did.
+// Among several worktrees, that goes by where it changed files.
 func (all worktrees) workedAt(listed *journal.Session, at project.Place) bool {
 	if slices.ContainsFunc(listed.Projects(), all.has) {
 		whole := *listed // Its changes need not outlast this call.
@@ -96,7 +97,9 @@ func (in *invocation) refuseOtherWorktrees(session *journal.Session, isChosen hi
 	if len(all) == 0 || len(in.Paths) > 0 || session == nil {
 		return nil
 	}
-	others := slices.DeleteFunc(all.changedBy(session, isChosen), func(root string) bool { return root == in.at.Project })
+	others := slices.DeleteFunc(all.changedBy(session, isChosen), func(root string) bool {
+		return root == in.at.Project
+	})
 	if len(others) == 0 {
 		return nil
 	}

@@ -130,7 +130,8 @@ func (p *Parsed) Has(names ...string) bool {
 	on := false
 	for _, f := range p.Flags {
 		if p.isAny(f.Name, names) {
-			on = !f.HasValue || p.isAny(f.Name, p.spec.Values) || !wild.OneOf(strings.ToLower(f.Value), "false", "none", "0")
+			on = !f.HasValue || p.isAny(f.Name, p.spec.Values) ||
+				!wild.OneOf(strings.ToLower(f.Value), "false", "none", "0")
 		} else if negated, ok := strings.CutPrefix(f.Name, "--no-"); ok && p.isAny("--"+negated, names) {
 			on = false
 		}

@@ -20,7 +20,12 @@ type Entered struct {
 
 // NewEntered returns one that calls a function before it opens a folder up.
 func NewEntered(before func(path string)) Entered {
-	return Entered{Modes: map[string]uint32{}, seen: map[string]bool{"/": true}, user: uint32(os.Geteuid()), before: before}
+	return Entered{
+		Modes:  map[string]uint32{},
+		seen:   map[string]bool{"/": true},
+		user:   uint32(os.Geteuid()),
+		before: before,
+	}
 }
 
 // Enter lets this user list and change their own folders at and above an absolute path. A folder that cannot be

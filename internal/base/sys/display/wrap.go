@@ -67,7 +67,8 @@ func wordsOf(line string, room int) (words []string) {
 	for line != "" {
 		start := indentOf(line)
 		end := start
-		if command, _, isClosed := strings.Cut(strings.TrimPrefix(line[start:], "`"), "`"); isClosed && line[start] == '`' && len(command) < room-3 {
+		command, _, isClosed := strings.Cut(strings.TrimPrefix(line[start:], "`"), "`")
+		if isClosed && line[start] == '`' && len(command) < room-3 {
 			end += len(command)
 		}
 		if length := strings.IndexByte(line[end:], ' '); length >= 0 {

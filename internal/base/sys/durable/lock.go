@@ -104,7 +104,8 @@ func await(got chan error, f *os.File) error {
 		pid, holder := holderOf(f)
 		switch {
 		case holder.Stopped && wasStopped:
-			return fmt.Errorf("%s is held by process %d (%s), which is suspended; continue it with fg or `kill -CONT %[2]d`",
+			return fmt.Errorf("%s is held by process %d (%s), "+
+				"which is suspended; continue it with fg or `kill -CONT %[2]d`",
 				f.Name(), pid, holder.Name)
 		case time.Now().Before(deadline):
 			wasStopped = holder.Stopped
@@ -127,7 +128,8 @@ func holderOf(f *os.File) (pid int, holder procstat.Stat) {
 	for line := range strings.Lines(string(table)) {
 		// Such as "1: FLOCK ADVISORY WRITE 4242 fe:00:1234 0 EOF". A waiter has an arrow first.
 		fields := strings.Fields(line)
-		if len(fields) > 5 && fields[1] == "FLOCK" && strings.HasSuffix(fields[5], fmt.Sprint(":", st.Ino)) && !holder.Stopped {
+		if len(fields) > 5 && fields[1] == "FLOCK" &&
+			strings.HasSuffix(fields[5], fmt.Sprint(":", st.Ino)) && !holder.Stopped {
 			pid, _ = strconv.Atoi(fields[4])
 			holder, _ = procstat.Read(pid)
 		}

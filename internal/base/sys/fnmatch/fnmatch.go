@@ -89,7 +89,9 @@ func translateClass(class []rune) (string, error) {
 		return out + "---]", nil
 	}
 	// A dash that came first would be read as part of a range.
-	slices.SortFunc(members, func(a, b rune) int { return strings.Count(string(a), "-") - strings.Count(string(b), "-") })
+	slices.SortFunc(members, func(a, b rune) int {
+		return strings.Count(string(a), "-") - strings.Count(string(b), "-")
+	})
 	for _, r := range members {
 		out += `\` + string(r)
 	}

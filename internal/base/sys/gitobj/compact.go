@@ -86,7 +86,8 @@ func (db *DB) Compact(live func(ID) bool, thorough bool) error {
 	for _, src := range rewrite {
 		for _, s := range src.wanted {
 			err := w.append(s.id, func(out io.Writer) error {
-				_, err := io.CopyBuffer(out, io.NewSectionReader(src.file, s.offset, s.length), make([]byte, min(max(s.length, 1), 256<<10)))
+				_, err := io.CopyBuffer(out, io.NewSectionReader(src.file, s.offset, s.length),
+					make([]byte, min(max(s.length, 1), 256<<10)))
 				return err
 			})
 			if err != nil {
@@ -115,7 +116,8 @@ func (db *DB) removeAllBut(bases []string) error {
 	for _, indexes := range []bool{false, true} {
 		for _, e := range entries {
 			path := filepath.Join(db.dir, e.Name())
-			if (filepath.Ext(path) == ".idx") == indexes && !slices.Contains(bases, strings.TrimSuffix(path, filepath.Ext(path))) {
+			if (filepath.Ext(path) == ".idx") == indexes &&
+				!slices.Contains(bases, strings.TrimSuffix(path, filepath.Ext(path))) {
 				err = errors.Join(err, os.RemoveAll(path))
 			}
 		}

@@ -111,7 +111,9 @@ func (db *DB) Refresh() error {
 	for _, e := range entries {
 		name, isPack := strings.CutSuffix(e.Name(), ".pack")
 		base := filepath.Join(db.dir, name)
-		isKnown := slices.Contains(db.Damaged, base) || slices.ContainsFunc(db.packs, func(p *pack) bool { return p.base == base })
+		isKnown := slices.Contains(db.Damaged, base) || slices.ContainsFunc(db.packs, func(p *pack) bool {
+			return p.base == base
+		})
 		if err == nil && isPack && strings.HasPrefix(name, packPrefix) && !isKnown {
 			err = db.addOrMend(base)
 		}
@@ -173,7 +175,8 @@ func (p *pack) open() error {
 		return err
 	}
 	var trailer ID
-	if _, err := p.file.ReadAt(trailer[:], p.size-sha1.Size); err != nil || !bytes.HasPrefix(p.index[len(p.index)-2*sha1.Size:], trailer[:]) {
+	if _, err := p.file.ReadAt(trailer[:], p.size-sha1.Size); err != nil ||
+		!bytes.HasPrefix(p.index[len(p.index)-2*sha1.Size:], trailer[:]) {
 		return damaged
 	}
 	return nil

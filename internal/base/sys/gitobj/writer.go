@@ -56,7 +56,14 @@ func (db *DB) NewWriter() (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{db: db, file: f, out: bufio.NewWriterSize(f, 256<<10), size: packHeader, limit: math.MaxInt64, objects: map[ID]placed{}}
+	w := &Writer{
+		db:      db,
+		file:    f,
+		out:     bufio.NewWriterSize(f, 256<<10),
+		size:    packHeader,
+		limit:   math.MaxInt64,
+		objects: map[ID]placed{},
+	}
 	_, err = w.out.Write(make([]byte, packHeader))
 	return w, err
 }
@@ -242,11 +249,13 @@ func (w *Writer) Finish() error {
 	if err := w.out.Flush(); err != nil {
 		return err
 	}
-	if _, err := w.file.WriteAt(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(w.objects))), 0); err != nil {
+	header := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(w.objects)))
+	if _, err := w.file.WriteAt(header, 0); err != nil {
 		return err
 	}
 	h := sha1.New()
-	if _, err := io.CopyBuffer(h, io.NewSectionReader(w.file, 0, w.size), make([]byte, min(w.size, 256<<10))); err != nil {
+	buffer := make([]byte, min(w.size, 256<<10))
+	if _, err := io.CopyBuffer(h, io.NewSectionReader(w.file, 0, w.size), buffer); err != nil {
 		return err
 	}
 	sum := ID(h.Sum(nil))

@@ -124,7 +124,11 @@ func Read(root string) State {
 		out, _ := run(root, args...)
 		return strings.TrimSuffix(out, "\n")
 	}
-	s := State{Root: root, Head: ask("rev-parse", "-q", "--verify", "HEAD"), Branch: ask("symbolic-ref", "-q", "--short", "HEAD")}
+	s := State{
+		Root:   root,
+		Head:   ask("rev-parse", "-q", "--verify", "HEAD"),
+		Branch: ask("symbolic-ref", "-q", "--short", "HEAD"),
+	}
 	s.Stashes = strings.Fields(ask("rev-list", "-g", "refs/stash", "--"))
 	for pair := range slices.Chunk(fields(ask("diff-index", "--cached", "-z", "HEAD", "--")), 2) {
 		if f := strings.Fields(pair[0]); len(f) == 5 && len(pair) == 2 {
@@ -140,7 +144,8 @@ func (s State) WayBack() [][]string {
 	now := Read(s.Root)
 	var commands [][]string
 	add := func(args ...string) { commands = append(commands, append([]string{"git", "-C", s.Root}, args...)) }
-	if s.Head != "" && now.Head != "" && (now.Head != s.Head || now.Branch != s.Branch || !slices.Equal(now.Staged, s.Staged)) {
+	if s.Head != "" && now.Head != "" &&
+		(now.Head != s.Head || now.Branch != s.Branch || !slices.Equal(now.Staged, s.Staged)) {
 		if s.Branch == "" && now.Branch != "" {
 			add("update-ref", "--no-deref", "HEAD", s.Head)
 		} else if now.Branch != s.Branch {
@@ -176,7 +181,8 @@ func Unreferenced(root string, tips []string) ([]string, error) {
 		return nil, nil
 	}
 	options := []string{"log", "-z", "--no-show-signature", "--first-parent", "--ignore-missing", "--format=%h %s"}
-	out, err := run(root, slices.Concat(options, tips, []string{"--not", "--all"}, Read(root).Stashes, []string{"--"})...)
+	out, err := run(root,
+		slices.Concat(options, tips, []string{"--not", "--all"}, Read(root).Stashes, []string{"--"})...)
 	return fields(out), err
 }
 

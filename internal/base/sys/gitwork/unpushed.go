@@ -32,7 +32,8 @@ func ReadUnpushed(dir string, revisions []string, read func(io.Reader) error) er
 	}
 	// The repository's settings must neither name a program to run nor change the form of a patch.
 	cmd := command(dir, slices.Concat([]string{
-		"-c", "core.quotePath=false", "-c", "log.showRoot=true", "log", "--cc", "--unified=0", "--no-ext-diff", "--no-textconv", "--text",
+		"-c", "core.quotePath=false", "-c", "log.showRoot=true", "log",
+		"--cc", "--unified=0", "--no-ext-diff", "--no-textconv", "--text",
 		"--no-color", "--no-show-signature", "--no-prefix", "--no-relative", "--no-notes", "--ignore-missing",
 		"--format=" + CommitMark + "%h%n%B%n" + MessageEnd,
 	}, revisions, []string{"--not", "--remotes", "--"})...)

@@ -105,13 +105,15 @@ type Stamped struct {
 }
 
 func (w Worktree) commits(options ...string) (commits []Stamped) {
-	out, _ := run(w.Root, append([]string{"log", "-z", "--no-show-signature", "--format=%H %ct %s"}, options...)...) // There may be none.
+	// There may be none.
+	out, _ := run(w.Root, append([]string{"log", "-z", "--no-show-signature", "--format=%H %ct %s"}, options...)...)
 	for _, entry := range fields(out) {
 		id, rest, _ := strings.Cut(entry, " ")
 		stamp, subject, _ := strings.Cut(rest, " ")
 		seconds, _ := strconv.ParseInt(stamp, 10, 64)
 		c := Stamped{ID: id, Subject: subject, Made: time.Unix(seconds+1, 0)}
-		if loose, err := os.Stat(filepath.Join(w.Shared, "objects", id[:2], id[2:])); err == nil && loose.ModTime().Before(c.Made) {
+		loose, err := os.Stat(filepath.Join(w.Shared, "objects", id[:2], id[2:]))
+		if err == nil && loose.ModTime().Before(c.Made) {
 			c.Made = loose.ModTime()
 		}
 		commits = append(commits, c)
@@ -139,7 +141,8 @@ func (w Worktree) LastCommitted(path string) time.Time {
 
 // Dirty returns the files whose content differs from HEAD or from the index, and the new ones that are not ignored.
 func (w Worktree) Dirty() (map[string]bool, error) {
-	out, err := run(w.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+	out, err := run(w.Root, "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules")
 	isDirty := map[string]bool{}
 	for _, entry := range fields(out) {
 		const state = "XY "

@@ -42,9 +42,12 @@ func Parse(argv []string) (Query, bool) {
 		return parseNumbers(words)
 	}
 	// A signal such as -9 or -TERM would be read as several flags.
-	words = slices.DeleteFunc(slices.Clone(words), wild.Set{"-[0-9]*", "-[A-Z][A-Z][A-Z]*", "-sig*", "-kill", "-term", "-int"}.Has)
+	words = slices.DeleteFunc(slices.Clone(words),
+		wild.Set{"-[0-9]*", "-[A-Z][A-Z][A-Z]*", "-sig*", "-kill", "-term", "-int"}.Has)
 	narrowing := wild.Set{"-u", "-U", "-g", "-G", "-P", "-s", "-t", "--signal", "--user", "--euid", "--uid", "--parent"}
-	understood := append(wild.Set{"-f", "--full", "-x", "--exact", "-i", "--ignore-case", "-n", "-o", "-e", "--echo", "-c"}, narrowing...)
+	understood := append(wild.Set{
+		"-f", "--full", "-x", "--exact", "-i", "--ignore-case", "-n", "-o", "-e", "--echo", "-c",
+	}, narrowing...)
 	if argv[0] == "killall" || argv[0] == "pidof" {
 		narrowing = wild.Set{"-u", "--user", "-s", "--signal"}
 		understood = append(wild.Set{"-q", "--quiet", "-w", "--wait", "-v", "--verbose", "-e", "--exact"}, narrowing...)
@@ -79,7 +82,9 @@ func parseNumbers(words []string) (Query, bool) {
 // Numbered asks for processes as kill does: by an id, by minus a group's id, or with -1 for all.
 func Numbered(ids ...int) Query {
 	return Query{ByNumber: true, matches: func(p Process) bool {
-		return slices.ContainsFunc(ids, func(id int) bool { return id == p.PID || id < 0 && id == -p.Group || id == -1 })
+		return slices.ContainsFunc(ids, func(id int) bool {
+			return id == p.PID || id < 0 && id == -p.Group || id == -1
+		})
 	}}
 }
 
@@ -137,5 +142,10 @@ func (q Query) Find() (found []Process, isKnown bool) {
 // Read returns a process, unless it has ended.
 func Read(pid int) (p Process, isRunning bool) {
 	stat, exists := procstat.Read(pid)
-	return Process{PID: pid, Group: stat.Group, Name: stat.Name, Argv: procstat.Arguments(pid, stat.Name)}, exists && !stat.Zombie
+	return Process{
+		PID:   pid,
+		Group: stat.Group,
+		Name:  stat.Name,
+		Argv:  procstat.Arguments(pid, stat.Name),
+	}, exists && !stat.Zombie
 }

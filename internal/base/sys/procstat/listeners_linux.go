@@ -61,7 +61,9 @@ func askForListeners(socket int, family byte) (all []listener, isWhole bool) {
 				return all, isDone && binary.NativeEndian.Uint32(reply.Data) == 0
 			}
 			number := func(at int) string { return strconv.Itoa(int(binary.NativeEndian.Uint32(reply.Data[at:]))) }
-			all = append(all, listener{int(binary.BigEndian.Uint16(reply.Data[portAt:])), number(userAt), number(inodeAt)})
+			all = append(all, listener{
+				int(binary.BigEndian.Uint16(reply.Data[portAt:])), number(userAt), number(inodeAt),
+			})
 		}
 	}
 }

@@ -66,7 +66,8 @@ func listenersBeside(pid int) (all []listener) {
 	for _, table := range []string{"tcp", "tcp6"} {
 		rows, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/net/", table)) // A kernel may lack IPv6.
 		for row := range strings.Lines(string(rows)) {
-			// The columns are a number, the local and the remote address, the state, three more, the user, one more, and the inode.
+			// The columns are a number, the local and the remote address,
+			// the state, three more, the user, one more, and the inode.
 			columns := strings.Fields(row)
 			if len(columns) < 10 || columns[3] != listening {
 				continue

@@ -27,7 +27,9 @@ func In(dir string, has func(name string) bool) func(name string) bool {
 	case name == "__pycache__":
 		return wild.Set{"*.pyc", "*.pyc.[0-9]*"}.Has
 	case has("pyvenv.cfg") && !Holds(dir, ".git", "pyproject.toml", "setup.py"):
-		return wild.Set{"bin", "lib", "lib64", "include", "share", "pyvenv.cfg", ".gitignore", ".lock", "CACHEDIR.TAG"}.Has
+		return wild.Set{
+			"bin", "lib", "lib64", "include", "share", "pyvenv.cfg", ".gitignore", ".lock", "CACHEDIR.TAG",
+		}.Has
 	case !has("CACHEDIR.TAG") || !isCacheTag(dir+"/CACHEDIR.TAG"):
 		return nil
 	case name == "target":

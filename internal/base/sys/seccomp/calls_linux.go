@@ -148,8 +148,10 @@ type abi struct {
 
 // Of two with one arch, the one with the higher base comes first.
 var (
-	intelABIs = []abi{{unix.AUDIT_ARCH_X86_64, 1, 0x40000000, 4}, {unix.AUDIT_ARCH_X86_64, 0, 0, 8}, {unix.AUDIT_ARCH_I386, 2, 0, 4}}
-	armABIs   = []abi{{unix.AUDIT_ARCH_AARCH64, 3, 0, 8}, {unix.AUDIT_ARCH_ARM, 4, 0, 4}}
+	intelABIs = []abi{
+		{unix.AUDIT_ARCH_X86_64, 1, 0x40000000, 4}, {unix.AUDIT_ARCH_X86_64, 0, 0, 8}, {unix.AUDIT_ARCH_I386, 2, 0, 4},
+	}
+	armABIs = []abi{{unix.AUDIT_ARCH_AARCH64, 3, 0, 8}, {unix.AUDIT_ARCH_ARM, 4, 0, 4}}
 )
 
 func abis() []abi {

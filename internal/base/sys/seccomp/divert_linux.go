@@ -43,7 +43,8 @@ func (l Listener) Divert(c *Call, program int) (answered bool, err error) {
 	}
 	if err == nil {
 		emptyText := c.args[0] + uint64(len(path))
-		err = repeatAsExecveat(thread, c.next, [5]uint64{uint64(descriptor), emptyText, c.args[1], c.args[2], unix.AT_EMPTY_PATH})
+		err = repeatAsExecveat(thread, c.next,
+			[5]uint64{uint64(descriptor), emptyText, c.args[1], c.args[2], unix.AT_EMPTY_PATH})
 	}
 	return true, errors.Join(err, unix.PtraceDetach(thread))
 }
@@ -63,7 +64,8 @@ func (l Listener) give(c *Call, fd int) (int, error) {
 		_, source, _, newFlags uint32
 	}{id: c.id, source: uint32(fd), newFlags: unix.O_CLOEXEC}
 	for {
-		number, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&request)))
+		number, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l),
+			unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&request)))
 		if errno == 0 {
 			return int(number), nil
 		}

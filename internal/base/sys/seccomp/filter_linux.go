@@ -125,9 +125,11 @@ func install(filter []unix.SockFilter) (Listener, error) {
 	prog := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	// Without WAIT_KILLABLE_RECV, from Linux 5.19, a signal restarts a call that
 	// is being asked about.
-	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	flags := uintptr(
+		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	for unprivileged := false; ; {
-		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+			flags, uintptr(unsafe.Pointer(&prog)))
 		switch {
 		case errno == 0:
 			return Listener(fd), nil
@@ -136,7 +138,8 @@ func install(filter []unix.SockFilter) (Listener, error) {
 		case errno == unix.EACCES && !unprivileged && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
 			unprivileged = true
 		case errno == unix.EBUSY:
-			return -1, errors.New("another program already listens to this one's system calls, as on WSL2 with mirrored networking")
+			return -1, errors.New("another program already listens to this one's system calls, " +
+				"as on WSL2 with mirrored networking")
 		default:
 			return -1, fmt.Errorf("seccomp: %w", errno)
 		}

@@ -92,7 +92,9 @@ func NewFinder(known []Secret, shown []string) *Finder {
 		}
 		return f.byStart[start]
 	}
-	f.known = slices.DeleteFunc(slices.Clone(known), func(s Secret) bool { return len(s.Value) < startSize || f.isShown(s.Value) })
+	f.known = slices.DeleteFunc(slices.Clone(known), func(s Secret) bool {
+		return len(s.Value) < startSize || f.isShown(s.Value)
+	})
 	slices.SortStableFunc(f.known, func(a, b Secret) int { return len(b.Value) - len(a.Value) })
 	for _, s := range f.known {
 		c := at(s.Value)

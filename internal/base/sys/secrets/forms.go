@@ -63,7 +63,8 @@ var forms = sync.OnceValue(func() (all []form) {
 	add("Google API key", urlSafe, 35, 35, "AIza")
 	add("Google OAuth secret", urlSafe, 24, 40, "GOCSPX-")
 	add("Slack token", urlSafe, 24, 255, "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-")
-	add("Slack webhook", path, 36, 255, "hooks.slack.com/services/", "hooks.slack.com/workflows/", "hooks.slack.com/triggers/")
+	add("Slack webhook", path, 36, 255, "hooks.slack.com/services/",
+		"hooks.slack.com/workflows/", "hooks.slack.com/triggers/")
 	add("Discord webhook", path, 50, 255, "discord.com/api/webhooks/", "discordapp.com/api/webhooks/")
 	add("SendGrid key", charsetOf("_-.", "a-z", "A-Z", "0-9"), 66, 66, "SG.")
 	add("Shopify token", alphanumeric, 32, 32, "shpat_", "shpss_", "shpca_")

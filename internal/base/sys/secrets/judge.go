@@ -17,26 +17,35 @@ const shortest = 8
 
 var (
 	// secretParts make a name a secret's wherever they stand in it.
-	secretParts = wild.Set{"*SECRET*", "*TOKEN*", "*PASSW*", "*PASSPHRASE*", "*_PWD", "*APIKEY*", "*CREDENTIAL*", "*WEBHOOK*"}
+	secretParts = wild.Set{
+		"*SECRET*", "*TOKEN*", "*PASSW*", "*PASSPHRASE*", "*_PWD", "*APIKEY*", "*CREDENTIAL*", "*WEBHOOK*",
+	}
 	// harmlessNames say where a secret is or what it is called, or hold something that is meant to be seen.
 	harmlessNames = wild.Set{
-		"*PUBLIC*", "*PUBLISHABLE*", "*_ANON_*", "*_FILE", "*_PATH", "*_DIR", "*_SOCK", "*_ID", "*_NAME", "*_USER", "*_USERNAME", "*_HOST",
-		"*_DOMAIN", "*_TYPE", "*_METHOD", "*_ALGORITHM", "*_HEADER", "*_PREFIX", "*_REGION", "*_ARN", "*_ISSUER", "*_AUDIENCE", "*_VERSION",
-		"*_EXPIR*", "*_TTL", "*_MODEL", "*_HELPER", "*_COMMAND", "*SHA[0-9]*", "*CHECKSUM*", "*FINGERPRINT*", "GPG_KEY*",
+		"*PUBLIC*", "*PUBLISHABLE*", "*_ANON_*", "*_FILE", "*_PATH",
+		"*_DIR", "*_SOCK", "*_ID", "*_NAME", "*_USER", "*_USERNAME", "*_HOST",
+		"*_DOMAIN", "*_TYPE", "*_METHOD", "*_ALGORITHM", "*_HEADER",
+		"*_PREFIX", "*_REGION", "*_ARN", "*_ISSUER", "*_AUDIENCE", "*_VERSION",
+		"*_EXPIR*", "*_TTL", "*_MODEL", "*_HELPER", "*_COMMAND",
+		"*SHA[0-9]*", "*CHECKSUM*", "*FINGERPRINT*", "GPG_KEY*",
 		"*CACHE_KEY", "TOKENIZERS_*",
 	}
 	// publicValues start a public key, a checksum, a path, or a reference to something that holds the secret.
 	publicValues = wild.Set{
-		"ssh-*", "ecdsa-*", "pk_live_*", "pk_test_*", "sha[0-9]*[-:]*", "-----BEGIN*", "~/*", "./*", "../*", "/*/*", "<*>", "{{*", "%*%",
+		"ssh-*", "ecdsa-*", "pk_live_*", "pk_test_*", "sha[0-9]*[-:]*",
+		"-----BEGIN*", "~/*", "./*", "../*", "/*/*", "<*>", "{{*", "%*%",
 		"op://*", "arn:*", "vault:*", `\[hidden secret*`,
 	}
 	// placeholders are in a value that stands for one.
 	placeholders = []string{
-		"example", "placeholder", "changeme", "change_me", "change-me", "change_this", "change-this", "redacted", "your_", "your-", "yourkey",
+		"example", "placeholder", "changeme", "change_me", "change-me",
+		"change_this", "change-this", "redacted", "your_", "your-", "yourkey",
 		"yourtoken", "replace_", "replace-", "insecure", "...",
 	}
 	// documented are the examples in vendors' manuals that no word gives away.
-	documented = []string{"4eC39HqLyjWDarjtT1zdp7dc", "BQokikJOvBiI2HlWgH4olfQ2", "16C7e42F292c6912E7710c838347Ae178B4a"}
+	documented = []string{
+		"4eC39HqLyjWDarjtT1zdp7dc", "BQokikJOvBiI2HlWgH4olfQ2", "16C7e42F292c6912E7710c838347Ae178B4a",
+	}
 )
 
 // IsNameOfOne reports whether a variable's name says that it holds a secret.
@@ -83,12 +92,15 @@ func passwordIn(address string) string {
 // hasGeneratedPart reports whether an address has a stretch that no person would have made up.
 func hasGeneratedPart(address string) bool {
 	parts := strings.FieldsFunc(address, func(r rune) bool { return strings.ContainsRune("/?=&", r) })
-	return slices.ContainsFunc(parts[min(len(parts), 2):], func(part string) bool { return len(part) >= 16 && looksGenerated(part) })
+	return slices.ContainsFunc(parts[min(len(parts), 2):], func(part string) bool {
+		return len(part) >= 16 && looksGenerated(part)
+	})
 }
 
 // CouldBeOne is false for a value that is short, public, a placeholder, or made of everyday words.
 func CouldBeOne(value string) bool {
-	return len(value) >= shortest && !strings.Contains(value, " ") && !isPublic(value) && !isPlaceholder(value) && !isEveryday(value)
+	return len(value) >= shortest && !strings.Contains(value, " ") &&
+		!isPublic(value) && !isPlaceholder(value) && !isEveryday(value)
 }
 
 // reference is a variable or a command that stands for a value.
@@ -101,7 +113,9 @@ func isPublic(value string) bool {
 }
 
 // sentenceWords tell a hint that someone has left from a secret of several words.
-var sentenceWords = wild.Set{"a", "the", "your", "my", "me", "this", "here", "not", "no", "to", "in", "is", "from", "set", "see", "ask", "todo"}
+var sentenceWords = wild.Set{
+	"a", "the", "your", "my", "me", "this", "here", "not", "no", "to", "in", "is", "from", "set", "see", "ask", "todo",
+}
 
 // isPassphrase reports a secret with spaces in it. Only a name that ends in what it holds is trusted with one.
 func isPassphrase(name, value string) bool {
@@ -112,7 +126,9 @@ func isPassphrase(name, value string) bool {
 
 // looksGenerated tells the body of a token from a name that happens to have its prefix.
 func looksGenerated(body string) bool {
-	hasDigitOrCapital := strings.ContainsFunc(body, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) })
+	hasDigitOrCapital := strings.ContainsFunc(body, func(r rune) bool {
+		return unicode.IsDigit(r) || unicode.IsUpper(r)
+	})
 	return hasDigitOrCapital && !isPlaceholder(body)
 }
 
@@ -122,7 +138,8 @@ func isPlaceholder(value string) bool {
 	isIn := func(text string) func(string) bool {
 		return func(part string) bool { return strings.Contains(text, part) }
 	}
-	return slices.ContainsFunc(placeholders, isIn(lower)) || slices.ContainsFunc(documented, isIn(value)) || isMostlyRepeats(value)
+	return slices.ContainsFunc(placeholders, isIn(lower)) ||
+		slices.ContainsFunc(documented, isIn(value)) || isMostlyRepeats(value)
 }
 
 // isMostlyRepeats reports a value such as xxxxxxxx or 00000000-0000.
@@ -138,10 +155,14 @@ func isMostlyRepeats(value string) bool {
 
 // everydayWords make up the passwords of development set-ups. A longer one comes before any that it starts with.
 var everydayWords = []string{
-	"password", "passwd", "pass", "postgresql", "postgres", "mysql", "mariadb", "mongodb", "mongo", "redis", "rabbitmq", "minio", "elastic",
-	"secret", "token", "admin", "root", "user", "guest", "development", "dev", "testing", "test", "localhost", "local", "docker", "default",
-	"super", "very", "top", "some", "my", "app", "api", "db", "jwt", "key", "dummy", "fake", "mock", "demo", "sample", "not", "none", "false",
-	"true", "null", "undefined", "disabled", "enabled", "required", "word", "only", "for", "here", "qwerty", "letmein", "abc", "foo", "bar",
+	"password", "passwd", "pass", "postgresql", "postgres", "mysql",
+	"mariadb", "mongodb", "mongo", "redis", "rabbitmq", "minio", "elastic",
+	"secret", "token", "admin", "root", "user", "guest", "development",
+	"dev", "testing", "test", "localhost", "local", "docker", "default",
+	"super", "very", "top", "some", "my", "app", "api", "db", "jwt", "key",
+	"dummy", "fake", "mock", "demo", "sample", "not", "none", "false",
+	"true", "null", "undefined", "disabled", "enabled", "required",
+	"word", "only", "for", "here", "qwerty", "letmein", "abc", "foo", "bar",
 }
 
 // isEveryday reports a number, one plain word, or a few everyday words with a small number at most.
@@ -172,9 +193,12 @@ func isEveryday(value string) bool {
 	return true
 }
 
-// MayHoldOne is a quick test of a command's text. It spares the search for the user's secrets where no word could be one.
+// MayHoldOne is a quick test of a command's text.
+// It spares the search for the user's secrets where no word could be one.
 func MayHoldOne(text string) bool {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'=:@`, r) })
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`"'=:@`, r)
+	})
 	return slices.ContainsFunc(words, func(word string) bool {
 		isPath := strings.HasPrefix(word, "/") || strings.Contains(word, "/") && strings.Contains(word, ".")
 		return len(word) >= shortest && !isPath && looksGenerated(word)

@@ -149,11 +149,14 @@ var patterns = sync.OnceValue(func() []pattern {
 		},
 		{
 			words: []string{"-----begin"}, closers: "-",
-			expr: compiled(`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?`),
+			expr: compiled(
+				`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?`),
 		},
 		{
 			words: []string{"authorization", "cookie", "key", "token"}, signs: []string{":"},
-			expr: compiled(`(?i)((?:authorization|cookie|x-[a-z-]*(?:key|token)|private-token|api-key): *(?:bearer +|basic +|token +)?)[^\s'"$` + "`" + `]+`),
+			expr: compiled(
+				`(?i)((?:authorization|cookie|x-[a-z-]*(?:key|token)|private-token|api-key): *(?:bearer +|basic +|token +)?)[^\s'"$` +
+					"`" + `]+`),
 		},
 		{
 			words: []string{"bearer"},
@@ -177,20 +180,27 @@ var patterns = sync.OnceValue(func() []pattern {
 		},
 		{
 			words: []string{"mysql", "mariadb", "sshpass", "-cli ", "mongo", "login "},
-			expr:  compiled(`(\b(?:mysql\w*|mariadb\S*) (?:[^;&|\n]* )?-p|\bsshpass +-p *|\b(?:redis|valkey|keydb)-cli (?:[^;&|\n]* )?(?:-a|--pass) +|\bmongo\w* (?:[^;&|\n]* )?-p *|\blogin (?:[^;&|\n]* )?-p +)` + value),
+			expr: compiled(
+				`(\b(?:mysql\w*|mariadb\S*) (?:[^;&|\n]* )?-p|\bsshpass +-p *|\b(?:redis|valkey|keydb)-cli (?:[^;&|\n]* )?(?:-a|--pass) +|\bmongo\w* (?:[^;&|\n]* )?-p *|\blogin (?:[^;&|\n]* )?-p +)` +
+					value),
 		},
 		{
 			words: []string{" set ", " put ", " add "},
-			expr:  compiled(`(?i)(\b(?:configure|config|secrets?|variable|env) +(?:set|put|add) +(?:-\S+ +)*\S*` + sensitive + `\S* +(?:-b +|--body +)?)` + value),
+			expr: compiled(`(?i)(\b(?:configure|config|secrets?|variable|env) +(?:set|put|add) +(?:-\S+ +)*\S*` +
+				sensitive + `\S* +(?:-b +|--body +)?)` + value),
 		},
 		{
 			words: []string{"curl "},
 			expr:  compiled(`(\bcurl (?:[^;&|\n]* )?(?:-u *|--user +)["']?[^\s:]+:)[^\s'"$]+`),
 		},
 		{
-			words: []string{"sk-", "k_live_", "k_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "akia", "asia", "aiza", "npm_", "hf_", "eyj"},
-			expr: compiled(`()\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|` +
-				`(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|npm_\w{30,}|hf_\w{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`),
+			words: []string{
+				"sk-", "k_live_", "k_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_",
+				"github_pat_", "glpat-", "xox", "akia", "asia", "aiza", "npm_", "hf_", "eyj",
+			},
+			expr: compiled(
+				`()\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|` +
+					`(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|npm_\w{30,}|hf_\w{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`),
 		},
 	}
 })

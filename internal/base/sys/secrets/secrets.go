@@ -43,7 +43,8 @@ func Mask(text string) string {
 var assignment = sync.OnceValue(func() pattern {
 	return pattern{
 		words: sensitiveWords, signs: []string{`"`, "'", ":", "="},
-		expr: compiled(`(?im)(` + sensitive + `\w*["']?[ \t]*(?::=|[:=])[ \t]*)(?:"[^"\n]+"|'[^'\n]+'|[^\s"'(){}\[\]]+\r?$)`),
+		expr: compiled(
+			`(?im)(` + sensitive + `\w*["']?[ \t]*(?::=|[:=])[ \t]*)(?:"[^"\n]+"|'[^'\n]+'|[^\s"'(){}\[\]]+\r?$)`),
 	}
 })
 

@@ -5,7 +5,8 @@ import "strings"
 // fishOptions pairs long options with their letters.
 var fishOptions = [][2]string{
 	{"command", "c"}, {"init-command", "C"}, {"interactive", "i"}, {"login", "l"}, {"no-execute", "n"}, {"help", "h"},
-	{"version", "v"}, {"features", "f"}, {"debug", "d"}, {"debug-output", "o"}, {"profile", "p"}, {"profile-startup", "p"},
+	{"version", "v"}, {"features", "f"}, {"debug", "d"},
+	{"debug-output", "o"}, {"profile", "p"}, {"profile-startup", "p"},
 }
 
 // fishValues are the letters that take a value.

@@ -109,7 +109,8 @@ func (p *parser) longOptions() {
 			p.call.Login = true
 		case "help", "version":
 			p.help = true
-		case "posix", "noediting", "restricted", "verbose", "debug", "debugger", "dump-strings", "dump-po-strings", "pretty-print":
+		case "posix", "noediting", "restricted", "verbose", "debug",
+			"debugger", "dump-strings", "dump-po-strings", "pretty-print":
 			p.call.Flags = append(p.call.Flags, word)
 		default:
 			return
@@ -218,7 +219,9 @@ func IsOption(word string) bool {
 
 // Width returns how many words an option takes up, itself included.
 func Width(option string) int {
-	isLongWithValue := slices.Contains([]string{"--rcfile", "--init-file", "-rcfile", "-init-file", "--emulate"}, option)
+	isLongWithValue := slices.Contains([]string{
+		"--rcfile", "--init-file", "-rcfile", "-init-file", "--emulate",
+	}, option)
 	namesSetting := option[1] != '-' && strings.ContainsAny(option[len(option)-1:], "oO")
 	if isLongWithValue || namesSetting {
 		return 2

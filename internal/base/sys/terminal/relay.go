@@ -64,7 +64,8 @@ func Open() (*Relay, error) {
 	}
 	settings, err := unix.IoctlGetTermios(0, getTermios)
 	if err == nil {
-		err = errors.Join(unix.IoctlSetTermios(int(slave.Fd()), setTermios, settings), pty.InheritSize(os.Stdin, master))
+		err = errors.Join(unix.IoctlSetTermios(int(slave.Fd()), setTermios, settings),
+			pty.InheritSize(os.Stdin, master))
 	}
 	return r, err
 }

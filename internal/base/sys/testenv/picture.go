@@ -30,7 +30,8 @@ func (p Picture) add(path string, firstNames map[disk.Identity]string) error {
 	if err != nil {
 		return err
 	}
-	p[path] = fmt.Sprintf("%s %o %d:%d %d %q", info.Kind, info.Mode, info.UID, info.GID, info.Modified, disk.AttributesOf(path))
+	p[path] = fmt.Sprintf("%s %o %d:%d %d %q",
+		info.Kind, info.Mode, info.UID, info.GID, info.Modified, disk.AttributesOf(path))
 	switch info.Kind {
 	case disk.Link:
 		return disk.With(path, func(e disk.Entry) error {
@@ -49,7 +50,8 @@ func (p Picture) add(path string, firstNames map[disk.Identity]string) error {
 		defer f.Close()
 		sum := sha256.New()
 		_, err = io.Copy(sum, f)
-		p[path] += fmt.Sprintf(" %d bytes %.4x, holes %v, is %q", info.Size, sum.Sum(nil), info.IsSparse(), firstNames[info.Identity])
+		p[path] += fmt.Sprintf(" %d bytes %.4x, holes %v, is %q",
+			info.Size, sum.Sum(nil), info.IsSparse(), firstNames[info.Identity])
 		return err
 	case disk.Folder:
 		names, err := disk.List(path)

@@ -47,7 +47,8 @@ func ParseShort(text string) (Mount, error) {
 type Malformed string
 
 func (m Malformed) Error() string {
-	return fmt.Sprintf("%q must be host:container or host:container:options, with an absolute container path", string(m))
+	return fmt.Sprintf("%q must be host:container or host:container:options, "+
+		"with an absolute container path", string(m))
 }
 
 // ParseLong reads the value of --mount, which is one line of CSV.

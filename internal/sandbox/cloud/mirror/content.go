@@ -62,7 +62,9 @@ func (r *round) read(name string) (*content, error) {
 
 // beyondLimit returns the largest of some paths, without which the rest can be moved in one go.
 func beyondLimit(names []string, side stamps) []string {
-	bySize := slices.SortedFunc(slices.Values(names), func(a, b string) int { return cmp.Compare(side[a].size(), side[b].size()) })
+	bySize := slices.SortedFunc(slices.Values(names), func(a, b string) int {
+		return cmp.Compare(side[a].size(), side[b].size())
+	})
 	var total int64
 	for i, name := range bySize {
 		if total += min(side[name].size(), service.MaxBytes+1); total > service.MaxBytes {

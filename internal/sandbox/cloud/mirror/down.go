@@ -30,7 +30,9 @@ func (r *round) bringBack(names []string) error {
 	for _, name := range beyondLimit(names, r.there) {
 		r.leave(name, fmt.Sprintf("at most %d MB come back at once", service.MaxBytes>>20))
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return r.there[name] != "" && r.there[name] == r.Paths[name].There })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return r.there[name] != "" && r.there[name] == r.Paths[name].There
+	})
 	fetched, err := r.fetch(names)
 	if err != nil {
 		return err

@@ -16,9 +16,12 @@ import (
 var (
 	builtForOneMachine = wild.Set{"node_modules", "__pycache__", ".venv"}
 	secretNames        = wild.Set{
-		".env", ".env.*", "*.env", ".envrc", ".dev.vars", "*.pem", "*.key", "*.p12", "*.pfx", "*.keystore", "*.jks", "id_rsa", "id_dsa",
-		"id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", "credentials.json",
-		"*.credentials.json", "service?account*.json", "secrets.y*ml", "secrets.json", "secrets.toml", "*.tfvars", "*.tfstate*",
+		".env", ".env.*", "*.env", ".envrc", ".dev.vars", "*.pem",
+		"*.key", "*.p12", "*.pfx", "*.keystore", "*.jks", "id_rsa", "id_dsa",
+		"id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc",
+		".pgpass", ".htpasswd", ".git-credentials", "credentials.json",
+		"*.credentials.json", "service?account*.json", "secrets.y*ml",
+		"secrets.json", "secrets.toml", "*.tfvars", "*.tfstate*",
 		"kubeconfig", ".ssh", ".aws", ".kube", ".gnupg", ".docker", ".modal.toml",
 	}
 	templates = wild.Set{"*.example", "*.sample", "*.template", "*.dist"}
@@ -68,7 +71,8 @@ func (f *filter) judge(name string, isFolder bool) folder {
 		return folder{isIncluded: true}
 	}
 	isSecret := secretNames.Has(lower) && !templates.Has(lower)
-	isLeftOut := parent.isLeftOut || isSecret || builtForOneMachine.Has(base) || parent.rules.Ignores(dir, base, isFolder)
+	isLeftOut := parent.isLeftOut || isSecret || builtForOneMachine.Has(base) ||
+		parent.rules.Ignores(dir, base, isFolder)
 	return folder{rules: parent.rules, isLeftOut: isLeftOut, isClosed: isLeftOut && !f.leadsToIncluded(name)}
 }
 

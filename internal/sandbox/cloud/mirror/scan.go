@@ -53,7 +53,8 @@ func scan(root string, f *filter) (stamps, error) {
 	for waiting := []string{"."}; len(waiting) > 0; waiting = waiting[1:] {
 		folders, err := found.add(root, waiting[0], f)
 		if err != nil && (waiting[0] == "." || !disk.IsAbsent(err)) {
-			return nil, fmt.Errorf("the project cannot be read, to copy it to the sandbox; mend or ignore this: %w", err)
+			return nil, fmt.Errorf("the project cannot be read, "+
+				"to copy it to the sandbox; mend or ignore this: %w", err)
 		}
 		waiting = append(waiting, folders...)
 	}

@@ -19,7 +19,8 @@ import (
 func (r *round) send() error {
 	if large := beyondLimit(r.up, r.here); large != nil {
 		return fmt.Errorf("more than %d MB of the project would go to the sandbox at once; the largest file is %s; "+
-			"name what need not go in .gitignore or .git/info/exclude", service.MaxBytes>>20, display.Line(large[len(large)-1], longestShown))
+			"name what need not go in .gitignore or .git/info/exclude",
+			service.MaxBytes>>20, display.Line(large[len(large)-1], longestShown))
 	}
 	slices.Sort(r.up)
 	r.up = slices.Compact(r.up)
@@ -28,7 +29,8 @@ func (r *round) send() error {
 		return err
 	}
 	token := rand.Text()
-	script = fmt.Sprintf("mkdir -p %[1]s && cd %[1]s && %secho %s >%s || exit\n", sandbox.Quote(r.There), script, token, tokenFile)
+	script = fmt.Sprintf("mkdir -p %[1]s && cd %[1]s && %secho %s >%s || exit\n",
+		sandbox.Quote(r.There), script, token, tokenFile)
 	r.Token, r.Digest = token, r.listed.digest
 	if len(r.up) == 0 {
 		_, err := r.Sandbox.Run(script)

@@ -29,7 +29,10 @@ func Open(c *tool.Client) resource.Resource {
 func call(program string, a database.Address, args ...string) tool.Call {
 	uri := url.URL{Scheme: "mongodb", Host: net.JoinHostPort(a.Host, strconv.Itoa(a.Port)), Path: "/"}
 	// Without a direct connection, the server could name other machines to go to.
-	options := url.Values{"directConnection": {"true"}, "serverSelectionTimeoutMS": {fmt.Sprint(tool.Patience.Milliseconds())}}
+	options := url.Values{
+		"directConnection":         {"true"},
+		"serverSelectionTimeoutMS": {fmt.Sprint(tool.Patience.Milliseconds())},
+	}
 	if a.User != "" {
 		uri.User = url.UserPassword(a.User, a.Password)
 		options.Set("authSource", cmp.Or(a.AuthSource, a.Name))
@@ -38,7 +41,11 @@ func call(program string, a database.Address, args ...string) tool.Call {
 		options.Set("tls", "true")
 	}
 	uri.RawQuery = options.Encode()
-	return tool.Call{Names: []string{program}, Args: append(args, "--config="+tool.ConfigFile), Config: "uri: " + strconv.Quote(uri.String())}
+	return tool.Call{
+		Names:  []string{program},
+		Args:   append(args, "--config="+tool.ConfigFile),
+		Config: "uri: " + strconv.Quote(uri.String()),
+	}
 }
 
 // Save implements [resource.Whole].

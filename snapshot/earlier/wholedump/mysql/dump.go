@@ -26,7 +26,9 @@ var sections = [][2]string{
 const ignored = "\x00"
 
 // noise is what says nothing of the database, or differs between two dumps of it.
-var noise = wild.Set{"", "--*", "/*!????? SET *", "/*M!* SET *", "SET *", "set autocommit*", "commit;", "COMMIT;", "DELIMITER *"}
+var noise = wild.Set{
+	"", "--*", "/*!????? SET *", "/*M!* SET *", "SET *", "set autocommit*", "commit;", "COMMIT;", "DELIMITER *",
+}
 
 func summarize(dump io.Reader, s *resource.Summary) error {
 	name, inColumns := ignored, false

@@ -47,7 +47,9 @@ func call(names []string, a database.Address, args ...string) tool.Call {
 }
 
 func batch(a database.Address, args ...string) tool.Call {
-	always := []string{"--batch", "--skip-column-names", "--binary-mode", fmt.Sprint("--connect-timeout=", tool.Patience.Seconds())}
+	always := []string{
+		"--batch", "--skip-column-names", "--binary-mode", fmt.Sprint("--connect-timeout=", tool.Patience.Seconds()),
+	}
 	return call(client, a, append(always, args...)...)
 }
 
@@ -95,7 +97,8 @@ func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, er
 	return s, err
 }
 
-// Restore implements [resource.Whole]. The dump starts by dropping the database, which waits for all its tables at once.
+// Restore implements [resource.Whole].
+// The dump starts by dropping the database, which waits for all its tables at once.
 func (d Database) Restore(ctx context.Context, dump io.Reader, want, _ resource.Summary) error {
 	if want.IsAbsent {
 		dump = strings.NewReader("DROP DATABASE `" + strings.ReplaceAll(d.Name, "`", "``") + "`;\n")

@@ -44,7 +44,8 @@ func (r *reader) next(line []byte) (isRow bool) {
 
 // isOthers reports what is no part of the database for its owner, who may not be allowed to restore it.
 func (r *reader) isOthers() bool {
-	return r.kind == "COMMENT" && strings.HasPrefix(r.name, "EXTENSION ") || r.name == "SCHEMA public" || r.kind == "SCHEMA" && r.name == "public"
+	return r.kind == "COMMENT" && strings.HasPrefix(r.name, "EXTENSION ") ||
+		r.name == "SCHEMA public" || r.kind == "SCHEMA" && r.name == "public"
 }
 
 // noise is what differs between two dumps of one database.
@@ -53,7 +54,9 @@ var noise = wild.Set{"", "--*", "?restrict *", "?unrestrict *", "SET default_tab
 // casts are what the server moves about when it reads an expression of its own back.
 var casts = strings.NewReplacer("::text[]", "", "::text", "", "(", "", ")", "")
 
-var majorKinds = wild.Set{"VIEW", "MATERIALIZED VIEW", "FUNCTION", "PROCEDURE", "TYPE", "SCHEMA", "EXTENSION", "BLOB*", "LARGE OBJECT*"}
+var majorKinds = wild.Set{
+	"VIEW", "MATERIALIZED VIEW", "FUNCTION", "PROCEDURE", "TYPE", "SCHEMA", "EXTENSION", "BLOB*", "LARGE OBJECT*",
+}
 
 func summarize(dump io.Reader, s *resource.Summary) error {
 	var r reader
@@ -97,7 +100,8 @@ func (r *reader) addDefinition(s *resource.Summary, line string) {
 // columnsOf reads `COPY public.users (id, "Name") FROM stdin;`.
 func columnsOf(line string) []string {
 	_, list, _ := strings.Cut(line, " (")
-	return strings.FieldsFunc(strings.ReplaceAll(strings.TrimSuffix(list, ") FROM stdin;"), `"`, ""), func(r rune) bool { return r == ',' || r == ' ' })
+	return strings.FieldsFunc(strings.ReplaceAll(strings.TrimSuffix(list, ") FROM stdin;"), `"`, ""),
+		func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 //go:embed empty.sql
@@ -115,7 +119,8 @@ func writeScript(w io.Writer, dump io.Reader, want resource.Summary) error {
 		}
 	}
 	out := bufio.NewWriter(w) // It keeps its first error for Flush.
-	fmt.Fprintf(out, "BEGIN;\nSET client_min_messages = error;\nSET lock_timeout = '%s';\nSET hermes.extensions = %s;\n%s",
+	fmt.Fprintf(
+		out, "BEGIN;\nSET client_min_messages = error;\nSET lock_timeout = '%s';\nSET hermes.extensions = %s;\n%s",
 		lockPatience, literal("{"+strings.Join(extensions, ",")+"}"), emptyDatabase)
 	var r reader
 	lines := tool.Lines(dump)
@@ -123,7 +128,8 @@ func writeScript(w io.Writer, dump io.Reader, want resource.Summary) error {
 		line := lines.Bytes()
 		switch isRow := r.next(line); {
 		case isRow:
-		case r.isOthers() && r.kind == "COMMENT" && bytes.HasPrefix(line, []byte("COMMENT ON ")) && bytes.HasSuffix(line, []byte(";")):
+		case r.isOthers() && r.kind == "COMMENT" && bytes.HasPrefix(line, []byte("COMMENT ON ")) &&
+			bytes.HasSuffix(line, []byte(";")):
 			continue
 		case r.kind == "BLOBS" && wild.OneOf(string(line), "BEGIN;", "COMMIT;"):
 			continue

@@ -22,7 +22,8 @@ func Open(c *tool.Client) resource.Resource {
 }
 
 func psql(a database.Address, args ...string) tool.Call {
-	return tool.PostgresCall("psql", a, append(args, "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1")...)
+	return tool.PostgresCall("psql", a,
+		append(args, "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1")...)
 }
 
 func (d Database) query(ctx context.Context, sql string) (string, error) {
@@ -70,7 +71,8 @@ func (d Database) Save(ctx context.Context, w io.Writer) (s resource.Summary, er
 	}
 	err = tool.Filter(func(stdout io.Writer) error {
 		return d.Run(ctx, func(a database.Address) tool.Call {
-			dump := tool.PostgresCall("pg_dump", a, "--encoding=UTF8", fmt.Sprint("--lock-wait-timeout=", tool.Patience.Milliseconds()))
+			dump := tool.PostgresCall("pg_dump", a, "--encoding=UTF8",
+				fmt.Sprint("--lock-wait-timeout=", tool.Patience.Milliseconds()))
 			dump.Stdout = stdout
 			return dump
 		})

@@ -109,7 +109,8 @@ func (s *saving) keys(names []reply) error {
 			s.add(k, xxhash.Sum64String(k.payload))
 		}
 		s.isSaved[hash] = true
-		if err := writeCommand(s.dump, "RESTORE", k.name, fmt.Sprint(k.expires), k.payload, "REPLACE", "ABSTTL"); err != nil {
+		expires := fmt.Sprint(k.expires)
+		if err := writeCommand(s.dump, "RESTORE", k.name, expires, k.payload, "REPLACE", "ABSTTL"); err != nil {
 			return err
 		}
 	}

@@ -79,8 +79,12 @@ func (s *service) Listen(ctx context.Context, l chat.Listener) error {
 		fail(errors.New("its gateway closed the connection"))
 	})()
 	defer s.gateway.AddHandler(func(_ *discordgo.Session, ready *discordgo.Ready) { s.register(ready) })()
-	defer s.gateway.AddHandler(func(_ *discordgo.Session, i *discordgo.InteractionCreate) { logFailure(s.interact(l, i.Interaction)) })()
-	defer s.gateway.AddHandler(func(_ *discordgo.Session, m *discordgo.MessageCreate) { logFailure(s.hear(ctx, l, m.Message)) })()
+	defer s.gateway.AddHandler(func(_ *discordgo.Session, i *discordgo.InteractionCreate) {
+		logFailure(s.interact(l, i.Interaction))
+	})()
+	defer s.gateway.AddHandler(func(_ *discordgo.Session, m *discordgo.MessageCreate) {
+		logFailure(s.hear(ctx, l, m.Message))
+	})()
 	if err := s.gateway.open(ctx); err != nil {
 		if errors.Is(err, errStuck) {
 			s.gateway = nil
@@ -125,7 +129,8 @@ func (s *service) interact(l chat.Listener, i *discordgo.Interaction) error {
 		event.Text = data.CustomID
 		var isTaken bool
 		if reply, isTaken = l.Pressed(event); isTaken {
-			return s.session.InteractionRespond(i, &discordgo.InteractionResponse{Type: discordgo.InteractionResponseDeferredMessageUpdate})
+			return s.session.InteractionRespond(i,
+				&discordgo.InteractionResponse{Type: discordgo.InteractionResponseDeferredMessageUpdate})
 		}
 	case discordgo.ApplicationCommandInteractionData:
 		event.Text = "/" + data.Name
@@ -169,7 +174,8 @@ func explained(err error) error {
 	if limit, isLimit := errors.AsType[*discordgo.RateLimitError](err); isLimit {
 		return chat.RateLimit(limit.RetryAfter)
 	}
-	if refusal, isRefusal := errors.AsType[*discordgo.RESTError](err); isRefusal && refusal.Response.StatusCode == http.StatusUnauthorized {
+	refusal, isRefusal := errors.AsType[*discordgo.RESTError](err)
+	if isRefusal && refusal.Response.StatusCode == http.StatusUnauthorized {
 		return errors.New("it rejects the token; run `hermes-sh init discord`")
 	}
 	return err
@@ -187,10 +193,15 @@ func (s *service) Send(ctx context.Context, m chat.Message) (string, error) {
 }
 
 func (s *service) sendTo(ctx context.Context, to string, m chat.Message) (string, error) {
-	message := &discordgo.MessageSend{Content: format(m), AllowedMentions: noMentions, Flags: discordgo.MessageFlagsSuppressEmbeds}
+	message := &discordgo.MessageSend{
+		Content:         format(m),
+		AllowedMentions: noMentions,
+		Flags:           discordgo.MessageFlagsSuppressEmbeds,
+	}
 	var row discordgo.ActionsRow
 	for _, b := range m.Buttons {
-		row.Components = append(row.Components, discordgo.Button{Label: b.Label, CustomID: b.Data, Style: discordgo.SecondaryButton})
+		row.Components = append(row.Components,
+			discordgo.Button{Label: b.Label, CustomID: b.Data, Style: discordgo.SecondaryButton})
 	}
 	if len(m.Buttons) > 0 {
 		message.Components = []discordgo.MessageComponent{row}

@@ -91,7 +91,8 @@ func (s *service) call(ctx context.Context, method, path string, body io.Reader)
 	}
 	said, err := io.ReadAll(io.LimitReader(resp.Body, 300))
 	if bytes.Contains(said, []byte(dailyQuotaCode)) {
-		err := fmt.Errorf("this address has used up its messages for today (ntfy.sh allows 250), so %w", chat.RateLimit(10*time.Minute))
+		err := fmt.Errorf("this address has used up its messages for today (ntfy.sh allows 250), so %w",
+			chat.RateLimit(10*time.Minute))
 		return nil, errors.Join(err, resp.Body.Close())
 	}
 	if resp.StatusCode == http.StatusTooManyRequests {

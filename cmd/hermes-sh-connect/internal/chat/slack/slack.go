@@ -97,7 +97,8 @@ func (s *service) handle(ctx context.Context, l chat.Listener, event socketmode.
 	if event.Type == socketmode.EventTypeHello {
 		var conflict error
 		if event.Request.NumConnections > 1 {
-			conflict = errors.New("another program is connected to this app and gets some of the presses, " + chat.ConflictFix)
+			conflict = errors.New(
+				"another program is connected to this app and gets some of the presses, " + chat.ConflictFix)
 		}
 		l.Connected(conflict)
 	}
@@ -116,14 +117,16 @@ func (s *service) handle(ctx context.Context, l chat.Listener, event socketmode.
 		e.User, e.Chat, e.Text = data.UserID, data.ChannelID, "/"+data.Text
 		reply = l.Said(e)
 	case slackevents.EventsAPIEvent:
-		if m, isMessage := data.InnerEvent.Data.(*slackevents.MessageEvent); isMessage && m.BotID == "" && m.User != "" {
+		m, isMessage := data.InnerEvent.Data.(*slackevents.MessageEvent)
+		if isMessage && m.BotID == "" && m.User != "" {
 			e.User, e.Chat, e.Text, e.ReplyTo = m.User, m.Channel, unescaper.Replace(m.Text), m.ThreadTimeStamp
 			reply = l.Said(e)
 		}
 	}
 	if reply != "" {
 		go func() {
-			_, err := s.api.PostEphemeralContext(ctx, e.Chat, e.User, format(chat.Message{Title: "hermes-sh", Text: reply})...)
+			_, err := s.api.PostEphemeralContext(ctx, e.Chat, e.User,
+				format(chat.Message{Title: "hermes-sh", Text: reply})...)
 			logFailure(err)
 		}()
 	}

@@ -120,7 +120,8 @@ func (s *service) handle(ctx context.Context, _ *bot.Bot, u *models.Update) {
 	if press := u.CallbackQuery; press != nil {
 		reply, isTaken := s.listener.Pressed(chat.Event{User: id(press.From.ID), Text: press.Data, Time: time.Now()})
 		tell = func(ctx context.Context) error {
-			_, err := s.bot.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: press.ID, Text: reply, ShowAlert: !isTaken})
+			_, err := s.bot.AnswerCallbackQuery(ctx,
+				&bot.AnswerCallbackQueryParams{CallbackQueryID: press.ID, Text: reply, ShowAlert: !isTaken})
 			return err
 		}
 	} else if m := u.Message; m != nil && m.From != nil {

@@ -44,7 +44,8 @@ func (p Passing) Unwrap() error { return p.Cause }
 
 // Rejected returns the error for credentials that a service does not take.
 func Rejected(said, variables string) error {
-	return fmt.Errorf("the credentials were rejected (%s); set %s, in the environment or in $HERMES_HOME/.env", said, variables)
+	return fmt.Errorf("the credentials were rejected (%s); set %s, in the environment or in $HERMES_HOME/.env",
+		said, variables)
 }
 
 // Missing returns the error for credentials that are not set.

@@ -32,8 +32,9 @@ func Connect(a service.Account) (api.Cloud, error) {
 		return nil, api.Missing(keyVariable)
 	}
 	return account{
-		REST:   api.REST{Token: a.Variables[keyVariable], Variables: keyVariable},
-		url:    strings.TrimSuffix(cmp.Or(a.Variables["DAYTONA_API_URL"], "https://app.daytona.io/api"), "/") + "/sandbox",
+		REST: api.REST{Token: a.Variables[keyVariable], Variables: keyVariable},
+		url: strings.TrimSuffix(cmp.Or(a.Variables["DAYTONA_API_URL"], "https://app.daytona.io/api"), "/") +
+			"/sandbox",
 		owner:  a.Owner,
 		target: a.Variables["DAYTONA_TARGET"],
 	}, nil
@@ -87,7 +88,8 @@ func checkHosts(o service.Order) error {
 	case len(o.Domains) > 0 && len(o.Ranges) > 0:
 		return errors.New("terminal.allowed_hosts has both names and addresses, and Daytona takes only one of the two")
 	case len(o.Ranges) > mostRanges:
-		return fmt.Errorf("terminal.allowed_hosts has more than %d addresses, which is all that Daytona takes", mostRanges)
+		return fmt.Errorf("terminal.allowed_hosts has more than %d addresses, "+
+			"which is all that Daytona takes", mostRanges)
 	case strings.Contains(strings.Join(o.Ranges, ","), ":"):
 		return errors.New("terminal.allowed_hosts has an IPv6 address, and Daytona takes only IPv4")
 	}
@@ -130,7 +132,8 @@ func (a account) Acquire(ctx context.Context, o service.Order) (api.Sandbox, err
 		case d.State == started:
 			return sandbox{a, d}, nil
 		case d.State == broken || d.State == buildFailed:
-			return nil, fmt.Errorf("the sandbox did not start (%s); check terminal.daytona_image, and then run `hermes-sh sandboxes stop --delete %s`",
+			return nil, fmt.Errorf("the sandbox did not start (%s); "+
+				"check terminal.daytona_image, and then run `hermes-sh sandboxes stop --delete %s`",
 				cmp.Or(d.ErrorReason, string(d.State)), o.Name)
 		case d.State == destroyed:
 			if err = checkHosts(o); err == nil {
@@ -158,7 +161,10 @@ func (a account) List(ctx context.Context) (all []service.Sandbox, _ error) {
 		}](ctx, a.REST, a.url+"?"+query.Encode())
 		for _, d := range page.Items {
 			if d.State != destroyed {
-				all = append(all, service.Sandbox{Name: d.Name, IsRunning: !d.State.isAtRest() && d.State != broken && d.State != buildFailed})
+				all = append(all, service.Sandbox{
+					Name:      d.Name,
+					IsRunning: !d.State.isAtRest() && d.State != broken && d.State != buildFailed,
+				})
 			}
 		}
 		if err != nil || page.NextCursor == "" {

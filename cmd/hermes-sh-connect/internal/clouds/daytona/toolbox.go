@@ -40,7 +40,8 @@ func (s sandbox) Run(ctx context.Context, line string) (string, error) {
 		Command string `json:"command"`
 		Seconds int    `json:"timeout"`
 	}
-	ended, err := api.Decode[struct{ Result string }](api.Post(ctx, s.REST, s.toolbox("/process/execute"), execution{`sh -c "` + line + `"`, 120}))
+	ended, err := api.Decode[struct{ Result string }](api.Post(ctx, s.REST,
+		s.toolbox("/process/execute"), execution{`sh -c "` + line + `"`, 120}))
 	return ended.Result, s.explain(ctx, err)
 }
 
@@ -56,7 +57,8 @@ func (s sandbox) Upload(ctx context.Context, file string, data []byte) error {
 		return err
 	}
 	header := http.Header{"Content-Type": {form.FormDataContentType()}}
-	_, err = s.Send(ctx, http.MethodPost, s.toolbox("/files/upload-v2?path="+url.QueryEscape(file)), header, body.Bytes())
+	_, err = s.Send(ctx, http.MethodPost, s.toolbox("/files/upload-v2?path="+url.QueryEscape(file)),
+		header, body.Bytes())
 	return s.explain(ctx, err)
 }
 

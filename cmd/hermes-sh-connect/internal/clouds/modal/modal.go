@@ -137,7 +137,8 @@ func (a account) imageOf(ctx context.Context, o service.Order) (*sdk.Image, erro
 		}
 	}
 	if isNotFound(err) {
-		gone := errors.New("the sandbox's kept disk is gone, as Modal keeps a snapshot for 30 days; the next command starts with a new one")
+		gone := errors.New("the sandbox's kept disk is gone, " +
+			"as Modal keeps a snapshot for 30 days; the next command starts with a new one")
 		return nil, errors.Join(gone, os.Remove(a.diskOf(o.Name).snapshotFile()))
 	}
 	if !errors.Is(err, os.ErrNotExist) {
@@ -166,7 +167,8 @@ func (a account) running(ctx context.Context) (all []service.Sandbox, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := a.client.Sandboxes.List(ctx, &sdk.SandboxListParams{AppID: app.AppID, Tags: map[string]string{ownerTag: a.Owner}})
+	listed, err := a.client.Sandboxes.List(ctx,
+		&sdk.SandboxListParams{AppID: app.AppID, Tags: map[string]string{ownerTag: a.Owner}})
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,8 @@ func (s *sandbox) Run(ctx context.Context, line string) (string, error) {
 
 func (s *sandbox) Upload(ctx context.Context, path string, data []byte) error {
 	// An earlier try may still have its file open.
-	_, err := s.execute(ctx, append([]byte{}, data...), "sh", "-c", `cat >"$0.$$" && [ "$(wc -c <"$0.$$")" = "$1" ] && mv "$0.$$" "$0"`,
+	_, err := s.execute(
+		ctx, append([]byte{}, data...), "sh", "-c", `cat >"$0.$$" && [ "$(wc -c <"$0.$$")" = "$1" ] && mv "$0.$$" "$0"`,
 		path, fmt.Sprint(len(data)))
 	return err
 }

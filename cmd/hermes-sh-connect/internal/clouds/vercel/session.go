@@ -42,7 +42,8 @@ func (s session) Run(ctx context.Context, line string) (string, error) {
 		Wait    bool              `json:"wait"`
 		Logs    bool              `json:"logs"`
 	}
-	events, err := api.Post(ctx, s.REST, s.route("/cmd"), command{"sh", []string{"-c", line}, map[string]string{}, false, true, true})
+	events, err := api.Post(ctx, s.REST, s.route("/cmd"),
+		command{"sh", []string{"-c", line}, map[string]string{}, false, true, true})
 	var out strings.Builder
 	for event := range bytes.Lines(events) {
 		var log struct{ Stream, Data string }
@@ -58,12 +59,17 @@ func (s session) Upload(ctx context.Context, path string, data []byte) error {
 	var body bytes.Buffer
 	zipped, _ := gzip.NewWriterLevel(&body, gzip.BestSpeed) // The level is valid.
 	archive := tar.NewWriter(zipped)
-	headerErr := archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, "/"), Size: int64(len(data)), Mode: 0o644})
+	headerErr := archive.WriteHeader(&tar.Header{
+		Name: strings.TrimPrefix(path, "/"),
+		Size: int64(len(data)),
+		Mode: 0o644,
+	})
 	_, err := archive.Write(data)
 	if err = errors.Join(headerErr, err, archive.Close(), zipped.Close()); err != nil {
 		return err
 	}
-	_, err = s.Send(ctx, http.MethodPost, s.route("/fs/write"), http.Header{"Content-Type": {"application/gzip"}, "X-Cwd": {"/"}}, body.Bytes())
+	_, err = s.Send(ctx, http.MethodPost, s.route("/fs/write"),
+		http.Header{"Content-Type": {"application/gzip"}, "X-Cwd": {"/"}}, body.Bytes())
 	return explain(err)
 }
 

@@ -119,7 +119,13 @@ func (a account) creationAddress(o service.Order) string {
 }
 
 func (a account) creationOf(o service.Order) creation {
-	c := creation{Project: a.project, Name: o.Name, Runtime: o.Image, Timeout: o.Lifetime.Milliseconds(), Persistent: o.KeepsDisk}
+	c := creation{
+		Project:    a.project,
+		Name:       o.Name,
+		Runtime:    o.Image,
+		Timeout:    o.Lifetime.Milliseconds(),
+		Persistent: o.KeepsDisk,
+	}
 	if isImage(o.Image) {
 		c.Runtime, c.Image = "", o.Image
 	}

@@ -106,7 +106,8 @@ func readCollection(
 		found["index "+d.Index+" of "+c.Name()] = o
 		seconds, expires := index.Lookup("expireAfterSeconds").AsInt64OK()
 		if expires && index.Lookup("partialFilterExpression").IsZero() {
-			lifetimes = append(lifetimes, lifetime{strings.Split(index.Lookup("key").Document().Index(0).Key(), "."), seconds})
+			lifetimes = append(lifetimes,
+				lifetime{strings.Split(index.Lookup("key").Document().Index(0).Key(), "."), seconds})
 		}
 	}
 	return readDocuments(ctx, r, c, lifetimes)
@@ -181,7 +182,11 @@ func (s *server) obstacles(ctx context.Context, name string) (all []objects.Obst
 	} {
 		if slices.Contains(actions, pair.destroying) && !slices.Contains(actions, pair.creating) {
 			reason := "its user may not use " + pair.creating
-			all = append(all, objects.Obstacle{Harm: pair.harm, Reason: reason, Fix: "give that user the role readWrite"})
+			all = append(all, objects.Obstacle{
+				Harm:   pair.harm,
+				Reason: reason,
+				Fix:    "give that user the role readWrite",
+			})
 		}
 	}
 	return all, err

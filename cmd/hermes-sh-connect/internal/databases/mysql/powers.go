@@ -12,7 +12,8 @@ import (
 // powers are what the user may do in one database.
 type powers struct {
 	user string
-	// granted has the privileges on each table. Those on all of the database are under "*", and the global ones under "".
+	// granted has the privileges on each table.
+	// Those on all of the database are under "*", and the global ones under "".
 	granted map[string][]string
 	// isLogStrict says that only an administrator may make what the binary log cannot vouch for.
 	isLogStrict bool

@@ -228,7 +228,8 @@ func (r *reading) addPrograms(ctx context.Context) error {
 			d.Create = bytes(s["create "+strings.ToLower(d.Kind)] + s["sql original statement"])
 			d.Settings = settingsOf(s)
 		}
-		if d.Gist = bytes(p["gist"]); d.Kind == kindView && r.run(ctx, "SELECT 1 FROM "+quote(d.Name)+" LIMIT 0") != nil {
+		d.Gist = bytes(p["gist"])
+		if d.Kind == kindView && r.run(ctx, "SELECT 1 FROM "+quote(d.Name)+" LIMIT 0") != nil {
 			r.addObstacle(objects.ToObjects, "the view "+d.Name+" does not work, so it could not be made again", d.Name)
 		}
 		r.addProgram(d)

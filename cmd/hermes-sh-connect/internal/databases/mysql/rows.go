@@ -69,7 +69,8 @@ func (w *writing) holdBack(
 		locks = append(locks, quote(table)+" WRITE")
 	}
 	for i, k := range keys {
-		locks = append(locks, fmt.Sprintf("%s AS child%d READ, %s AS parent%[2]d READ", quote(k.child), i, quote(k.parent)))
+		locks = append(locks,
+			fmt.Sprintf("%s AS child%d READ, %s AS parent%[2]d READ", quote(k.child), i, quote(k.parent)))
 	}
 	if err := w.run(ctx, "LOCK TABLES "+strings.Join(locks, ", ")); err != nil {
 		return nil, err
@@ -179,10 +180,12 @@ func (w *writing) countOrphans(ctx context.Context, keys []foreignKey) (counts [
 		var refers, matches []string
 		for j, column := range k.columns {
 			refers = append(refers, fmt.Sprintf("child%d.%s IS NOT NULL", i, quote(column)))
-			matches = append(matches, fmt.Sprintf("parent%d.%s = child%[1]d.%[3]s", i, quote(k.referred[j]), quote(column)))
+			matches = append(matches,
+				fmt.Sprintf("parent%d.%s = child%[1]d.%[3]s", i, quote(k.referred[j]), quote(column)))
 		}
 		found, err := w.query(ctx, fmt.Sprintf(
-			"SELECT COUNT(*) AS n FROM %s AS child%d WHERE %s AND NOT EXISTS (SELECT 1 FROM %s AS parent%[2]d WHERE %[5]s)",
+			"SELECT COUNT(*) AS n FROM %s AS child%d WHERE %s AND NOT "+
+				"EXISTS (SELECT 1 FROM %s AS parent%[2]d WHERE %[5]s)",
 			quote(k.child), i, strings.Join(refers, " AND "), quote(k.parent), strings.Join(matches, " AND ")))
 		if err != nil {
 			return nil, err

@@ -213,7 +213,8 @@ func (s *server) others(ctx context.Context, connected int) (map[string]engine.C
 	if connected <= 1 {
 		return open, nil
 	}
-	threads, err := s.query(ctx, "SELECT * FROM information_schema.processlist WHERE command <> 'Daemon' AND id <> "+s.id)
+	threads, err := s.query(ctx,
+		"SELECT * FROM information_schema.processlist WHERE command <> 'Daemon' AND id <> "+s.id)
 	for _, t := range threads {
 		client := engine.Client{}
 		if seconds, _ := strconv.Atoi(t["time"]); t["command"] == "Sleep" {

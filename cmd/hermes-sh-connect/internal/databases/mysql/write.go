@@ -223,7 +223,8 @@ func inOrder(version objects.Set, kinds ...string) (all []definition) {
 		}
 	}
 	slices.SortFunc(all, func(a, b definition) int {
-		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), a.Order-b.Order, cmp.Compare(a.Name, b.Name))
+		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind),
+			a.Order-b.Order, cmp.Compare(a.Name, b.Name))
 	})
 	return all
 }

@@ -33,7 +33,8 @@ func Export(out *bufio.Writer, content objects.Content, _ string, version object
 		case d.Kind == kindPosition:
 			fmt.Fprintf(out, "%s;\n", d.positioning())
 		case d.Kind == kindGrants && version[name].Needs[0] != objects.Root:
-			fmt.Fprintf(out, "REVOKE ALL ON %s FROM PUBLIC;\n%s", d.Target, granting(access{Target: d.Target}, d.Grants))
+			fmt.Fprintf(out, "REVOKE ALL ON %s FROM PUBLIC;\n%s",
+				d.Target, granting(access{Target: d.Target}, d.Grants))
 		}
 	}
 	return nil

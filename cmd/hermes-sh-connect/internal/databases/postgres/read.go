@@ -154,7 +154,9 @@ func (r *reading) addTables(ctx context.Context, tables []table) error {
 	// The text of a row depends on these too.
 	var typesSum uint64
 	for name, d := range r.definitions {
-		needs := slices.DeleteFunc(slices.Clone(r.needs[name]), func(need string) bool { return r.definitions[need] == nil })
+		needs := slices.DeleteFunc(slices.Clone(r.needs[name]), func(need string) bool {
+			return r.definitions[need] == nil
+		})
 		o := d.object(needs...)
 		if d.Kind == kindDatabase {
 			o.Mark = r.marks.ofCatalogs()

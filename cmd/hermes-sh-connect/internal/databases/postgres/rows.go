@@ -146,7 +146,8 @@ func (w *writing) copyInto(ctx context.Context, target string, print func(*bufio
 		feed.CloseWithError(errors.Join(print(out), out.Flush()))
 		close(printed)
 	}()
-	_, err := w.conn.PgConn().CopyFrom(ctx, rows, "COPY "+target+" FROM STDIN (ENCODING "+literal(encodingOf(w.conn))+")")
+	_, err := w.conn.PgConn().CopyFrom(ctx, rows,
+		"COPY "+target+" FROM STDIN (ENCODING "+literal(encodingOf(w.conn))+")")
 	rows.CloseWithError(io.ErrClosedPipe)
 	<-printed
 	return err
@@ -204,7 +205,9 @@ func (e edited) statement(kind objects.EditKind) string {
 		return fmt.Sprintf("INSERT INTO %s%s OVERRIDING SYSTEM VALUE SELECT %s FROM %s WHERE hermes_edit = 'i'",
 			e.Relation, columnList(columns), columnsOf("", columns), e.staged)
 	case kind == objects.Replacing:
-		set := slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return slices.Contains(e.Fixed, column) })
+		set := slices.DeleteFunc(slices.Clone(columns), func(column string) bool {
+			return slices.Contains(e.Fixed, column)
+		})
 		return fmt.Sprintf(`UPDATE ONLY %s t SET (%s) = ROW(%s) FROM %s o, %[4]s n
 			WHERE o.hermes_edit = 'o' AND n.hermes_edit = 'n' AND %s AND %s AND %s = %s`,
 			e.Relation, columnsOf("", set), columnsOf("n.", set), e.staged,

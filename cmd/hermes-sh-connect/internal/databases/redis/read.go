@@ -119,7 +119,11 @@ func (s *server) rowsOf(ctx context.Context, f facts, names []string) ([]objects
 		expiryCommand = "PTTL"
 	}
 	for i, name := range names {
-		keys[i] = asked{kind: pipe.Type(ctx, name), payload: pipe.Dump(ctx, name), expiry: pipe.Do(ctx, expiryCommand, name)}
+		keys[i] = asked{
+			kind:    pipe.Type(ctx, name),
+			payload: pipe.Dump(ctx, name),
+			expiry:  pipe.Do(ctx, expiryCommand, name),
+		}
 	}
 	if err := execute(ctx, pipe); err != nil {
 		return nil, err
