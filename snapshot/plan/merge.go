@@ -84,6 +84,9 @@ func (p *planner) isSessionsOwn(e *Edit) bool {
 	t := h.Trails[e.Path]
 	later := t[slices.Index(t, e.own[0])+1:]
 	isOthers := func(s *history.Span) bool { return s.ChangedByOthers || s.IsInDoubt }
+	if t.Last().IsOfUndo && t.Last().After == nil {
+		return false
+	}
 	isKnown := h.AccountsFor(e.Path, e.Now) || p.Merged[history.MergeResultOf(e.Path, e.Now)]
 	return isKnown && !slices.ContainsFunc(later, isOthers)
 }

@@ -21,9 +21,9 @@ func (p *planner) recordedAt(e *Edit) rules.Recorded {
 	if e.saved != nil {
 		return rules.Recorded{LaterWork: e.conflictAt(e.Path, found.Info)}
 	}
-	isExplained := p.explains(e.own, found)
+	isExplained := p.explains(e.Path, e.own, found)
 	if len(e.resumed) > 0 {
-		isExplained = isExplained && p.explains(e.resumed, e.Now)
+		isExplained = isExplained && p.explains(e.Path, e.resumed, e.Now)
 	} else {
 		isExplained = isExplained && !p.isDisguised(e)
 	}
@@ -37,10 +37,12 @@ func (p *planner) recordedAt(e *Edit) rules.Recorded {
 }
 
 // explains reports whether some spans account for a state. Where the last was never sealed, that goes by time.
-func (p *planner) explains(t history.Trail, now files.State) bool {
+func (p *planner) explains(path string, t history.Trail, now files.State) bool {
 	switch last := t.Last(); {
 	case last.After != nil:
 		return p.History.Explains(t, now)
+	case last.IsOfUndo:
+		return p.History.MayBeOfStoppedUndo(path, t, now)
 	case last.IsScanned:
 		return !last.IsTooOldFor(now)
 	}

@@ -7,11 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 )
 
@@ -150,6 +152,31 @@ func TestAStoppedUndoIsTakenBack(t *testing.T) {
 		strike()
 		w.exactly("the redo", w.redo(), trees[faultyCommands])
 		w.exactly("another undo", w.undo(), trees[0])
+	})
+}
+
+func TestAnEditAfterAStoppedUndoStays(t *testing.T) {
+	eachWrite(t, "undo", func(w *world, strike func()) {
+		w.session(faultyCommands)
+		strike()
+		var edited []string
+		w.must(filepath.WalkDir(w.dir, func(path string, e fs.DirEntry, err error) error {
+			if err == nil && e.Type().IsRegular() && at(path).Names == 1 && !strings.HasPrefix(e.Name(), files.TempName) {
+				edited = append(edited, path)
+				err = os.WriteFile(path, []byte("a person's own"), 0o644)
+			}
+			return err
+		}))
+		w.undo()
+		w.redo()
+		// Of the one file that the undo was just making, it cannot be told.
+		lost := slices.DeleteFunc(edited, func(path string) bool {
+			content, _ := os.ReadFile(path)
+			return string(content) == "a person's own"
+		})
+		if len(lost) > 1 {
+			w.Errorf("the edits to %q are gone", lost)
+		}
 	})
 }
 

@@ -20,6 +20,9 @@ func (w *restorer) place(e *plan.Edit) error {
 	if err == nil && !now.Exists() {
 		err = w.makeFolderFor(e.Path)
 	}
+	if err == nil && !e.Want.IsFolder() {
+		err = w.notePlacing(e.Path)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -50,14 +53,26 @@ func (w *restorer) place(e *plan.Edit) error {
 	if err := disk.With(e.Path, func(at disk.Entry) error { return w.setMetadata(at, e.Want) }); err != nil {
 		return err
 	}
-	if isAnew := isKnownFile && e.Source == ""; !isAnew {
+	if e.Want.IsFolder() {
 		return nil
 	}
-	now, err = w.look(e.Path)
-	if err == nil && now.Identity != e.Want.Identity {
+	if now, err = w.look(e.Path); err != nil {
+		return err
+	}
+	if isKnownFile && e.Source == "" && now.Identity != e.Want.Identity {
 		w.Unnoted = cmp.Or(w.Unnoted, w.Recorder.NoteRecreated(e.Want.Identity, now.Identity))
 	}
-	return err
+	// Without this entry, the path is sealed as the undo ends.
+	_ = w.Recorder.NotePlaced(now)
+	return nil
+}
+
+// notePlacing fails only for an edit that must not go on unrecorded.
+func (w *restorer) notePlacing(path string) error {
+	if err := w.Recorder.NotePlacing(path); err != nil && !w.actor(false).Anyway {
+		return &journal.UnsavedError{Path: path, Cause: err}
+	}
+	return nil
 }
 
 // makeFolderFor makes the folders above a path that someone else has removed.

@@ -12,6 +12,8 @@ const (
 	OpAgain op = "again"
 	// OpAfter has the state that it was left in.
 	OpAfter op = "after"
+	// OpPlacing says that an undo is now going to put something at the path.
+	OpPlacing op = "placing"
 	// OpFolder has the time of a folder whose entries are about to change.
 	OpFolder op = "folder"
 	// OpOutput names a folder from which rebuildable output was deleted.
@@ -42,6 +44,8 @@ type Entry struct {
 	Checksum string `json:"checksum,omitempty"`
 	// IsScanned says that a scan found the state, and no gate.
 	IsScanned bool `json:"scanned,omitempty"`
+	// IsOfUndo says that the path gets new content only after an entry of [OpPlacing].
+	IsOfUndo bool `json:"undo,omitempty"`
 	// IsInDoubt says that the change may be someone else's, since it was not made while the command alone was at work.
 	IsInDoubt bool `json:"in_doubt,omitempty"`
 	// IsOutput says that the content can be built or installed again.

@@ -15,6 +15,8 @@ type History struct {
 	folderTimes map[string][]folderTime
 	// Output has the folders from which rebuildable output was deleted, with the commands that did so.
 	Output map[string][]string
+	// placing has when an undo began to put something at each path that it has not sealed since.
+	placing map[string]int64
 	// Commands has those that have some span.
 	Commands map[string]bool
 	// Count numbers the records, and began is the time of the first.
@@ -59,6 +61,7 @@ func (h *History) Add(r *Entry) {
 			Files:       map[disk.Identity]*fileHistory{},
 			folderTimes: map[string][]folderTime{},
 			Output:      map[string][]string{},
+			placing:     map[string]int64{},
 			sums:        map[string]sum{},
 		}
 	}
@@ -69,7 +72,10 @@ func (h *History) Add(r *Entry) {
 	switch r.Op {
 	case OpBefore, OpAgain:
 		h.addTouch(path, r)
+	case OpPlacing:
+		h.placing[path] = r.Time
 	case OpAfter:
+		delete(h.placing, path)
 		if last := h.Trails[path].Last(); last != nil {
 			after := r.State
 			last.After, last.SealedAt, last.Ended = &after, r.Time, h.Count
@@ -109,6 +115,7 @@ func (h *History) addTouch(path string, r *Entry) {
 			IsSameCommand:   goesOn,
 		}
 		s.isFirst, s.IsScanned, s.IsInDoubt = last == nil, r.IsScanned, r.IsInDoubt
+		s.IsOfUndo = r.IsOfUndo
 		s.IsUnlisted = r.Kind == disk.Folder && r.Unsaved != ""
 		h.Commands[s.Command] = true
 		if goesOn {

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
@@ -64,4 +66,12 @@ func (h *History) HasMade(path string, now files.State) bool {
 		return false
 	}
 	return !isOlder && !slices.ContainsFunc(t, wasOthers)
+}
+
+// MayBeOfStoppedUndo reports whether an undo that did not get to seal a path may have left it in some state.
+func (h *History) MayBeOfStoppedUndo(path string, t Trail, now files.State) bool {
+	began, wasPlacing := h.placing[path]
+	isHalfMade := wasPlacing && now.Changed <= began+int64(files.UnseenEndGrace)
+	isMovedAside := strings.HasPrefix(filepath.Base(path), files.TempName)
+	return !now.Exists() || now.IsFolder() || isHalfMade || isMovedAside || h.Explains(t, now)
 }

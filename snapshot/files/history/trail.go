@@ -28,8 +28,8 @@ type Span struct {
 	// ChangedByOthers says that someone else changed the path since the span before. With
 	// IsSameCommand, that was in the course of this command.
 	ChangedByOthers, IsSameCommand bool
-	// IsScanned and IsInDoubt are as in its first record.
-	IsScanned, IsInDoubt bool
+	// IsScanned, IsInDoubt and IsOfUndo are as in its first record.
+	IsScanned, IsInDoubt, IsOfUndo bool
 	// IsUnlisted says that it began with a folder whose entries are not known.
 	IsUnlisted bool
 	// isFirst says that it is the first span of its path.

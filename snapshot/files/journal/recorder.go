@@ -37,7 +37,7 @@ type Recorder struct {
 	// name tells this recorder from the session's others.
 	name string
 	// isUndo has each copy flushed, so that [Recorder.flush] leaves nothing to a power cut. And since
-	// a folder gets its mode last of all, nothing is then sealed before [Recorder.Close].
+	// a folder gets its mode last of all, nothing is then sealed in the background.
 	isUndo bool
 
 	// isGathering says that records wait in gathered until [Recorder.Flush].

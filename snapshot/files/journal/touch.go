@@ -240,6 +240,7 @@ func (r *Recorder) recordVisit(a Actor, p Place, d danger, v visit) error {
 	path, command := r.keys(p.Path, a.Command)
 	hadContent := r.seen[path].hadContent
 	rec := history.Entry{Op: history.OpAgain, Path: files.Path(p.Path), State: files.StateOf(p.Path, p.Info)}
+	rec.IsOfUndo = r.isUndo
 	if v.isFirst {
 		rec.Op, rec.Command = history.OpBefore, a.Command
 		hadContent = p.Kind == disk.File

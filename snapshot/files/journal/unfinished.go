@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/durable"
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
@@ -100,10 +102,35 @@ func (s *Session) AddProgressOf(stopped *Session) error {
 	}
 	// Its copies are in another folder, and are what a redo needs.
 	_, err := readChanges(stopped.dir, func(r *history.Entry) {
-		if r.Op == history.OpBefore || r.Op == history.OpAgain || r.Op == history.OpAfter {
+		isTouch := r.Op == history.OpBefore || r.Op == history.OpAgain
+		if isTouch || r.Op == history.OpPlacing || r.Op == history.OpAfter {
 			r.Copy, r.Sum, r.Unsaved, r.Ends = "", "", "", ""
 			s.History.Add(r)
 		}
 	})
 	return err
+}
+
+// NotePlacing comes before an undo puts something at a path, and [Recorder.NotePlaced] after that. If the undo is
+// stopped, these two tell its work from what anyone does there afterwards.
+func (r *Recorder) NotePlacing(path string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.addRecords(history.Entry{Op: history.OpPlacing, Time: time.Now().UnixNano(), Path: files.Path(path)})
+}
+
+// NotePlaced seals a path.
+func (r *Recorder) NotePlaced(p Place) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	sealed := history.Entry{Op: history.OpAfter, Time: time.Now().UnixNano(), Path: files.Path(p.Path)}
+	sealed.State = files.StateOf(p.Path, p.Info)
+	if err := r.addRecords(sealed); err != nil {
+		return err
+	}
+	// A file with other names may yet be changed through one of those.
+	if p.Names == 1 {
+		delete(r.sealing.open, p.Path)
+	}
+	return nil
 }
