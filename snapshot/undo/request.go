@@ -41,6 +41,23 @@ type Request struct {
 	Merge bool
 }
 
+// MeanTheSameAs has the request be about the turns of an earlier undo.
+func (r *Request) MeanTheSameAs(sessions journal.Store, earlier journal.Undo) (err error) {
+	ids := earlier.Sessions
+	if len(ids) == 0 {
+		ids = []string{earlier.Session}
+	}
+	parts := make([]*journal.Session, len(ids))
+	for i, id := range ids {
+		if parts[i], err = sessions.Load(id); err != nil {
+			return err
+		}
+	}
+	r.Commands, r.Steps = earlier.Commands, earlier.Steps
+	r.Session, err = journal.Join(parts)
+	return err
+}
+
 // chosenCommands returns those that are meant, with what they started.
 func (p *Plan) chosenCommands(isChosen history.Choice) []*journal.Command {
 	return slices.DeleteFunc(slices.Clone(p.Session.Commands), func(c *journal.Command) bool {

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
 
 // Only one undo, redo or rollback plans or changes files at a time. While one waits for an
@@ -77,6 +80,20 @@ func (in *invocation) lettingOthersBy(ask func() error) error {
 // halfDoneHere returns the undos and redos that were stopped in this project, the latest first.
 func (in *invocation) halfDoneHere() []*journal.Session {
 	return slices.DeleteFunc(in.guard.Journal().HalfDone(), func(s *journal.Session) bool { return !s.Concerns(in.at) })
+}
+
+// keepToHalfDone has an undo of turns mean those that it meant when it was stopped, though others have come since.
+func (in *invocation) keepToHalfDone(t *takingBack, request *undo.Request) error {
+	for _, stopped := range in.halfDoneHere() {
+		text, _, _ := strings.Cut(stopped.Commands[0].Text, " -- ")
+		isSameUndo := strings.TrimSuffix(text, " --remote") == "hermes-sh "+t.text
+		was := stopped.Undo.Commands
+		if isSameUndo && len(was) > 0 && !slices.Equal(was, request.Commands) {
+			t.heading, t.notes = "the rest of the undo begun "+display.Ago(stopped.Began), nil
+			return request.MeanTheSameAs(in.guard.Journal(), *stopped.Undo)
+		}
+	}
+	return nil
 }
 
 // refuseOverHalfDone keeps a new undo from building on one that was stopped.

@@ -69,6 +69,9 @@ func (in *invocation) sayWhatIsLeft(w io.Writer, t takingBack) {
 
 // takeBack plans, previews, asks, and does it.
 func (in *invocation) takeBack(t takingBack, request undo.Request) error {
+	if err := in.keepToHalfDone(&t, &request); err != nil {
+		return err
+	}
 	if err := in.plan(&t, request); err != nil {
 		return err
 	}
