@@ -27,6 +27,8 @@ type Input struct {
 type Record struct {
 	History  *history.History
 	IsChosen history.Choice
+	// IsUndone reports whether another command stands taken back already.
+	IsUndone history.Choice
 	// Ends has when each command ended, if that was seen.
 	Ends map[string]time.Time
 	// Projects are those that the session or the checkpoints are of.

@@ -59,6 +59,7 @@ func Make(in Input) Result {
 	p.decideEachPath()
 	p.keepTogether()
 	p.Edits = p.sorted()
+	p.Kept = slices.DeleteFunc(p.Kept, func(u files.Unsaved) bool { return p.edits[u.Path] != nil })
 	p.planFolderTimes()
 	p.findMissingOutput()
 	return p.Result
@@ -68,6 +69,7 @@ func Make(in Input) Result {
 func (p *planner) gather() {
 	isTakenBack := func(command string) bool { return p.IsChosen(command) && (p.Resumed == "" || command != p.Resumed) }
 	p.edits = wantedStates(p.History, isTakenBack)
+	p.leaveUndoneFilesGone()
 	if p.LeavesAlone != nil {
 		maps.DeleteFunc(p.edits, func(path string, _ *Edit) bool { return p.LeavesAlone(path) })
 	}

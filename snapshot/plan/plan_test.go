@@ -61,6 +61,11 @@ func TestASessionsOwnChanges(t *testing.T) {
 		"the first of two edits": {
 			steps: []step{editsFirstLine, agent(editsLastLine)}, commands: []string{"c1"}, want: "merge /text",
 		},
+		"a move of what an undone command made": {
+			steps:    []step{agent(writes("/new", "x")), agent(moves("/new", "/moved")), wasUndone("c1")},
+			commands: []string{"c2"},
+			want:     "remove /moved",
+		},
 		"one path of a deleted folder": {
 			steps:   []step{agent(removes("/src"), removes("/text"))},
 			options: plan.Options{Paths: []string{"/src/main.c"}},

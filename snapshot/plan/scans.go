@@ -13,6 +13,9 @@ import (
 // This file plans the paths that a scan knows of: those of checkpoints, and what something else
 // changed in the course of a session.
 
+// ChangedBySomethingElse is the reason of a conflict that no command has a part in.
+const ChangedBySomethingElse = "something else changed it while the session ran"
+
 // gatherScans adds them to what the history knows. Whichever knows a path's earlier state wins.
 func (p *planner) gatherScans() {
 	p.wantScan(p.Past, func(known *Edit, saved *files.Saved) bool { return saved.Time < known.own[0].Time })
@@ -21,7 +24,7 @@ func (p *planner) gatherScans() {
 		if p.Force {
 			return ""
 		}
-		return "something else changed it while the session ran"
+		return ChangedBySomethingElse
 	}
 	p.wantScan(unseen, func(known *Edit, _ *files.Saved) bool { return p.Force && known.saved != nil })
 }

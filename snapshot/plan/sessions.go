@@ -2,6 +2,7 @@ package plan
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
@@ -70,6 +71,21 @@ func wantStartOf(h *history.History, e *Edit, from *history.Span) {
 		e.Content = &history.Content{}
 	} else if attempted {
 		e.Content = &k
+	}
+}
+
+// leaveUndoneFilesGone is for commands that are undone out of order. What one of them has moved or deleted
+// must not come back, if the command that made it has been undone since.
+func (p *planner) leaveUndoneFilesGone() {
+	for path, e := range p.edits {
+		t := p.History.Trails[path]
+		i := slices.Index(t, e.own[0])
+		if i == 0 || e.own[0].ChangedByOthers || !e.Want.Exists() || !e.wasLeftAs(disk.Absent) {
+			continue
+		}
+		if maker := t[i-1]; !maker.Before.Exists() && p.IsUndone(maker.Command) {
+			wantStartOf(p.History, e, maker)
+		}
 	}
 }
 

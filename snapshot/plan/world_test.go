@@ -29,7 +29,9 @@ type world struct {
 	// writers has the paths that some process has open, and those of the folders in which a server runs.
 	writers  map[string]bool
 	checkout string
-	past     plan.Scan
+	// undone is the command that stands taken back, if any.
+	undone string
+	past   plan.Scan
 }
 
 type file struct {
@@ -102,6 +104,8 @@ func isBusy(path string) step { return func(w *world) { w.writers[path] = true }
 
 func checksOut(branch string) step { return func(w *world) { w.checkout = branch } }
 
+func wasUndone(command string) step { return func(w *world) { w.undone = command } }
+
 func storeLoses(content string) step { return func(w *world) { delete(w.saved, content) } }
 
 func (w *world) copyOfFiles() map[string]file {
@@ -167,6 +171,7 @@ func (w *world) inWords(options plan.Options, commands ...string) string {
 	options.TakesBackThrough = func(database.Kind) bool { return false }
 	record := plan.Record{History: &w.history, Active: time.Unix(0, w.clock), Projects: []string{"/"}}
 	record.IsChosen = func(command string) bool { return len(commands) == 0 || slices.Contains(commands, command) }
+	record.IsUndone = func(command string) bool { return command == w.undone }
 	record.WasAnUndoAtWork = func(string, time.Time) bool { return false }
 	result := plan.Make(plan.Input{Record: record, Past: w.past, Options: options, Present: w, Store: w})
 

@@ -98,7 +98,10 @@ func (w *restorer) run() {
 		}
 	})
 	for _, e := range w.Edits {
-		w.entered.Enter(e.Path)
+		w.entered.Enter(filepath.Dir(e.Path))
+		if e.Now.IsFolder() {
+			w.entered.Enter(e.Path)
+		}
 	}
 	edits := slices.DeleteFunc(slices.Clone(w.Edits), func(e *plan.Edit) bool {
 		// A file that was only added to is opened now, while it is where the plan found it.

@@ -108,9 +108,7 @@ func (p *Plan) restore(id string, at project.Place, text string) (Applied, error
 
 	applied := Applied{ID: id, Made: max(p.Count()-len(done.Failed), 0) + madeInPart, Failed: done.Failed}
 	if unrecorded == nil {
-		unnoted = cmp.Or(unnoted, recorder.NoteOutcome(journal.Outcome{
-			Made: applied.Made, Left: p.left(done.Failed), HasFailed: len(done.Failed) > 0, CanGoOn: done.CanGoOn,
-		}))
+		unnoted = cmp.Or(unnoted, recorder.NoteOutcome(p.outcome(applied.Made, done)))
 	}
 	_, closeErr := recorder.Close(false)
 	err = cmp.Or(unrecorded, recorder.Shortfall(), done.Unnoted, unnoted, closeErr)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -127,9 +128,22 @@ func (p *Plan) record() (r plan.Record, err error) {
 	if s.IsUnfinished() {
 		r.Stopped = s.ID
 	}
+	r.IsUndone = p.undoneCommands()
 	r.WasAnUndoAtWork = p.undosAtWork()
 	r.Merged, err = s.MergeResults()
 	return r, err
+}
+
+// undoneCommands reads the undos when it is first asked.
+func (p *Plan) undoneCommands() history.Choice {
+	standings := sync.OnceValue(func() map[string]journal.Standing {
+		all, undos := map[string]journal.Standing{}, p.store.Undos()
+		for _, member := range p.Session.Members() {
+			maps.Copy(all, journal.Standings(member, undos))
+		}
+		return all
+	})
+	return func(command string) bool { return standings()[command] == journal.WhollyUndone }
 }
 
 // undosAtWork reads the undos when it is first asked. One that was stopped has saved files by hard links,

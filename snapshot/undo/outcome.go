@@ -1,11 +1,13 @@
 package undo
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/plan"
+	"github.com/hermes-sh/hermes-sh/snapshot/restore"
 )
 
 // mostLeft is how many things an outcome lists before it keeps only those of commands that it has not named yet.
@@ -16,7 +18,8 @@ func (p *Plan) left(failed []files.Unsaved) (left []journal.Left) {
 	isNamed := map[string]bool{}
 	for _, u := range slices.Concat(p.Lost, p.Conflicts, failed) {
 		thing := journal.Left{Thing: files.Path(u.Path), Reason: u.Reason, Commands: p.commandsAt(u.Path)}
-		key := strings.Join(thing.Commands, " ")
+		thing.IsOthers = u.Reason == plan.ChangedBySomethingElse
+		key := fmt.Sprint(thing.Commands, thing.IsOthers)
 		if len(left) < mostLeft || !isNamed[key] {
 			left = append(left, thing)
 		}
@@ -30,6 +33,20 @@ func (p *Plan) left(failed []files.Unsaved) (left []journal.Left) {
 		left = append(left, journal.Left{Reason: "the journal is damaged"})
 	}
 	return left
+}
+
+// outcome returns that of a plan which has been carried out.
+func (p *Plan) outcome(made int, done restore.Done) journal.Outcome {
+	o := journal.Outcome{Made: made, Left: p.left(done.Failed), HasFailed: len(done.Failed) > 0, CanGoOn: done.CanGoOn}
+	if len(p.Paths) == 0 || made == 0 {
+		return o
+	}
+	for _, e := range p.Edits {
+		o.Commands = append(o.Commands, p.commandsAt(e.Path)...)
+	}
+	slices.Sort(o.Commands)
+	o.Commands = slices.Compact(o.Commands)
+	return o
 }
 
 // commandsAt returns those of the plan's commands that changed a path.

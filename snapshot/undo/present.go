@@ -48,7 +48,7 @@ func newOnDisk(p *Plan) *onDisk {
 // Look uses all processors.
 func (d *onDisk) Look(paths []string) ([]files.State, []error) {
 	for _, path := range paths {
-		d.entered.Enter(path)
+		d.entered.Enter(filepath.Dir(path))
 	}
 	others := slices.DeleteFunc(slices.Clone(d.asked), func(own string) bool { return slices.Contains(paths, own) })
 	maps.Copy(d.misspelt, disk.Misspelt(slices.Concat(paths, others)))
@@ -64,6 +64,11 @@ func (d *onDisk) Look(paths []string) ([]files.State, []error) {
 			}
 		}
 	})
+	for i, path := range paths {
+		if states[i].IsFolder() {
+			d.entered.Enter(path)
+		}
+	}
 	return states, failures
 }
 

@@ -12,6 +12,8 @@ type Outcome struct {
 	// Made counts its changes.
 	Made int    `json:"made"`
 	Left []Left `json:"left,omitempty"`
+	// Commands is set for an undo of only some paths. It has those whose changes there it took back.
+	Commands []string `json:"commands,omitempty"`
 	// HasFailed says that some change which was planned could not be made.
 	HasFailed bool `json:"failed,omitempty"`
 	// CanGoOn says that the cause may pass, as that of a full disk does. The undo is then half done.
@@ -25,6 +27,8 @@ type Left struct {
 	Reason string     `json:"reason"`
 	// Commands are those that changed it. If they are not known, all of the undo's count.
 	Commands []string `json:"commands,omitempty"`
+	// IsOthers says that none did, but something else.
+	IsOthers bool `json:"others,omitempty"`
 }
 
 // NoteOutcome ends a try at an undo.
@@ -47,7 +51,12 @@ func Standings(session *Session, undos []*Session) map[string]Standing {
 	redone := map[string]bool{}
 	for _, undo := range undos {
 		switch u := undo.Undo; {
-		case u == nil || u.Partial || redone[undo.ID]:
+		case u == nil || redone[undo.ID]:
+		case u.Partial && !u.IsRedo && undo.Outcome != nil:
+			for _, id := range undo.Outcome.Commands {
+				standings[id] = max(standings[id], PartlyUndone)
+			}
+		case u.Partial || u.IsRedo && undo.HasChangedNothing() && undo.Outcome.HasFailed:
 		case u.IsRedo:
 			redone[u.Session] = true
 		case !u.IsAbout(session.ID):
@@ -71,16 +80,20 @@ func (s *Session) standingOf(command string) Standing {
 		return PartlyUndone
 	}
 	for _, left := range s.Outcome.Left {
-		if len(left.Commands) == 0 || slices.Contains(left.Commands, command) {
+		if len(left.Commands) == 0 && !left.IsOthers || slices.Contains(left.Commands, command) {
 			return PartlyUndone
 		}
 	}
 	return WhollyUndone
 }
 
-// HasChangedNothing reports whether the session is an undo that left a redo nothing to do.
+// HasChangedNothing reports whether the session is an undo that left a redo nothing to do,
+// or a redo that failed altogether.
 func (s *Session) HasChangedNothing() bool {
-	return s.Outcome != nil && s.Outcome.Made == 0 && !s.IsUnfinished() && !s.HasChanges()
+	if s.Outcome == nil || s.Outcome.Made > 0 || s.IsUnfinished() {
+		return false
+	}
+	return !s.HasChanges() || s.Undo.IsRedo && s.Outcome.HasFailed
 }
 
 // IsAbout reports whether the undo took back some of a session's work.

@@ -123,7 +123,7 @@ func (in *invocation) sayWhatWasDone(t takingBack, done undo.Applied) {
 		fmt.Println("nothing was changed")
 	case t.Count() == 0:
 		fmt.Println("the files are already as they were then")
-	case t.IsRedo || !done.IsRecorded:
+	case t.IsRedo || !done.IsRecorded || done.Made == 0:
 		fmt.Println("made " + made)
 	default:
 		fmt.Printf("made %s; to take that back: hermes-sh redo\n", made)

@@ -13,32 +13,27 @@ import (
 type Entered struct {
 	Modes map[string]uint32
 	seen  map[string]bool
-	user  uint32
 	// before is told of each folder that is about to be opened up.
 	before func(path string)
 }
 
 // NewEntered returns one that calls a function before it opens a folder up.
 func NewEntered(before func(path string)) Entered {
-	return Entered{
-		Modes:  map[string]uint32{},
-		seen:   map[string]bool{"/": true},
-		user:   uint32(os.Geteuid()),
-		before: before,
-	}
+	return Entered{Modes: map[string]uint32{}, seen: map[string]bool{"/": true}, before: before}
 }
 
 // Enter lets this user list and change their own folders at and above an absolute path. A folder that cannot be
 // opened up stays closed, and whatever is done in it then fails.
 func (e Entered) Enter(path string) {
-	me := e.user
-	if me == 0 || e.seen[path] {
+	if e.seen[path] {
 		return
 	}
 	e.seen[path] = true
 	e.Enter(filepath.Dir(path))
 	info, err := Stat(path)
-	if isClosed := err == nil && info.Kind == Folder && info.UID == me && info.Mode&0o700 != 0o700; !isClosed {
+	isOwn := err == nil && info.Kind == Folder && info.UID == uint32(os.Geteuid())
+	// Root may need no leave, unless it lacks its capabilities.
+	if !isOwn || info.Mode&0o700 == 0o700 || unix.Access(path, unix.R_OK|unix.W_OK|unix.X_OK) == nil {
 		return
 	}
 	e.before(path)
