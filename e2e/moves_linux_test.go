@@ -48,6 +48,36 @@ func TestAChangeThroughABindMountIsUndone(t *testing.T) {
 	w.samePicture(w.dir, before)
 }
 
+// withPackage returns a world in which npm has installed one.
+func withPackage(t *testing.T) *world {
+	w := journalWorld(t)
+	w.need("npm")
+	w.env = append(w.env, "npm_config_offline=true", "npm_config_update_notifier=false")
+	w.write("package.json", "{}")
+	w.write("../package/package.json", `{"name": "dep", "version": "1.0.0"}`)
+	w.write("../package/index.js", "first\n")
+	w.bare("tar -C .. -czf ../dep.tgz package; npm install --silent ../dep.tgz; sleep 0.05")
+	return w
+}
+
+func TestAPackagesFileThatIsReplacedComesBack(t *testing.T) {
+	testenv.Long(t)
+	w := withPackage(t)
+	w.night("sed -i s/first/bad/ node_modules/dep/index.js").is(0)
+	w.hermes("undo", "--yes").is(0, "revert")
+	w.holds("node_modules/dep/index.js", "first\n")
+}
+
+func TestAPatchBetweenTwoCommandsOutlastsAnInstallWithoutTheGate(t *testing.T) {
+	testenv.Long(t)
+	w := withPackage(t).withoutGate()
+	w.asAgent("echo a > a").is(0)
+	w.write("node_modules/dep/index.js", "patched\n")
+	w.asAgent("npm ci --silent").is(0)
+	w.hermes("undo", "--yes").is(0)
+	w.holds("node_modules/dep/index.js", "patched\n")
+}
+
 func TestAPackageThatIsTrackedOrPatchedComesBackAfterAnUpgrade(t *testing.T) {
 	testenv.Long(t)
 	for name, prepare := range map[string]string{

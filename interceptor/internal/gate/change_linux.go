@@ -155,9 +155,15 @@ func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
 			g.warnIfUnwritten(e.thread, g.recorder().NoteOutput(actor, dir))
 		}
 	}
-	// No installer writes into a package's files once they are there, so that is someone's patch.
-	if e.from.LeftOut && e.Op == seccomp.Open && rules.isOlder(e.from.Info) && rules.scope.IsInPackage(e.from.Path) {
+	// No installer writes or replaces a package's single files once they are there, so that is someone's patch.
+	isPatch := func(p journal.Place) bool {
+		return p.LeftOut && p.Kind == disk.File && rules.isOlder(p.Info) && rules.scope.IsInPackage(p.Path)
+	}
+	if (e.Op == seccomp.Open || e.Op == seccomp.Truncate) && isPatch(e.from) {
 		e.from.LeftOut = false
+	}
+	if e.Op == seccomp.Rename && isPatch(e.to) {
+		e.to.LeftOut = false
 	}
 	if e.Op == seccomp.Rename {
 		// A package that is tracked or patched is no output, though it lies among it.

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 
+	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/rebuildable"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/instance"
 	"github.com/hermes-sh/hermes-sh/internal/judgement"
@@ -70,6 +73,9 @@ func (watcher *Watcher) BeginCommand(
 		Turn:       c.Turn,
 	}
 	next.IsHousekeeping = c.IsHousekeeping
+	next.MayReplacePackages = slices.ContainsFunc(m.Result.Commands, func(c classify.Command) bool {
+		return rebuildable.MayBeReplacedBy(c.Argv)
+	})
 	if m.Caller.Way == audit.Hook {
 		next.Call = journal.IDOf(m.Text)
 	}

@@ -29,7 +29,7 @@ func (s *scanner) leaveOutRebuildable(n *node, path string) {
 
 // isPatched seldom looks into a package, since that takes as long as the package is large.
 func (s *scanner) isPatched(install rebuildable.Install, entry string) bool {
-	if s.project == "" || s.isFirstSurvey {
+	if s.project == "" || s.looksIntoPackages {
 		return install.IsPatched(entry)
 	}
 	_, wasLookedInto := s.cache[entry]

@@ -64,9 +64,9 @@ type scanner struct {
 	maxBytes int64
 	// withIgnored keeps the ignored files all the same.
 	withIgnored bool
-	// isSurvey also keeps large files, .git and the repositories within. With isFirstSurvey, it looks
-	// into installed packages for those that someone has patched.
-	isSurvey, isFirstSurvey bool
+	// isSurvey also keeps large files, .git and the repositories within. With looksIntoPackages, it finds
+	// the installed packages that someone has patched.
+	isSurvey, looksIntoPackages bool
 	// pace is for the reading of the files, after they have been listed.
 	pace Pace
 	// ctx ends the scan.

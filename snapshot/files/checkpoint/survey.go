@@ -27,6 +27,8 @@ type Survey struct {
 	File string
 	// IsFirst is for a session's first survey. That tries again what earlier ones have given up on.
 	IsFirst bool
+	// LooksIntoPackages finds the installed packages that someone has patched, as a first survey does.
+	LooksIntoPackages bool
 	// SparesLarge leaves the large files that have changed to the next survey.
 	SparesLarge bool
 }
@@ -58,7 +60,8 @@ func (s *Store) Survey(req Survey, found func(Surveyed) error) error {
 	return s.with(durable.Shared, func(r *repo) error {
 		began := time.Now()
 		scanner := s.projectScanner(ctx, req.Project, new(gitwork.Tracking))
-		scanner.withIgnored, scanner.isSurvey, scanner.isFirstSurvey = true, true, req.IsFirst
+		scanner.withIgnored, scanner.isSurvey = true, true
+		scanner.looksIntoPackages = req.IsFirst || req.LooksIntoPackages
 		scanner.cache, scanner.db = readCache(req.File), r.db
 		root, err := scanner.scan(req.Project)
 		switch {
@@ -168,7 +171,7 @@ func HoldSurveyed(file string, held map[gitobj.ID]bool) {
 // folder is such a one, and then gives it only its own folders as children.
 func (s *scanner) passUnchanged(n *node, path string) bool {
 	cached, isKnown := s.cache[path]
-	if !s.isSurvey || s.isFirstSurvey || !isKnown || !cached.self.holdsFor(n.info) {
+	if !s.isSurvey || s.looksIntoPackages || !isKnown || !cached.self.holdsFor(n.info) {
 		return false
 	}
 	fd, err := unix.Open(path, disk.SearchOnly|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)

@@ -23,6 +23,8 @@ type Command struct {
 	IsSurveyed bool `json:"surveyed,omitempty"`
 	// IsHousekeeping says that the agent runs it for itself, maybe beside a command of its model's.
 	IsHousekeeping bool `json:"housekeeping,omitempty"`
+	// MayReplacePackages says that it may install or remove some, so that a patch to one must be saved first.
+	MayReplacePackages bool `json:"-"`
 	// Call is what its end will be told by, where that does not know its id.
 	Call string `json:"call,omitempty"`
 	// Turn is that of the agent, if it is known.

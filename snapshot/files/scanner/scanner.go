@@ -145,6 +145,7 @@ func (s *Scanner) survey(p *project, claims []claim, next *Command) error {
 	req := checkpoint.Survey{Project: string(p.Root), File: surveyOf(s.fileOf(p.Root)), SparesLarge: next == nil}
 	if next != nil && next.IsSurveyed {
 		req.IsFirst = p.admit(next.Session)
+		req.LooksIntoPackages = next.MayReplacePackages
 	}
 	failure := checkpoint.In(s.Store).Survey(req, func(found checkpoint.Surveyed) (err error) {
 		s.PruneDue = s.PruneDue || found.PruneDue

@@ -3,6 +3,7 @@ package rebuildable
 import (
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -148,4 +149,19 @@ func ListedIn(path string) string {
 		return filepath.Join(filepath.Dir(path), folder)
 	}
 	return ""
+}
+
+var (
+	packageManagers = wild.Set{"npm", "pnpm", "yarn", "bun", "pip", "pip3*", "uv", "poetry", "pipenv"}
+	replacingVerbs  = wild.Set{
+		"ci", "clean-install", "i", "install", "add", "up", "update", "upgrade", "sync",
+		"rm", "remove", "un", "uninstall", "prune", "dedupe",
+	}
+)
+
+// MayBeReplacedBy reports whether a command has a package manager install or remove packages.
+func MayBeReplacedBy(argv []string) bool {
+	i := slices.IndexFunc(argv, func(word string) bool { return packageManagers.Has(filepath.Base(word)) })
+	// Yarn installs when it is given no verb.
+	return i >= 0 && (i == len(argv)-1 || slices.ContainsFunc(argv[i+1:], replacingVerbs.Has))
 }
