@@ -79,6 +79,33 @@ func TestAnUndoThatMetAFullDiskIsFinishedLater(t *testing.T) {
 	}
 }
 
+func TestAHalfDoneUndoIsFinishedAfterTheAgentHasGoneOn(t *testing.T) {
+	w := journalWorld(t)
+	w.write("../disk/empty", "")
+	w.feed("", "bwrap", "--dev-bind", "/", "/", "--size", "4000000", "--tmpfs", w.home+"/disk", "bash", "-ec", `
+		mkdir ~/disk/app; cd ~/disk/app; touch go.mod; head -c 1500000 /dev/urandom > big
+		hermes-sh run -- rm big
+		cat /dev/zero > ../filler || hermes-sh undo --yes || echo failed
+		rm ../filler
+		hermes-sh run -- touch later
+		hermes-sh undo --yes
+		test -s big; test -e later`).is(0, "failed", "the rest of the undo")
+}
+
+func TestAnUndoOfSomePathsShowsAsPartlyUndone(t *testing.T) {
+	w := journalWorld(t)
+	w.night("touch a b").is(0)
+	w.hermes("undo", "--yes", "--", "a").is(0)
+	w.hermes("review").is(0, "partly undone")
+}
+
+func TestAReadOnlyFolderIsUndoneByARootWithoutCapabilities(t *testing.T) {
+	w := journalWorld(t)
+	w.need("bwrap")
+	w.night("mkdir -p new/in; touch new/in/file; chmod -R a-w new").is(0)
+	w.feed("", "bwrap", "--dev-bind", "/", "/", "--cap-drop", "ALL", "hermes-sh", "undo", "--yes").is(0, "made 3 changes")
+}
+
 func TestAForcedUndoThatCannotSaveOffersNoRedo(t *testing.T) {
 	w := journalWorld(t)
 	w.bare("mkdir ../.hermes/sh")
