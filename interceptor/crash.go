@@ -23,10 +23,8 @@ import (
 // opensTerminal reports whether these are the arguments of a login or of a new
 // terminal's shell.
 func opensTerminal(argv []string) bool {
-	return !slices.ContainsFunc(argv[1:], func(w string) bool {
-		return !wild.OneOf(w, "-l", "--login", "-i", "-il", "-li")
-	}) &&
-		!caller.InSession() && term.IsTerminal(0)
+	isOtherArgument := func(w string) bool { return !wild.OneOf(w, "-l", "--login", "-i", "-il", "-li") }
+	return !slices.ContainsFunc(argv[1:], isOtherArgument) && !caller.InSession() && term.IsTerminal(0)
 }
 
 // surviveCrashes keeps a crash that happens at each start from locking a person

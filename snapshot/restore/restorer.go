@@ -92,17 +92,7 @@ func (w *restorer) try(path string, err error) bool {
 }
 
 func (w *restorer) run() {
-	w.entered = disk.NewEntered(func(path string) {
-		if now, err := w.look(path); w.try(path, err) {
-			w.try(path, w.Recorder.Alter(w.actor(false), now))
-		}
-	})
-	for _, e := range w.Edits {
-		w.entered.Enter(filepath.Dir(e.Path))
-		if e.Now.IsFolder() {
-			w.entered.Enter(e.Path)
-		}
-	}
+	w.enterFolders()
 	edits := slices.DeleteFunc(slices.Clone(w.Edits), func(e *plan.Edit) bool {
 		// A file that was only added to is opened now, while it is where the plan found it.
 		return e.Content != nil && e.Content.Ends != "" && !w.try(e.Path, w.Contents.Lack(*e.Content))
@@ -127,6 +117,27 @@ func (w *restorer) run() {
 	w.setFolderTimes()
 	for dir, err := range w.entered.Leave() {
 		w.try(dir, err)
+	}
+}
+
+// enterFolders opens up those in which something is edited. It does not look for one that is yet to come back:
+// where case is ignored, it would find another.
+func (w *restorer) enterFolders() {
+	w.entered = disk.NewEntered(func(path string) {
+		if now, err := w.look(path); w.try(path, err) {
+			w.try(path, w.Recorder.Alter(w.actor(false), now))
+		}
+	})
+	comesBack := map[string]bool{}
+	for _, e := range w.Edits {
+		if dir := filepath.Dir(e.Path); !comesBack[dir] {
+			w.entered.Enter(dir)
+		}
+		if e.Now.IsFolder() {
+			w.entered.Enter(e.Path)
+		} else if e.Want.IsFolder() {
+			comesBack[e.Path] = true
+		}
 	}
 }
 

@@ -47,11 +47,13 @@ func newOnDisk(p *Plan) *onDisk {
 
 // Look uses all processors.
 func (d *onDisk) Look(paths []string) ([]files.State, []error) {
-	for _, path := range paths {
-		d.entered.Enter(filepath.Dir(path))
-	}
 	others := slices.DeleteFunc(slices.Clone(d.asked), func(own string) bool { return slices.Contains(paths, own) })
 	maps.Copy(d.misspelt, disk.Misspelt(slices.Concat(paths, others)))
+	for _, path := range paths {
+		if !d.misspelt[path] {
+			d.entered.Enter(filepath.Dir(path))
+		}
+	}
 	states, failures := make([]files.State, len(paths)), make([]error, len(paths))
 	parallel.Parts(len(paths), func(from, to int) {
 		var folder disk.Cursor

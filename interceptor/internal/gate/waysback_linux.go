@@ -37,8 +37,9 @@ func (g *Gate) saveBefore(e *execEvent) unix.Errno {
 		})
 	}
 	text := display.Words(e.argv)
-	if line, _ := g.lineOf(from); len(saved.Unsaved) > 0 && line.WasPromisedWayBack() &&
-		!g.ask(e.stopped, judgement.Unsaved(text), text, saved.Unsaved...) {
+	line, _ := g.lineOf(from)
+	breaksPromise := len(saved.Unsaved) > 0 && line.WasPromisedWayBack()
+	if breaksPromise && !g.ask(e.stopped, judgement.Unsaved(text), text, saved.Unsaved...) {
 		return unix.EPERM
 	}
 	return 0

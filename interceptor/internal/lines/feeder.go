@@ -94,8 +94,8 @@ func (f *Feeder) feed(text string) bool {
 	if f.disk.read || dependsOnDisk(result) {
 		// Its verdict and its checkpoint must see what the earlier commands did.
 		f.catchUp()
-		if dir, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", f.pid)); err == nil &&
-			dir != project.Real(f.preview.Dir()) {
+		link := fmt.Sprintf("/proc/%d/cwd", f.pid)
+		if dir, err := os.Readlink(link); err == nil && dir != project.Real(f.preview.Dir()) {
 			s.Dir = dir
 			f.preview = f.preview.In(dir, f.guard.PlaceOf(dir).Project)
 		}
@@ -146,8 +146,8 @@ func (f *Feeder) catchUp() {
 	}
 	drain := func() {
 		for delay := 50 * time.Microsecond; ; delay = min(2*delay, 20*time.Millisecond) {
-			if n, err := unix.Poll([]unix.PollFd{{Fd: int32(f.Input.Fd()), Events: unix.POLLIN}}, 0); n == 0 &&
-				err == nil {
+			input := []unix.PollFd{{Fd: int32(f.Input.Fd()), Events: unix.POLLIN}}
+			if n, err := unix.Poll(input, 0); n == 0 && err == nil {
 				return
 			}
 			time.Sleep(delay)

@@ -204,8 +204,11 @@ func (a Agent) ReadCall(r io.Reader, home config.Home) (Call, error) {
 		call.Turn = string(turn)
 	}
 	// A shell whose folder is gone runs its command in another, or not at all.
-	for info, err := os.Stat(call.Dir); (err != nil || !info.IsDir()) &&
-		len(call.Dir) > 1; info, err = os.Stat(call.Dir) {
+	isFolder := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	for len(call.Dir) > 1 && !isFolder(call.Dir) {
 		call.Dir, call.DirUnknown = filepath.Dir(call.Dir), true
 	}
 	return call, nil

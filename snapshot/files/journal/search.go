@@ -52,9 +52,8 @@ func (s Store) otherNames(id string, h *history.History) (names []string, err er
 	if len(needles) == 0 || len(needles) > mostFollowed {
 		return nil, nil
 	}
-	_, err = readSomeChanges(s.folderOf(id), func(line []byte) bool {
-		return containsAny(line, needles)
-	}, func(line *history.Entry) {
+	isOfThem := func(line []byte) bool { return containsAny(line, needles) }
+	_, err = readSomeChanges(s.folderOf(id), isOfThem, func(line *history.Entry) {
 		if path := string(line.Path); h.Trails[path] == nil && !slices.Contains(names, path) {
 			names = append(names, path)
 		}

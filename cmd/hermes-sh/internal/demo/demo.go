@@ -96,8 +96,8 @@ func (s stage) play() error {
 
 // setUp makes the project, and returns its orders.
 func (s stage) setUp() ([]byte, error) {
-	if err := errors.Join(os.Mkdir(s.project, 0o700), os.WriteFile(s.home+
-		"/agent.sh", []byte(night), 0o600)); err != nil {
+	script := s.home + "/agent.sh"
+	if err := errors.Join(os.Mkdir(s.project, 0o700), os.WriteFile(script, []byte(night), 0o600)); err != nil {
 		return nil, err
 	}
 	if output, err := s.command("sh", "-c", makeShop).CombinedOutput(); err != nil {

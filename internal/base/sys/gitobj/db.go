@@ -175,8 +175,8 @@ func (p *pack) open() error {
 		return err
 	}
 	var trailer ID
-	if _, err := p.file.ReadAt(trailer[:], p.size-sha1.Size); err != nil ||
-		!bytes.HasPrefix(p.index[len(p.index)-2*sha1.Size:], trailer[:]) {
+	_, readErr := p.file.ReadAt(trailer[:], p.size-sha1.Size)
+	if readErr != nil || !bytes.HasPrefix(p.index[len(p.index)-2*sha1.Size:], trailer[:]) {
 		return damaged
 	}
 	return nil

@@ -76,11 +76,13 @@ func (s *server) connect(ctx context.Context) (err error) {
 	}
 	s.Close()
 	// Without a direct connection, the server could name other machines to go to.
-	o := options.Client().SetHosts([]string{
-		net.JoinHostPort(s.Host, strconv.Itoa(s.Port)),
-	}).SetDirect(true).SetDialer(s).
-		SetMaxPoolSize(1).SetServerMonitoringMode(options.ServerMonitoringModePoll).SetServerSelectionTimeout(
-		tool.Patience)
+	o := options.Client().
+		SetHosts([]string{net.JoinHostPort(s.Host, strconv.Itoa(s.Port))}).
+		SetDirect(true).
+		SetDialer(s).
+		SetMaxPoolSize(1).
+		SetServerMonitoringMode(options.ServerMonitoringModePoll).
+		SetServerSelectionTimeout(tool.Patience)
 	if s.User != "" {
 		o.SetAuth(options.Credential{Username: s.User, Password: s.Password, AuthSource: s.UsersDatabase()})
 	}

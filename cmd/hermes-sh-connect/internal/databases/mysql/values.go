@@ -107,9 +107,8 @@ func (in *inserter) add(row objects.Row) error {
 		in.pending.WriteString(",\n(")
 	}
 	values := row.Values()
-	in.pending.WriteString(joinEach(in.columns, ",", func(i int, c column) string {
-		return c.literal(values[i])
-	}) + ")")
+	literals := joinEach(in.columns, ",", func(i int, c column) string { return c.literal(values[i]) })
+	in.pending.WriteString(literals + ")")
 	if in.pending.Len() < statementSize {
 		return nil
 	}
