@@ -87,7 +87,7 @@ func TestMarksBecomeOutcomes(t *testing.T) {
 	if len(all) != 2 || all[0].Inactive || !all[1].Inactive {
 		t.Errorf("only the older checkpoint was undone: %+v", all)
 	}
-	if halfDone := journal.In(s).HalfDone(); len(halfDone) != 1 || halfDone[0].ID != "stopped" {
+	if halfDone := journal.HalfDone(journal.In(s).Undos()); len(halfDone) != 1 || halfDone[0].ID != "stopped" {
 		t.Errorf("half done are %v", halfDone)
 	}
 	for _, mark := range marks {

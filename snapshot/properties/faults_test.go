@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 )
 
@@ -140,7 +141,7 @@ func TestAStoppedUndoIsFinishedByItself(t *testing.T) {
 		trees := w.session(faultyCommands)
 		strike()
 		w.exactly("the second undo", w.undo(), trees[0])
-		if stopped := w.store.HalfDone(); len(stopped) > 0 {
+		if stopped := journal.HalfDone(w.store.Undos()); len(stopped) > 0 {
 			w.Error("it is still half done:", stopped[0].WayOn())
 		}
 	})

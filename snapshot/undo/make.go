@@ -35,6 +35,8 @@ type Plan struct {
 
 	Request
 	store journal.Store
+	// undos are the earlier ones, the latest first.
+	undos []*journal.Session
 	// about is what the undo's own session says of it.
 	about    journal.Undo
 	isChosen history.Choice
@@ -47,6 +49,7 @@ type Plan struct {
 func Make(s store.Store, request Request) (*Plan, error) {
 	p := &Plan{Request: request, store: journal.In(s)}
 	p.Session = cmp.Or(p.Session, p.store.None())
+	p.undos = p.store.Undos()
 	p.IsDamaged = p.Session.Damaged > 0
 	p.about = p.describe()
 	p.isChosen = p.about.Choice(p.Session)
@@ -100,7 +103,7 @@ func (p *Plan) options() plan.Options {
 
 // resume adds to the session's history what the same undo has done of it, if that was stopped.
 func (p *Plan) resume() error {
-	for _, stopped := range p.store.HalfDone() {
+	for _, stopped := range journal.HalfDone(p.undos) {
 		if stopped.Undo.IsSameAs(p.about) {
 			p.resumed, p.about.Replaced = stopped.ID, stopped.Undo.Replaced
 			return errors.Join(p.Session.AddProgressOf(stopped), stopped.SeparateCopies())
@@ -134,33 +137,32 @@ func (p *Plan) record() (r plan.Record, err error) {
 	return r, err
 }
 
-// undoneCommands reads the undos when it is first asked.
+// undoneCommands works that out when it is first asked.
 func (p *Plan) undoneCommands() history.Choice {
 	standings := sync.OnceValue(func() map[string]journal.Standing {
-		all, undos := map[string]journal.Standing{}, p.store.Undos()
+		all := map[string]journal.Standing{}
 		for _, member := range p.Session.Members() {
-			maps.Copy(all, journal.Standings(member, undos))
+			maps.Copy(all, journal.Standings(member, p.undos))
 		}
 		return all
 	})
 	return func(command string) bool { return standings()[command] == journal.WhollyUndone }
 }
 
-// undosAtWork reads the undos when it is first asked. One that was stopped has saved files by hard links,
-// which the store may end at any later time.
+// undosAtWork reads the changes of the stopped undos when it is first asked. Such a one has saved files by
+// hard links, which the store may end at any later time.
 func (p *Plan) undosAtWork() func(path string, at time.Time) bool {
-	undos := sync.OnceValue(func() []*journal.Session {
-		all := p.store.Undos()
-		for _, undo := range all {
+	readStopped := sync.OnceFunc(func() {
+		for _, undo := range p.undos {
 			if undo.IsUnfinished() {
 				_ = undo.ReadChanges() // Without them, such a file is a conflict.
 			}
 		}
-		return all
 	})
 	return func(path string, at time.Time) bool {
+		readStopped()
 		wasAtWork := func(undo *journal.Session) bool { return undo.WasAtWork(at) || undo.History.Trails[path] != nil }
-		return slices.ContainsFunc(undos(), wasAtWork)
+		return slices.ContainsFunc(p.undos, wasAtWork)
 	}
 }
 

@@ -26,7 +26,7 @@ func (p *Plan) planResources() error {
 		IsRedo:    p.IsRedo,
 		IsStopped: p.Session.IsUnfinished(),
 	}
-	for _, undo := range p.store.Undos() {
+	for _, undo := range p.undos {
 		request.Undos = append(request.Undos, p.store.Resources(undo.ID))
 	}
 	if p.resumed != "" {

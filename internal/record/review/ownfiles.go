@@ -79,11 +79,14 @@ func (r *Report) isNewHiddenFolder(c journal.Change) bool {
 // passingFolders returns a test for the change to a folder that a session has left as it found it,
 // such as a mount point of an agent's own sandbox.
 func passingFolders(net []journal.Change) func(journal.Change) bool {
-	isChanged := map[string]bool{}
-	for _, c := range net {
-		isChanged[c.Path] = true
-	}
-	return func(c journal.Change) bool { return c.Folder && !isChanged[c.Path] }
+	isChanged := sync.OnceValue(func() map[string]bool {
+		all := map[string]bool{}
+		for _, c := range net {
+			all[c.Path] = true
+		}
+		return all
+	})
+	return func(c journal.Change) bool { return c.Folder && !isChanged()[c.Path] }
 }
 
 // setAgentsFilesApart moves them out of the session's net effect.

@@ -25,11 +25,10 @@ func (s *Session) IsUnfinished() bool {
 	return s.Undo != nil && len(s.Commands) > 0 && s.version == formatVersion
 }
 
-// HalfDone returns the undos and redos that were stopped and have not been taken back, the latest first.
-// One that cannot be read cannot be finished either, and is left out.
-func (s Store) HalfDone() (stopped []*Session) {
+// HalfDone returns those of [Store.Undos] that were stopped and have not been taken back, the latest first.
+func HalfDone(undos []*Session) (stopped []*Session) {
 	isTakenBack := map[string]bool{}
-	for _, undo := range s.Undos() {
+	for _, undo := range undos {
 		switch {
 		case !undo.IsUnfinished() && undo.Outcome != nil:
 			isTakenBack[undo.Undo.Session] = true

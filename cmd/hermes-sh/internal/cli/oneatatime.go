@@ -79,7 +79,8 @@ func (in *invocation) lettingOthersBy(ask func() error) error {
 
 // halfDoneHere returns the undos and redos that were stopped in this project, the latest first.
 func (in *invocation) halfDoneHere() []*journal.Session {
-	return slices.DeleteFunc(in.guard.Journal().HalfDone(), func(s *journal.Session) bool { return !s.Concerns(in.at) })
+	stopped := journal.HalfDone(in.guard.Journal().Undos())
+	return slices.DeleteFunc(stopped, func(s *journal.Session) bool { return !s.Concerns(in.at) })
 }
 
 // keepToHalfDone has an undo of turns mean those that it meant when it was stopped, though others have come since.
