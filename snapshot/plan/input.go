@@ -45,8 +45,8 @@ type Record struct {
 	Stopped string
 	// Resumed is the id of a half-done undo that this one goes on with. The history has its entries too.
 	Resumed string
-	// WasAnUndoAtWork reports whether one may have given the inode at a path some time of change.
-	WasAnUndoAtWork func(path string, at time.Time) bool
+	// WasAnUndoAtWork reports whether one may have given an inode some time of change.
+	WasAnUndoAtWork func(time.Time) bool
 }
 
 // Scan is how some paths were found.

@@ -68,7 +68,7 @@ func (p *planner) isDisguised(e *Edit) bool {
 	if last.After.Names != 1 || e.Now.Names != 1 || p.WasCopied {
 		return false
 	}
-	return !p.History.ExplainsChangeTime(e.Path, e.Now) && !p.WasAnUndoAtWork(e.Path, time.Unix(0, e.Now.Changed))
+	return !p.History.ExplainsChangeTime(e.Path, e.Now) && !p.WasAnUndoAtWork(time.Unix(0, e.Now.Changed))
 }
 
 // wasEditedWhileHeldOpen reports whether a text file that was there before changed long after its command had ended,

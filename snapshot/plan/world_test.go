@@ -172,7 +172,7 @@ func (w *world) inWords(options plan.Options, commands ...string) string {
 	record := plan.Record{History: &w.history, Active: time.Unix(0, w.clock), Projects: []string{"/"}}
 	record.IsChosen = func(command string) bool { return len(commands) == 0 || slices.Contains(commands, command) }
 	record.IsUndone = func(command string) bool { return command == w.undone }
-	record.WasAnUndoAtWork = func(string, time.Time) bool { return false }
+	record.WasAnUndoAtWork = func(time.Time) bool { return false }
 	result := plan.Make(plan.Input{Record: record, Past: w.past, Options: options, Present: w, Store: w})
 
 	var words []string

@@ -132,7 +132,9 @@ func (p *Plan) record() (r plan.Record, err error) {
 		r.Stopped = s.ID
 	}
 	r.IsUndone = p.undoneCommands()
-	r.WasAnUndoAtWork = p.undosAtWork()
+	r.WasAnUndoAtWork = func(at time.Time) bool {
+		return slices.ContainsFunc(p.undos, func(undo *journal.Session) bool { return undo.WasAtWork(at) })
+	}
 	r.Merged, err = s.MergeResults()
 	return r, err
 }
@@ -147,23 +149,6 @@ func (p *Plan) undoneCommands() history.Choice {
 		return all
 	})
 	return func(command string) bool { return standings()[command] == journal.WhollyUndone }
-}
-
-// undosAtWork reads the changes of the stopped undos when it is first asked. Such a one has saved files by
-// hard links, which the store may end at any later time.
-func (p *Plan) undosAtWork() func(path string, at time.Time) bool {
-	readStopped := sync.OnceFunc(func() {
-		for _, undo := range p.undos {
-			if undo.IsUnfinished() {
-				_ = undo.ReadChanges() // Without them, such a file is a conflict.
-			}
-		}
-	})
-	return func(path string, at time.Time) bool {
-		readStopped()
-		wasAtWork := func(undo *journal.Session) bool { return undo.WasAtWork(at) || undo.History.Trails[path] != nil }
-		return slices.ContainsFunc(p.undos, wasAtWork)
-	}
 }
 
 func (p *Plan) findUsers() {

@@ -130,8 +130,12 @@ func TestWhatAnUndoPlans(t *testing.T) {
 		},
 
 		"a picture's inode changed long after an undo of it was stopped": {
-			steps: []step{editsPicture, stopsAnUndo("picture"), person("picture", disguises("\x00 agent"))},
+			steps: []step{editsPicture, stopsAnUndo("picture")},
 			want:  "revert picture",
+		},
+		"a picture got other content, with its size and time, after an undo of it was stopped": {
+			steps: []step{editsPicture, stopsAnUndo("picture"), waits, person("picture", disguises("\x00 other"))},
+			want:  "conflict picture",
 		},
 		"a text changed long after its command, while it was open": {
 			steps: []step{editsFirstLine, ranLongAgo},

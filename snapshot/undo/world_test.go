@@ -132,17 +132,21 @@ func undoes(w *world) {
 	}
 }
 
-// stopsAnUndo has an undo save a file, and end before it has done more.
+// stopsAnUndo has an undo save a file by a hard link, and be killed before it records that. The link is ended later.
 func stopsAnUndo(name string) step {
 	return func(w *world) {
 		r := w.store.Record("stopped", journal.Header{Undo: &journal.Undo{Session: "another"}})
 		w.must(r.Note(journal.Command{ID: "stopped"}))
-		w.must(r.Delete(journal.Actor{Command: "stopped"}, w.place(name)))
 		_, err := r.Close(false)
-		w.must(err)
-		time.Sleep(3 * time.Duration(history.FileTick))
+		staged := filepath.Join(w.store.JournalDir, "stopped", "staged")
+		w.must(errors.Join(err, os.Mkdir(staged, 0o700), os.Link(w.path(name), staged+"/copy")))
+		waits(w)
+		w.must(w.store.Undos()[0].SeparateCopies())
 	}
 }
+
+// waits lets the clock of files move on.
+func waits(*world) { time.Sleep(3 * time.Duration(history.FileTick)) }
 
 // editsLogs rewrites each line of the session's logs. A line that becomes empty is dropped.
 func editsLogs(edit func(line string) string) step {

@@ -294,9 +294,16 @@ func (s *Session) WasCopied() bool {
 }
 
 // WasAtWork reports whether a time that a file was stamped with lies between the session's first record and its last.
+// An undo that was stopped has saved files by hard links, so it counts as at work until the store has ended those.
 func (s *Session) WasAtWork(at time.Time) bool {
+	until := s.Active
+	if s.IsUnfinished() {
+		if staged, err := os.Stat(filepath.Join(s.dir, stagedDir)); err == nil && staged.ModTime().After(until) {
+			until = staged.ModTime()
+		}
+	}
 	tick := time.Duration(history.FileTick)
-	return at.After(s.Began.Add(-tick)) && !at.After(s.Active.Add(tick))
+	return at.After(s.Began.Add(-tick)) && !at.After(until.Add(tick))
 }
 
 // notePowerCut adds a gap if the machine has started anew since a recorder was at work that never ended.
