@@ -72,12 +72,14 @@ func (s *sealing) begin(a Actor) {
 func (r *Recorder) watch(p Place, a Actor) {
 	s := &r.sealing
 	now := time.Now()
+	// Other threads' calls may have begun since this one did, while it waited for a copy.
+	number := s.latest[a.Thread].number
 	call := &unsealed{
 		atCall:  p.Info,
 		since:   now,
 		due:     now.Add(firstLook),
 		thread:  a.Thread,
-		number:  s.calls,
+		number:  number,
 		lasting: a.Lasting,
 	}
 	if earlier := s.open[p.Path]; earlier != nil {
@@ -85,7 +87,7 @@ func (r *Recorder) watch(p Place, a Actor) {
 			earlier.thread != a.Thread && s.latest[earlier.thread].number == earlier.number && isAlive(earlier.thread)
 	}
 	s.open[p.Path] = call
-	s.latest[a.Thread] = lastCall{s.calls, now}
+	s.latest[a.Thread] = lastCall{number, now}
 	if r.isUndo {
 		return
 	}
