@@ -177,9 +177,18 @@ func (w *restorer) dropHeld() {
 
 func (w *restorer) setFolderTimes() {
 	for dir, modified := range w.FolderTimes {
-		// Only a folder's owner can set its time, and nothing is lost without.
 		if now, _ := w.look(dir); now.Kind == disk.Folder && now.Modified != modified {
 			w.try(dir, w.Recorder.Alter(w.actor(false), now))
+		}
+	}
+	SetFolderTimes(w.FolderTimes)
+}
+
+// SetFolderTimes gives folders their times of modification back. That is all there is to a plan with no edits.
+func SetFolderTimes(times map[string]int64) {
+	for dir, modified := range times {
+		// Only a folder's owner can set its time, and nothing is lost without.
+		if now, _ := disk.Stat(dir); now.Kind == disk.Folder && now.Modified != modified {
 			_ = disk.With(dir, func(e disk.Entry) error { return e.SetModified(modified) })
 		}
 	}

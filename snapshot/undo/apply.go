@@ -51,6 +51,9 @@ func (p *Plan) Apply(at project.Place, text string) (done Applied, err error) {
 		if done, err = p.restore(id, at, text); err != nil {
 			return done, err
 		}
+	} else if len(p.left(nil)) == 0 {
+		// This is not recorded, so that a redo still means the last undo that made a change.
+		restore.SetFolderTimes(p.FolderTimes)
 	}
 	done.Replaced = p.about.Replaced
 	done.IsWhole = len(p.left(done.Failed)) == 0

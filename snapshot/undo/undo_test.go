@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/keep"
 	"github.com/hermes-sh/hermes-sh/snapshot/undo"
 )
@@ -76,6 +77,34 @@ func TestAFoldersModeThatSomethingElseChangedIsNoticed(t *testing.T) {
 		if got := w.inWords(w.plan(undo.Request{Force: force})); got != want {
 			t.Errorf("the plan is %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAFolderGetsItsTimeBackWhenNothingElseChanged(t *testing.T) {
+	for name, change := range map[string]step{
+		"it was touched": agent("folder", touches),
+		"a file came and went": func(w *world) {
+			w.run(func(r *journal.Recorder, a journal.Actor) {
+				w.must(r.Create(a, w.place("folder/brief")))
+				person("folder/brief", writes("x"))(w)
+				w.must(r.Delete(a, w.place("folder/brief")))
+				person("folder/brief", removes)(w)
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			person("folder/file", writes("x"))(w)
+			w.must(os.Chtimes(w.path("folder"), time.Time{}, longAgo))
+			change(w)
+			undoes(w)
+			if got := time.Unix(0, w.place("folder").Modified); !got.Equal(longAgo) {
+				t.Errorf("the folder's time is %v, want %v", got, longAgo)
+			}
+			if undos := w.store.Undos(); len(undos) > 0 {
+				t.Error("a redo would now mean this undo, which made no change")
+			}
+		})
 	}
 }
 
