@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/testenv"
@@ -46,6 +48,24 @@ func TestAChangeThroughABindMountIsUndone(t *testing.T) {
 	w.holds("other", "new")
 	w.hermes("undo", "--session", "--yes").is(0)
 	w.samePicture(w.dir, before)
+}
+
+func TestAProjectsFilesThatAreMountedElsewhereTooAreUndone(t *testing.T) {
+	for name, point := range map[string]string{"in a cache": "../.cache/data", "beside the project": "../data"} {
+		t.Run(name, func(t *testing.T) {
+			w := journalWorld(t)
+			w.need("bwrap")
+			w.write("victim/other", "other")
+			w.must(os.MkdirAll(w.path(point), 0o755))
+			before := testenv.PictureOf(w, w.dir)
+			line := fmt.Sprintf("echo 1 >>victim/file; echo 2 >>%s/file; mv %[1]s/other %[1]s/moved; echo 3 >%[1]s/new", point)
+			w.feed("", "bwrap", "--dev-bind", "/", "/", "--bind", "victim", w.path(point),
+				"hermes-sh", "run", "--", "sh", "-c", line).is(0)
+			w.holds("victim/file", "precious1\n2\n")
+			w.hermes("undo", "--session", "--yes").is(0)
+			w.samePicture(w.dir, before)
+		})
+	}
 }
 
 // withPackage returns a world in which npm has installed one.

@@ -141,6 +141,8 @@ func (e *changeEvent) makesPackageFolder() bool {
 }
 
 func (g *Gate) markLeftOut(e *changeEvent, rules *fileRules) {
+	e.from.Path = rules.recordedName(e.from.Path)
+	e.to.Path = rules.recordedName(e.to.Path)
 	if e.makesPackageFolder() {
 		rules.scope.Installing(e.from.Path)
 	}

@@ -35,6 +35,7 @@ type fileRules struct {
 	brakesDisks  bool
 	// savedWhole has, by the id of a process, the folders that need no journal while it runs.
 	savedWhole sync.Map
+	aliases    projectAliases
 }
 
 func (g *Gate) newFileRules() *fileRules {
@@ -66,6 +67,16 @@ func (g *Gate) findOwnFiles(settings config.Config) (own []string) {
 		own = append(own, project.Real(path), filepath.Join(project.Real(filepath.Dir(path)), filepath.Base(path)))
 	}
 	return slices.Compact(own)
+}
+
+// recordedName returns the path under which a change is recorded. The store and an agent's history stay
+// what they are, even if they are mounted from a folder of the project's.
+func (r *fileRules) recordedName(path string) string {
+	inProject := r.aliases.nameIn(r.project, path)
+	if inProject == path || paths.Within(path, r.ownFolder) || r.isRecord(path) {
+		return path
+	}
+	return inProject
 }
 
 func (r *fileRules) isLeftOut(path string) bool {

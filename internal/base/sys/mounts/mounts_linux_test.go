@@ -18,3 +18,20 @@ func TestWhereAnothersMountIsSeen(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOtherNamesOfAFolder(t *testing.T) {
+	ours := []Mount{{1, "8:1", "/", "/"}, {2, "8:2", "/@home", "/home"}}
+	for more, want := range map[Mount][]Alias{
+		{7, "8:2", "/@home/app", "/mnt"}:              {{"/mnt", "/home/app"}},
+		{7, "8:2", "/", "/top"}:                       {{"/top/@home/app", "/home/app"}},
+		{7, "8:2", "/@home/app/data", "/cache"}:       {{"/cache", "/home/app/data"}},
+		{7, "8:2", "/@home/app/data", "/home/app/in"}: nil,
+		{7, "8:2", "/@home/apple", "/mnt"}:            nil,
+		{7, "8:1", "/home/app", "/mnt"}:               nil,
+		{7, "8:1", "/srv/app", "/home/app"}:           {{"/srv/app", "/home/app"}},
+	} {
+		if got := AliasesOf("/home/app", append(ours[:2:2], more)); !slices.Equal(got, want) {
+			t.Errorf("with %v, they are %q, want %q", more, got, want)
+		}
+	}
+}
