@@ -2,7 +2,6 @@ package undo
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/checkpoint"
@@ -94,8 +93,8 @@ func (p *Plan) describe() journal.Undo {
 		}
 	}
 	for _, c := range p.chosenCommands(u.Choice(p.Session)) {
-		// A later step of a checkpoint has a dot in its id.
-		if !u.Partial && !c.Unwatched && c.Checkpoint != "" && !strings.Contains(c.Checkpoint, ".") {
+		isFirstStep := c.Checkpoint != "" && c.Checkpoint == journal.CheckpointOf(c.Checkpoint)
+		if !u.Partial && !c.Unwatched && isFirstStep {
 			u.Checkpoints = append(u.Checkpoints, c.Checkpoint)
 		}
 	}

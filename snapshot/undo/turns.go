@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
@@ -86,16 +85,11 @@ type turnSearch struct {
 	rolledBack map[string]bool
 }
 
-func checkpointOf(step string) string {
-	id, _, _ := strings.Cut(step, ".")
-	return id
-}
-
 func (s *turnSearch) addCheckpoints(history checkpoint.History) {
 	isKnown, wasPassed := map[string]bool{}, map[string]bool{}
 	for _, session := range s.Sessions {
 		for _, c := range session.Commands {
-			isKnown[checkpointOf(c.Checkpoint)] = true
+			isKnown[journal.CheckpointOf(c.Checkpoint)] = true
 		}
 		if u := session.Undo; u != nil && u.IsRollback {
 			for _, id := range u.Checkpoints {
@@ -140,7 +134,7 @@ func (s *turnSearch) addSession(listed *journal.Session) error {
 	standings := journal.Standings(session, s.Sessions)
 	for _, c := range session.Commands {
 		line := cmp.Or(session.Command(c.Within), c)
-		if standings[line.ID] == journal.WhollyUndone || s.rolledBack[checkpointOf(c.Checkpoint)] {
+		if standings[line.ID] == journal.WhollyUndone || s.rolledBack[journal.CheckpointOf(c.Checkpoint)] {
 			continue
 		}
 		turn := s.turnOf(line)

@@ -14,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // This file says who changed a path, across sessions.
@@ -91,8 +92,9 @@ func (s shared) blame(path string) (entries []Blamed, sessions map[string]*journ
 	found := make([][]Blamed, len(ids))
 	parallel.Each(len(ids), func(i int) {
 		if excerpts[i], failures[i] = s.sessions.Excerpt(ids[i], isWanted); excerpts[i] != nil {
-			found[i] = s.blameIn(excerpts[i], path, isWanted)
-			failures[i] = errors.Join(failures[i], s.maskBlamed(excerpts[i], found[i]))
+			standings, err := s.standingsIn(excerpts[i])
+			found[i] = blameIn(excerpts[i], standings, path, isWanted)
+			failures[i] = errors.Join(failures[i], err, s.maskBlamed(excerpts[i], found[i]))
 		}
 	})
 	sessions = map[string]*journal.Session{}
@@ -104,8 +106,9 @@ func (s shared) blame(path string) (entries []Blamed, sessions map[string]*journ
 	return entries, sessions, errors.Join(err, errors.Join(failures...))
 }
 
-func (s shared) blameIn(excerpt *journal.Session, path string, isWanted journal.PathFilter) (entries []Blamed) {
-	standings := s.standingsOf(excerpt)
+func blameIn(
+	excerpt *journal.Session, standings map[string]journal.Standing, path string, isWanted journal.PathFilter,
+) (entries []Blamed) {
 	for id, changes := range excerpt.Changes().ByCommand {
 		changes = slices.DeleteFunc(changes, func(c journal.Change) bool {
 			return !isWanted(c.Path) && !isWanted(c.From)
@@ -142,14 +145,18 @@ func (s shared) maskBlamed(session *journal.Session, entries []Blamed) error {
 	return err
 }
 
-// standingsOf reads all of a session's commands only if it has been undone.
-func (s shared) standingsOf(excerpt *journal.Session) map[string]journal.Standing {
-	isAboutIt := func(undo *journal.Session) bool { return undo.Undo.IsAbout(excerpt.ID) }
-	if !slices.ContainsFunc(s.undos(), isAboutIt) {
-		return nil
+// standingsIn reads all of a session's commands only if some may have been undone.
+func (s shared) standingsIn(excerpt *journal.Session) (map[string]journal.Standing, error) {
+	mayHaveUndone := func(undo *journal.Session) bool { return undo.Undo.IsRollback || undo.Undo.IsAbout(excerpt.ID) }
+	if !slices.ContainsFunc(s.undos(), mayHaveUndone) {
+		return map[string]journal.Standing{}, nil
 	}
-	whole, _ := s.sessions.Timeline(excerpt.ID) // It has just been read.
-	return journal.Standings(cmp.Or(whole, excerpt), s.undos())
+	whole, err := s.sessions.Timeline(excerpt.ID)
+	if err != nil {
+		return nil, err
+	}
+	whole.History = excerpt.History
+	return s.standingsOf(whole, resource.Reports{})
 }
 
 // namesFor returns the paths that an undo must be given, so that it takes back both halves of each rename.

@@ -175,7 +175,11 @@ func (s shared) reportOn(session *journal.Session) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := timelineOf(session, changes, resources, s.sources, journal.Standings(session, s.undos()))
+	standings, err := s.standingsOf(session, resources)
+	if err != nil {
+		return nil, err
+	}
+	r := timelineOf(session, changes, resources, s.sources, standings)
 	r.changesByCommand = changes.ByCommand
 	r.addSQLite()
 	for _, request := range s.waiting() {

@@ -49,12 +49,12 @@ type kept struct {
 }
 
 // summaryFormat must be raised when a summary is worked out otherwise.
-const summaryFormat = 2
+const summaryFormat = 3
 
 func (s *Summarizer) basisOf(id string) string {
 	basis := fmt.Sprint(summaryFormat, " ", s.sessions.Fingerprint(id), " ", s.running[id])
 	for _, undo := range s.undos() {
-		if undo.Undo.IsRedo || undo.Undo.IsAbout(id) {
+		if u := undo.Undo; u.IsRedo || u.IsRollback || len(u.Reactivated) > 0 || u.IsAbout(id) {
 			basis += fmt.Sprint(" ", undo.Active.UnixNano())
 		}
 	}

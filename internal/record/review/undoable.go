@@ -8,6 +8,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
+	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
 
 // Undoable is how much of a command can be taken back.
@@ -106,4 +107,18 @@ func (r *Report) markUndone(rows []Row) []Row {
 		}
 	}
 	return rows
+}
+
+// standingsOf says how far undos and rollbacks have taken back each of a session's commands.
+func (s shared) standingsOf(session *journal.Session, written resource.Reports) (map[string]journal.Standing, error) {
+	standings := journal.Standings(session, s.undos())
+	rolledBack, err := journal.RolledBack(session, s.undos())
+	for id, standing := range rolledBack {
+		// A rollback takes back only files.
+		if len(written.ByCommand[id]) > 0 {
+			standing = journal.PartlyUndone
+		}
+		standings[id] = max(standings[id], standing)
+	}
+	return standings, err
 }
