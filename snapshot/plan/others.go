@@ -25,7 +25,7 @@ func (p *planner) recordedAt(e *Edit) rules.Recorded {
 	if len(e.resumed) > 0 {
 		isExplained = isExplained && p.explains(e.Path, e.resumed, e.Now)
 	} else {
-		isExplained = isExplained && !p.isDisguised(e)
+		isExplained = isExplained && !p.isDisguised(e) || p.holdsOwnVersion(e)
 	}
 	wasScannedInDoubt := slices.ContainsFunc(e.own, func(s *history.Span) bool { return s.IsInDoubt })
 	return rules.Recorded{

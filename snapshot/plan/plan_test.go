@@ -45,6 +45,7 @@ var (
 	forced         = plan.Options{Options: rules.Options{Force: true}}
 	editsFirstLine = agent(writes("/text", "A\nb\nc\nd\ne\n"))
 	editsLastLine  = writes("/text", "A\nb\nc\nd\nE\n")
+	putsTextBack   = writes("/text", "a\nb\nc\nd\ne\n")
 	writesMine     = writes("/text", "mine\n")
 )
 
@@ -92,14 +93,33 @@ func TestASessionsOwnChanges(t *testing.T) {
 
 func TestOtherPeoplesWork(t *testing.T) {
 	table{
-		"other lines":               {steps: []step{editsFirstLine, editsLastLine}, want: "--merge, conflict /text"},
-		"other lines, with --merge": {steps: []step{editsFirstLine, editsLastLine}, options: plan.Options{Merge: true}, want: "merge /text"},
-		"the same line":             {steps: []step{editsFirstLine, writesMine}, want: "conflict /text"},
-		"the same line, forced":     {steps: []step{editsFirstLine, writesMine}, options: forced, want: "revert /text"},
-		"deleted since":             {steps: []step{editsFirstLine, removes("/text")}, want: "conflict /text"},
-		"put back by hand":          {steps: []step{agent(removes("/src/main.c")), writes("/src/main.c", "int")}, want: "conflict /src/main.c"},
+		"other lines":                 {steps: []step{editsFirstLine, editsLastLine}, want: "--merge, conflict /text"},
+		"other lines, with --merge":   {steps: []step{editsFirstLine, editsLastLine}, options: plan.Options{Merge: true}, want: "merge /text"},
+		"the same line":               {steps: []step{editsFirstLine, writesMine}, want: "conflict /text"},
+		"the same line, forced":       {steps: []step{editsFirstLine, writesMine}, options: forced, want: "revert /text"},
+		"deleted since":               {steps: []step{editsFirstLine, removes("/text")}, want: "conflict /text"},
+		"put back by hand":            {steps: []step{agent(removes("/src/main.c")), writes("/src/main.c", "int")}, want: "touch /src/main.c"},
+		"written anew as it was left": {steps: []step{editsFirstLine, writes("/text", "A\nb\nc\nd\ne\n")}, want: "revert /text"},
+		"made, and written anew as it was left": {
+			steps: []step{agent(writes("/new", "x")), removes("/new"), writes("/new", "x")}, want: "remove /new",
+		},
+		"made, and written anew with as much": {steps: []step{agent(writes("/new", "x")), writes("/new", "y")}, want: "conflict /new"},
+		"their own version, put back by them": {
+			steps: []step{editsFirstLine, writesMine, editsFirstLine, writesMine, editsFirstLine}, want: "conflict /text",
+		},
+		"put back by hand, and edited again by a command": {
+			steps: []step{editsFirstLine, putsTextBack, editsFirstLine}, want: "revert /text",
+		},
+		"put back by hand, and then edited by both": {
+			steps: []step{editsFirstLine, putsTextBack, editsFirstLine, writes("/text", "z\nb\nc\nd\ne\n"), editsFirstLine},
+			want:  "conflict /text",
+		},
 		"edited, and then deleted by a command": {
 			steps: []step{editsFirstLine, writesMine, agent(removes("/text"))}, want: "partly /text, restore /text",
+		},
+		"edited, moved away by a command, and put back by hand": {
+			steps: []step{editsFirstLine, writesMine, agent(moves("/text", "/new")), putsTextBack, editsFirstLine},
+			want:  "conflict /new, revert /text",
 		},
 		"edited where it was moved to": {
 			steps: []step{agent(moves("/text", "/new")), writes("/new", "mine")}, want: "conflict /new, conflict /text",

@@ -21,6 +21,7 @@ func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit 
 		if len(own) == 0 {
 			continue
 		}
+		isChanged = isChanged && !goesOnFromOwnVersion(h, t, own)
 		edits[path] = &Edit{Path: path, own: own, isChangedMeanwhile: isChanged}
 		was := own[0].Before
 		if known := first[was.Identity]; was.IsFile() && (known == nil || own[0].Began < known.Began) {
@@ -46,16 +47,18 @@ func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit 
 
 // followFilesOfOthers marks the path that a file was moved to after someone else had changed it.
 func followFilesOfOthers(edits map[string]*Edit) {
-	isOthers := map[disk.Identity]bool{}
+	changedAt := map[disk.Identity][]string{}
 	for _, e := range edits {
 		for _, s := range e.own[1:] {
 			if s.ChangedByOthers && s.Before.Kind == disk.File {
-				isOthers[s.Before.Identity] = true
+				changedAt[s.Before.Identity] = append(changedAt[s.Before.Identity], e.Path)
 			}
 		}
 	}
 	for _, e := range edits {
-		if after := e.own.Last().After; after != nil && isOthers[after.Identity] && !e.isChangedMeanwhile {
+		isElsewhere := func(path string) bool { return path != e.Path }
+		after := e.own.Last().After
+		if after != nil && slices.ContainsFunc(changedAt[after.Identity], isElsewhere) && !e.isChangedMeanwhile {
 			e.isChangedMeanwhile, e.wasMovedHere = true, true
 		}
 	}
