@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
@@ -145,9 +146,7 @@ func lostCommits(f policy.Finding) (lines []string) {
 	}
 	p := args.Spec{Values: wild.Set{"-C", "-c"}}.Parse(f.Argv[1:])
 	dir, _ := p.Value("-C")
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(f.Dir, dir)
-	}
+	dir = paths.From(f.Dir, dir)
 	commits := gitwork.Dropped(dir, p.Operand(0), p.Operands[min(len(p.Operands), 1):])
 	for _, commit := range commits[:min(len(commits), judgement.MaxHits)] {
 		lines = append(lines, "commit "+commit)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/decide/policy"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
@@ -96,10 +97,7 @@ func inputsOf(line classify.Result, index int) (files []string) {
 	}
 	cat := line.Commands[index-1]
 	for _, name := range cat.Argv[1:] {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(cat.Dir, name)
-		}
-		files = append(files, name)
+		files = append(files, paths.From(cat.Dir, name))
 	}
 	return files
 }

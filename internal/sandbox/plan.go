@@ -105,8 +105,8 @@ func Existing(names []string) (found []string) {
 func (s *Spec) Absolute(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		name = s.Site.UserHome + name[1:]
-	} else if !filepath.IsAbs(name) {
-		name = filepath.Join(s.Site.Dir, name)
+	} else {
+		name = paths.From(s.Site.Dir, name)
 	}
 	return project.Real(filepath.Clean(name))
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
@@ -43,9 +43,7 @@ func Foresee(ctx context.Context, git tool.Program, words []string) ([]resource.
 		return nil, errors.New("it has options that change how git reaches the remote")
 	}
 	for _, dir := range global.All("-C") {
-		if git.Dir = filepath.Join(git.Dir, dir); filepath.IsAbs(dir) {
-			git.Dir = dir
-		}
+		git.Dir = paths.From(git.Dir, dir)
 	}
 	top, _ := git.Output(ctx, "rev-parse", "--show-toplevel") // A bare clone has none.
 	git.Dir = cmp.Or(top, git.Dir)
@@ -158,10 +156,7 @@ func (r ref) foreseen(ctx context.Context) resource.Foreseen {
 
 // folder returns the remote's repository, if that is a path.
 func (r ref) folder() string {
-	path := strings.TrimPrefix(r.url, "file://")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.Clone, path)
-	}
+	path := paths.From(r.Clone, strings.TrimPrefix(r.url, "file://"))
 	for _, dir := range []string{path + "/.git", path, path + ".git"} {
 		if _, err := os.Stat(dir + "/HEAD"); err == nil {
 			return project.Real(dir)

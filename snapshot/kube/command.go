@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
@@ -115,10 +116,10 @@ func given(p *args.Parsed, flags [][]string) (words []string) {
 // clientOf returns what reaches the same cluster later, from any folder and whichever context is then the current one.
 func clientOf(ctx context.Context, kubectl tool.Program, p *args.Parsed) (client object, err error) {
 	absolute := func(path string) string {
-		if filepath.IsAbs(path) || path == "" {
-			return path
+		if path == "" {
+			return ""
 		}
-		return filepath.Join(kubectl.Dir, path)
+		return paths.From(kubectl.Dir, path)
 	}
 	client.kubectl = kubectl
 	for _, flag := range given(p, clusterFlags) {

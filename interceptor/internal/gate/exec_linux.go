@@ -15,6 +15,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/seccomp"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/shellargs"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
@@ -128,10 +129,7 @@ func (e *execEvent) runsScript() bool {
 	if e.isShell() {
 		return e.shell.Source == shellargs.File && !realshell.IsSelf(e.Path)
 	}
-	path := e.Path
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(e.situation.Caller.Dir, path)
-	}
+	path := paths.From(e.situation.Caller.Dir, e.Path)
 	head, _ := classify.OSDisk{}.ReadFile(path, 128) // What cannot be read is judged as any program is.
 	first, _, _ := strings.Cut(string(head), "\n")
 	interpreter, isScript := strings.CutPrefix(first, "#!")

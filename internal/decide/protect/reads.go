@@ -8,6 +8,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
@@ -32,9 +33,7 @@ func FilesRead(c classify.Command) (files []string) {
 		) bool {
 			return strings.ContainsRune(`=@'"`, r)
 		}), word) {
-			if !filepath.IsAbs(name) {
-				name = filepath.Join(c.Dir, name)
-			}
+			name = paths.From(c.Dir, name)
 			if _, err := os.Lstat(name); err == nil && filepath.IsAbs(name) && !slices.Contains(files, name) {
 				files = append(files, name)
 			}

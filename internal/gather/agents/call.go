@@ -13,6 +13,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 	"github.com/hermes-sh/hermes-sh/internal/base/toolset"
 	"github.com/hermes-sh/hermes-sh/internal/gather/config"
@@ -239,11 +240,7 @@ func (a Agent) readInput(call *Call, p payload) (err error) {
 	call.IsShell = call.Language == ""
 	dir := in.first(a.tools.dirKeys...)
 	call.DirUnknown = a.hidesDir && dir == ""
-	if filepath.IsAbs(dir) {
-		call.Dir = dir
-	} else {
-		call.Dir = filepath.Join(call.Dir, dir)
-	}
+	call.Dir = paths.From(call.Dir, dir)
 	return nil
 }
 

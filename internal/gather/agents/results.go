@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/smallfile"
 )
@@ -93,10 +93,7 @@ func (c Call) HasMask() bool { return secrets.HasMask(string(c.fileInput)) }
 // done only for those which its file holds now, so no secret gets anywhere new. It reports false if a mask would be
 // left.
 func (c Call) WithMasksUndone(finder *secrets.Finder) (reply string, isWhole bool) {
-	file := inputOf(c.fileInput).first(fileKeys...)
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(c.Dir, file)
-	}
+	file := paths.From(c.Dir, inputOf(c.fileInput).first(fileKeys...))
 	const largestMiB = 10
 	content, _ := smallfile.Read(file, largestMiB) // What cannot be read gives no value.
 	var pairs []string

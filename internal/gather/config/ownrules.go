@@ -11,6 +11,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/classify"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/fnmatch"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 )
 
 // Rule is one of the user's own rules.
@@ -219,8 +220,6 @@ func (c *Config) addPackSection(pack value) error {
 func packPath(name, namedIn string) string {
 	if rest, isInHome := strings.CutPrefix(name, "~/"); isInHome {
 		return filepath.Join(UserHome(), rest)
-	} else if !filepath.IsAbs(name) {
-		return filepath.Join(filepath.Dir(namedIn), name)
 	}
-	return name
+	return paths.From(filepath.Dir(namedIn), name)
 }

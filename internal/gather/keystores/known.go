@@ -70,8 +70,8 @@ func listedPatterns(p Places) (patterns []string) {
 	for _, name := range slices.Concat(p.Files, []string{".npmrc", "config/master.key"}) {
 		if inHome, isInHome := strings.CutPrefix(name, "~/"); isInHome {
 			name = filepath.Join(p.Home, inHome)
-		} else if !filepath.IsAbs(name) {
-			name = filepath.Join(p.At.Scope(), name)
+		} else {
+			name = paths.From(p.At.Scope(), name)
 		}
 		patterns = append(patterns, name)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
@@ -53,12 +54,7 @@ func ReadGit(argv []string, dir string) (Git, bool) {
 	return g, !g.words.Has("--help", "-h", "--dry-run")
 }
 
-func absolute(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	return project.Real(path)
-}
+func absolute(dir, path string) string { return project.Real(paths.From(dir, path)) }
 
 // MayTake is false for a command that leaves every session's work alone.
 func (g Git) MayTake() bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/ignore"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
@@ -35,7 +36,7 @@ func packageOf(program string, words []string, dir string) (Publication, bool) {
 	}
 	search := func(s *Search) (err error) {
 		for _, name := range named {
-			path := absolute(name, dir)
+			path := paths.From(dir, name)
 			if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
 				err = errors.Join(err, packingOf(path).search(s, path, nil))
 			} else {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
 
@@ -39,7 +40,7 @@ func postOf(program string, words []string, dir string) (Publication, bool) {
 			// A release's file may have a label after a hash sign.
 			withoutLabel, _, _ := strings.Cut(word, "#")
 			for _, name := range []string{withoutLabel, strings.TrimPrefix(value, "@")} {
-				err = errors.Join(err, s.readFile(absolute(name, dir), name))
+				err = errors.Join(err, s.readFile(paths.From(dir, name), name))
 			}
 		}
 		for _, path := range s.Inputs {

@@ -168,10 +168,3 @@ func (s *Search) readZip(path, name string) error {
 	}
 	return errors.Join(err, archive.Close())
 }
-
-func absolute(name, dir string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
-}

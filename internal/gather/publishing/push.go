@@ -12,6 +12,7 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/args"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
 )
@@ -28,7 +29,7 @@ func pushOf(words []string, dir string) (Publication, bool) {
 		return Publication{}, false
 	}
 	for _, name := range slices.Concat(global.All("-C"), global.All("--git-dir")) {
-		dir = absolute(name, dir)
+		dir = paths.From(dir, name)
 	}
 	search := func(s *Search) error {
 		if !gitwork.IsRepository(dir) {

@@ -90,10 +90,7 @@ func keepInSight(s *sandbox.Spec, path string) {
 func mainRepository(tree string) string {
 	pointer := func(file, prefix string) string {
 		text, _ := smallfile.Read(file, 1) // In most projects .git is a folder.
-		path := strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(file), path)
-		}
+		path := paths.From(filepath.Dir(file), strings.TrimSpace(strings.TrimPrefix(string(text), prefix)))
 		return project.Real(path)
 	}
 	own := pointer(tree+"/.git", "gitdir:")

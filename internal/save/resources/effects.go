@@ -56,10 +56,7 @@ func (watch *Watch) EffectOf(f classify.Finding, cmd policy.Command, c config.Co
 
 func effectOnSQLite(f classify.Finding, cmd policy.Command) policy.Effect {
 	for _, word := range f.Argv[1:] {
-		if !filepath.IsAbs(word) {
-			word = filepath.Join(f.Dir, word)
-		}
-		path := project.Real(word)
+		path := project.Real(paths.From(f.Dir, word))
 		isChanged := slices.ContainsFunc(cmd.Result.Changes, func(c classify.Change) bool { return c.Path == path })
 		if isChanged && paths.Beneath(path, cmd.At.Project) && files.IsSQLite(path) {
 			return policy.Effect{Paths: []string{path}, IsWhole: true}

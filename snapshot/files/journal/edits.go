@@ -2,7 +2,6 @@ package journal
 
 import (
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"io"
 	"os"
@@ -66,8 +65,7 @@ func (r *Recorder) keepContent(content []byte) (copied, error) {
 	if r.changes == nil || r.openStaging() != nil || s.usage.Bytes+space > r.store.MaxBytes/4*3 {
 		return copied{}, nil
 	}
-	s.count++
-	kept := copied{name: fmt.Sprint(r.name, "-", s.count), sum: gitobj.Sum(gitobj.Blob, content).String()}
+	kept := copied{name: r.newCopyName(), sum: gitobj.Sum(gitobj.Blob, content).String()}
 	if err := os.WriteFile(r.stagedPath(kept.name), content, 0o600); err != nil {
 		return copied{}, os.RemoveAll(r.stagedPath(kept.name))
 	}

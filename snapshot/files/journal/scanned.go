@@ -2,7 +2,6 @@ package journal
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -75,8 +74,7 @@ func (r *Recorder) NoteScanned(s *Scanned) error {
 		// Only a merge needs the content that a command left.
 		isNeeded := line.Op != history.OpAfter || history.MayBeMerged(string(line.Path), line.State)
 		if s.HoldsContent && isNeeded && line.Sum != "" && line.Size > 0 {
-			r.staging.count++
-			line.Copy = fmt.Sprint(r.name, "-", r.staging.count)
+			line.Copy = r.newCopyName()
 			packed = append(packed, packing{line.Copy, line.Sum})
 		}
 	}

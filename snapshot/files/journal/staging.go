@@ -80,8 +80,7 @@ func (r *Recorder) keepCopy(a Actor, p Place, d danger, rec *history.Entry) (err
 	if d == unnamed && s.takeStored(p, rec) {
 		return nil
 	}
-	s.count++
-	kept := copied{name: fmt.Sprint(r.name, "-", s.count), space: store.SpaceOf(p.Info), isNew: true}
+	kept := copied{name: r.newCopyName(), space: store.SpaceOf(p.Info), isNew: true}
 	if p.Size >= largeFile && !p.IsSparse() && s.usage.Bytes+kept.space > r.store.MaxBytes {
 		if shared, isShared := r.shareFile(a, p, kept.name); isShared {
 			rec.Copy, rec.Sum = shared.name, shared.sum
@@ -329,4 +328,10 @@ func (s *staging) noteSum(name, sum string) {
 	if len(s.summed) < mostStaged && !isDelta(name) {
 		s.summed = append(s.summed, packing{name, sum})
 	}
+}
+
+// newCopyName returns one that no other copy of the session has. The mutex must be held.
+func (r *Recorder) newCopyName() string {
+	r.staging.count++
+	return fmt.Sprint(r.name, "-", r.staging.count)
 }

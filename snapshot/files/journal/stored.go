@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
@@ -34,8 +33,7 @@ func (r *Recorder) NoteStored(found []files.Saved, began time.Time) error {
 	packed := make([]packing, 0, len(found))
 	for _, f := range found {
 		if f.Sum != "" && f.Size > 0 && !f.WasFreshAt(began) && !mayBeMapped(f) {
-			r.staging.count++
-			name := fmt.Sprint(r.name, "-", r.staging.count)
+			name := r.newCopyName()
 			stored[f.Identity] = storedFile{f.Info, name, f.Sum}
 			packed = append(packed, packing{name, f.Sum})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/cmdline"
 	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/voice"
 	"github.com/hermes-sh/hermes-sh/internal/guard"
 	"github.com/hermes-sh/hermes-sh/internal/sandbox/ssh"
@@ -146,10 +147,7 @@ func report(command cmdline.Command, err error) int {
 
 // path makes an argument absolute, with the links above it resolved.
 func (in *invocation) path(name string) string {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(in.at.Dir, name)
-	}
-	name = filepath.Clean(name)
+	name = filepath.Clean(paths.From(in.at.Dir, name))
 	return filepath.Join(project.Real(filepath.Dir(name)), filepath.Base(name))
 }
 

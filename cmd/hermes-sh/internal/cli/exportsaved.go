@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hermes-sh/hermes-sh/internal/base/project"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/kinds"
@@ -30,11 +29,7 @@ func exportSaved(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	path := name
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(in.at.Dir, name)
-	}
-	path = filepath.Join(project.Real(filepath.Dir(path)), filepath.Base(path))
+	path := in.path(name)
 	meant := slices.DeleteFunc(slices.Clone(all), func(e exportable) bool {
 		if name == "" {
 			return !e.wasChanged

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/smallfile"
 )
 
@@ -42,9 +43,7 @@ func firstLine(path string) string {
 }
 
 func from(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = paths.From(dir, path)
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}

@@ -1,7 +1,10 @@
 // Package paths answers questions about clean, absolute paths.
 package paths
 
-import "strings"
+import (
+	"path/filepath"
+	"strings"
+)
 
 // Within reports whether path is dir or lies beneath it. Nothing is within "".
 func Within(path, dir string) bool {
@@ -22,4 +25,12 @@ func Child(dir, name string) string {
 		return "/" + name
 	}
 	return dir + "/" + name
+}
+
+// From returns the path that a name means in a folder. A name that is absolute stays as it is.
+func From(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
 }

@@ -22,3 +22,11 @@ func TestWithin(t *testing.T) {
 		}
 	}
 }
+
+func TestFrom(t *testing.T) {
+	for name, want := range map[string]string{"b": "/a/b", "../b": "/b", "": "/a", "/c/../d": "/c/../d"} {
+		if got := paths.From("/a", name); got != want {
+			t.Errorf("%q is %q, want %q", name, got, want)
+		}
+	}
+}
