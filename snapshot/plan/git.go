@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -115,6 +116,27 @@ func (p *planner) keepBranchesInUse() {
 				p.conflict(e, "someone else has checked out this branch, in "+w.Root)
 				break
 			}
+		}
+	}
+}
+
+// keepIndexOfAnotherCommit leaves an index, if someone else has committed since or has left the branch.
+// The earlier index would stage the reverse of that.
+func (p *planner) keepIndexOfAnotherCommit() {
+	for _, e := range p.sorted() {
+		gitDir, inside, found := p.inGit(e.Path)
+		if !found || !wild.OneOf(inside, "index", "worktrees/*/index") || e.IsFromScan() || p.Force {
+			continue
+		}
+		wasMovedByOthers := func(path string) bool {
+			now := p.Present.State(path)
+			return now.IsFile() && now.Modified > e.own[0].Time && !p.History.AccountsFor(path, now)
+		}
+		head := filepath.Join(filepath.Dir(e.Path), "HEAD")
+		text, _ := p.Present.Read(head, p.Present.State(head)) // Without it, there is no branch.
+		branch, isOnBranch := strings.CutPrefix(strings.TrimSpace(string(text)), "ref: ")
+		if wasMovedByOthers(head) || isOnBranch && wasMovedByOthers(filepath.Join(gitDir, branch)) {
+			p.conflict(e, "someone else has committed since, or changed the branch")
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (p *planner) recordedAt(e *Edit) rules.Recorded {
 	if len(e.resumed) > 0 {
 		isExplained = isExplained && p.explains(e.Path, e.resumed, e.Now)
 	} else {
-		isExplained = isExplained && !p.isDisguised(e) || p.holdsOwnVersion(e)
+		isExplained = isExplained && !p.isDisguised(e)
 	}
 	wasScannedInDoubt := slices.ContainsFunc(e.own, func(s *history.Span) bool { return s.IsInDoubt })
 	return rules.Recorded{
@@ -53,12 +53,15 @@ func (p *planner) explains(path string, t history.Trail, now files.State) bool {
 // of the same size and time. Its hash tells that, where one was taken, and otherwise its inode's time of change.
 func (p *planner) isDisguised(e *Edit) bool {
 	last := e.own.Last()
-	looksAsLeft := last.After != nil && e.Now.IsFile() && e.Now.Staged == "" && e.Now.LooksLike(*last.After)
-	if !looksAsLeft || e.Now.Size == 0 || e.Now.Changed == last.After.Changed {
+	if last.After == nil || !e.Now.IsFile() || e.Now.Staged != "" || e.Now.Size == 0 {
 		return false
 	}
+	if !e.Now.LooksLike(*last.After) {
+		return p.onlyLooksAsFound(e)
+	}
 	// An undo may have gone back to an earlier version.
-	if slices.ContainsFunc(e.own, func(s *history.Span) bool { return e.Now.LooksLike(s.Before) }) {
+	looksAsFound := slices.ContainsFunc(e.own, func(s *history.Span) bool { return e.Now.LooksLike(s.Before) })
+	if looksAsFound || e.Now.Changed == last.After.Changed {
 		return false
 	}
 	if left := last.ContentLeft(); left != nil {
@@ -69,6 +72,22 @@ func (p *planner) isDisguised(e *Edit) bool {
 		return false
 	}
 	return !p.History.ExplainsChangeTime(e.Path, e.Now) && !p.WasAnUndoAtWork(time.Unix(0, e.Now.Changed))
+}
+
+// onlyLooksAsFound reports whether a file has the size and time of a version that the commands found, but other
+// content. The files of one checkout or archive often have the same time, and a move keeps it.
+func (p *planner) onlyLooksAsFound(e *Edit) (onlyLooks bool) {
+	for _, s := range e.own {
+		if !e.Now.LooksLike(s.Before) {
+			continue
+		}
+		found, wasCopied := p.History.ContentBefore(s)
+		if !wasCopied || found.Ends != "" || p.Store.Lack(found) != nil || p.Store.IsAt(e.Path, found) {
+			return false
+		}
+		onlyLooks = true
+	}
+	return onlyLooks
 }
 
 // wasEditedWhileHeldOpen reports whether a text file that was there before changed long after its command had ended,

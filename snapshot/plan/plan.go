@@ -96,6 +96,7 @@ func (p *planner) keepTogether() {
 	p.keepDatabasesWhole()
 	p.keepDataFoldersWhole()
 	p.keepBranchesInUse()
+	p.keepIndexOfAnotherCommit()
 	p.keepRepositoriesWhole()
 	p.keepWhatCannotGoBack()
 	p.dropUnneededFolders()

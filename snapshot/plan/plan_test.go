@@ -16,7 +16,8 @@ var start = []step{
 	writes("/app.db", page("first")),
 	writes("/data/ibdata1", "\x00 system"),
 	writes("/data/orders.ibd", "\x00 orders"),
-	writes("/.git/HEAD", "main"),
+	writes("/.git/HEAD", "ref: refs/heads/main\n"),
+	writes("/.git/index", "\x00 first"),
 	writes("/.git/refs/heads/main", "1111"),
 	writes("/.git/objects/11/11", "a commit"),
 }
@@ -93,17 +94,22 @@ func TestASessionsOwnChanges(t *testing.T) {
 
 func TestOtherPeoplesWork(t *testing.T) {
 	table{
-		"other lines":                 {steps: []step{editsFirstLine, editsLastLine}, want: "--merge, conflict /text"},
-		"other lines, with --merge":   {steps: []step{editsFirstLine, editsLastLine}, options: plan.Options{Merge: true}, want: "merge /text"},
-		"the same line":               {steps: []step{editsFirstLine, writesMine}, want: "conflict /text"},
-		"the same line, forced":       {steps: []step{editsFirstLine, writesMine}, options: forced, want: "revert /text"},
-		"deleted since":               {steps: []step{editsFirstLine, removes("/text")}, want: "conflict /text"},
-		"put back by hand":            {steps: []step{agent(removes("/src/main.c")), writes("/src/main.c", "int")}, want: "touch /src/main.c"},
-		"written anew as it was left": {steps: []step{editsFirstLine, writes("/text", "A\nb\nc\nd\ne\n")}, want: "revert /text"},
-		"made, and written anew as it was left": {
-			steps: []step{agent(writes("/new", "x")), removes("/new"), writes("/new", "x")}, want: "remove /new",
+		"other lines":               {steps: []step{editsFirstLine, editsLastLine}, want: "--merge, conflict /text"},
+		"other lines, with --merge": {steps: []step{editsFirstLine, editsLastLine}, options: plan.Options{Merge: true}, want: "merge /text"},
+		"the same line":             {steps: []step{editsFirstLine, writesMine}, want: "conflict /text"},
+		"the same line, forced":     {steps: []step{editsFirstLine, writesMine}, options: forced, want: "revert /text"},
+		"deleted since":             {steps: []step{editsFirstLine, removes("/text")}, want: "conflict /text"},
+		"put back by hand":          {steps: []step{agent(removes("/src/main.c")), writes("/src/main.c", "int")}},
+		"put back by hand, forced": {
+			steps: []step{agent(removes("/src/main.c")), writes("/src/main.c", "int")}, options: forced, want: "touch /src/main.c",
 		},
-		"made, and written anew with as much": {steps: []step{agent(writes("/new", "x")), writes("/new", "y")}, want: "conflict /new"},
+		"copied, and the original moved over the copy": {
+			steps: []step{agent(writes("/new", "int")), moves("/src/main.c", "/new")}, want: "conflict /new",
+		},
+		"replaced by a file with the size and time that it first had": {
+			steps: []step{twins("/src/main.c", "/twin", "odd"), agent(writes("/src/main.c", "long")), moves("/twin", "/src/main.c")},
+			want:  "conflict /src/main.c",
+		},
 		"their own version, put back by them": {
 			steps: []step{editsFirstLine, writesMine, editsFirstLine, writesMine, editsFirstLine}, want: "conflict /text",
 		},
@@ -137,6 +143,7 @@ func TestOtherPeoplesWork(t *testing.T) {
 func TestWhatGoesBackWhole(t *testing.T) {
 	writesDatabase := agent(writes("/app.db", page("agent")), writes("/app.db-wal", "\x00 log"))
 	writesData := agent(writes("/data/ibdata1", "\x00 agent"))
+	stages := agent(writes("/.git/index", "\x00 staged"))
 	commits := agent(writes("/.git/objects/22/22", "another"), writes("/.git/refs/heads/main", "2222"), writes("/.git/HEAD", "next"))
 	table{
 		"a database with its log": {steps: []step{writesDatabase}, want: "remove /app.db-wal, revert /app.db"},
@@ -154,6 +161,11 @@ func TestWhatGoesBackWhole(t *testing.T) {
 			steps: []step{commits, writes("/.git/refs/heads/main", "3333")},
 			want:  "conflict /.git/HEAD, conflict /.git/refs/heads/main",
 		},
+		"someone has committed what was staged": {
+			steps: []step{stages, writes("/.git/refs/heads/main", "3333")}, want: "conflict /.git/index",
+		},
+		"someone has left the branch":     {steps: []step{stages, writes("/.git/HEAD", "3333")}, want: "conflict /.git/index"},
+		"someone has committed elsewhere": {steps: []step{stages, writes("/.git/refs/heads/other", "3333")}, want: "revert /.git/index"},
 		"a new branch that someone has checked out": {
 			steps: []step{agent(writes("/.git/refs/heads/new", "1111")), checksOut("new")}, want: "conflict /.git/refs/heads/new",
 		},

@@ -21,7 +21,7 @@ func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit 
 		if len(own) == 0 {
 			continue
 		}
-		isChanged = isChanged && !goesOnFromOwnVersion(h, t, own)
+		isChanged = isChanged && !wasOnlyPutBack(h, t, own)
 		edits[path] = &Edit{Path: path, own: own, isChangedMeanwhile: isChanged}
 		was := own[0].Before
 		if known := first[was.Identity]; was.IsFile() && (known == nil || own[0].Began < known.Began) {
@@ -43,6 +43,20 @@ func wantedStates(h *history.History, isChosen history.Choice) map[string]*Edit 
 	}
 	followFilesOfOthers(edits)
 	return edits
+}
+
+// wasOnlyPutBack reports whether the last that anyone else did between some spans was to give the file the content
+// that the first of them found, as a rollback or `git checkout` does. To go back to that loses nothing of theirs.
+// No other content counts, not even one that the commands left: theirs may be the only copy of it.
+func wasOnlyPutBack(h *history.History, t, own history.Trail) bool {
+	runs := t.RunsOf(own)
+	first, later := own[0], runs[len(runs)-1][0]
+	wanted, _ := h.ContentBefore(first) // Content that was not kept has no sum.
+	found, _ := h.ContentBefore(later)
+	withItsTime := later.Before
+	withItsTime.Modified = first.Before.Modified
+	isAlike := withItsTime.LooksLike(first.Before) && later.Before.Attributes.Equal(first.Before.Attributes)
+	return isAlike && wanted.Sum != "" && wanted.Sum == found.Sum
 }
 
 // followFilesOfOthers marks the path that a file was moved to after someone else had changed it.

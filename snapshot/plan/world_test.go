@@ -78,6 +78,14 @@ func writes(path, content string) step {
 	}
 }
 
+// twins makes a file with the time of another.
+func twins(of, path, content string) step {
+	return func(w *world) {
+		writes(path, content)(w)
+		w.files[path].Modified = w.files[of].Modified
+	}
+}
+
 func links(path string) step { return func(w *world) { w.make(path, disk.Link).Target = "/elsewhere" } }
 
 func removes(path string) step {

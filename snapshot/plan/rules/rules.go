@@ -61,6 +61,8 @@ func Decide(p Path, o Options) Decision {
 		// Putting back what is gone destroys nothing, whoever deleted it.
 		d.Conflict = "this command or someone else changed it"
 	case !p.IsUnexplained && !p.IsChangedMeanwhile:
+	case p.IsUnexplained && differsOnlyInTime(p, o):
+		d.Action = "" // Someone has put it back already, and a build may go by the time that they gave it.
 	case !p.Present.Exists():
 		d.Conflict = "it has been deleted since"
 	case p.WasMovedHere:
@@ -71,6 +73,11 @@ func Decide(p Path, o Options) Decision {
 		d.Conflict, d.MayMerge = "it has been changed since", true
 	}
 	return d
+}
+
+func differsOnlyInTime(p Path, o Options) bool {
+	p.Wanted.Modified = p.Present.Modified
+	return actionFor(p, o) == ""
 }
 
 func actionFor(p Path, o Options) files.Action {
