@@ -51,6 +51,14 @@ func MayHitSavedDatabase(m Assessed, f policy.Finding) bool {
 		!BeyondDatabase.Has(words[1]) && words[0] != "shutdown"
 }
 
+// WritesToUnnamedDatabase reports a routine statement, such as an insert by inline code, whose database is not known.
+// Of the routine findings, only a statement has a detail.
+func WritesToUnnamedDatabase(m Assessed, routine classify.Finding) bool {
+	isStatement := routine.Detail != ""
+	isHere := m.Caller.Sandbox == nil && !IsOnAnotherMachine(policy.Finding{Finding: routine})
+	return isStatement && isHere && routine.Server == nil
+}
+
 // MaxHits is how many of the things that a finding hits are named.
 const MaxHits = 5
 

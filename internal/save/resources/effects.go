@@ -231,12 +231,19 @@ func (watch *Watch) ActsElsewhere(
 
 // BeyondFilesOf works that out for a command with some findings.
 func (watch *Watch) BeyondFilesOf(m judgement.Assessed, findings policy.Findings) (beyond record.BeyondFiles) {
+	beyond.IsChanged = watch.ActsElsewhere(m, findings, func([]string, string) bool { return false })
+
+	// Which database these hit shows only afterwards, in what was seen to change.
 	foreseen := slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool {
 		return judgement.MayHitSavedDatabase(m, f)
 	})
+	routine := slices.DeleteFunc(slices.Clone(m.Result.Routine), func(f classify.Finding) bool {
+		return judgement.WritesToUnnamedDatabase(m, f)
+	})
+	beyond.MayHitDatabase = len(foreseen) < len(findings) || len(routine) < len(m.Result.Routine)
+
+	m.Result.Routine = routine
 	isSaved := func(argv []string, dir string) bool { return hasWayBack(m, argv, dir) }
-	beyond.MayHitDatabase = len(foreseen) < len(findings)
-	beyond.IsChanged = watch.ActsElsewhere(m, findings, func([]string, string) bool { return false })
 	beyond.HasWayBack = beyond.IsChanged && !watch.ActsElsewhere(m, foreseen, isSaved)
 	return beyond
 }

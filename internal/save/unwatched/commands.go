@@ -86,7 +86,8 @@ func (watcher *Watcher) BeginCommand(
 		var hasWayBack bool
 		hasWayBack, warnings = watcher.beginResources(next, m)
 		isSaved := func(argv []string, _ string) bool { return kinds.HasWayBack(argv) }
-		c.HasWayBack = c.Elsewhere && hasWayBack && !watcher.ActsElsewhere(m, m.Findings, isSaved)
+		isAllSaved := c.Elsewhere && hasWayBack && !watcher.ActsElsewhere(m, m.Findings, isSaved)
+		c.HasWayBack = isAllSaved || c.HasWayBack && c.MayHitDatabase
 	}
 	err := scans.Begin(next, taken)
 	// A file tool's text says exactly what it changes.
