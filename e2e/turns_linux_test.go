@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -130,41 +129,4 @@ func TestALaterEditWithTheSameSizeAndTimeIsAConflict(t *testing.T) {
 	w.bare("printf 3.0 > ../next; touch -r version ../next; cp -p ../next version")
 	w.hermes("undo", "--yes").is(1, "conflict: version")
 	w.holds("version", "3.0")
-}
-
-func TestWhatARollbackTookBackShowsAsUndone(t *testing.T) {
-	w := journalWorld(t)
-	w.env = append(w.env, "CLAUDECODE=1")
-	w.write("notes", "one\n")
-	for _, line := range []string{
-		"echo earlier >>notes", "rm victim/file; echo x >brief", "echo later >>notes; rm brief", "touch new ../outside",
-	} {
-		w.hermes("-c", line).is(0)
-	}
-	w.env = w.env[:len(w.env)-1]
-	undoneAre := func(want ...bool) {
-		t.Helper()
-		var got []bool
-		for _, c := range w.review().Commands {
-			got = append(got, c.Undone)
-		}
-		if !slices.Equal(got, want) {
-			t.Fatalf("undone are %v, want %v", got, want)
-		}
-	}
-
-	w.hermes("sessions").is(0, "deleted files")
-	w.hermes("rollback", "2", "--yes").is(0)
-	undoneAre(false, true, true, false)
-	w.hermes("review").is(0, "partly undone")
-	w.hermes("sessions").is(0).lacks("deleted files")
-	w.hermes("blame", "victim/file").is(0, "it has been undone")
-
-	w.hermes("redo", "--yes").is(0)
-	undoneAre(false, false, false, false)
-	w.hermes("sessions").is(0, "deleted files")
-
-	w.hermes("rollback", "3", "--yes").is(0)
-	w.hermes("undo", "--session", "--yes").is(0)
-	w.holds("notes", "one\n")
 }

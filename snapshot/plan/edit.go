@@ -63,3 +63,11 @@ func (e *Edit) Displaces() bool {
 
 // IsFromScan reports whether the edit goes back to how a scan found the path, and not to an entry of the history.
 func (e *Edit) IsFromScan() bool { return e.saved != nil }
+
+// ScannedSum returns the hash of the content that a scan found at the path, or "".
+func (e *Edit) ScannedSum() string {
+	if e.saved == nil {
+		return ""
+	}
+	return e.saved.Sum
+}

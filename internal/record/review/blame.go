@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/display"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/parallel"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 	"github.com/hermes-sh/hermes-sh/snapshot/resource"
 )
@@ -145,17 +147,27 @@ func (s shared) maskBlamed(session *journal.Session, entries []Blamed) error {
 	return err
 }
 
-// standingsIn reads all of a session's commands only if some may have been undone.
+// standingsIn reads more of a session than its excerpt only if something has been taken back there.
 func (s shared) standingsIn(excerpt *journal.Session) (map[string]journal.Standing, error) {
-	mayHaveUndone := func(undo *journal.Session) bool { return undo.Undo.IsRollback || undo.Undo.IsAbout(excerpt.ID) }
-	if !slices.ContainsFunc(s.undos(), mayHaveUndone) {
-		return map[string]journal.Standing{}, nil
-	}
-	whole, err := s.sessions.Timeline(excerpt.ID)
+	rolledBack, err := s.rolledBack()
 	if err != nil {
 		return nil, err
 	}
-	whole.History = excerpt.History
+	isAboutIt := func(undo *journal.Session) bool { return undo.Undo.IsAbout(excerpt.ID) }
+	read := s.sessions.Timeline
+	if rolledBack.Concerns(excerpt) {
+		read = s.sessions.Load
+	} else if !slices.ContainsFunc(s.undos(), isAboutIt) {
+		return map[string]journal.Standing{}, nil
+	}
+	whole, err := read(excerpt.ID)
+	if err != nil {
+		return nil, err
+	}
+	// Only the excerpt's paths count.
+	maps.DeleteFunc(whole.History.Trails, func(path string, _ history.Trail) bool {
+		return excerpt.History.Trails[path] == nil
+	})
 	return s.standingsOf(whole, resource.Reports{})
 }
 

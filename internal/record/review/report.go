@@ -131,6 +131,7 @@ type shared struct {
 	sessions    journal.Store
 	complete    func(*journal.Session) error
 	undos       func() []*journal.Session
+	rolledBack  func() (journal.RolledBack, error)
 	waiting     func() []prompt.Request
 	checkpoints func() (checkpoint.History, error)
 	secretsOf   func(project string) projectSecrets
@@ -138,11 +139,13 @@ type shared struct {
 
 func shareOf(sources Sources) shared {
 	sessions := journal.In(sources.Store)
+	undos := sync.OnceValue(sessions.Undos)
 	return shared{
 		sources:     sources,
 		sessions:    sessions,
 		complete:    sessions.Completer(),
-		undos:       sync.OnceValue(sessions.Undos),
+		undos:       undos,
+		rolledBack:  sync.OnceValues(func() (journal.RolledBack, error) { return journal.ReadRollbacks(undos()) }),
 		waiting:     sync.OnceValue(sources.Waiting.List),
 		checkpoints: sync.OnceValues(checkpoint.In(sources.Store).All),
 		secretsOf:   searchingOnce(sources.SecretPlacesOf),
@@ -176,10 +179,10 @@ func (s shared) reportOn(session *journal.Session) (*Report, error) {
 		return nil, err
 	}
 	standings, err := s.standingsOf(session, resources)
-	if err != nil {
-		return nil, err
-	}
 	r := timelineOf(session, changes, resources, s.sources, standings)
+	if err != nil {
+		r.NotCovered = append(r.NotCovered, "what a rollback took back may not be marked: "+err.Error())
+	}
 	r.changesByCommand = changes.ByCommand
 	r.addSQLite()
 	for _, request := range s.waiting() {

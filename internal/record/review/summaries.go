@@ -54,7 +54,7 @@ const summaryFormat = 3
 func (s *Summarizer) basisOf(id string) string {
 	basis := fmt.Sprint(summaryFormat, " ", s.sessions.Fingerprint(id), " ", s.running[id])
 	for _, undo := range s.undos() {
-		if u := undo.Undo; u.IsRedo || u.IsRollback || len(u.Reactivated) > 0 || u.IsAbout(id) {
+		if u := undo.Undo; u.IsRedo || u.IsRollback || u.Session == "" || u.IsAbout(id) {
 			basis += fmt.Sprint(" ", undo.Active.UnixNano())
 		}
 	}

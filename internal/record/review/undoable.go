@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -112,13 +113,14 @@ func (r *Report) markUndone(rows []Row) []Row {
 // standingsOf says how far undos and rollbacks have taken back each of a session's commands.
 func (s shared) standingsOf(session *journal.Session, written resource.Reports) (map[string]journal.Standing, error) {
 	standings := journal.Standings(session, s.undos())
-	rolledBack, err := journal.RolledBack(session, s.undos())
-	for id, standing := range rolledBack {
-		// A rollback takes back only files.
-		if len(written.ByCommand[id]) > 0 {
-			standing = journal.PartlyUndone
+	byUndos := maps.Clone(standings)
+	rolledBack, err := s.rolledBack()
+	rolledBack.Revise(standings, session)
+	// A rollback changes only files.
+	for id, reports := range written.ByCommand {
+		if len(reports) > 0 && standings[id] != byUndos[id] {
+			standings[id] = journal.PartlyUndone
 		}
-		standings[id] = max(standings[id], standing)
 	}
 	return standings, err
 }

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hermes-sh/hermes-sh/snapshot/files"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
-// A rollback names no commands. It takes back all that came after its checkpoint, as far as that holds their files.
+// A rollback names no commands. So what it has taken back of each, or put back in force, is worked out from
+// how it left their paths.
 
 // CheckpointOf returns the id of the checkpoint that a step belongs to. A later step has a dot in its id.
 func CheckpointOf(step string) string {
@@ -16,93 +18,140 @@ func CheckpointOf(step string) string {
 	return id
 }
 
-// RolledBack works out how far rollbacks have taken back the files of a session's commands. It goes by the paths
-// that the session's history has. The undos are those of [Store.Undos].
-func RolledBack(session *Session, undos []*Session) (standings map[string]Standing, err error) {
-	standings = map[string]Standing{}
-	for _, rollback := range rollbacksThatStand(undos) {
-		passed := rollback.commandsPassedIn(session)
-		if len(passed) == 0 {
-			continue
-		}
-		edited, failure := rollback.editedPaths()
-		err = errors.Join(err, failure)
-		isBack, isLeft := session.sortByPaths(passed, edited)
-		for id := range passed {
-			c := session.Command(id)
-			if !session.History.Knows(id) && c.Checkpoint != "" {
-				// Only its checkpoint knows what it hit.
-				isBack[id], isLeft[id] = true, len(rollback.Outcome.Left) > 0
-			}
-			if isBack[id] && !isLeft[id] {
-				standings[id] = WhollyUndone
-			} else if isBack[id] {
-				standings[id] = max(standings[id], PartlyUndone)
-			}
-		}
-	}
-	return standings, err
+// RolledBack has each path whose latest edit by any undo was that of a rollback, or of taking one back.
+type RolledBack map[string]placed
+
+// placed is how an undo left a path.
+type placed struct {
+	files.State
+	// sum is the hash of a file's content, if that is known.
+	sum  string
+	time int64
 }
 
-// rollbacksThatStand returns those of whole projects which have succeeded, and have not been taken back.
-func rollbacksThatStand(undos []*Session) (standing []*Session) {
-	reactivated := map[string]bool{}
-	isReactivated := func(checkpoint string) bool { return reactivated[checkpoint] }
-	for _, undo := range undos {
+// ReadRollbacks reads what some undos have edited. They are those of [Store.Undos], the latest first.
+func ReadRollbacks(undos []*Session) (paths RolledBack, err error) {
+	paths = RolledBack{}
+	isOfRollback := map[string]bool{}
+	for _, undo := range slices.Backward(undos) {
 		u := undo.Undo
-		hasSucceeded := undo.Outcome != nil && !undo.Outcome.HasFailed
-		isWhole := u.IsRollback && !u.Partial && len(u.Steps) > 0 && len(u.Checkpoints) > 0
-		if isWhole && hasSucceeded && !slices.ContainsFunc(u.Checkpoints, isReactivated) {
-			standing = append(standing, undo)
-		}
-		for _, checkpoint := range u.Reactivated {
-			reactivated[checkpoint] = true
-		}
-	}
-	return standing
-}
-
-// commandsPassedIn returns the ids of those that ran between a rollback's checkpoint and the rollback.
-func (s *Session) commandsPassedIn(session *Session) map[string]bool {
-	target := s.Undo.Steps[0]
-	passed := map[string]bool{}
-	for _, c := range session.Commands {
-		checkpoint := CheckpointOf(c.Checkpoint)
-		hasLaterCheckpoint := checkpoint != CheckpointOf(target) && slices.Contains(s.Undo.Checkpoints, checkpoint)
-		if (len(passed) > 0 || c.Checkpoint == target || hasLaterCheckpoint) && c.Time.Before(s.Began) {
-			passed[c.ID] = true
-		}
-	}
-	return passed
-}
-
-// editedPaths returns those at which an undo has changed something.
-func (s *Session) editedPaths() (map[string]bool, error) {
-	edited := map[string]bool{}
-	_, err := readChanges(s.dir, func(r *history.Entry) {
-		if r.Op == history.OpBefore {
-			edited[string(r.Path)] = true
-		}
-	})
-	return edited, err
-}
-
-// sortByPaths says which of some commands have a path that is as before them, and which have one that is not.
-// A path is as before if a rollback has edited it, or if the commands themselves left it so.
-func (s *Session) sortByPaths(commands, edited map[string]bool) (isBack, isLeft map[string]bool) {
-	isBack, isLeft = map[string]bool{}, map[string]bool{}
-	for path, trail := range s.History.Trails {
-		own, _ := trail.Of(func(id string) bool { return commands[id] })
-		if len(own) == 0 {
+		isOfRollback[undo.ID] = u.IsRollback || u.Session == "" || u.IsRedo && isOfRollback[u.Session]
+		if !isOfRollback[undo.ID] && len(paths) == 0 {
 			continue
 		}
-		sorted := isLeft
-		if left := own.Last().After; edited[path] || left != nil && left.LooksLike(own[0].Before) {
-			sorted = isBack
-		}
-		for _, span := range own {
-			sorted[span.Command] = true
+		_, failure := readChanges(undo.dir, func(r *history.Entry) {
+			path := string(r.Path)
+			// A path that is sealed a second time has its hash in the first entry.
+			isSealedAgain := paths[path].time >= undo.Began.UnixNano() && paths[path].LooksLike(r.State)
+			switch {
+			case r.Op != history.OpAfter || isSealedAgain:
+			case isOfRollback[undo.ID]:
+				paths[path] = placed{r.State, r.Sum, r.Time}
+			default:
+				delete(paths, path)
+			}
+		})
+		err = errors.Join(err, failure)
+	}
+	return paths, err
+}
+
+// Concerns reports whether a session has changed any of the paths.
+func (rolledBack RolledBack) Concerns(session *Session) bool {
+	for path := range session.History.Trails {
+		if _, isRolledBack := rolledBack[path]; isRolledBack {
+			return true
 		}
 	}
-	return isBack, isLeft
+	return false
+}
+
+// outcomeAtPath is what has become of a command's change to one path.
+type outcomeAtPath uint8
+
+const (
+	// cancelledOut is for a change that later commands took back, as by deleting a new file.
+	cancelledOut outcomeAtPath = iota
+	// notRolledBack is for one that no rollback has come to.
+	notRolledBack
+	// takenBack says that a rollback has left the path as before the change, and inForce as after it.
+	takenBack
+	inForce
+)
+
+// Revise corrects the standings that [Standings] has worked out for a session's commands.
+func (rolledBack RolledBack) Revise(standings map[string]Standing, session *Session) {
+	if !rolledBack.Concerns(session) {
+		return
+	}
+	type outcomes [inForce + 1]bool
+	byCommand := map[string]outcomes{}
+	for path, trail := range session.History.Trails {
+		own, _ := trail.Of(history.EveryCommand)
+		for i, outcome := range rolledBack.outcomesAt(path, own, &session.History) {
+			has := byCommand[own[i].Command]
+			has[outcome] = true
+			byCommand[own[i].Command] = has
+		}
+	}
+	for id, has := range byCommand {
+		hasSomeBack := has[takenBack] || has[notRolledBack] && standings[id] != NotUndone
+		hasSomeLeft := has[inForce] || has[notRolledBack] && standings[id] != WhollyUndone
+		switch {
+		case !has[takenBack] && !has[inForce]:
+		case !hasSomeBack:
+			standings[id] = NotUndone
+		case hasSomeLeft:
+			standings[id] = PartlyUndone
+		default:
+			standings[id] = WhollyUndone
+		}
+	}
+}
+
+// outcomesAt returns one for each of a path's spans.
+func (rolledBack RolledBack) outcomesAt(path string, own history.Trail, h *history.History) []outcomeAtPath {
+	outcomes := slices.Repeat([]outcomeAtPath{notRolledBack}, len(own))
+	now, isRolledBack := rolledBack[path]
+	if !isRolledBack {
+		if len(own) > 0 && own.Last().After != nil {
+			first, _ := placed{State: *own.Last().After}.foundBy(own, h)
+			copy(outcomes[first:], slices.Repeat([]outcomeAtPath{cancelledOut}, len(own)))
+		}
+		return outcomes
+	}
+	earlier := slices.DeleteFunc(slices.Clone(own), func(span *history.Span) bool { return span.Time > now.time })
+	first, last := now.foundBy(earlier, h)
+	for i := range earlier {
+		switch {
+		case i >= last:
+			outcomes[i] = takenBack
+		case i >= first:
+			outcomes[i] = cancelledOut
+		default:
+			outcomes[i] = inForce
+		}
+	}
+	return outcomes
+}
+
+// foundBy returns the first and the last of some spans that found their path so. If none did, both are past the end.
+func (p placed) foundBy(spans history.Trail, h *history.History) (first, last int) {
+	first, last = len(spans), len(spans)
+	for i, span := range spans {
+		if p.isAsFoundBy(span, h) {
+			first, last = min(first, i), i
+		}
+	}
+	return first, last
+}
+
+// isAsFoundBy goes by content, since a rollback gives a file a new time.
+func (p placed) isAsFoundBy(span *history.Span, h *history.History) bool {
+	if p.LooksLike(span.Before) {
+		return true
+	}
+	p.Modified = span.Before.Modified
+	found, wasCopied := h.ContentBefore(span)
+	return p.LooksLike(span.Before) && p.sum != "" && (!wasCopied || found.Sum == p.sum)
 }

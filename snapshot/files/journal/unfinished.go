@@ -118,12 +118,12 @@ func (r *Recorder) NotePlacing(path string) error {
 	return r.addRecords(history.Entry{Op: history.OpPlacing, Time: time.Now().UnixNano(), Path: files.Path(path)})
 }
 
-// NotePlaced seals a path.
-func (r *Recorder) NotePlaced(p Place) error {
+// NotePlaced seals a path. The sum is that of a file's content, or empty.
+func (r *Recorder) NotePlaced(p Place, sum string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	sealed := history.Entry{Op: history.OpAfter, Time: time.Now().UnixNano(), Path: files.Path(p.Path)}
-	sealed.State = files.StateOf(p.Path, p.Info)
+	sealed.State, sealed.Sum = files.StateOf(p.Path, p.Info), sum
 	if err := r.addRecords(sealed); err != nil {
 		return err
 	}
