@@ -105,3 +105,24 @@ func TestWhatANightLeftRunningIsListedAndStopped(t *testing.T) {
 	}
 	w.hermes("sessions", "stop").is(0, "no process of session")
 }
+
+func TestNothingIsSaidOfAProcessThatIsKilledInMidCall(t *testing.T) {
+	w := journalWorld(t)
+	line := w.python(`import random, time
+random.seed(1)
+for round in range(1000):
+    child = os.fork()
+    if child == 0 and round % 2:
+        os.execv("/bin/sleep", ["sleep", "9"] + ["0"] * 50)
+    while child == 0:
+        open("brief", "w").close()
+        os.unlink("brief")
+    moment = time.perf_counter() + random.random() / 2000
+    while time.perf_counter() < moment: pass
+    os.kill(child, 9)
+    os.waitpid(child, 0)`)
+	w.night(line).is(0, "0 blocked, 0 asked").lacks("denied:")
+	if gaps := w.review().NotCovered; len(gaps) > 0 {
+		t.Errorf("the review has gaps: %q", gaps)
+	}
+}

@@ -32,7 +32,7 @@ func (g *Gate) decideChange(s *stopped) unix.Errno {
 		err = g.locate(e)
 	}
 	switch {
-	case errors.Is(err, unix.EFAULT), errors.Is(err, unix.ESRCH):
+	case errors.Is(err, unix.EFAULT), errors.Is(err, unix.ESRCH), s.isGoneAfter(err):
 		return 0 // The kernel refuses it, or its caller has gone.
 	case err != nil:
 		return g.decideUnread(e, err)

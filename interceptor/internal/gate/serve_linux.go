@@ -98,6 +98,10 @@ func (s *stopped) yield() {
 	}
 }
 
+// isGoneAfter reports whether a call could not be read because its caller was killed meanwhile.
+// Such a call never happens, so there is nothing to say of it.
+func (s *stopped) isGoneAfter(err error) bool { return err != nil && !s.isWaiting() }
+
 // serve receives calls until the descriptor stop is readable, or no process is left.
 //
 // The goroutine that receives a call handles it too, since waking another would double the
@@ -194,6 +198,8 @@ func (g *Gate) readExec(s *stopped) unix.Errno {
 		e, err = s.Exec(program)
 	}
 	switch {
+	case s.isGoneAfter(err):
+		return unix.EPERM
 	case errors.Is(err, unix.ENAMETOOLONG):
 		return unix.ENAMETOOLONG
 	case errors.Is(err, unix.EFAULT):

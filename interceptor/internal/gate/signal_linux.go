@@ -25,7 +25,7 @@ func (g *Gate) decideSignal(s *stopped) unix.Errno {
 	signal, err := s.Signal()
 	sender := processOf(s.thread)
 	switch {
-	case errors.Is(err, unix.ESRCH), hasOwnProcessIDs(s.thread):
+	case errors.Is(err, unix.ESRCH), s.isGoneAfter(err), hasOwnProcessIDs(s.thread):
 		return 0
 	case err != nil:
 		return g.askAboutSignal(s, signal, "a process that "+sender.name+" hides")
