@@ -12,6 +12,7 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/environ"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/pgrep"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/procstat"
+	"github.com/hermes-sh/hermes-sh/internal/gather/agents"
 	"github.com/hermes-sh/hermes-sh/internal/gather/caller"
 	"github.com/hermes-sh/hermes-sh/internal/gather/realshell"
 	"github.com/hermes-sh/hermes-sh/internal/record/audit"
@@ -28,11 +29,20 @@ type Process struct {
 
 // Describe looks at a process that was found.
 func Describe(p pgrep.Process) Process {
-	command := display.Words(p.Argv)
-	if len(p.Argv) == 1 {
-		command = p.Argv[0] // It may be a title, which is no word to be quoted.
+	return Process{PID: p.PID, Command: audit.Text(commandOf(p.Argv)), Ports: procstat.Ports(p.PID)}
+}
+
+// commandOf leaves out an agent's wrapper.
+func commandOf(argv []string) string {
+	if len(argv) == 1 {
+		return argv[0] // It may be a title, which is no word to be quoted.
 	}
-	return Process{PID: p.PID, Command: audit.Text(command), Ports: procstat.Ports(p.PID)}
+	for i, text := range argv {
+		if inner, isWrapped := agents.Unwrap(text, argv[i+1:]); isWrapped {
+			return inner.Command
+		}
+	}
+	return display.Words(argv)
 }
 
 // String names the process to a person.
@@ -90,7 +100,12 @@ func IsHermes(p pgrep.Process) bool {
 	return strings.HasPrefix(p.Name, "hermes-sh") || realshell.IsSelf(fmt.Sprintf("/proc/%d/exe", p.PID))
 }
 
-// Running lists the session's processes. It leaves out hermes-sh's own, and those that this
+// runsHook reports the shell through which an agent calls hermes-sh.
+func runsHook(p pgrep.Process) bool {
+	return len(p.Argv) > 0 && agents.IsHook(p.Argv[len(p.Argv)-1], realshell.IsSelf)
+}
+
+// Running lists the session's processes. It leaves out hermes-sh's own and its hooks, and those that this
 // process is run by.
 func (s Family) Running() (running []Process) {
 	above := slices.Collect(procstat.Lineage(os.Getpid()))
@@ -98,7 +113,7 @@ func (s Family) Running() (running []Process) {
 		if slices.Contains(above, pid) || !s.Started(pid) {
 			continue
 		}
-		if p, isRunning := pgrep.Read(pid); isRunning && !IsHermes(p) {
+		if p, isRunning := pgrep.Read(pid); isRunning && !IsHermes(p) && !runsHook(p) {
 			running = append(running, Describe(p))
 		}
 	}

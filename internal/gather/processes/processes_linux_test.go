@@ -2,6 +2,7 @@ package processes_test
 
 import (
 	"bufio"
+	"os"
 	"os/exec"
 	"slices"
 	"testing"
@@ -52,5 +53,21 @@ func TestOnlyASessionsOwnProcessesAreEnded(t *testing.T) {
 	}
 	if left := other.Running(); !slices.Equal(pidsOf(left), []int{stranger}) {
 		t.Errorf("the other session has %v left", left)
+	}
+}
+
+func TestAnAgentsWrapperAndItsHookAreLeftOut(t *testing.T) {
+	session := processes.Family{ID: t.TempDir()}
+	start(t, session.ID, "eval 'echo; read x' && pwd -P >| /dev/null")
+
+	// This stands in for hermes-sh, which is known by its name.
+	program := t.TempDir() + "/hermes-sh"
+	if err := os.WriteFile(program, []byte("#!/bin/sh\necho; read x\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	start(t, session.ID, program+" hook claude-code || exit 2")
+
+	if running := session.Running(); len(running) != 1 || running[0].Command != "echo; read x" {
+		t.Errorf("these run: %v", running)
 	}
 }
