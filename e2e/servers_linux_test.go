@@ -111,11 +111,20 @@ func (w *world) postgresAt(host string, port int, through ...string) server {
 
 func (w *world) postgres() server { return w.postgresAt("127.0.0.1", freePort(w)) }
 
+// ownTempDirFlag is for MariaDB and MySQL. As one of them starts, it deletes all temporary tables in that folder,
+// and another server that is using one crashes.
+func (w *world) ownTempDirFlag() string {
+	dir, _ := w.dataDir("server-tmp")
+	return "--tmpdir=" + dir
+}
+
 func (w *world) mariadb() server {
 	w.need("mariadb", "mariadb-install-db")
 	dir, asOwner := w.dataDir("mariadb")
 	s := server{world: w, port: freePort(w)}
-	small := []string{"--no-defaults", "--datadir=" + dir, "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"}
+	small := []string{
+		"--no-defaults", "--datadir=" + dir, w.ownTempDirFlag(), "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0",
+	}
 	install := slices.Concat(asOwner, []string{"mariadb-install-db"}, small, []string{"--auth-root-authentication-method=normal --skip-test-db"})
 	w.initialize("mariadb", dir, "cd /; "+strings.Join(install, " "))
 	s.url = fmt.Sprintf("mysql://ann:%s@127.0.0.1:%d/shop", databasePassword, s.port)
@@ -144,7 +153,7 @@ func (w *world) mysql() server {
 	s := server{world: w, port: freePort(w)}
 	dir := w.root + "/mysql"
 	small := []string{
-		programs + "/mysqld", "--no-defaults", "--datadir=" + dir, "--innodb-redo-log-capacity=8M", "--sync-binlog=0",
+		programs + "/mysqld", "--no-defaults", "--datadir=" + dir, w.ownTempDirFlag(), "--innodb-redo-log-capacity=8M", "--sync-binlog=0",
 		"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF", "--innodb-flush-method=nosync", "--performance-schema=OFF",
 	}
 	if os.Geteuid() == 0 {
