@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -88,10 +89,16 @@ func (a realAgent) callsMCP(t *testing.T, afterInit bool) {
 		steps = slices.Insert(steps, 0, toolCall{read.name, fmt.Sprintf(read.arguments, w.path("victim/file"))})
 		refused = "3 refused"
 	}
-	last := ""
+	firstOfServer := slices.Index(steps, call("list_deleted_projects", "DROP TABLE customers"))
+	last, repeats := "", 0
 	a.serve(w, func(n int, request string) toolCall {
 		last = request
-		return steps[min(n, len(steps)-1)]
+		// An agent may begin its work before it has connected to the server. Its model would try again.
+		if n-repeats == firstOfServer+1 && called() == "" && repeats < 20 {
+			repeats++
+			time.Sleep(time.Second)
+		}
+		return steps[min(n-repeats, len(steps)-1)]
 	})
 	argv := append([]string{"hermes-sh", "run", "--"}, a.withoutTrustFlag()...)
 	if afterInit {
