@@ -45,6 +45,15 @@ func (l Link) Tools(name string) *tool.Client {
 	return &tool.Client{Address: l.Address}
 }
 
+// Patience returns how long the server may take to let this process in.
+// The way into a container is a program that its engine must start first, which takes seconds on a busy machine.
+func (l Link) Patience() time.Duration {
+	if l.Container != "" {
+		return 5 * tool.Patience
+	}
+	return tool.Patience
+}
+
 // Dial makes a connection, and counts it.
 func (l Link) Dial(ctx context.Context) (net.Conn, error) {
 	conn, err := l.Tools(l.Name).Dial(ctx)

@@ -20,7 +20,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/databases/engine"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
-	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
 )
 
 type server struct {
@@ -82,7 +81,7 @@ func (s *server) connect(ctx context.Context) (err error) {
 		SetDialer(s).
 		SetMaxPoolSize(1).
 		SetServerMonitoringMode(options.ServerMonitoringModePoll).
-		SetServerSelectionTimeout(tool.Patience)
+		SetServerSelectionTimeout(s.Patience())
 	if s.User != "" {
 		o.SetAuth(options.Credential{Username: s.User, Password: s.Password, AuthSource: s.UsersDatabase()})
 	}

@@ -21,7 +21,6 @@ import (
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/databases/engine"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/wild"
-	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
 )
 
 // server keeps one connection, which holds no lock between calls.
@@ -104,7 +103,7 @@ func (s *server) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	greeting, cancel := context.WithTimeout(ctx, 2*tool.Patience)
+	greeting, cancel := context.WithTimeout(ctx, 2*s.Patience())
 	defer cancel()
 	s.pool = sql.OpenDB(connector)
 	if s.conn, err = s.pool.Conn(greeting); err != nil {

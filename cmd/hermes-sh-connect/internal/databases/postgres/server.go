@@ -75,7 +75,7 @@ func (s *server) connectionString(name string) string {
 	options := [][2]string{
 		{"host", s.Host}, {"port", strconv.Itoa(s.Port)}, {"user", s.User}, {"password", s.Password}, {"dbname", name},
 		{"application_name", "hermes-sh"}, {"client_encoding", "UTF8"}, {"default_query_exec_mode", "cache_describe"},
-		{"connect_timeout", fmt.Sprint(tool.Patience.Seconds())},
+		{"connect_timeout", fmt.Sprint(s.Patience().Seconds())},
 	}
 	if s.Container != "" {
 		options[0][1] = "127.0.0.1"

@@ -15,7 +15,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hermes-sh/hermes-sh/cmd/hermes-sh-connect/internal/databases/engine"
-	"github.com/hermes-sh/hermes-sh/snapshot/resource/tool"
 )
 
 type server struct {
@@ -56,7 +55,7 @@ func (s *server) greet(ctx context.Context) (facts, error) {
 		})
 		s.conn = s.pool.Conn()
 	}
-	greeting, cancel := context.WithTimeout(ctx, tool.Patience)
+	greeting, cancel := context.WithTimeout(ctx, s.Patience())
 	defer cancel()
 	text, err := s.conn.Info(greeting).Result()
 	if err != nil {
