@@ -1,6 +1,7 @@
 package interceptor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,7 +21,12 @@ func guardSecrets(g *guard.Guard, call *agents.Call) (unmasked []string, _ error
 	if !call.HasResult() && !call.HasMask() {
 		return nil, nil
 	}
-	known := g.KnownSecrets(g.SituationOf(caller.Caller{Way: audit.Hook, Dir: call.Dir}))
+	from := caller.Caller{Way: audit.Hook, Dir: call.Dir}
+	if !caller.UnderRun() {
+		process := findAgentProcess(g, call.Sender.Name, audit.Hook)
+		from.Session = cmp.Or(process.link.Read().Session, process.session)
+	}
+	known := g.KnownSecrets(g.SituationOf(from))
 	if call.HasResult() {
 		var found []secrets.Secret
 		if call.Answer, found = call.WithMaskedResult(known.ForModel()); call.Answer != "" {

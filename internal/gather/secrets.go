@@ -18,14 +18,23 @@ import (
 	"github.com/hermes-sh/hermes-sh/internal/gather/keystores"
 	"github.com/hermes-sh/hermes-sh/internal/gather/publishing"
 	"github.com/hermes-sh/hermes-sh/internal/judgement"
+	"github.com/hermes-sh/hermes-sh/internal/record/digests"
 	"github.com/hermes-sh/hermes-sh/snapshot/files/journal"
 )
 
 // This file gathers which secrets a command would give away.
 
-// KnownSecrets finds the user's secrets, as they are now.
+// KnownSecrets finds the user's secrets. Those that the session knew stay known when their file is moved or changed.
 func (g *Gatherer) KnownSecrets(s judgement.Situation) keystores.Known {
-	return keystores.Find(g.SecretPlaces(s))
+	known := keystores.Find(g.SecretPlaces(s))
+	if session := cmp.Or(g.SessionOf(s.Caller), os.Getenv(caller.SessionIDVar)); session != "" {
+		salt, earlier, err := digests.Of(g.Journal(), session).Read()
+		known.Remember(salt, earlier)
+		if err != nil {
+			known.Unread = append(known.Unread, err)
+		}
+	}
+	return known
 }
 
 // SecretPlacesOf says where the secrets of a project are.

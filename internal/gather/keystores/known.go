@@ -35,16 +35,37 @@ type Known struct {
 	shownSecrets []secrets.Secret
 	// Unread says which files could not be read, and why.
 	Unread []error
+
+	// gone are the digests of those that a session has known, and that are in none of the places now.
+	gone []secrets.Digest
+	salt string
+}
+
+// Remember adds the secrets of some digests, which were made with a salt.
+func (k *Known) Remember(salt string, earlier []secrets.Digest) {
+	if len(earlier) == 0 {
+		return
+	}
+	isThere := map[string]bool{}
+	for _, s := range k.All() {
+		d, _ := s.Digest(salt) // One that is too short for a digest is not among the earlier ones.
+		isThere[d.Sum] = true
+	}
+	k.salt, k.gone = salt, slices.DeleteFunc(earlier, func(d secrets.Digest) bool { return isThere[d.Sum] })
 }
 
 // All returns those that a model may see too.
 func (k Known) All() []secrets.Secret { return slices.Concat(k.Secrets, k.shownSecrets) }
 
 // ForModel returns a finder of what is kept from a model.
-func (k Known) ForModel() *secrets.Finder { return secrets.NewFinder(k.Secrets, k.Shown) }
+func (k Known) ForModel() *secrets.Finder {
+	return secrets.NewFinder(k.Secrets, k.Shown).WithDigests(k.salt, k.gone)
+}
 
 // ForOthers returns a finder of what is kept from everyone else, which is all of it.
-func (k Known) ForOthers() *secrets.Finder { return secrets.NewFinder(k.All(), nil) }
+func (k Known) ForOthers() *secrets.Finder {
+	return secrets.NewFinder(k.All(), nil).WithDigests(k.salt, k.gone)
+}
 
 // Find reads all the places. A value that is in several has the name that it was first found under.
 func Find(p Places) Known {

@@ -49,10 +49,15 @@ func (l List) Add(known []secrets.Secret) error {
 
 // Extend returns a finder that knows the listed secrets too. With an error, it knows those that could be read.
 func (l List) Extend(finder *secrets.Finder) (*secrets.Finder, error) {
-	var all []secrets.Digest
+	salt, all, err := l.Read()
+	return finder.WithDigests(salt, all), err
+}
+
+// Read returns the digests and their salt. With an error, it returns those that could be read.
+func (l List) Read() (salt string, all []secrets.Digest, _ error) {
 	damaged, err := store.ReadLog(l.path, func(d *secrets.Digest) { all = append(all, *d) })
 	if err == nil && damaged > 0 {
 		err = fmt.Errorf("the session's list of secrets is damaged in %s", display.Count(damaged, "place"))
 	}
-	return finder.WithDigests(l.salt, all), err
+	return l.salt, all, err
 }

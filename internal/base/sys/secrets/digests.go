@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 )
 
 // Digest is what may be stored of a secret. It is enough to find the value in a text, but not to tell it.
@@ -42,10 +43,10 @@ type digests struct {
 	salt     string
 	mayStart [1 << 16]bool
 	byStart  map[uint16][]Digest
+	longest  int
 }
 
 // WithDigests returns a finder that also knows the secrets of some digests, which were made with a salt.
-// Those are found in a whole text, and not by a [Stream].
 func (f *Finder) WithDigests(salt string, all []Digest) *Finder {
 	if len(all) == 0 {
 		return f
@@ -53,10 +54,34 @@ func (f *Finder) WithDigests(salt string, all []Digest) *Finder {
 	more := *f
 	more.digests = &digests{salt: salt, byStart: map[uint16][]Digest{}}
 	for _, d := range all {
+		more.digests.longest = max(more.digests.longest, d.Size)
 		more.digests.mayStart[d.Start] = true
 		more.digests.byStart[d.Start] = append(more.digests.byStart[d.Start], d)
 	}
 	return &more
+}
+
+// withThoseIn returns a finder that knows by value the secrets which a text holds, and which this one knows only by digest.
+func (f *Finder) withThoseIn(text []byte) *Finder {
+	more := f.digests.in(text)
+	if len(more) == 0 {
+		return f
+	}
+	learned := NewFinder(slices.Concat(f.known, more), f.shown)
+	learned.digests = f.digests
+	return learned
+}
+
+// unfinishedIn returns where a text may end in the beginning of a secret, from a place on, or else the text's length.
+// It cannot tell a beginning that is shorter than the shortest secret.
+func (d *digests) unfinishedIn(text []byte, from int) int {
+	for at := max(from, len(text)-d.longest); at+shortest <= len(text); at++ {
+		isUnfinished := func(digest Digest) bool { return digest.Size > len(text)-at }
+		if start := startHash(text[at:]); d.mayStart[start] && slices.ContainsFunc(d.byStart[start], isUnfinished) {
+			return at
+		}
+	}
+	return len(text)
 }
 
 // in returns each secret that a text holds, once.

@@ -1,6 +1,9 @@
 package secrets_test
 
 import (
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/secrets"
@@ -31,5 +34,28 @@ func TestASecretIsFoundByItsDigest(t *testing.T) {
 	}
 	if found := today.WithDigests("pepper", digests).All([]byte("Zq81eigh")); found != nil {
 		t.Errorf("another salt found %v", found)
+	}
+}
+
+func TestAStreamMasksByDigestWhereverItIsCut(t *testing.T) {
+	const value = "Zq81onlyByItsDigest"
+	d, _ := secrets.Secret{Name: "$OLD", Value: value}.Digest("salt")
+	finder := secrets.NewFinder([]secrets.Secret{{Name: "$NEW", Value: "Zq81today"}}, nil).WithDigests("salt", []secrets.Digest{d})
+	const text = "a " + value + value + " Zq81today Zq81onlyByItsLooks Zq81onlyBy"
+	want := finder.Replace(text, secrets.Secret.Mask)
+	for size := 1; size <= len(text); size++ {
+		var out strings.Builder
+		stream := secrets.Stream{Finder: finder, Out: &out}
+		for piece := range slices.Chunk([]byte(text), size) {
+			_, _ = stream.Write(piece) // A builder takes all.
+		}
+		if err := stream.Close(); err != nil {
+			t.Fatal(err)
+		}
+		// Less than the shortest secret may go out before its mask.
+		got := regexp.MustCompile(`Z(q(8(1(o(nl?)?)?)?)?)?\[`).ReplaceAllString(out.String(), "[")
+		if got != want {
+			t.Errorf("in pieces of %d: %s", size, out.String())
+		}
 	}
 }

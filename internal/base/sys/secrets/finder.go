@@ -196,9 +196,7 @@ func (f *Finder) named(kind, value string) Secret {
 
 // All returns the secrets in a text, in order.
 func (f *Finder) All(text []byte) (all []Match) {
-	if more := f.digests.in(text); len(more) > 0 {
-		f = NewFinder(slices.Concat(f.known, more), f.shown)
-	}
+	f = f.withThoseIn(text)
 	for m, isFound := f.next(text, 0, true); isFound; m, isFound = f.next(text, m.End, true) {
 		all = append(all, m)
 	}

@@ -50,6 +50,10 @@ func TestWhichSettingsHoldASecret(t *testing.T) {
 		"AUTH_URL=https://login.shop.org/oauth2": "", "MAX_TOKENS=10000000": "", "BUILD_ID=" + value: "", "TOKEN=${OTHER_TOKEN_2}": "",
 		"WEBHOOK_URL=http://localhost:3000/webhook": "", "KEYBOARD=" + value: "",
 
+		"DATABASE_URL=jdbc:postgresql://db/shop?user=app&password=" + value: value, "PG=host=db password=" + value: value,
+		"STORAGE=AccountName=shop;AccountKey=" + value + "==;Suffix=x": value + "==", "DB=Server=db;Pwd=" + value + ";": value,
+		"DATABASE_URL=postgres://db/shop?user=postgres&password=postgres": "", "DB=Server=db;Password=${DB_PASSWORD}": "",
+
 		"SMTP_PASSWORD=qzvk wmxp jlrt bnhd": "qzvk wmxp jlrt bnhd", "SECRET_KEY=django-insecure-" + value: "django-insecure-" + value,
 		"DB_PASSWORD=$(7x!" + value: "$(7x!" + value, "SECRET_KEY=django-insecure-change-me": "", "API_KEY=ask the team lead": "",
 		"PASSWORD_PROMPT=Enter password now": "", "TOKEN=$(pass show work2)": "", "TOKEN=$HOME/token2": "",

@@ -58,8 +58,8 @@ func IsNameOfOne(name string) bool {
 
 // In returns the secrets that a setting holds, by its name or by its form. Of an address, that is only the password.
 func In(name, value string) (found []string) {
-	if password := passwordIn(value); password != "" {
-		return slices.DeleteFunc([]string{password}, func(p string) bool { return !CouldBeOne(p) })
+	if passwords := passwordsIn(value); len(passwords) > 0 {
+		return slices.DeleteFunc(passwords, func(p string) bool { return !CouldBeOne(p) })
 	}
 	for _, m := range byFormAlone().All([]byte(value)) {
 		found = append(found, m.Value)
@@ -74,6 +74,28 @@ func In(name, value string) (found []string) {
 }
 
 var byFormAlone = sync.OnceValue(func() *Finder { return NewFinder(nil, nil) })
+
+// passwordsIn returns those of an address, and of a connection string such as Server=db;Password=…
+func passwordsIn(value string) (found []string) {
+	if password := passwordIn(value); password != "" {
+		found = append(found, password)
+	}
+	parameters := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) })
+	if len(parameters) < 2 {
+		return found
+	}
+	for _, parameter := range parameters {
+		name, password, _ := strings.Cut(parameter, "=")
+		if passwordParameters.Has(strings.ToLower(name)) && password != "" {
+			found = append(found, strings.Trim(password, `"'`))
+		}
+	}
+	return found
+}
+
+var passwordParameters = wild.Set{
+	"password", "sslpassword", "pwd", "accountkey", "sharedaccesskey", "authtoken", "access_token", "api_key", "apikey",
+}
 
 // passwordIn returns that of an address such as postgres://user:password@host, or "".
 func passwordIn(address string) string {

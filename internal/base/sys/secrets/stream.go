@@ -12,7 +12,9 @@ type Stream struct {
 	// rest is the end of the text so far. The search goes on at resumeAt, and all before passed has been written.
 	rest             []byte
 	resumeAt, passed int
-	masked           []byte
+	// heldFrom is where the end begins that may be the beginning of a secret.
+	heldFrom int
+	masked   []byte
 }
 
 // context is how much of what has been passed on is kept, to tell whether a token starts a word.
@@ -27,22 +29,30 @@ func (s *Stream) Close() error { return s.mask(nil, true) }
 func (s *Stream) mask(piece []byte, isWhole bool) error {
 	s.rest = append(s.rest, piece...)
 	s.masked = s.masked[:0]
-	m, isFound := s.Finder.next(s.rest, s.resumeAt, isWhole)
-	for ; isFound; m, isFound = s.Finder.next(s.rest, m.End, isWhole) {
+	finder, searched := s.Finder.withThoseIn(s.rest), s.resumeAt
+	m, isFound := finder.next(s.rest, searched, isWhole)
+	for ; isFound; m, isFound = finder.next(s.rest, searched, isWhole) {
 		s.masked = append(s.masked, s.rest[s.passed:max(s.passed, m.Start)]...)
 		s.masked = append(s.masked, m.Mask()...)
-		s.passed = m.End
+		s.passed, searched = max(s.passed, m.End), m.End
 	}
-	out := s.rest[s.passed:max(s.passed, m.Start)]
+	heldFrom, resumeAt := m.Start, m.Start
+	if finder.digests != nil && !isWhole {
+		heldFrom = min(heldFrom, finder.digests.unfinishedIn(s.rest, searched))
+		// The last few bytes go out, but are searched again. If they begin a secret, its rest is still masked.
+		resumeAt = min(heldFrom, max(searched, len(s.rest)-shortest+1))
+	}
+	out := s.rest[s.passed:max(s.passed, heldFrom)]
 	s.passed += len(out)
 	if len(s.masked) > 0 {
 		s.masked = append(s.masked, out...)
 		out = s.masked
 	}
 	err := s.write(out)
-	dropped := max(m.Start-context, 0)
+	dropped := max(resumeAt-context, 0)
 	s.rest = s.rest[:copy(s.rest, s.rest[dropped:])]
-	s.resumeAt = m.Start - dropped
+	s.resumeAt = resumeAt - dropped
+	s.heldFrom = heldFrom - dropped
 	s.passed -= dropped
 	return err
 }
@@ -59,7 +69,7 @@ const harmlessStart = 5
 
 // CanRelease reports whether a few bytes are held back that [Stream.Release] would write.
 func (s *Stream) CanRelease() bool {
-	return s.passed < len(s.rest) && len(s.rest)-s.resumeAt <= harmlessStart
+	return s.passed < len(s.rest) && len(s.rest)-s.heldFrom <= harmlessStart
 }
 
 // Release writes those bytes, for a writer that has paused, as at a prompt. Should they turn out to begin a secret,
