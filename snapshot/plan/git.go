@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -120,31 +119,10 @@ func (p *planner) keepBranchesInUse() {
 	}
 }
 
-// keepIndexOfAnotherCommit leaves an index, if someone else has committed since or has left the branch.
-// The earlier index would stage the reverse of that.
-func (p *planner) keepIndexOfAnotherCommit() {
-	for _, e := range p.sorted() {
-		gitDir, inside, found := p.inGit(e.Path)
-		if !found || !wild.OneOf(inside, "index", "worktrees/*/index") || e.IsFromScan() || p.Force {
-			continue
-		}
-		wasMovedByOthers := func(path string) bool {
-			now := p.Present.State(path)
-			return now.IsFile() && now.Modified > e.own[0].Time && !p.History.AccountsFor(path, now)
-		}
-		head := filepath.Join(filepath.Dir(e.Path), "HEAD")
-		text, _ := p.Present.Read(head, p.Present.State(head)) // Without it, there is no branch.
-		branch, isOnBranch := strings.CutPrefix(strings.TrimSpace(string(text)), "ref: ")
-		if wasMovedByOthers(head) || isOnBranch && wasMovedByOthers(filepath.Join(gitDir, branch)) {
-			p.conflict(e, "someone else has committed since, or changed the branch")
-		}
-	}
-}
-
 // keepRepositoriesWhole leaves all of a repository's position if someone else has moved a
 // part of it. A branch without its index would show as changes that no one made.
 func (p *planner) keepRepositoriesWhole() {
-	var contested []string
+	contested := p.contested
 	for _, c := range p.Conflicts {
 		if gitDir, inside, found := p.inGit(c.Path); found && isPosition(inside) {
 			contested = append(contested, gitDir)

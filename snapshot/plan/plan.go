@@ -45,6 +45,8 @@ type planner struct {
 	leftovers []*Edit
 	// conflicted has the paths of the conflicts, and asWanted those that were found to need no edit.
 	conflicted, asWanted map[string]bool
+	// contested has the .git of each repository that someone else has used since, where no conflict says so.
+	contested []string
 }
 
 // Make works out how to take something back.
@@ -73,6 +75,7 @@ func (p *planner) gather() {
 	if p.LeavesAlone != nil {
 		maps.DeleteFunc(p.edits, func(path string, _ *Edit) bool { return p.LeavesAlone(path) })
 	}
+	p.keepNewRepositoriesInUse()
 	p.leaveGitsOwn()
 	p.narrow()
 	p.gatherScans()
@@ -96,7 +99,9 @@ func (p *planner) keepTogether() {
 	p.keepDatabasesWhole()
 	p.keepDataFoldersWhole()
 	p.keepBranchesInUse()
-	p.keepIndexOfAnotherCommit()
+	p.keepPositionOfAnotherCommit()
+	p.losePackedRefs()
+	p.leaveGitsNotes()
 	p.keepRepositoriesWhole()
 	p.keepWhatCannotGoBack()
 	p.dropUnneededFolders()

@@ -144,6 +144,10 @@ func TestWhatGoesBackWhole(t *testing.T) {
 	writesDatabase := agent(writes("/app.db", page("agent")), writes("/app.db-wal", "\x00 log"))
 	writesData := agent(writes("/data/ibdata1", "\x00 agent"))
 	stages := agent(writes("/.git/index", "\x00 staged"))
+	tags := agent(writes("/.git/refs/tags/v1", "1111"))
+	clones := agent(writes("/clone/file", "x"), writes("/clone/.git/HEAD", "1111"), writes("/clone/.git/logs/HEAD", "\tclone"))
+	addsWorktree := agent(writes("/w/file", "x"), writes("/w/.git", "gitdir"), writes("/.git/refs/heads/w", "1111"),
+		writes("/.git/worktrees/w/gitdir", "/w/.git\n"), writes("/.git/worktrees/w/logs/HEAD", "\treset"))
 	commits := agent(writes("/.git/objects/22/22", "another"), writes("/.git/refs/heads/main", "2222"), writes("/.git/HEAD", "next"))
 	table{
 		"a database with its log": {steps: []step{writesDatabase}, want: "remove /app.db-wal, revert /app.db"},
@@ -166,6 +170,27 @@ func TestWhatGoesBackWhole(t *testing.T) {
 		},
 		"someone has left the branch":     {steps: []step{stages, writes("/.git/HEAD", "3333")}, want: "conflict /.git/index"},
 		"someone has committed elsewhere": {steps: []step{stages, writes("/.git/refs/heads/other", "3333")}, want: "revert /.git/index"},
+		"someone has committed on the branch that was switched to": {
+			steps: []step{agent(writes("/.git/HEAD", "ref: refs/heads/other\n")), writes("/.git/refs/heads/other", "3333")},
+			want:  "conflict /.git/HEAD",
+		},
+		"a new tag that someone has packed": {
+			steps: []step{tags, removes("/.git/refs/tags/v1"), writes("/.git/packed-refs", "1111 refs/tags/v1\n")},
+			want:  "lost /.git/refs/tags/v1",
+		},
+		"a new tag that someone has deleted": {
+			steps: []step{tags, removes("/.git/refs/tags/v1"), writes("/.git/packed-refs", "1111 refs/tags/v10\n")},
+			want:  "remove /.git/refs/tags",
+		},
+		"someone has fetched since":            {steps: []step{agent(writes("/.git/FETCH_HEAD", "1")), writes("/.git/FETCH_HEAD", "2")}},
+		"a clone in which someone has stashed": {steps: []step{clones, writes("/clone/.git/refs/stash", "2222")}, want: "conflict /clone"},
+		"a clone in which someone has committed": {
+			steps: []step{clones, writes("/clone/.git/logs/HEAD", "\tcommit: mine")}, want: "conflict /clone",
+		},
+		"a worktree in which someone has committed": {
+			steps: []step{addsWorktree, writes("/.git/worktrees/w/logs/HEAD", "\tcommit: mine")},
+			want:  "conflict /.git/refs/heads/w, conflict /w",
+		},
 		"a new branch that someone has checked out": {
 			steps: []step{agent(writes("/.git/refs/heads/new", "1111")), checksOut("new")}, want: "conflict /.git/refs/heads/new",
 		},
