@@ -2,12 +2,15 @@ package checkpoint
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/disk"
+	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitobj"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/gitwork"
 	"github.com/hermes-sh/hermes-sh/internal/base/sys/paths"
 	"github.com/hermes-sh/hermes-sh/snapshot/files"
+	"github.com/hermes-sh/hermes-sh/snapshot/files/history"
 )
 
 // This file compares a project with the checkpoint that all of it goes back to.
@@ -51,8 +54,31 @@ func (p *recalling) removeIfNew(path string, n *node) bool {
 	if !isEmpty || !p.isMadeSince(path) || !p.selected(path) {
 		return false
 	}
+	if p.isOnlyCopyOfOlderFile(path, n.info) {
+		reason := "it is older than the checkpoint, which has no copy of it"
+		p.Kept = append(p.Kept, files.Unsaved{Path: path, Reason: reason})
+		return false
+	}
 	p.wanted[path] = nil
 	return true
+}
+
+// isOnlyCopyOfOlderFile reports a file that was moved here since the step, from a place that the step does not hold.
+func (p *recalling) isOnlyCopyOfOlderFile(path string, now disk.Info) bool {
+	isOlder := now.Born != 0 && max(now.Born, now.Modified) < p.Step.Time.UnixNano()-history.FileTick
+	if !isOlder || now.Kind != disk.File || now.Size == 0 || now.Names > 1 {
+		return false
+	}
+	if p.wantedContent == nil {
+		p.wantedContent = map[gitobj.ID]bool{}
+		for _, n := range p.wanted {
+			if n != nil && n.kind == file {
+				p.wantedContent[n.id] = true
+			}
+		}
+	}
+	content, err := os.ReadFile(path) // The scan has left out the large files.
+	return err != nil || !p.wantedContent[gitobj.Sum(gitobj.Blob, content)]
 }
 
 func (p *recalling) isMadeSince(path string) bool {

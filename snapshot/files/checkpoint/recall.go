@@ -22,6 +22,8 @@ type recalling struct {
 	only []string
 	// wanted is nil for a path where nothing should be.
 	wanted map[string]*node
+	// wantedContent has the content of the wanted files, once that has been asked for.
+	wantedContent map[gitobj.ID]bool
 	// times has that of the step from which each of them is known.
 	times map[string]int64
 	// time is that of the step at hand.
