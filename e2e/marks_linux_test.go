@@ -141,3 +141,36 @@ func TestAWriteToSQLiteByInlineCodeCanBeUndone(t *testing.T) {
 		w.hermes("review").is(0, "cannot be undone")
 	})
 }
+
+func TestARollbackLeavesAFileThatWasMovedIn(t *testing.T) {
+	withAndWithoutGate(t, func(w *world) {
+		w.write("../thesis.md", "years of work")
+		w.write("renamed", "text")
+		w.bare("sleep 0.05") // The clock that stamps files moves in steps.
+		w.agentRuns("rm victim/file", "mv ../thesis.md .; mv renamed other")
+		w.rollsBackTo("rm victim/file")
+		w.holds("thesis.md", "years of work")
+		w.holds("renamed", "text")
+		if w.exists("other") {
+			w.Error("a file that went back to its old name stays under the new one too")
+		}
+	})
+}
+
+func TestACommitAloneShowsAsUndone(t *testing.T) {
+	withAndWithoutGate(t, func(w *world) {
+		w.bare("git commit -qm first --allow-empty; git add .")
+		w.agentRuns("true && git commit -qm second")
+		w.hermes("undo", "--yes").is(0)
+		w.marksAre("undone")
+	})
+}
+
+func TestALoopsEditsAreOneRow(t *testing.T) {
+	w := journalWorld(t)
+	w.write("../loop.sh", "for i in $(seq 30); do date >>log; done")
+	w.hermes("run", "--", "bash", "../loop.sh").is(0)
+	if review := w.hermes("review").is(0).stdout; strings.Count(review, "edits by") > 1 {
+		t.Error(review)
+	}
+}

@@ -210,3 +210,17 @@ func TestAWorktreeKnowsTheSecretsOfItsMainCheckout(t *testing.T) {
 	w.dir = w.home + "/other"
 	w.fromAgent("cat ../app/.env").is(0, "[hidden secret $DB_PASSWORD").lacks("Zq7vK2m")
 }
+
+func TestASecretStaysOneWhenItLeavesItsFile(t *testing.T) {
+	withAndWithoutGate(t, func(w *world) {
+		w.env = slices.DeleteFunc(w.env, func(entry string) bool { return entry == "CLAUDECODE=1" })
+		w.write(".env", envFile)
+		w.bare("git init -q --bare ../remote; git remote add origin ../remote")
+		w.fromAgent("cat .env").is(0, "hidden secret").lacksSecrets()
+		w.fromAgent("mv .env settings.txt").is(0)
+		w.fromAgent("cat settings.txt").is(0, "[hidden secret $STRIPE_KEY #").lacksSecrets()
+		w.fromAgent("git add settings.txt; git commit -qm settings").is(0)
+		w.fromAgent("git status -s && git push -q origin HEAD").is(126, "secret.publish").lacksSecrets()
+		w.hermes("review").is(0, "git push").lacks("cannot be undone")
+	})
+}

@@ -64,10 +64,10 @@ func (e *Edit) Displaces() bool {
 // IsFromScan reports whether the edit goes back to how a scan found the path, and not to an entry of the history.
 func (e *Edit) IsFromScan() bool { return e.saved != nil }
 
-// ScannedSum returns the hash of the content that a scan found at the path, or "".
-func (e *Edit) ScannedSum() string {
-	if e.saved == nil {
+// WantedSum returns the hash of the content that the edit gives a file, or "" if that is not known.
+func (e *Edit) WantedSum() string {
+	if e.Content == nil {
 		return ""
 	}
-	return e.saved.Sum
+	return e.Content.Sum
 }

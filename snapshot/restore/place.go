@@ -63,7 +63,7 @@ func (w *restorer) place(e *plan.Edit) error {
 		w.Unnoted = cmp.Or(w.Unnoted, w.Recorder.NoteRecreated(e.Want.Identity, now.Identity))
 	}
 	// Without this entry, the path is sealed as the undo ends.
-	_ = w.Recorder.NotePlaced(now, e.ScannedSum())
+	_ = w.Recorder.NotePlaced(now, e.WantedSum())
 	return nil
 }
 

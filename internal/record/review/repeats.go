@@ -15,6 +15,9 @@ import (
 // foldsFrom is the number of runs from which they are one row.
 const foldsFrom = 5
 
+// editsFoldFrom is that number for edits. Their text does not say what they changed, so only a loop's are folded.
+const editsFoldFrom = 20
+
 // runs are some commands with one text and one verdict, oldest first.
 type runs []*Command
 
@@ -81,8 +84,7 @@ func (all runs) outcome() string {
 func (r *Report) commandRows(commands []*Command) (rows []Row) {
 	foldedWith := map[*Command]runs{}
 	for _, all := range runsAmong(commands) {
-		// The text of an edit does not say what it changed.
-		if len(all) < foldsFrom || r.IsFull || all[0].IsEdit {
+		if r.IsFull || len(all) < foldsFrom || all[0].IsEdit && len(all) < editsFoldFrom {
 			continue
 		}
 		for _, c := range all {

@@ -237,7 +237,9 @@ func timelineOf(
 		r.End = session.Active
 	}
 	isPassingFolder := passingFolders(changes.Net)
+	wasStopped := stoppedBeforeActingElsewhere(session)
 	for _, c := range session.Commands {
+		c.Elsewhere = c.Elsewhere && !wasStopped[c.ID]
 		// What has been saved of it can be taken back.
 		saved := resources.ByCommand[cmp.Or(c.Within, c.ID)]
 		if c.HasWayBack && isAccountedFor(session, c, saved, changes) {
@@ -274,7 +276,7 @@ func timelineOf(
 		}
 		entry.Project = "" // The report has it.
 		entry.IsHousekeeping = isOwnBusiness && isRoutine && !slices.ContainsFunc(own, r.isUsers)
-		if len(own)+len(written) > 0 {
+		if len(changes.ByCommand[c.ID])+len(written) > 0 {
 			entry.Undone = standings[c.ID] == journal.WhollyUndone
 			entry.IsPartlyUndone = standings[c.ID] == journal.PartlyUndone
 		}

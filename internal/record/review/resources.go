@@ -64,6 +64,20 @@ func isAccountedFor(
 		(len(written) > 0 || slices.ContainsFunc(changes.ByCommand[cmp.Or(c.Within, c.ID)], isSQLite))
 }
 
+// stoppedBeforeActingElsewhere has the lines that were let through, but of which the gate then refused each
+// program that would have changed something elsewhere.
+func stoppedBeforeActingElsewhere(session *journal.Session) map[string]bool {
+	wasStopped := map[string]bool{}
+	for _, c := range session.Commands {
+		// A line that has a finding of its own may have done more than such programs do.
+		if line := session.Command(c.Within); line != nil && c.Elsewhere && len(line.Rules) == 0 && !line.MayHitDatabase {
+			soFar, isKnown := wasStopped[line.ID]
+			wasStopped[line.ID] = !c.HasRun() && (soFar || !isKnown)
+		}
+	}
+	return wasStopped
+}
+
 // resourceRows has those of the databases, or those of all other resources.
 func (r *Report) resourceRows(beyondDatabases bool) (rows []Row) {
 	for _, net := range r.Resources {

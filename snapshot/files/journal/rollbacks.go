@@ -88,6 +88,10 @@ func (rolledBack RolledBack) Revise(standings map[string]Standing, session *Sess
 	byCommand := map[string]outcomes{}
 	for path, trail := range session.History.Trails {
 		own, _ := trail.Of(history.EveryCommand)
+		// A file that was only given another name has a span too.
+		own = slices.DeleteFunc(own, func(s *history.Span) bool {
+			return s.After != nil && s.After.LooksLike(s.Before) && !session.History.IsRewritten(s, s)
+		})
 		for i, outcome := range rolledBack.outcomesAt(path, own, &session.History) {
 			has := byCommand[own[i].Command]
 			has[outcome] = true
@@ -148,10 +152,12 @@ func (p placed) foundBy(spans history.Trail, h *history.History) (first, last in
 
 // isAsFoundBy goes by content, since a rollback gives a file a new time.
 func (p placed) isAsFoundBy(span *history.Span, h *history.History) bool {
-	if p.LooksLike(span.Before) {
-		return true
-	}
-	p.Modified = span.Before.Modified
 	found, wasCopied := h.ContentBefore(span)
-	return p.LooksLike(span.Before) && p.sum != "" && (!wasCopied || found.Sum == p.sum)
+	// Content that the session never copied is content that it never changed.
+	isHashed := p.sum != "" && (found.Sum != "" || !wasCopied)
+	if isHashed {
+		p.Modified = span.Before.Modified
+	}
+	hasOtherContent := isHashed && wasCopied && found.Sum != p.sum
+	return p.LooksLike(span.Before) && !hasOtherContent
 }
