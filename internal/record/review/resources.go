@@ -70,7 +70,8 @@ func stoppedBeforeActingElsewhere(session *journal.Session) map[string]bool {
 	wasStopped := map[string]bool{}
 	for _, c := range session.Commands {
 		// A line that has a finding of its own may have done more than such programs do.
-		if line := session.Command(c.Within); line != nil && c.Elsewhere && len(line.Rules) == 0 && !line.MayHitDatabase {
+		line := session.Command(c.Within)
+		if line != nil && c.Elsewhere && len(line.Rules) == 0 && !line.MayHitDatabase {
 			soFar, isKnown := wasStopped[line.ID]
 			wasStopped[line.ID] = !c.HasRun() && (soFar || !isKnown)
 		}

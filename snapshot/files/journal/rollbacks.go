@@ -2,6 +2,7 @@ package journal
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,13 +40,17 @@ func ReadRollbacks(undos []*Session) (paths RolledBack, err error) {
 		if !isOfRollback[undo.ID] && len(paths) == 0 {
 			continue
 		}
-		_, failure := readChanges(undo.dir, func(r *history.Entry) {
+		// Of another undo, which may be large, only those paths matter.
+		// The filter runs on another goroutine, and so has a copy.
+		isRollback, soFar := isOfRollback[undo.ID], maps.Clone(paths)
+		isWanted := PathFilter(func(path string) bool { return isRollback || soFar[path].time != 0 })
+		_, failure := readSomeChanges(undo.dir, isWanted.acceptsLine, func(r *history.Entry) {
 			path := string(r.Path)
 			// A path that is sealed a second time has its hash in the first entry.
 			isSealedAgain := paths[path].time >= undo.Began.UnixNano() && paths[path].LooksLike(r.State)
 			switch {
 			case r.Op != history.OpAfter || isSealedAgain:
-			case isOfRollback[undo.ID]:
+			case isRollback:
 				paths[path] = placed{r.State, r.Sum, r.Time}
 			default:
 				delete(paths, path)

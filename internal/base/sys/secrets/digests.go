@@ -61,7 +61,7 @@ func (f *Finder) WithDigests(salt string, all []Digest) *Finder {
 	return &more
 }
 
-// withThoseIn returns a finder that knows by value the secrets which a text holds, and which this one knows only by digest.
+// withThoseIn returns a finder that has the value of each digest whose secret is in a text.
 func (f *Finder) withThoseIn(text []byte) *Finder {
 	more := f.digests.in(text)
 	if len(more) == 0 {
