@@ -71,8 +71,8 @@ func (s *standIn) beginMasking() (err error) {
 	if !s.printsToModel() {
 		return nil
 	}
-	situation := s.Situation // The search runs beside this goroutine, which goes on to change that.
-	find := func() *secrets.Finder { return s.guard.KnownSecrets(situation).ForModel() }
+	search := s.guard.SearchForSecrets(s.Situation)
+	find := func() *secrets.Finder { return search().ForModel() }
 	if s.masked, err = masking.Begin(find); err != nil {
 		return fmt.Errorf("its output could not be kept free of secrets: %w", err)
 	}

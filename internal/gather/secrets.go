@@ -26,15 +26,25 @@ import (
 
 // KnownSecrets finds the user's secrets. Those that the session knew stay known when their file is moved or changed.
 func (g *Gatherer) KnownSecrets(s judgement.Situation) keystores.Known {
-	known := keystores.Find(g.SecretPlaces(s))
-	if session := cmp.Or(g.SessionOf(s.Caller), os.Getenv(caller.SessionIDVar)); session != "" {
-		salt, earlier, err := digests.Of(g.Journal(), session).Read()
+	return g.SearchForSecrets(s)()
+}
+
+// SearchForSecrets returns [Gatherer.KnownSecrets] as a function that another goroutine may call later.
+func (g *Gatherer) SearchForSecrets(s judgement.Situation) func() keystores.Known {
+	session := cmp.Or(g.SessionOf(s.Caller), os.Getenv(caller.SessionIDVar))
+	list := digests.Of(journal.In(g.StoreFor(s.Config.Checkpoints)), session)
+	return func() keystores.Known {
+		known := keystores.Find(g.SecretPlaces(s))
+		if session == "" {
+			return known
+		}
+		salt, earlier, err := list.Read()
 		known.Remember(salt, earlier)
 		if err != nil {
 			known.Unread = append(known.Unread, err)
 		}
+		return known
 	}
-	return known
 }
 
 // SecretPlacesOf says where the secrets of a project are.
