@@ -133,6 +133,7 @@ func TestASessionIsUndoneAfterARollbackOfIt(t *testing.T) {
 
 func TestAWriteToSQLiteByInlineCodeCanBeUndone(t *testing.T) {
 	withAndWithoutGate(t, func(w *world) {
+		w.need("sqlite3") // The review counts the rows with it.
 		const inline = `/usr/bin/python3 -c "import sqlite3; c = sqlite3.connect('app.db'); c.execute('%s'); c.commit()"`
 		w.bare(fmt.Sprintf(inline, "create table t (n)"))
 		w.agentRuns(fmt.Sprintf(inline, "insert into t values (1)"))
