@@ -54,6 +54,9 @@ func TestWhichSettingsHoldASecret(t *testing.T) {
 		"STORAGE=AccountName=shop;AccountKey=" + value + "==;Suffix=x": value + "==", "DB=Server=db;Pwd=" + value + ";": value,
 		"DATABASE_URL=postgres://db/shop?user=postgres&password=postgres": "", "DB=Server=db;Password=${DB_PASSWORD}": "",
 
+		"HOOK_SECRET=https://ci.org/h/" + value + "?id=1&api_key=none": "https://ci.org/h/" + value + "?id=1&api_key=none",
+		"ANY=https://ci.org/?pwd=x&t=" + gitHubToken:                   gitHubToken,
+
 		"SMTP_PASSWORD=qzvk wmxp jlrt bnhd": "qzvk wmxp jlrt bnhd", "SECRET_KEY=django-insecure-" + value: "django-insecure-" + value,
 		"DB_PASSWORD=$(7x!" + value: "$(7x!" + value, "SECRET_KEY=django-insecure-change-me": "", "API_KEY=ask the team lead": "",
 		"PASSWORD_PROMPT=Enter password now": "", "TOKEN=$(pass show work2)": "", "TOKEN=$HOME/token2": "",

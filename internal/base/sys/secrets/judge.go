@@ -58,8 +58,8 @@ func IsNameOfOne(name string) bool {
 
 // In returns the secrets that a setting holds, by its name or by its form. Of an address, that is only the password.
 func In(name, value string) (found []string) {
-	if passwords := passwordsIn(value); len(passwords) > 0 {
-		return slices.DeleteFunc(passwords, func(p string) bool { return !CouldBeOne(p) })
+	if password := passwordIn(value); password != "" {
+		return couldBeSome(append([]string{password}, passwordParametersIn(value)...))
 	}
 	for _, m := range byFormAlone().All([]byte(value)) {
 		found = append(found, m.Value)
@@ -68,21 +68,27 @@ func In(name, value string) (found []string) {
 	isSecretAddress := wild.OneOf(strings.ToUpper(name), "*WEBHOOK*", "*SECRET*") && hasGeneratedPart(value)
 	isNamed := IsNameOfOne(name) && !harmlessNames.Has(strings.ToUpper(name)) && (!isAddress || isSecretAddress)
 	if len(found) == 0 && isNamed && (CouldBeOne(value) || isPassphrase(name, value)) {
-		return []string{value}
+		found = []string{value}
+	}
+	for _, password := range couldBeSome(passwordParametersIn(value)) {
+		if !slices.Contains(found, password) {
+			found = append(found, password)
+		}
 	}
 	return found
 }
 
+func couldBeSome(values []string) []string {
+	return slices.DeleteFunc(values, func(value string) bool { return !CouldBeOne(value) })
+}
+
 var byFormAlone = sync.OnceValue(func() *Finder { return NewFinder(nil, nil) })
 
-// passwordsIn returns those of an address, and of a connection string such as Server=db;Password=…
-func passwordsIn(value string) (found []string) {
-	if password := passwordIn(value); password != "" {
-		found = append(found, password)
-	}
+// passwordParametersIn returns those of a connection string such as Server=db;Password=…
+func passwordParametersIn(value string) (found []string) {
 	parameters := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) })
 	if len(parameters) < 2 {
-		return found
+		return nil
 	}
 	for _, parameter := range parameters {
 		name, password, _ := strings.Cut(parameter, "=")
