@@ -141,7 +141,7 @@ func commit(w *gitobj.Writer, project string, step Step, parent gitobj.ID) (gito
 		Undo:    step.undo,
 		Undid:   step.undid,
 	}
-	rec.Checkpoint, _, _ = strings.Cut(step.ID, ".")
+	rec.Checkpoint = journal.CheckpointOf(step.ID)
 	if len(step.git) > 0 {
 		rec.Git = &step.git[0]
 		rec.MoreGit = step.git[1:]
